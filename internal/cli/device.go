@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/mechtrace/mechtrace/internal/device"
+)
+
+// DeviceFlags are --backend, --plugin and --precision.
+type DeviceFlags struct{ device.Options }
+
+// AddDeviceFlags adds the flags that choose a backend.
+func AddDeviceFlags(flags *pflag.FlagSet) *DeviceFlags {
+	d := &DeviceFlags{device.Options{Backend: device.Auto, Precision: device.F32}}
+	Choice(flags, &d.Backend, "backend", "cuda is XLA on an NVIDIA GPU, xla is XLA on the CPU, cpu needs nothing installed, auto takes the first that works",
+		device.Auto, device.CUDA, device.XLA, device.CPU)
+	flags.StringVar(&d.Plugin, "plugin", "", "the PJRT plugin `FILE`, if it is not found by itself (or $MECHTRACE_PLUGIN)")
+	Choice(flags, &d.Precision, "precision", "of XLA's matrix products; cpu is always f64", device.F32, device.F64)
+	return d
+}
+
+// Open opens the backend, and says which it was if the user left the choice open.
+func (d *DeviceFlags) Open(console *Console) (*device.Device, error) {
+	opened, err := device.Open(d.Options)
+	if err == nil && d.Backend == device.Auto {
+		console.Info("backend: %s", opened)
+	}
+	return opened, err
+}

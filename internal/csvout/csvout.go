@@ -1,0 +1,44 @@
+// Package csvout formats the cells of CSV files that people will open in a spreadsheet.
+package csvout
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Text guards a user's text with a leading apostrophe where a spreadsheet would run it as a formula.
+func Text(cell string) string {
+	if cell == "" {
+		return cell
+	}
+	start := strings.TrimLeft(cell, " \t\r\n")
+	if cell[0] == '\t' || cell[0] == '\r' || start != "" && strings.IndexByte("=+-@", start[0]) >= 0 {
+		return "'" + cell
+	}
+	return cell
+}
+
+// Number gives ten significant digits, and an empty cell for NaN.
+func Number(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	return strconv.FormatFloat(x, 'g', 10, 64)
+}
+
+// Seconds gives a time to the millisecond, and an empty cell for NaN.
+func Seconds(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	return strconv.FormatFloat(math.Round(x*1000)/1000, 'f', -1, 64)
+}
+
+// Class gives a class number, and an empty cell for a negative one, which stands for none.
+func Class(class int) string {
+	if class < 0 {
+		return ""
+	}
+	return strconv.Itoa(class)
+}

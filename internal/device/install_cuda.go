@@ -1,0 +1,7 @@
+//go:build !noxla && linux && amd64
+
+package device
+
+import "github.com/gomlx/go-xla/pkg/installer"
+
+var installCUDA = installer.CudaAutoInstall

@@ -1,0 +1,6 @@
+//go:build !noxla && !linux
+
+package device
+
+// preload has nothing to do here: XLA's CUDA plugin exists for Linux only.
+func preload(string) {}
