@@ -1,0 +1,149 @@
+package hub
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+var (
+	errChecksum = errors.New("it does not match its checksum")
+
+	gitHash = regexp.MustCompile(`^[0-9a-f]{40}$`) // commits and small files
+	lfsHash = regexp.MustCompile(`^[0-9a-f]{64}$`) // large files
+)
+
+// cache is one repository's part of the Hugging Face cache:
+//
+//	refs/main                 the commit
+//	blobs/CHECKSUM            a file's content
+//	snapshots/COMMIT/NAME     a link to its blob
+//	.no_exist/COMMIT/NAME     a note that there is no such file
+type cache struct{ root, repo string }
+
+func (c cache) path(parts ...string) string {
+	return filepath.Join(c.root, c.repo, filepath.Join(parts...))
+}
+
+func (c cache) snapshot(commit, name string) string { return c.path("snapshots", commit, name) }
+
+func (c cache) commit() string {
+	ref, _ := os.ReadFile(c.path("refs", "main")) // unreadable is the same as absent
+	if commit := strings.TrimSpace(string(ref)); gitHash.MatchString(commit) {
+		return commit
+	}
+	return ""
+}
+
+func (c cache) setCommit(commit string) error { return writeSmall(c.path("refs", "main"), commit) }
+
+func (c cache) noteAbsent(commit, name string) error {
+	return writeSmall(c.path(".no_exist", commit, name), "")
+}
+
+func writeSmall(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o666)
+}
+
+// find returns a cached file, ErrNotFound if it is known not to exist, or else fs.ErrNotExist.
+func (c cache) find(commit, name string) (File, error) {
+	path := c.snapshot(commit, name)
+	blob, _ := os.Readlink(path) // a plain file has no checksum to go by
+	f, err := checked(path, filepath.Base(blob))
+	if err != nil {
+		if _, noted := os.Stat(c.path(".no_exist", commit, name)); noted == nil {
+			return File{}, ErrNotFound
+		}
+	}
+	return f, err
+}
+
+// link gives a blob its name in a snapshot.
+func (c cache) link(blob, commit, name string) (string, error) {
+	path := c.snapshot(commit, name)
+	target, err := filepath.Rel(filepath.Dir(path), blob)
+	if err != nil {
+		return "", err
+	}
+	if old, _ := os.Readlink(path); old == target {
+		return path, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return "", err
+	}
+	_ = os.Remove(path)
+	if os.Symlink(target, path) != nil { // not every file system has links
+		return path, os.Rename(blob, path)
+	}
+	return path, nil
+}
+
+// lock waits until no other process, ours or Hugging Face's, is downloading the blob.
+func (c cache) lock(ctx context.Context, blob string) (unlock func(), err error) {
+	path := filepath.Join(c.root, ".locks", c.repo, blob+".lock")
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	type result struct {
+		unlock func()
+		err    error
+	}
+	got := make(chan result)
+	go func() {
+		unlock, err := lockedfile.MutexAt(path).Lock()
+		select {
+		case got <- result{unlock, err}:
+		case <-ctx.Done():
+			if err == nil {
+				unlock()
+			}
+		}
+	}()
+	select {
+	case r := <-got:
+		return r.unlock, r.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// checked hashes a file, and compares it with checksum if that is of a kind that the hub uses.
+func checked(path, checksum string) (File, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return File{}, err
+	}
+	lfs, git := sha256.New(), sha1.New()
+	var hashes io.Writer = lfs
+	if gitHash.MatchString(checksum) {
+		fmt.Fprintf(git, "blob %d\x00", info.Size())
+		hashes = io.MultiWriter(lfs, git)
+	}
+	if _, err := io.Copy(hashes, f); err != nil {
+		return File{}, err
+	}
+	sum := hex.EncodeToString(lfs.Sum(nil))
+	if lfsHash.MatchString(checksum) && checksum != sum ||
+		gitHash.MatchString(checksum) && checksum != hex.EncodeToString(git.Sum(nil)) {
+		return File{}, errChecksum
+	}
+	return File{path, sum}, nil
+}

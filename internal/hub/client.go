@@ -1,0 +1,155 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	attempts     = 5
+	longestPause = time.Minute
+)
+
+// client makes requests to the hub and decides which failures deserve another try.
+type client struct {
+	endpoint *url.URL
+	token    string
+	http     *http.Client
+	patience time.Duration // for an answer, or for more of one
+	pause    time.Duration // before the first retry; it doubles
+}
+
+func newClient(home string) (*client, error) {
+	endpoint, err := url.Parse(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"))
+	if err != nil || endpoint.Host == "" || endpoint.Scheme != "https" && endpoint.Scheme != "http" {
+		return nil, errors.New("HF_ENDPOINT must be an address such as https://huggingface.co")
+	}
+	c := &client{endpoint: endpoint, token: os.Getenv("HF_TOKEN"), patience: 30 * time.Second, pause: 250 * time.Millisecond}
+	if c.token == "" {
+		saved, _ := os.ReadFile(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(home, "token"))) // most users have none
+		c.token = string(saved)
+	}
+	c.token = strings.TrimSpace(c.token)
+	if seconds, err := strconv.ParseInt(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"), 10, 32); err == nil && seconds > 0 {
+		c.patience = time.Duration(seconds) * time.Second
+	}
+	c.http = &http.Client{CheckRedirect: c.redirect}
+	return c, nil
+}
+
+// redirect is stricter than net/http, which would pass the token to a subdomain or another port.
+func (c *client) redirect(next *http.Request, via []*http.Request) error {
+	if len(via) >= 10 {
+		return errors.New("too many redirects")
+	}
+	if next.URL.Scheme == c.endpoint.Scheme && next.URL.Host == c.endpoint.Host {
+		return nil
+	}
+	if next.Method == http.MethodHead {
+		return http.ErrUseLastResponse // the checksum is the hub's word, not the file store's
+	}
+	next.Header.Del("Authorization")
+	return nil
+}
+
+// request asks for a file's bytes from offset on. The caller closes the body.
+func (c *client) request(ctx context.Context, method, repo, revision, name string, offset int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.endpoint.JoinPath(repo, "resolve", revision, name).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", "mechtrace")
+	request.Header.Set("Accept-Encoding", "identity") // sizes and ranges must count the file's own bytes
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	if offset > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		if wrapped, ok := errors.AsType[*url.Error](err); ok {
+			err = wrapped.Err // its address may be a signed one
+		}
+		return nil, temporaryError{error: unreachableError{c.endpoint.Host, err}}
+	}
+	if response.StatusCode < 400 {
+		return response, nil
+	}
+	response.Body.Close()
+	return nil, c.refusal(repo, response)
+}
+
+func (c *client) refusal(repo string, response *http.Response) error {
+	host, status := c.endpoint.Host, response.StatusCode
+	switch {
+	case status == http.StatusNotFound:
+		return fmt.Errorf("%w on %s (HTTP 404); check the name", ErrNotFound, host)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		token := "set HF_TOKEN to a read token from that account"
+		if c.token != "" {
+			token = "check that HF_TOKEN is a valid read token from that account"
+		}
+		return fmt.Errorf("%s refused access (HTTP %d). If the name is right, the model is gated or private: sign in and accept its licence at %s, then %s",
+			host, status, c.endpoint.JoinPath(repo).Redacted(), token)
+	case status == http.StatusTooManyRequests:
+		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
+		return temporaryError{fmt.Errorf("%s is limiting requests (HTTP 429); try again in a few minutes, or set HF_TOKEN for a higher limit", host),
+			time.Duration(seconds) * time.Second}
+	case status >= 500 || status == http.StatusRequestTimeout:
+		return temporaryError{error: fmt.Errorf("%s is having trouble (HTTP %d); try again later", host, status)}
+	}
+	return fmt.Errorf("%s answered HTTP %d", host, status)
+}
+
+// retry calls try until it succeeds, fails for good, or has failed too often in a row without getting further.
+func (c *client) retry(ctx context.Context, warn func(string), try func() (further bool, err error)) error {
+	for failures := 0; ; {
+		further, err := try()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		temporary, ok := errors.AsType[temporaryError](err)
+		if !ok {
+			return err
+		}
+		if further {
+			failures = 0
+		}
+		pause := min(max(c.pause<<failures, temporary.wait), longestPause)
+		if failures++; failures == attempts {
+			return temporary.error
+		}
+		if pause >= 5*time.Second {
+			warn(fmt.Sprintf("%s asked for a pause; trying again in %v", c.endpoint.Host, pause))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+type temporaryError struct {
+	error
+	wait time.Duration // that the server asked for
+}
+
+type unreachableError struct {
+	host  string
+	cause error
+}
+
+func (e unreachableError) Error() string {
+	return fmt.Sprintf("%s cannot be reached (%v)", e.host, e.cause)
+}
