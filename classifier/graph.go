@@ -3,7 +3,6 @@ package classifier
 import (
 	"fmt"
 
-	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 )
 
@@ -101,7 +100,7 @@ func inGroups(size int, perRun, shared, results []node, do func(inputs []node) [
 	if size == runs {
 		return do(append(perRun, shared...))
 	}
-	state := append(append(append([]node{graph.Scalar(g, dtypes.Int32, 0)}, results...), perRun...), shared...)
+	state := append(append(append([]node{graph.Const(g, int32(0))}, results...), perRun...), shared...)
 	parameters := func(g *graph.Graph) []node {
 		inner := make([]node, len(state))
 		for i, outer := range state {

@@ -64,8 +64,8 @@ func (t *xlaTrainer) stepGraph(params, velocity, noise, x, target node) []node {
 	for run := range rates {
 		rates[run] = t.rate(run)
 	}
-	perRun := []node{params, velocity, graph.ConvertDType(graph.Const(g, rates), t.dtype), t.seedOfRun(g)}
-	results := []node{params, velocity, graph.Zeros(g, shapes.Make(t.dtype, t.runs()))}
+	perRun := []node{params, velocity, t.constant(g, rates), t.seedOfRun(g)}
+	results := []node{params, velocity, t.constant(g, make([]float64, t.runs()))}
 	return inGroups(t.groupSize(x), perRun, t.sharedInputs(noise, x, target), results, func(in []node) []node {
 		return t.sgdGraph(in[0], in[1], in[2], graph.Gather(in[4], in[3]), batchNodes{in[5], in[6], in[7]})
 	})
@@ -74,12 +74,18 @@ func (t *xlaTrainer) stepGraph(params, velocity, noise, x, target node) []node {
 // lossGraph returns the data loss and the KL term apart, since only the first adds over rows.
 func (t *xlaTrainer) lossGraph(params, noise, x, target node) []node {
 	g := params.Graph()
-	zeros := graph.Zeros(g, shapes.Make(t.dtype, t.runs()))
+	zeros := t.constant(g, make([]float64, t.runs()))
 	return inGroups(t.groupSize(x), []node{params, t.seedOfRun(g)}, t.sharedInputs(noise, x, target), []node{zeros, zeros}, func(in []node) []node {
 		theta, raw := t.splitParams(in[0])
 		f := t.forwardGraph(theta, raw, graph.Gather(in[2], in[1]), batchNodes{in[3], in[4], in[5]})
 		return []node{f.dataLoss, f.klLoss}
 	})
+}
+
+// constant stands in for graph.Zeros and its kin outside the loop over groups. GoMLX caches their
+// scalars by graph, and the loop's body would be handed one that it may not use.
+func (t *xlaTrainer) constant(g *graph.Graph, values []float64) node {
+	return graph.ConvertDType(graph.Const(g, values), t.dtype)
 }
 
 // sharedInputs returns the noise, and then the fields of batchNodes.
