@@ -30,6 +30,7 @@ type manifest struct {
 	Format  string          `json:"format"`
 	Version int             `json:"version"`
 	Content json.RawMessage `json:"content"`
+	Arrays  []string        `json:"arrays"`
 }
 
 const (
@@ -43,7 +44,15 @@ func (f Format) Write(w io.Writer, content any, arrays Arrays) error {
 	if err != nil {
 		return fmt.Errorf("the %s cannot be stored: %w", f.Kind, err)
 	}
-	if encoded, err = json.Marshal(manifest{formatPrefix + f.Kind, f.Version, encoded}); err != nil {
+	var names []string
+	for name := range arrays.Float32 {
+		names = append(names, name+".f32")
+	}
+	for name := range arrays.Float64 {
+		names = append(names, name+".f64")
+	}
+	slices.Sort(names)
+	if encoded, err = json.Marshal(manifest{formatPrefix + f.Kind, f.Version, encoded, names}); err != nil {
 		return err
 	}
 	archive := zip.NewWriter(w)
@@ -110,6 +119,10 @@ func (f Format) Read(data []byte, content any) (arrays Arrays, version int, err 
 	}
 	arrays = Arrays{Float32: map[string][]float32{}, Float64: map[string][]float64{}}
 	for _, entry := range archive.File[1:] {
+		// The archive's checksums cover the entries but not their names.
+		if !slices.Contains(m.Arrays, entry.Name) || len(m.Arrays) != len(archive.File)-1 {
+			return Arrays{}, 0, f.Damaged("its arrays are not those that it lists")
+		}
 		if name, ok := strings.CutSuffix(entry.Name, ".f32"); ok {
 			arrays.Float32[name], err = readEntry[float32](entry, 4, &room)
 		} else if name, ok := strings.CutSuffix(entry.Name, ".f64"); ok {
