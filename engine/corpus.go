@@ -1,0 +1,217 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A corpus is this rank's share of the training data, on an engine.
+type corpus struct {
+	engine    Engine
+	source    Source
+	structure *Structure
+	sum       func([]float64) error
+
+	frame    Frame
+	shards   []*shard
+	turns    int     // on this rank
+	openings float64 // the ELBO's terms for t = 0, over all ranks
+	totals   *Moments
+	held     *emissions   // nil unless the Gaussians are held
+	scratch  [3][]float64 // a number for each turn of the largest shard
+}
+
+type shard struct {
+	first, turns  int       // its place among this rank's turns
+	totals        *Moments  // of its turns t >= 1
+	evidence      []float64 // of each turn, once the Gaussians are held
+	conversations []Conversation
+	batch         Batch // nil unless loaded
+}
+
+// survey validates the data and finds its centre, in one pass on the host.
+func (c *corpus) survey(ctx context.Context) error {
+	d := c.structure.Dim
+	mean, seen := make([]float64, d), 0
+	for i := range c.source.Shards() {
+		conversations, err := c.source.Shard(ctx, i)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(ctx.Err(), validateAll(conversations, c.structure, seen)); err != nil {
+			return err
+		}
+		s := &shard{first: c.turns, turns: countTurns(conversations)}
+		if c.source.Shards() == 1 {
+			s.conversations = conversations
+		}
+		for _, conv := range conversations {
+			c.openings += conv.opening(d)
+			for x := range slices.Chunk(conv.Vectors, d) {
+				accumulate(mean, x)
+			}
+		}
+		c.shards, c.turns, seen = append(c.shards, s), c.turns+s.turns, seen+len(conversations)
+		if s.turns > len(c.scratch[0]) {
+			for k := range c.scratch {
+				c.scratch[k] = make([]float64, s.turns)
+			}
+		}
+	}
+	turns := float64(c.turns)
+	if err := (&sums{[][]float64{mean}, []*float64{&turns, &c.openings}}).reduce(c.sum); err != nil {
+		return err
+	}
+	if turns == 0 {
+		return errors.New("there are no conversations to train on")
+	}
+	centre := make([]float32, d)
+	for i := range centre {
+		centre[i] = float32(mean[i] / turns)
+	}
+	c.frame = c.structure.frame(centre)
+	return nil
+}
+
+func accumulate(sum []float64, x []float32) {
+	sum = sum[:len(x)]
+	for i, v := range x {
+		sum[i] += float64(v)
+	}
+}
+
+func countTurns(conversations []Conversation) (turns int) {
+	for _, conv := range conversations {
+		turns += len(conv.Speakers)
+	}
+	return turns
+}
+
+// opening returns the log weight of turn 0: each member starts with 1/4, and the
+// speaker emits N(0, I) in either of two states.
+func (c *Conversation) opening(d int) float64 {
+	var square float64
+	for _, v := range c.vector(0, d) {
+		square += float64(v) * float64(v)
+	}
+	return float64(1-2*c.Members)*math.Ln2 - (square+float64(d)*math.Log(2*math.Pi))/2
+}
+
+// read visits every shard that has turns, with its conversations at hand.
+func (c *corpus) read(ctx context.Context, visit func(*shard) error) error {
+	for i, s := range c.shards {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if s.turns == 0 {
+			continue
+		}
+		if len(c.shards) == 1 {
+			return visit(s)
+		}
+		conversations, err := c.source.Shard(ctx, i)
+		if err != nil {
+			return err
+		}
+		if turns := countTurns(conversations); turns != s.turns {
+			return fmt.Errorf("shard %d changed from %d turns to %d during the fit", i, s.turns, turns)
+		}
+		s.conversations = conversations
+		if err := errors.Join(visit(s), s.release()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// each is read with the shard's batch loaded.
+func (c *corpus) each(ctx context.Context, visit func(*shard) error) error {
+	return c.read(ctx, func(s *shard) (err error) {
+		if s.batch == nil {
+			if s.batch, err = load(ctx, c.engine, c.structure, c.frame, s.conversations); err != nil {
+				return err
+			}
+		}
+		return visit(s)
+	})
+}
+
+func (s *shard) release() error {
+	batch := s.batch
+	s.conversations, s.batch = nil, nil
+	if batch == nil {
+		return nil
+	}
+	return batch.Close()
+}
+
+func (c *corpus) close() (err error) {
+	for _, s := range c.shards {
+		err = errors.Join(err, s.release())
+	}
+	return err
+}
+
+// A side puts a turn in state T0 or T1 for a start, or leaves it undecided.
+type side func(conv *Conversation, t int) int
+
+const undecided = 2
+
+func byLabel(conv *Conversation, t int) int {
+	if y := conv.label(t); y >= 0 {
+		return int(min(y, 1))
+	}
+	return undecided
+}
+
+// split returns the moments of the turns t >= 1 on each side, over all ranks.
+// The first call also records the totals.
+func (c *corpus) split(ctx context.Context, of side) ([2]*Moments, error) {
+	width := c.frame.Width()
+	parts := [3]*Moments{NewMoments(width), NewMoments(width), NewMoments(width)}
+	err := c.each(ctx, func(s *shard) error {
+		totals, weights := NewMoments(width), c.scratch[0][:s.turns]
+		for k, part := range parts {
+			if !s.mark(weights, of, k) {
+				continue
+			}
+			m, err := s.batch.Moments(ctx, weights)
+			if err != nil {
+				return err
+			}
+			part.Add(m)
+			totals.Add(m)
+		}
+		if s.totals == nil {
+			s.totals = totals
+		}
+		return nil
+	})
+	if err == nil {
+		err = new(sums).include(parts[:]...).reduce(c.sum)
+	}
+	if c.totals == nil {
+		c.totals = parts[undecided]
+		c.totals.Add(parts[0])
+		c.totals.Add(parts[1])
+	}
+	return [2]*Moments{parts[0], parts[1]}, err
+}
+
+// mark gives weight 1 to the turns t >= 1 on side k, and reports whether there are any.
+func (s *shard) mark(weights []float64, of side, k int) (found bool) {
+	clear(weights)
+	for i := range s.conversations {
+		conv := &s.conversations[i]
+		for t := 1; t < len(conv.Speakers); t++ {
+			if of(conv, t) == k {
+				weights[t], found = 1, true
+			}
+		}
+		weights = weights[len(conv.Speakers):]
+	}
+	return found
+}

@@ -1,0 +1,94 @@
+// Package cpu is the reference engine: gonum, in float64, on all cores.
+//
+// Work is cut into pieces by the data alone and summed in order, so the results
+// are the same on any number of cores.
+package cpu
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/engine/internal/work"
+)
+
+// New returns the engine. It reads the caller's vectors in place.
+func New() engine.Engine { return cpu{} }
+
+type cpu struct{}
+
+func (cpu) Close() error { return nil }
+
+func (cpu) Load(_ context.Context, frame engine.Frame, conversations []engine.Conversation) (engine.Batch, error) {
+	b := &batch{frame: frame, conversations: conversations, first: make([]int, len(conversations)+1)}
+	for i, c := range conversations {
+		b.first[i+1] = b.first[i] + len(c.Speakers)
+	}
+	b.turns = b.first[len(conversations)]
+	b.sweepers = make([]sweeper, runtime.GOMAXPROCS(0))
+	return b, nil
+}
+
+type batch struct {
+	frame         engine.Frame
+	conversations []engine.Conversation
+	first         []int // where each conversation starts among the turns, and where the last ends
+	turns         int
+	sweepers      []sweeper // one for each worker
+}
+
+func (b *batch) Close() error { return nil }
+
+// maxPieces bounds the partial sums that are held at once.
+const maxPieces = 128
+
+// inPieces cuts 0..n into the given number of ranges, and visits them on all cores.
+func (b *batch) inPieces(ctx context.Context, n, pieces int, visit func(worker, piece, from, to int) error) error {
+	return work.Each(ctx, pieces, len(b.sweepers), func(worker, piece int) error {
+		return visit(worker, piece, piece*n/pieces, (piece+1)*n/pieces)
+	})
+}
+
+func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
+	parts := make([]*engine.Counts, min(maxPieces, len(b.conversations)))
+	err := b.inPieces(ctx, len(b.conversations), len(parts), func(worker, piece, from, to int) error {
+		parts[piece] = engine.NewCounts(len(p.LogF))
+		for i := from; i < to; i++ {
+			lo, hi := b.first[i], b.first[i+1]
+			s := &b.sweepers[worker]
+			s.start(p, &b.conversations[i], evidence[lo:hi])
+			parts[piece].Bound += s.sweep(m.Group[lo:hi], nil)
+			s.tally(parts[piece], m.Group[lo:hi], m.Speaker[lo:hi], m.Previous[lo:hi])
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	total := engine.NewCounts(len(p.LogF))
+	for _, part := range parts {
+		total.Add(part)
+	}
+	return total, nil
+}
+
+func (b *batch) Infer(ctx context.Context, p *engine.Transitions, evidence []float64, sweeps int) ([]engine.Posterior, error) {
+	posteriors := make([]engine.Posterior, len(b.conversations))
+	return posteriors, work.Each(ctx, len(posteriors), len(b.sweepers), func(worker, i int) error {
+		c, s := &b.conversations[i], &b.sweepers[worker]
+		q := engine.Posterior{Group: make([]float64, len(c.Speakers)), Reasoning: make([]float64, len(c.Speakers)*c.Members)}
+		for t := range q.Group {
+			q.Group[t] = 0.5
+		}
+		s.start(p, c, evidence[b.first[i]:b.first[i+1]])
+		for range sweeps - 1 {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			s.sweep(q.Group, nil)
+		}
+		s.sweep(q.Group, q.Reasoning)
+		posteriors[i] = q
+		return nil
+	})
+}

@@ -1,0 +1,110 @@
+// Package engine fits and applies the hierarchical switching-state model of a
+// conversation: one two-state chain for the group, one chain for each member,
+// and a Gaussian for what a speaker says in each state. docs/model.md gives
+// the mathematics and the symbols used here.
+//
+// Callers need [Fit], [Apply] and [Explain], and an [Engine] from engine/cpu
+// or engine/xla. The other types in this file are the contract between the
+// fitting loop and an engine; engine/enginetest checks it.
+package engine
+
+import "context"
+
+// The member states, in the order in which P and Psi index them.
+const (
+	S0 = iota // silent, not reasoning
+	S1        // silent, reasoning
+	T0        // talking, not reasoning
+	T1        // talking, reasoning
+)
+
+// An Engine does the arithmetic that grows with the data, and the Adam ascent.
+// It is safe for concurrent use.
+type Engine interface {
+	// Load readies valid conversations for repeated passes. They must stay
+	// unchanged until the batch is closed.
+	Load(ctx context.Context, frame Frame, conversations []Conversation) (Batch, error)
+	// Ascend returns the logits after the ascent's steps.
+	Ascend(ctx context.Context, a *Ascent) ([][4]float64, error)
+	// Close frees what the engine has compiled.
+	Close() error
+}
+
+// A Batch is a set of loaded conversations, used by one goroutine at a time.
+// Its per-turn slices hold the conversations one after another.
+type Batch interface {
+	// Moments sums the turns' features under one weight, at least 0, for each turn.
+	Moments(ctx context.Context, weights []float64) (*Moments, error)
+	// Evaluate writes the form's value at each turn's features to dst.
+	Evaluate(ctx context.Context, f Form, dst []float64) error
+	// Sweep updates the members' chains given m.Group, then the group's chain,
+	// and overwrites all of m. A turn's evidence is its log emission in T1 less
+	// that in T0; a first turn's is ignored.
+	Sweep(ctx context.Context, p *Transitions, evidence []float64, m Marginals) (*Counts, error)
+	// Infer runs the given number of sweeps from a uniform q(s).
+	Infer(ctx context.Context, p *Transitions, evidence []float64, sweeps int) ([]Posterior, error)
+	// Close frees the batch's memory.
+	Close() error
+}
+
+// A Frame defines a turn's features z_t: x_t - Centre, followed by u_t when
+// Silence is not nil. Centring keeps float32 products accurate.
+type Frame struct {
+	Centre  []float32
+	Silence []float32
+}
+
+// Width returns the length of z_t.
+func (f Frame) Width() int { return len(f.Centre) + len(f.Silence) }
+
+// A Form is the function z' Square z + Linear' z + Constant.
+type Form struct {
+	Square   []float64 // symmetric, Width x Width
+	Linear   []float64
+	Constant float64
+}
+
+// Transitions are the transition probabilities as a sweep uses them.
+type Transitions struct {
+	LogG [][2][2]float64    // [c][l][l']
+	LogF [][2][4][4]float64 // [c][l][k][k']
+	// Coupled is false when the two group states are alike. A sweep then skips
+	// the group's chain: q(s) stays as it is and NG stays zero.
+	Coupled bool
+}
+
+// Marginals are what the fitting loop needs of each turn after a sweep.
+type Marginals struct {
+	Group    []float64 // q(s_t = 1)
+	Speaker  []float64 // q(the speaker of t is in T1 at t); 0 at t = 0
+	Previous []float64 // q(the speaker of t-1 is in S1 at t); 0 at t = 0
+}
+
+// Counts are a sweep's expected transitions. They add across conversations.
+type Counts struct {
+	NG [][2][2]float64    // [c][l][l']
+	NF [][2][4][4]float64 // [c][l][k][k']
+	// Bound is the ELBO without the terms that no state affects: the log
+	// density of the first turns, and that of every later turn under T0.
+	Bound float64
+}
+
+// Moments are weighted sums of features. They add across conversations.
+type Moments struct {
+	Weight float64   // sum of w
+	Sum    []float64 // sum of w z
+	Square []float64 // sum of w z z', Width x Width
+}
+
+// An Ascent asks for Steps steps of bias-corrected Adam, from zero moments, up
+//
+//	sum over c, r, k of Counts[c][r][k] log softmax_k(Logits[r] + Bias[c][r])
+//	- Decay |Logits|^2 / 2.
+type Ascent struct {
+	Logits       [][4]float64
+	Bias, Counts [][][4]float64
+	Decay        float64
+	Steps        int
+
+	Rate, Beta1, Beta2, Epsilon float64
+}
