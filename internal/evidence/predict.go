@@ -1,0 +1,79 @@
+package evidence
+
+import (
+	"math"
+
+	"github.com/mechtrace/mechtrace/classifier"
+)
+
+// Prediction has an entry for each turn of a conversation.
+type Prediction struct {
+	// Class is the feedback class that steers the switching model.
+	Class []int
+	// Evidence is the calibrated P(class > 0). It is also the signal that moments are ranked by:
+	// its mean over a window is the share of turns there that are expected to show evidence.
+	Evidence []float64
+	// Network is what the DE-ELBO network says alone, without wording or context.
+	Network classifier.Prediction
+}
+
+// Predict judges every turn of c, in time linear in its size.
+func (m *Model) Predict(c Conversation) (Prediction, error) {
+	if err := c.check(m.Network.Dim); err != nil {
+		return Prediction{}, err
+	}
+	alone, err := m.Network.Predict(c.Vectors)
+	if err != nil {
+		return Prediction{}, err
+	}
+	if m.Regression == nil {
+		return Prediction{alone.Class, alone.Evidence, alone}, nil
+	}
+	return m.judge(c, alone), nil
+}
+
+// judge joins what the network says alone with the other terms.
+func (m *Model) judge(c Conversation, alone classifier.Prediction) Prediction {
+	r, turns := m.Regression, len(c.Speakers)
+	p := Prediction{make([]int, turns), make([]float64, turns), alone}
+	byWording := make([]float64, turns)
+	s := newSetting(c, func(turn int, buckets []uint16) { byWording[turn] = wording(r.Wording, buckets) - r.WordingMean })
+	for turn := range turns {
+		features := s.features(turn)
+		meaning := r.meaning(c.vector(turn, m.Network.Dim), alone.Evidence[turn])
+		m.decide(p, turn, r.Baseline+meaning+byWording[turn]+apply(r.Context, features[:]))
+	}
+	return p
+}
+
+func (r *Regression) meaning(vector []float32, networkEvidence float64) float64 {
+	return apply(r.Vector, vector) + r.Network.part(0, networkLogOdds(networkEvidence))
+}
+
+// decide records a turn's log-odds. They settle whether it has evidence, and the network settles
+// of which class, with all classes weighed equally as in its training.
+func (m *Model) decide(p Prediction, turn int, logOdds float64) {
+	p.Evidence[turn], p.Class[turn] = sigmoid(logOdds), 0
+	if logOdds <= m.Regression.Threshold {
+		return
+	}
+	counts, best := m.Network.Counts, -1.0
+	for class := 1; class < len(counts); class++ {
+		if counts[class] == 0 {
+			continue
+		}
+		if balanced := p.Network.Probability[turn*len(counts)+class] / float64(counts[class]); balanced > best {
+			p.Class[turn], best = class, balanced
+		}
+	}
+}
+
+// networkLimit bounds the network's log-odds, which are far too sure after training on few turns.
+const networkLimit = 10
+
+func networkLogOdds(evidence float64) float64 {
+	return min(max(logit(evidence), -networkLimit), networkLimit)
+}
+
+func logit(p float64) float64   { return math.Log(p) - math.Log1p(-p) }
+func sigmoid(z float64) float64 { return 1 / (1 + math.Exp(-z)) }

@@ -1,0 +1,121 @@
+package evidence
+
+import (
+	"math"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mechtrace/mechtrace/internal/words"
+)
+
+const (
+	// The table is small enough that every bucket stands for very many possible words.
+	wordingBits    = 15
+	wordingBuckets = 1 << wordingBits
+	// maxTokens is how many words and marks of a turn are read.
+	maxTokens = 2000
+
+	hashStart = 14695981039346656037 // FNV-1a
+	hashPrime = 1099511628211
+	hashEdge  = 1 // stands before the first token and after the last
+	hashDigit = 2 // stands for every number
+)
+
+// surface is what the context needs to know of a turn's text.
+type surface struct {
+	words    int
+	question bool
+}
+
+// reader takes texts apart, reusing its buffers. It is for one goroutine.
+type reader struct {
+	spans []words.Span
+	// inOrder alternates pairs and tokens: entry 2i+1 is the bucket of token i, and its
+	// neighbours are the buckets of the two pairs that the token is in.
+	inOrder []uint16
+	// buckets holds each entry of inOrder once.
+	buckets []uint16
+	seen    [wordingBuckets / 64]uint64
+}
+
+func (r *reader) read(text string) (s surface) {
+	r.spans, _ = words.Append(r.spans[:0], text, maxTokens)
+	r.inOrder, r.buckets = r.inOrder[:0], r.buckets[:0]
+	if len(r.spans) == 0 {
+		return s
+	}
+	previous := uint64(hashEdge)
+	for _, span := range r.spans {
+		token := uint64(hashDigit)
+		first, _ := utf8.DecodeRuneInString(text[span.Start:])
+		isNumber := unicode.IsNumber(first)
+		if !isNumber {
+			token = hashToken(text[span.Start:span.End])
+		}
+		if isNumber || unicode.IsLetter(first) {
+			s.words++
+		}
+		s.question = s.question || first == '?' || first == '？' || first == '؟'
+		r.inOrder = append(r.inOrder, pairBucket(previous, token), bucket(token))
+		previous = token
+	}
+	r.inOrder = append(r.inOrder, pairBucket(previous, hashEdge))
+
+	for _, b := range r.inOrder {
+		if bit := uint64(1) << (b % 64); r.seen[b/64]&bit == 0 {
+			r.seen[b/64] |= bit
+			r.buckets = append(r.buckets, b)
+		}
+	}
+	for _, b := range r.buckets {
+		r.seen[b/64] = 0
+	}
+	return s
+}
+
+// hashToken ignores case, and apostrophes, on which transcribers differ.
+func hashToken(token string) uint64 {
+	h := uint64(hashStart)
+	for _, r := range token {
+		if r != '\'' && r != '’' {
+			h = (h ^ uint64(unicode.ToLower(r))) * hashPrime
+		}
+	}
+	return h
+}
+
+func bucket(h uint64) uint16 { return uint16((h ^ h>>32) * 0x9e3779b97f4a7c15 >> (64 - wordingBits)) }
+
+func pairBucket(first, second uint64) uint16 { return bucket((first*hashPrime ^ second) * hashPrime) }
+
+// bucketValue is the value of each of a turn's n buckets. It keeps long turns from outweighing
+// short ones, since length has a term of its own.
+func bucketValue(n int) float64 { return 1 / math.Sqrt(float64(n+4)) }
+
+// wording is the term for a turn with the given buckets, before it is centred.
+func wording(weights []float32, buckets []uint16) (sum float64) {
+	for _, b := range buckets {
+		sum += float64(weights[b])
+	}
+	return sum * bucketValue(len(buckets))
+}
+
+// shareOut divides the wording term of the text last read among its tokens. A pair's weight goes
+// half to each of its tokens, and a repeated bucket's weight is split among its repeats.
+func (r *reader) shareOut(weights []float32) []Word {
+	repeats := make(map[uint16]float64, len(r.buckets))
+	for _, b := range r.inOrder {
+		repeats[b]++
+	}
+	shares := slices.Grow([]Word(nil), len(r.spans))
+	for _, span := range r.spans {
+		shares = append(shares, Word{Start: span.Start, End: span.End})
+	}
+	for i, b := range r.inOrder {
+		half := float64(weights[b]) * bucketValue(len(r.buckets)) / repeats[b] / 2
+		shares[max(i-1, 0)/2].LogOdds += half
+		shares[min(i/2, len(shares)-1)].LogOdds += half
+	}
+	return shares
+}
