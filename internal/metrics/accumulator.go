@@ -1,0 +1,184 @@
+package metrics
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+)
+
+// Options describes the model whose results an Accumulator is given.
+type Options struct {
+	// Classes names the codebook's classes. Class 0 is "no evidence".
+	Classes []string
+	// Circular is set under human feedback, where the labels drive the states.
+	Circular bool
+	// Window is the width W of the windows, 20 if 0.
+	Window int
+	// Seed seeds the bootstrap.
+	Seed uint64
+}
+
+// Conversation is the labels and the results of T turns among J members. A result that the model
+// cannot give is nil, in every conversation alike.
+type Conversation struct {
+	Name     string
+	Members  []string // J
+	Speakers []int    // T indices into Members
+	Labels   []int    // T classes, negative for an unlabelled turn
+
+	Reasoning []float64 // T x J: q(T1) for the speaker and q(S1) for the others
+	Group     []float64 // T: q(s_t = 1)
+	Predicted []int     // T: the classifier's class
+	Evidence  []float64 // T: the classifier's P(class > 0)
+	// Signals are ways to rank windows. The first is the one in use, and the others are compared with it.
+	Signals []Signal
+}
+
+// Signal is a named value for each turn.
+type Signal struct {
+	Name   string
+	Values []float64
+}
+
+// maxListedMembers bounds the only part of a report that grows with the data.
+const maxListedMembers = 10_000
+
+// Accumulator takes conversations one at a time and keeps summaries of bounded size. It is not safe
+// for concurrent use, and its intervals depend on the order of the conversations.
+type Accumulator struct {
+	options Options
+	given   *contents // by the first conversation
+	counts  Counts
+	blocks  blocks[*summary]
+	scores  scoreLog
+
+	members        []MemberCorrelations
+	membersOmitted int
+}
+
+// contents says which results a conversation has.
+type contents struct {
+	reasoning, group, predicted, evidence bool
+	signals                               []string
+}
+
+// NewAccumulator returns an Accumulator that has seen nothing.
+func NewAccumulator(o Options) *Accumulator {
+	o.Window = cmp.Or(max(o.Window, 0), 20)
+	return &Accumulator{options: o, blocks: blocks[*summary]{seed: o.Seed}}
+}
+
+// Labelled is the number of labelled turns so far.
+func (a *Accumulator) Labelled() int { return a.counts.LabelledTurns }
+
+// Add takes in a conversation and keeps none of its slices. After an error, which means that c is
+// malformed, the Accumulator is as it was.
+func (a *Accumulator) Add(c Conversation) error {
+	if len(c.Speakers) == 0 {
+		return nil
+	}
+	if err := a.check(c); err != nil {
+		return fmt.Errorf("measuring conversation %q: %w", c.Name, err)
+	}
+	labelled := 0
+	for _, label := range c.Labels {
+		if label >= 0 {
+			labelled++
+		}
+	}
+	a.counts.Conversations++
+	a.counts.Turns += len(c.Speakers)
+	if labelled == 0 {
+		return nil
+	}
+	a.counts.LabelledConversations++
+	a.counts.LabelledTurns += labelled
+
+	block := a.blocks.next(a.emptySummary)
+	s := a.blocks.summaries[block]
+	for t, label := range c.Labels {
+		if label >= 0 && c.Predicted != nil {
+			s.confusion[label][c.Predicted[t]]++
+		}
+		if label >= 0 && c.Evidence != nil {
+			a.scores.add(c.Evidence[t], label > 0, block)
+		}
+		if label >= 0 && c.Group != nil && t+1 < len(c.Labels) {
+			s.group.add(float64(label), c.Group[t+1])
+		}
+	}
+	if c.Reasoning != nil {
+		a.listMembers(c, s.addStates(c))
+	}
+	if labelled == len(c.Labels) {
+		s.addWindows(c, a.options.Window)
+	}
+	return nil
+}
+
+func (a *Accumulator) listMembers(c Conversation, byMember [][memberStates]pairs) {
+	for j, states := range byMember {
+		switch {
+		case states[0].x.n == 0:
+		case len(a.members) == maxListedMembers:
+			a.membersOmitted++
+		default:
+			a.members = append(a.members, MemberCorrelations{
+				Conversation: c.Name, Member: c.Members[j], Turns: int(states[0].x.n),
+				S0: withLabels(states[s0]), S1: withLabels(states[s1]), T0: withLabels(states[t0]), T1: withLabels(states[t1]),
+			})
+		}
+	}
+}
+
+func (a *Accumulator) check(c Conversation) error {
+	turns, classes := len(c.Speakers), len(a.options.Classes)
+	failures := []error{
+		checkIndices("speakers", c.Speakers, turns, 0, len(c.Members)),
+		checkIndices("labels", c.Labels, turns, math.MinInt, classes),
+		checkIndices("predicted classes", c.Predicted, turns, 0, classes),
+		checkValues("member probabilities", c.Reasoning, turns*len(c.Members)),
+		checkValues("group probabilities", c.Group, turns),
+		checkValues("probabilities of evidence", c.Evidence, turns),
+	}
+	given := contents{reasoning: c.Reasoning != nil, group: c.Group != nil, predicted: c.Predicted != nil, evidence: c.Evidence != nil}
+	for _, signal := range c.Signals {
+		if signal.Values != nil {
+			given.signals = append(given.signals, signal.Name)
+			failures = append(failures, checkValues("values of "+signal.Name, signal.Values, turns))
+		}
+	}
+	if err := cmp.Or(failures...); err != nil {
+		return err
+	}
+	if a.given == nil {
+		a.given = &given
+	}
+	if !reflect.DeepEqual(*a.given, given) {
+		return errors.New("it does not have the same kinds of result as the conversations before it")
+	}
+	return nil
+}
+
+func checkIndices(what string, values []int, length, lowest, limit int) error {
+	if values != nil && len(values) != length {
+		return fmt.Errorf("there are %d %s, not %d", len(values), what, length)
+	}
+	if t := slices.IndexFunc(values, func(v int) bool { return v < lowest || v >= limit }); t >= 0 {
+		return fmt.Errorf("the %s hold %d at turn %d, which is out of range", what, values[t], t+1)
+	}
+	return nil
+}
+
+func checkValues(what string, values []float64, length int) error {
+	if values != nil && len(values) != length {
+		return fmt.Errorf("there are %d %s, not %d", len(values), what, length)
+	}
+	if slices.ContainsFunc(values, func(v float64) bool { return !finite(v) }) {
+		return fmt.Errorf("the %s hold NaN or infinity", what)
+	}
+	return nil
+}

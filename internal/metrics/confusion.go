@@ -1,0 +1,91 @@
+package metrics
+
+// Confusion counts items by two classifications: a row for each true class (or the first rater's),
+// and a column for each predicted class (or the second rater's).
+type Confusion [][]int
+
+// NewConfusion returns an empty matrix.
+func NewConfusion(classes int) Confusion {
+	c, cells := make(Confusion, classes), make([]int, classes*classes)
+	for i := range c {
+		c[i] = cells[i*classes:][:classes:classes]
+	}
+	return c
+}
+
+// Total is the number of items.
+func (c Confusion) Total() (total int) {
+	for class := range c {
+		total += c.Row(class)
+	}
+	return total
+}
+
+// Row is the number of items that truly are of a class.
+func (c Confusion) Row(class int) (total int) {
+	for _, count := range c[class] {
+		total += count
+	}
+	return total
+}
+
+// Column is the number of items predicted to be of a class.
+func (c Confusion) Column(class int) (total int) {
+	for _, row := range c {
+		total += row[class]
+	}
+	return total
+}
+
+// Accuracy is the share of items on which the two classifications agree.
+func (c Confusion) Accuracy() Figure {
+	agreed := 0
+	for class := range c {
+		agreed += c[class][class]
+	}
+	return share(agreed, c.Total(), nothingToCompare)
+}
+
+// Recall is the share of a class's items that were found.
+func (c Confusion) Recall(class int) Figure {
+	return share(c[class][class], c.Row(class), "nothing is labelled with this class")
+}
+
+// Precision is the share of a class's predictions that were right.
+func (c Confusion) Precision(class int) Figure {
+	return share(c[class][class], c.Column(class), "this class is never predicted")
+}
+
+// Kappa is Cohen's kappa, unweighted.
+func (c Confusion) Kappa() Figure {
+	total := float64(c.Total())
+	if total == 0 {
+		return Undefined(nothingToCompare)
+	}
+	var disagreed, byChance float64
+	for class := range c {
+		disagreed += float64(c.Row(class) - c[class][class])
+		byChance += float64(c.Row(class)) * (total - float64(c.Column(class))) / total
+	}
+	if byChance == 0 {
+		return Undefined("both sides give everything the same class")
+	}
+	return Of(1 - disagreed/byChance)
+}
+
+func (c Confusion) merge(other Confusion, times int) {
+	for i, row := range other {
+		for j, count := range row {
+			c[i][j] += times * count
+		}
+	}
+}
+
+const nothingToCompare = "there is nothing to compare"
+
+func share(part, whole int, whyNot string) Figure {
+	if whole == 0 {
+		return Undefined(whyNot)
+	}
+	return Of(float64(part) / float64(whole))
+}
