@@ -1,0 +1,116 @@
+package xla
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A block holds whole conversations end to end. Chain j of the block is member j
+// of each of them in turn, so it has as many chains as its largest has members.
+type block struct {
+	conversations []int
+	used, members int
+	turns         *array // [turnFields, step, lane]; nil until uploaded
+}
+
+// What the device knows of a turn.
+const (
+	fieldKind     = iota
+	fieldSpeaker  // nobody in padding
+	fieldPrevious // nobody at an opening
+	fieldMembers
+	turnFields
+
+	nobody   = -1
+	everyone = -2 // the group, as a member who is always present and only listens
+)
+
+// blockSize returns the smallest size that holds the whole batch, or else the
+// largest, doubled until it holds the longest conversation.
+func (g *geometry) blockSize(turns, longest int) int {
+	size := g.blocks[len(g.blocks)-1]
+	if i := slices.IndexFunc(g.blocks, func(n int) bool { return n >= turns }); i >= 0 {
+		size = g.blocks[i]
+	}
+	for size < longest {
+		size *= 2
+	}
+	return size
+}
+
+// packBlocks puts each conversation in the first recent block with room. Those
+// with most members go first, so few chains cross a conversation that lacks their member.
+func (b *batch) packBlocks() {
+	const lookBack = 16
+	order, longest := make([]int, len(b.conversations)), 0
+	length := func(i int) int { return len(b.conversations[i].Speakers) }
+	for i := range order {
+		order[i], longest = i, max(longest, length(i))
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		return cmp.Or(b.conversations[j].Members-b.conversations[i].Members, length(j)-length(i))
+	})
+	b.blockTurns = b.blockSize(b.turns, longest)
+	for _, i := range order {
+		k := max(0, len(b.blocks)-lookBack)
+		for k < len(b.blocks) && b.blocks[k].used+length(i) > b.blockTurns {
+			k++
+		}
+		if k == len(b.blocks) {
+			b.blocks = append(b.blocks, &block{members: b.conversations[i].Members})
+		}
+		b.blocks[k].conversations = append(b.blocks[k].conversations, i)
+		b.blocks[k].used += length(i)
+	}
+}
+
+// eachTurn visits a block's turns: turn t of conversation i stands at the given
+// place of a [step, lane] array, where consecutive turns run down a lane.
+func (b *batch) eachTurn(k *block, visit func(i, t, place int)) {
+	lanes, step, lane := b.blockTurns/b.steps, 0, 0
+	for _, i := range k.conversations {
+		for t := range b.conversations[i].Speakers {
+			visit(i, t, step*lanes+lane)
+			if step++; step == b.steps {
+				step, lane = 0, lane+1
+			}
+		}
+	}
+}
+
+func (b *batch) describe(s *scope, k *block) *array {
+	if k.turns != nil {
+		return k.turns
+	}
+	n := b.blockTurns
+	fields := make([]int32, turnFields*n)
+	for place := range n {
+		fields[fieldSpeaker*n+place], fields[fieldPrevious*n+place] = nobody, nobody
+	}
+	b.eachTurn(k, func(i, t, place int) {
+		c := &b.conversations[i]
+		fields[fieldSpeaker*n+place], fields[fieldMembers*n+place] = c.Speakers[t], int32(c.Members)
+		if t == 0 {
+			return
+		}
+		class := 0
+		if c.Feedback != nil {
+			class = int(c.Feedback[t-1])
+		}
+		fields[fieldKind*n+place] = kindOf(class, c.Speakers[t] == c.Speakers[t-1])
+		fields[fieldPrevious*n+place] = c.Speakers[t-1]
+	})
+	k.turns = s.keep(put(s, fields, turnFields, b.steps, n/b.steps))
+	return k.turns
+}
+
+// putTurns uploads a block's share of a per-turn slice, with zeros at the openings.
+func (b *batch) putTurns(s *scope, k *block, values []float64) *array {
+	placed := make([]float64, b.blockTurns)
+	b.eachTurn(k, func(i, t, place int) {
+		if t > 0 {
+			placed[place] = values[b.first[i]+t]
+		}
+	})
+	return put(s, placed, b.steps, b.blockTurns/b.steps)
+}

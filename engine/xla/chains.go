@@ -1,0 +1,105 @@
+package xla
+
+import (
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+)
+
+// The kernels of a sweep over one block. Every array ends in [step, lane].
+
+// floor bounds how far an emission may weigh a state down, in log odds. It keeps
+// the scan's odds finite, and e^-200 is as good as zero beside any transition.
+const floor = -200
+
+// lookUp gives each turn its kind's entries of a table.
+func lookUp(table, turns *node) *node {
+	kinds := table.Shape().Dim(-1)
+	kind := at(turns, fieldKind)
+	entries := table.Shape().Size() / kinds
+	rows := graph.Gather(graph.Transpose(graph.Reshape(table, entries, kinds), 0, 1), graph.ExpandAxes(kind, -1))
+	dimensions := append(table.Shape().Clone().Dimensions[:table.Rank()-1], kind.Shape().Dimensions...)
+	return graph.Reshape(graph.TransposeAllAxes(rows, 2, 0, 1), dimensions...)
+}
+
+// emission returns the log weights (0, logOdds) less their maximum, along the "to" axis of like.
+func emission(logOdds, like *node) *node {
+	wide := spread(logOdds, like.Shape().Dimensions...)
+	signed := graph.Where(is(indexAlong(like, like.Rank()-3), 1), wide, graph.Neg(wide))
+	return graph.ClipScalar(signed, floor, 0)
+}
+
+func sameSpeaker(turns *node) *node {
+	return graph.Equal(at(turns, fieldSpeaker), at(turns, fieldPrevious))
+}
+
+// weighMembers returns each role's weights, exp(sum_l q(s = l) log F_l) times the
+// emission, and zero pairs and bound for the chains to add to.
+var weighMembers = kernel{"weigh_members", func(in []*node) []*node {
+	turns, base, lift, group, evidence := in[0], lookUp(in[1], in[0]), lookUp(in[2], in[0]), in[3], in[4]
+	dimensions := base.Shape().Dimensions
+	g := turns.Graph()
+	speaking := graph.Where(sameSpeaker(turns), graph.Const(g, int32(leaving)), graph.Const(g, int32(entering)))
+	emits := graph.Equal(indexAlong(base, 0), spread(speaking, dimensions...))
+	logWeights := add(add(base, mul(spread(group, dimensions...), lift)), graph.Where(emits, emission(evidence, base), graph.ZerosLike(base)))
+	return []*node{graph.Exp(logWeights), graph.MaxScalar(evidence, 0)}
+}}
+
+// smoothChain runs forward-backward for one member, or for everyone. It adds the
+// pair posteriors by role and the log normalisers, and returns q(state 1) too.
+var smoothChain = kernel{"smooth_chain", func(in []*node) []*node {
+	turns, byRole, member, pairSum, bound := in[0], in[1], in[2], in[3], in[4]
+	g := turns.Graph()
+	constant := func(v int) *node { return graph.Const(g, int32(v)) }
+	role := graph.Where(graph.Equal(at(turns, fieldPrevious), member), constant(leaving),
+		graph.Where(graph.Equal(at(turns, fieldSpeaker), member), constant(entering), constant(listening)))
+	weights := at(byRole, listening)
+	for _, other := range []int{leaving, entering} {
+		weights = graph.Where(spread(is(role, other), weights.Shape().Dimensions...), at(byRole, other), weights)
+	}
+	pairs, growth := smooth(weights)
+
+	present := graph.LessThan(member, at(turns, fieldMembers))
+	dimensions := pairSum.Shape().Dimensions
+	mine := graph.Equal(indexAlong(pairSum, 0), spread(graph.Where(present, role, constant(nobody)), dimensions...))
+	return []*node{
+		graph.Where(mine, add(pairSum, spread(pairs, dimensions...)), pairSum),
+		graph.Where(present, add(bound, graph.Log(growth)), bound),
+		reaching(pairs),
+	}
+}}
+
+// reaching returns the marginal of state 1 after a step with these pair posteriors.
+func reaching(pairs *node) *node { return add(at(pairs, 0, 1), at(pairs, 1, 1)) }
+
+// weighGroup returns the group's weights, alike for every role, and takes sum
+// q_old e off the bound. A constant added to e_t cancels, so e_t(0) is taken as 0.
+var weighGroup = kernel{"weigh_group", func(in []*node) []*node {
+	turns, lift, transitions, pairs, group, bound := in[0], in[1], lookUp(in[2], in[0]), in[3], in[4], in[5]
+	logOdds := total(sumLeading(mul(pairs, lookUp(lift, turns))))
+	weights := mul(transitions, graph.Exp(emission(logOdds, transitions)))
+	return []*node{
+		spread(weights, pairs.Shape().Dimensions...),
+		add(bound, sub(graph.MaxScalar(logOdds, 0), mul(group, logOdds))),
+	}
+}}
+
+// tally sums the pairs by kind, as addCounts reads them, and returns
+// q(the speaker is in T1) and q(the previous speaker is in S1).
+var tally = kernel{"tally", func(in []*node) []*node {
+	turns, table, pairs, groupPairs, group := in[0], in[1], in[2], in[3], in[4]
+	n := group.Shape().Size()
+	flat := graph.Reshape(pairs, roleCells, n)
+	q := graph.Reshape(group, 1, n)
+	columns := graph.Concatenate([]*node{mul(flat, graph.OneMinus(q)), mul(flat, q), graph.Reshape(at(groupPairs, listening), 4, n)}, 0)
+	// A product, since a scatter would add in no fixed order on a GPU.
+	kinds := graph.Iota(turns.Graph(), shapes.Make(dtypes.Int32, table.Shape().Dim(-1), n), 0)
+	ofKind := graph.ConvertDType(graph.Equal(kinds, graph.Reshape(at(turns, fieldKind), 1, n)), dtypes.Float64)
+
+	same, left := sameSpeaker(turns), reaching(at(pairs, leaving))
+	return []*node{
+		contract(ofKind, 1, columns, 1),
+		graph.Where(same, left, reaching(at(pairs, entering))),
+		graph.Where(same, graph.ZerosLike(left), left),
+	}
+}}

@@ -1,0 +1,144 @@
+package xla
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/engine/internal/rows"
+)
+
+// evaluate returns z' Square z + Linear' z for each row z of a tile.
+var evaluate = kernel{"evaluate", func(in []*node) []*node {
+	z, square, linear := in[0], in[1], in[2]
+	terms := mul(add(contract(z, 1, square, 0), graph.ExpandAxes(linear, 0)), z)
+	return []*node{contract(terms, 1, graph.OnesLike(linear), 0)}
+}}
+
+// weighRows returns a tile's sums of w z z' and of w z.
+var weighRows = kernel{"weigh_rows", func(in []*node) []*node {
+	z, weights := in[0], in[1]
+	return []*node{contract(mul(z, graph.ExpandAxes(weights, 1)), 0, z, 0), contract(weights, 0, z, 0)}
+}}
+
+// cutTiles takes the largest size whose padding is a small share of the batch.
+func (b *batch) cutTiles() {
+	b.tileTurns = b.geometry.tiles[0]
+	for _, size := range b.geometry.tiles {
+		if 2*size <= b.turns {
+			b.tileTurns = size
+		}
+	}
+	b.tiles = make([]*array, (b.turns+b.tileTurns-1)/b.tileTurns)
+}
+
+// span returns the turns of tile i.
+func (b *batch) span(i int) (from, to int) { return i * b.tileTurns, min(b.turns, (i+1)*b.tileTurns) }
+
+// tile returns the features of tile i's turns, padded with zeros.
+func tile[F float32 | float64](b *batch, s *scope, i int) *array {
+	if b.tiles[i] != nil {
+		return b.tiles[i]
+	}
+	width := b.frame.Width()
+	staged, _ := b.staging.Get().(*[]F)
+	if staged == nil || len(*staged) != b.tileTurns*width {
+		staged = new(make([]F, b.tileTurns*width))
+	}
+	defer b.staging.Put(staged)
+	from, to := b.span(i)
+	k, rest := sort.SearchInts(b.first, from+1)-1, *staged
+	for turn := from; turn < to; turn++ {
+		for turn >= b.first[k+1] {
+			k++
+		}
+		c := &b.conversations[k]
+		rows.Fill(rest, b.frame.Centre, b.frame.Silence, c.Vectors, c.Speakers, turn-b.first[k])
+		rest = rest[width:]
+	}
+	clear(rest)
+	b.tiles[i] = s.keep(put(s, *staged, b.tileTurns, width))
+	return b.tiles[i]
+}
+
+// narrow converts values to F, padded with zeros to length n.
+func narrow[F float32 | float64](values []float64, n int) []F {
+	out := make([]F, n)
+	for i, v := range values {
+		out[i] = F(v)
+	}
+	return out
+}
+
+func accumulate[F float32 | float64](sum []float64, values []F) {
+	for i, v := range values[:len(sum)] {
+		sum[i] += float64(v)
+	}
+}
+
+func (b *batch) Evaluate(ctx context.Context, f engine.Form, dst []float64) error {
+	if b.precision == dtypes.Float64 {
+		return evaluateIn[float64](ctx, b, f, dst)
+	}
+	return evaluateIn[float32](ctx, b, f, dst)
+}
+
+func evaluateIn[F float32 | float64](ctx context.Context, b *batch, f engine.Form, dst []float64) error {
+	width := b.frame.Width()
+	upload := func(s *scope) []*array {
+		return []*array{put(s, narrow[F](f.Square, width*width), width, width), put(s, narrow[F](f.Linear, width), width)}
+	}
+	return b.share(upload, func(form []*array) error {
+		return b.each(ctx, len(b.tiles), func(s *scope, i int) {
+			from, to := b.span(i)
+			values := getAs[F](s, s.run(evaluate, tile[F](b, s, i), form[0], form[1])[0])
+			for turn, v := range values[:to-from] {
+				dst[from+turn] = float64(v) + f.Constant
+			}
+		})
+	})
+}
+
+func (b *batch) Moments(ctx context.Context, weights []float64) (*engine.Moments, error) {
+	if b.precision == dtypes.Float64 {
+		return momentsIn[float64](ctx, b, weights)
+	}
+	return momentsIn[float32](ctx, b, weights)
+}
+
+// momentsIn adds the tiles' sums in float64, in an order that the data alone fixes.
+func momentsIn[F float32 | float64](ctx context.Context, b *batch, weights []float64) (*engine.Moments, error) {
+	const maxParts = 64
+	width := b.frame.Width()
+	parts := make([]*engine.Moments, min(maxParts, len(b.tiles)))
+	err := b.each(ctx, len(parts), func(s *scope, part int) {
+		m := engine.NewMoments(width)
+		for i := part; i < len(b.tiles) && ctx.Err() == nil; i += len(parts) {
+			from, to := b.span(i)
+			if slices.Max(weights[from:to]) == 0 {
+				continue
+			}
+			w := put(s, narrow[F](weights[from:to], b.tileTurns), b.tileTurns)
+			out := s.run(weighRows, tile[F](b, s, i), w)
+			accumulate(m.Square, getAs[F](s, out[0]))
+			accumulate(m.Sum, getAs[F](s, out[1]))
+			m.Weight += floats.Sum(weights[from:to])
+			s.drop(w, out[0], out[1])
+		}
+		parts[part] = m
+	})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	total := engine.NewMoments(width)
+	for _, m := range parts {
+		total.Add(m)
+	}
+	return total, nil
+}

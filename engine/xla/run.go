@@ -1,0 +1,167 @@
+package xla
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+	"github.com/gomlx/gomlx/pkg/core/tensors"
+
+	"github.com/mechtrace/mechtrace/engine/internal/work"
+	"github.com/mechtrace/mechtrace/internal/device"
+)
+
+// An array lives on the device.
+type array = tensors.Tensor
+
+// A kernel builds a graph from its inputs, whose shapes are all that it may depend on.
+type kernel struct {
+	name  string
+	build func(in []*node) []*node
+}
+
+// A program is a kernel compiled for one set of shapes.
+type program struct {
+	sync.Mutex
+	graph *graph.Graph
+}
+
+// A scope runs kernels and owns the arrays that it makes. Like GoMLX, it reports
+// failure by panicking, which within turns into an error.
+type scope struct {
+	*xlaEngine
+	owned []*array
+}
+
+// within runs job in a scope, and then frees the scope's arrays.
+func (e *xlaEngine) within(job func(*scope)) error {
+	e.running.RLock()
+	defer e.running.RUnlock()
+	if e.closed {
+		return errClosed
+	}
+	return device.Guard(func() {
+		s := &scope{xlaEngine: e}
+		defer func() { free(s.owned...) }()
+		job(s)
+	})
+}
+
+// each runs n jobs on the workers, each in its own scope.
+func (e *xlaEngine) each(ctx context.Context, n int, job func(s *scope, i int)) error {
+	return work.Each(ctx, n, e.workers, func(_, i int) error {
+		return e.within(func(s *scope) { job(s, i) })
+	})
+}
+
+// share uploads arrays once for the jobs that use starts, and frees them after.
+func (e *xlaEngine) share(put func(*scope) []*array, use func([]*array) error) error {
+	var shared []*array
+	err := e.within(func(s *scope) { shared, s.owned = put(s), nil })
+	if err != nil {
+		return err
+	}
+	defer free(shared...)
+	return use(shared)
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func checked[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func free(arrays ...*array) {
+	for _, a := range arrays {
+		if a != nil {
+			_ = a.FinalizeAll() // nothing more can be done for memory that will not be freed
+		}
+	}
+}
+
+// keep hands an array over to the caller, who must free it.
+func (s *scope) keep(a *array) *array {
+	s.owned = slices.DeleteFunc(s.owned, func(owned *array) bool { return owned == a })
+	return a
+}
+
+// drop frees arrays before the scope ends.
+func (s *scope) drop(arrays ...*array) {
+	for _, a := range arrays {
+		free(s.keep(a))
+	}
+}
+
+// put copies values to the device.
+func put[T float32 | float64 | int32](s *scope, values []T, dimensions ...int) *array {
+	buffer := checked(s.backend.BufferFromFlatData(0, values, shapes.Make(dtypes.FromGenericsType[T](), dimensions...)))
+	a := checked(tensors.FromBuffer(s.backend, buffer))
+	s.owned = append(s.owned, a)
+	return a
+}
+
+// get copies a float64 array from the device.
+func (s *scope) get(a *array) []float64 { return getAs[float64](s, a) }
+
+func getAs[T float32 | float64](s *scope, a *array) []T {
+	values := make([]T, a.Size())
+	check(s.backend.BufferToFlatData(checked(a.Buffer(s.backend, 0)), values))
+	return values
+}
+
+// run executes a kernel, compiling it if these shapes are new.
+func (s *scope) run(k kernel, inputs ...*array) []*array {
+	buffers, signature := make([]backends.Buffer, len(inputs)), make([]shapes.Shape, len(inputs))
+	for i, a := range inputs {
+		buffers[i], signature[i] = checked(a.Buffer(s.backend, 0)), a.Shape()
+	}
+	outputs := s.compiled(k, signature).RunWithBuffers(buffers, make([]bool, len(inputs)), 0)
+	s.owned = append(s.owned, outputs...)
+	return outputs
+}
+
+func (e *xlaEngine) compiled(k kernel, signature []shapes.Shape) *graph.Graph {
+	key := []byte(k.name)
+	for _, shape := range signature {
+		key = append(key, ';')
+		for _, n := range shape.Dimensions {
+			key = append(strconv.AppendInt(key, int64(n), 10), ',')
+		}
+	}
+	e.mu.Lock()
+	p := e.programs[string(key)]
+	if p == nil {
+		p = &program{}
+		e.programs[string(key)] = p
+	}
+	e.mu.Unlock()
+
+	p.Lock()
+	defer p.Unlock()
+	if p.graph == nil {
+		g := graph.NewGraph(e.backend, k.name)
+		g.Compile(k.build(parameters(g, "input", signature))...)
+		p.graph = g
+	}
+	return p.graph
+}
+
+// parameters declares inputs. A loop's may not share their names with the program's.
+func parameters(g *graph.Graph, prefix string, signature []shapes.Shape) []*node {
+	nodes := make([]*node, len(signature))
+	for i, shape := range signature {
+		nodes[i] = graph.Parameter(g, fmt.Sprint(prefix, i), shape)
+	}
+	return nodes
+}
