@@ -10,7 +10,7 @@ import (
 func Pearson(x, y []float64) Figure {
 	var p pairs
 	for i := range x {
-		p.add(x[i], y[i])
+		p.add(x[i]-x[0], y[i]-y[0]) // a large offset would cost digits
 	}
 	return p.correlation("there are fewer than two pairs", "the first series is constant", "the second series is constant")
 }
