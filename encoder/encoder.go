@@ -37,6 +37,9 @@ type Options struct {
 	// CacheDir holds the vectors. The default is $MECHTRACE_CACHE/vectors, or else
 	// mechtrace/vectors in the user's cache folder.
 	CacheDir string
+	// Remember is how many of the latest texts' vectors to hold in memory until Close. With
+	// NoCache, it makes a server's repeated requests fast and leaves nothing on disk.
+	Remember int
 	// Warn and Progress may be nil.
 	Warn     func(message string)
 	Progress func(stage string, done, total int)

@@ -2,9 +2,230 @@ package encoder
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"sync"
+
+	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/internal/hub"
+	"github.com/mechtrace/mechtrace/internal/pca"
+	"github.com/mechtrace/mechtrace/internal/sentence"
+	"github.com/mechtrace/mechtrace/internal/transformer"
+	"github.com/mechtrace/mechtrace/internal/veccache"
 )
 
-func openPretrained(_ context.Context, name string, _ Options) (method, error) {
-	return nil, fmt.Errorf("encoder %s: pretrained encoders are not built yet; use --encoder builtin", name)
+// largeFile is the size in bytes from which a download shows its progress.
+const largeFile = 2 << 20
+
+var errClosed = errors.New("the encoder has been closed")
+
+type pretrained struct {
+	model   *sentence.Model
+	id      string
+	options Options
+	advice  slowAdvice
+
+	open  sync.RWMutex // held for reading by every call, so that close waits for them
+	store *store       // nil once closed
+
+	loading sync.Mutex
+	runner  *transformer.Runner // nil until a text is not in the store
+}
+
+func openPretrained(ctx context.Context, name string, options Options) (*pretrained, error) {
+	if options.Warn == nil {
+		options.Warn = func(string) {}
+	}
+	if options.Progress == nil {
+		options.Progress = func(string, int, int) {}
+	}
+	var err error
+	if options.Device == nil {
+		if options.Device, err = device.Open(device.Options{Backend: device.CPU}); err != nil {
+			return nil, err
+		}
+	}
+	repo, err := hub.Open(name, hub.Options{Warn: options.Warn, Progress: func(_ string, done, total int64) {
+		if total >= largeFile {
+			options.Progress(StageDownload, int(done), int(total))
+		}
+	}})
+	if err != nil {
+		return nil, fmt.Errorf("encoder: %w", err)
+	}
+	model, err := sentence.Open(ctx, repo, options.Warn)
+	if errors.Is(err, hub.ErrOffline) {
+		err = fmt.Errorf("%w; run once with a connection, give --encoder a folder that holds the model, or train with --encoder builtin, which needs no download", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("encoder: %w", err)
+	}
+	p := &pretrained{model: model, id: model.Fingerprint(), options: options}
+	p.store = newStore(options, p.id, p.width())
+	return p, nil
+}
+
+func (p *pretrained) fingerprint() string { return p.id }
+func (p *pretrained) width() int          { return p.model.Network.Width }
+
+func (p *pretrained) kind() string {
+	if p.model.Matryoshka {
+		return kindTruncate
+	}
+	return kindPCA
+}
+
+func (p *pretrained) close() error {
+	p.open.Lock()
+	defer p.open.Unlock()
+	if p.store == nil {
+		return nil
+	}
+	if p.runner != nil {
+		p.runner.Close()
+	}
+	p.store, p.runner = nil, nil
+	return p.model.Close()
+}
+
+func (p *pretrained) fit(ctx context.Context, texts distinctTexts, dim int) (*Reduction, error) {
+	width := p.width()
+	r := &Reduction{Kind: p.kind(), Width: width, Dim: dim}
+	if r.Kind == kindTruncate {
+		return r, nil
+	}
+	rows := make([]float32, len(texts.texts)*width)
+	fitted := make(map[veccache.Key]found, len(texts.texts))
+	err := p.whileOpen(func() error {
+		defer p.store.setFitted(fitted)
+		return p.each(ctx, texts.texts, func(i int, f found) {
+			f.Vector = append(rows[i*width:i*width], f.Vector...)
+			fitted[f.Key] = f
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	basis, err := pca.Dense(ctx, rows, texts.repeats, width, dim)
+	if err != nil {
+		return nil, err
+	}
+	r.Mean, r.Components = basis.Mean, basis.Components
+	return r, nil
+}
+
+func (p *pretrained) encode(ctx context.Context, project projector, texts distinctTexts, dst []float32) (Stats, error) {
+	stats := Stats{Limit: p.model.Limit}
+	err := p.whileOpen(func() error {
+		return p.each(ctx, texts.texts, func(i int, f found) {
+			project.dense(texts.row(dst, i, project.Dim), f.Vector)
+			if f.fresh {
+				stats.Embedded++
+			} else {
+				stats.Cached++
+			}
+			if f.Cut {
+				stats.Cut += int(texts.repeats[i])
+			}
+		})
+	})
+	return stats, err
+}
+
+// each calls use with every text's vector, in any order, one call at a time.
+func (p *pretrained) each(ctx context.Context, texts []string, use func(int, found)) error {
+	keys := make([]veccache.Key, len(texts))
+	for i, text := range texts {
+		keys[i] = veccache.KeyOf(text)
+	}
+	missing := p.store.get(keys, use)
+	if len(missing) == 0 {
+		return ctx.Err()
+	}
+	p.options.Progress(StageEmbed, 0, len(missing))
+	runner, err := p.loadRunner(ctx)
+	if err != nil {
+		return err
+	}
+	ids, cut := make([][]int32, len(missing)), make([]bool, len(missing))
+	inParallel(len(missing), func(first, last int) {
+		for n := first; n < last && ctx.Err() == nil; n++ {
+			var tokens []transformer.Token
+			tokens, cut[n] = p.model.Tokenize(texts[missing[n]])
+			ids[n] = idsOf(tokens)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	done, watch := 0, p.advice.watch(p.options, ids)
+	return runner.Embed(ctx, ids, func(batch []int, vectors [][]float32) {
+		entries := make([]veccache.Entry, len(batch))
+		for k, n := range batch {
+			entries[k] = veccache.Entry{Key: keys[missing[n]], Vector: vectors[k], Cut: cut[n]}
+			use(missing[n], found{entries[k], true})
+		}
+		p.store.put(entries)
+		done += len(batch)
+		p.options.Progress(StageEmbed, done, len(missing))
+		watch(batch)
+	})
+}
+
+func (p *pretrained) saliency(ctx context.Context, project projector, text string, direction []float64, words []Word) error {
+	tokens, _ := p.model.Tokenize(text)
+	return p.whileOpen(func() error {
+		runner, err := p.loadRunner(ctx)
+		if err != nil {
+			return err
+		}
+		shares, err := runner.Attribute(ctx, idsOf(tokens), func(vector []float32) []float32 { return project.gradient(vector, direction) })
+		if err == nil {
+			spread(tokens, shares, words)
+		}
+		return err
+	})
+}
+
+// spread gives each token's share to the words that it overlaps, in proportion to the overlap.
+func spread(tokens []transformer.Token, shares []float64, words []Word) {
+	for i, t := range tokens {
+		for len(words) > 0 && words[0].End <= t.Start {
+			words = words[1:]
+		}
+		overlap := func(w Word) float64 { return float64(min(w.End, t.End) - max(w.Start, t.Start)) }
+		n, total := 0, 0.0
+		for ; n < len(words) && overlap(words[n]) > 0; n++ {
+			total += overlap(words[n])
+		}
+		for k := range n {
+			words[k].Weight += shares[i] * overlap(words[k]) / total
+		}
+	}
+}
+
+func idsOf(tokens []transformer.Token) []int32 {
+	ids := make([]int32, len(tokens))
+	for i, t := range tokens {
+		ids[i] = t.ID
+	}
+	return ids
+}
+
+func (p *pretrained) whileOpen(f func() error) error {
+	p.open.RLock()
+	defer p.open.RUnlock()
+	if p.store == nil {
+		return errClosed
+	}
+	return f()
+}
+
+func (p *pretrained) loadRunner(ctx context.Context) (_ *transformer.Runner, err error) {
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	if p.runner == nil {
+		p.runner, err = transformer.NewRunner(ctx, p.options.Device, p.model.Network)
+	}
+	return p.runner, err
 }
