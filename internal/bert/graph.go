@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/mechtrace/mechtrace/internal/transformer"
 )
 
 // Hooks let training change a layer. The zero value is for inference.
@@ -15,9 +17,7 @@ type Hooks struct {
 }
 
 // Product multiplies tokens [n, in] by a matrix [in, out].
-func Product(x, w *graph.Node) *graph.Node {
-	return graph.DotGeneral(x, []int{1}, nil, w, []int{0}, nil)
-}
+func Product(x, w *graph.Node) *graph.Node { return transformer.Product(x, w) }
 
 // Layer is one encoder layer, differentiable in w and in x, which is [rows, length, Hidden].
 // The bias is added to the attention scores: [rows, 1, length or 1, length], with 0
@@ -38,11 +38,9 @@ func Layer(c Config, w []*graph.Node, x, bias *graph.Node, hooks Hooks) *graph.N
 	}
 	x = graph.Reshape(x, rows*length, c.Hidden)
 
-	batch := []int{0, 1}
 	query := graph.MulScalar(linear(x, Query), 1/math.Sqrt(float64(size)))
-	scores := graph.DotGeneral(heads(query), []int{3}, batch, heads(linear(x, Key)), []int{3}, batch)
-	attention := hooks.Dropout(graph.Softmax(graph.Add(scores, bias), 3), c.AttentionDropout)
-	mixed := graph.DotGeneral(attention, []int{3}, batch, heads(linear(x, Value)), []int{2}, batch)
+	mixed := transformer.Attend(heads(query), heads(linear(x, Key)), heads(linear(x, Value)), bias,
+		func(attention *graph.Node) *graph.Node { return hooks.Dropout(attention, c.AttentionDropout) })
 	mixed = graph.Reshape(graph.Transpose(mixed, 1, 2), rows*length, c.Hidden)
 	x = graph.Add(x, hooks.Dropout(linear(mixed, AttentionOut), c.HiddenDropout))
 	x = Norm(c, x, w[AttentionGain], w[AttentionShift])

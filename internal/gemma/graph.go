@@ -57,13 +57,7 @@ func (c config) attend(w []*graph.Node, x *graph.Node, l transformer.Layout, the
 	rotate := c.rotation(l.Position, theta)
 	q := graph.MulScalar(rotate(c.norm(heads(query), w[queryNorm])), 1/math.Sqrt(c.QueryScalar))
 	k := rotate(c.norm(heads(key), w[keyNorm]))
-
-	// Query heads that share a key head are stacked, so the keys and values are never repeated.
-	batch := []int{0, 1}
-	scores := graph.DotGeneral(graph.Reshape(q, rows, c.KeyHeads, -1, c.HeadSize), []int{3}, batch, k, []int{3}, batch)
-	attention := graph.Softmax(graph.Add(graph.Reshape(scores, rows, c.Heads, length, length), l.Bias(reach)), 3)
-	mixed := graph.DotGeneral(graph.Reshape(attention, rows, c.KeyHeads, -1, length), []int{3}, batch, heads(value), []int{2}, batch)
-	mixed = graph.Transpose(graph.Reshape(mixed, rows, c.Heads, length, c.HeadSize), 1, 2)
+	mixed := graph.Transpose(transformer.Attend(q, k, heads(value), l.Bias(reach), nil), 1, 2)
 	return transformer.Linear(graph.Reshape(mixed, rows, length, -1), w[attentionOut])
 }
 

@@ -90,7 +90,7 @@ func Pooling(mode string) *Block {
 		return nil
 	}
 	return &Block{func(_ []*graph.Node, x *graph.Node, l Layout) *graph.Node {
-		return graph.DotGeneral(share(l.members(), l), []int{2}, []int{0}, x, []int{1}, []int{0})
+		return Product(share(l.members(), l), x)
 	}}
 }
 
@@ -111,12 +111,6 @@ func Dense(tanh bool) *Block {
 		}
 		return y
 	}}
-}
-
-// Linear multiplies x, [rows, n, in], by w, [in, out], as one product.
-func Linear(x, w *graph.Node) *graph.Node {
-	rows, n := x.Shape().Dim(0), x.Shape().Dim(1)
-	return graph.Reshape(graph.DotGeneral(graph.Reshape(x, rows*n, -1), []int{1}, nil, w, []int{0}, nil), rows, n, -1)
 }
 
 // Normalize returns the block that scales pooled vectors to unit length.

@@ -2,14 +2,16 @@ package transformer
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
 )
 
-var ShortestRow = 64
+// Attention costs the square of a row's length, while each further length costs a compilation.
+const shortestRow = 64
 
 // rowLength returns the shortest row that holds a text of n tokens.
 func rowLength(n int) int {
-	length := ShortestRow
+	length := shortestRow
 	for length < n {
 		length *= 2
 	}
@@ -54,10 +56,12 @@ func pack(lengths []int, tokens int) []batch {
 			}
 			b.rows = append(b.rows, row)
 		}
-		if len(b.rows) == 1 { // so that one short request does not pay for a whole batch
-			b.height = 1
-		}
 		batches = append(batches, b)
 	}
+	if len(batches) == 1 && len(batches[0].rows) == 1 { // one short request need not pay for a whole batch
+		batches[0].height = 1
+	}
+	// A batch of long texts finishes few of them. Mixing the batches keeps a progress bar's pace even.
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(batches), func(i, j int) { batches[i], batches[j] = batches[j], batches[i] })
 	return batches
 }

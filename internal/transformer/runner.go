@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -22,14 +23,13 @@ type Runner struct {
 	weights [][]*tensors.Tensor // for each step
 	graphs  map[*Block]compiled
 
-	BatchTokens, Workers int
+	batchTokens int
+	workers     int // batches in flight
 }
 
 // compiled graphs take the layout's two arrays, x, and the weights. Backward also
 // takes, last, the gradient of the output, and returns that of x.
 type compiled struct{ forward, backward *graph.Exec }
-
-var BatchTokens, Workers = 512, 2
 
 // NewRunner reads the weights, but for the table of words, and moves them to the device.
 func NewRunner(ctx context.Context, d *device.Device, network Network) (*Runner, error) {
@@ -38,7 +38,15 @@ func NewRunner(ctx context.Context, d *device.Device, network Network) (*Runner,
 		return nil, err
 	}
 	r := &Runner{network: network, weights: make([][]*tensors.Tensor, len(network.Steps)), graphs: map[*Block]compiled{}}
-	r.BatchTokens, r.Workers = BatchTokens, Workers
+	// On a CPU, small batches stay in the cache, and several at once keep every core busy.
+	switch d.Name() {
+	case device.CUDA:
+		r.batchTokens, r.workers = 16384, 3
+	case device.XLA:
+		r.batchTokens, r.workers = 512, min(runtime.GOMAXPROCS(0), 16)
+	default:
+		r.batchTokens, r.workers = 256, min(runtime.GOMAXPROCS(0), 16)
+	}
 	if err := guarded(func() error { return r.load(ctx, backend) }); err != nil {
 		r.Close()
 		return nil, err
@@ -99,8 +107,8 @@ func (r *Runner) Embed(ctx context.Context, texts [][]int32, use func(batch []in
 	var mu sync.Mutex
 	width := r.network.Width
 	group, failed := errgroup.WithContext(ctx)
-	group.SetLimit(r.Workers)
-	for _, b := range pack(lengths, r.BatchTokens) {
+	group.SetLimit(r.workers)
+	for _, b := range pack(lengths, r.batchTokens) {
 		if failed.Err() != nil {
 			break
 		}
