@@ -1,0 +1,209 @@
+// Package charset turns a text file, in whatever encoding and with whatever line endings, into UTF-8 with
+// "\n" line endings.
+package charset
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
+)
+
+// ErrBinary reports a file that is not text in any encoding.
+var ErrBinary = errors.New("it is not a text file")
+
+// Text is a file whose encoding has been settled.
+type Text struct {
+	Encoding string // such as "UTF-8"
+	Guessed  bool   // nothing in the file proves Encoding right
+
+	src     *io.SectionReader
+	skip    int64                        // the byte-order mark's length
+	decoder func() transform.Transformer // nil for UTF-8
+}
+
+var (
+	utf16LE = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	utf16BE = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+)
+
+// UTF-32 comes first, since its little-endian mark begins with UTF-16's.
+var marks = []struct {
+	mark, name string
+	encoding   encoding.Encoding
+}{
+	{"\xff\xfe\x00\x00", "UTF-32", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
+	{"\x00\x00\xfe\xff", "UTF-32", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
+	{"\xff\xfe", "UTF-16", utf16LE},
+	{"\xfe\xff", "UTF-16", utf16BE},
+}
+
+// Check reports whether name is an encoding that Detect takes.
+func Check(name string) error {
+	if _, err := htmlindex.Get(name); err != nil && name != "" {
+		return fmt.Errorf("--encoding %q is not known; try utf-8, utf-16, windows-1252, macintosh, shift_jis or gbk", name)
+	}
+	return nil
+}
+
+// Detect settles the encoding of src: by its byte-order mark, else by name if that is not empty, else by
+// its content.
+func Detect(src *io.SectionReader, name string) (*Text, error) {
+	if err := Check(name); err != nil {
+		return nil, err
+	}
+	head := make([]byte, min(src.Size(), 4096))
+	if _, err := src.ReadAt(head, 0); err != nil && err != io.EOF {
+		return nil, err
+	}
+	t := &Text{Encoding: "UTF-8", src: src}
+	for _, m := range marks {
+		if bytes.HasPrefix(head, []byte(m.mark)) {
+			t.skip = int64(len(m.mark))
+			return t.using(m.name, m.encoding), nil
+		}
+	}
+	for bytes.HasPrefix(head[t.skip:], []byte("\xef\xbb\xbf")) {
+		t.skip += 3
+	}
+	if named, _ := htmlindex.Get(name); t.skip == 0 && named != nil && named != unicode.UTF8 {
+		return t.using(name, named), nil
+	}
+	if wide := unmarkedUTF16(head); wide != nil {
+		return t.using("UTF-16", wide), nil
+	}
+	if isBinary(head) {
+		return nil, ErrBinary
+	}
+	return t.bySurvey(name != "")
+}
+
+func (t *Text) bySurvey(wantUTF8 bool) (*Text, error) {
+	s, err := survey(t.raw())
+	switch {
+	case err != nil:
+		return nil, err
+	case s.invalid == 0:
+		return t, nil
+	case wantUTF8:
+		return nil, fmt.Errorf("line %d is not UTF-8; leave out --encoding or name the right one", s.firstBadLine)
+	case s.multibyte >= s.invalid:
+		t.Encoding, t.Guessed = "UTF-8 mixed with Windows-1252", true
+		t.decoder = func() transform.Transformer { return mixedDecoder{} }
+		return t, nil
+	case s.invalid > 8 && s.invalid > s.letters/2:
+		return nil, fmt.Errorf("line %d is neither UTF-8 nor Western European text; save the file as UTF-8, "+
+			"or name its encoding with --encoding (such as windows-1251, shift_jis or gbk)", s.firstBadLine)
+	}
+	t.Guessed = true
+	return t.using("Windows-1252", charmap.Windows1252), nil
+}
+
+func (t *Text) using(name string, e encoding.Encoding) *Text {
+	t.Encoding = name
+	t.decoder = func() transform.Transformer { return e.NewDecoder() }
+	return t
+}
+
+func (t *Text) raw() io.Reader { return io.NewSectionReader(t.src, t.skip, t.src.Size()-t.skip) }
+
+// Reader reads the text from its start. Each Read fills its buffer, so that a scanner seldom has to retry.
+func (t *Text) Reader() io.Reader {
+	r := t.raw()
+	if t.decoder != nil {
+		r = transform.NewReader(r, t.decoder())
+	}
+	return filling{transform.NewReader(r, newlines{})}
+}
+
+// Head returns at most the first n bytes of the text.
+func (t *Text) Head(n int) (string, error) {
+	head, err := io.ReadAll(io.LimitReader(t.Reader(), int64(n)))
+	return string(head), err
+}
+
+// unmarkedUTF16 recognises UTF-16 by the zero half of its ASCII characters.
+func unmarkedUTF16(head []byte) encoding.Encoding {
+	var zeros [2]int
+	for i, b := range head {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch enough := len(head)/8 + 1; {
+	case zeros[1] > enough && zeros[0]*20 < zeros[1]:
+		return utf16LE
+	case zeros[0] > enough && zeros[1]*20 < zeros[0]:
+		return utf16BE
+	}
+	return nil
+}
+
+func isBinary(head []byte) bool {
+	controls := 0
+	for _, b := range head {
+		if b < '\t' || b > '\r' && b < ' ' {
+			controls++
+		}
+	}
+	return controls > 2 && controls*25 > len(head)
+}
+
+// counts is the evidence for and against UTF-8. Only chunks that are not UTF-8 add to letters.
+type counts struct{ multibyte, invalid, letters, firstBadLine int }
+
+func survey(r io.Reader) (counts, error) {
+	var c counts
+	buf := make([]byte, 32<<10)
+	line, kept := 1, 0
+	for {
+		n, err := io.ReadFull(r, buf[kept:])
+		if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF {
+			return c, err
+		}
+		chunk := buf[:kept+n]
+		whole := len(chunk)
+		for back := 1; err == nil && back < utf8.UTFMax; back++ {
+			if tail := chunk[len(chunk)-back:]; utf8.RuneStart(tail[0]) && !utf8.FullRune(tail) {
+				whole = len(chunk) - back
+			}
+		}
+		c.add(chunk[:whole], line)
+		if err != nil {
+			return c, nil
+		}
+		line += bytes.Count(chunk, []byte{'\n'})
+		kept = copy(buf, chunk[whole:])
+	}
+}
+
+func (c *counts) add(chunk []byte, line int) {
+	if utf8.Valid(chunk) {
+		c.multibyte += (len(chunk) - utf8.RuneCount(chunk) + 1) / 2
+		return
+	}
+	for len(chunk) > 0 {
+		r, size := utf8.DecodeRune(chunk)
+		switch {
+		case size > 1:
+			c.multibyte++
+		case r == utf8.RuneError:
+			if c.invalid++; c.invalid == 1 {
+				c.firstBadLine = line
+			}
+		case r == '\n':
+			line++
+		case r|0x20 >= 'a' && r|0x20 <= 'z':
+			c.letters++
+		}
+		chunk = chunk[size:]
+	}
+}

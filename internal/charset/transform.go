@@ -1,0 +1,72 @@
+package charset
+
+import (
+	"bytes"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/transform"
+)
+
+// mixedDecoder keeps what is UTF-8 and reads every other byte as Windows-1252, which mends a file that was
+// pasted together from both.
+type mixedDecoder struct{ transform.NopResetter }
+
+func (mixedDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		if !atEOF && !utf8.FullRune(src[nSrc:]) {
+			return nDst, nSrc, transform.ErrShortSrc
+		}
+		if len(dst)-nDst < utf8.UTFMax {
+			return nDst, nSrc, transform.ErrShortDst
+		}
+		r, size := utf8.DecodeRune(src[nSrc:])
+		if r == utf8.RuneError && size == 1 {
+			r = charmap.Windows1252.DecodeByte(src[nSrc])
+		}
+		nDst += utf8.EncodeRune(dst[nDst:], r)
+		nSrc += size
+	}
+	return nDst, nSrc, nil
+}
+
+// newlines turns "\r\n", a lone "\r", and the "\r\r\n" of a file converted twice into "\n".
+type newlines struct{ transform.NopResetter }
+
+func (newlines) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for nSrc < len(src) {
+		plain, _, found := bytes.Cut(src[nSrc:], []byte{'\r'})
+		n := copy(dst[nDst:], plain)
+		nDst, nSrc = nDst+n, nSrc+n
+		if n < len(plain) || found && nDst == len(dst) {
+			return nDst, nSrc, transform.ErrShortDst
+		}
+		if !found {
+			break
+		}
+		switch rest := src[nSrc:]; {
+		case bytes.HasPrefix(rest, []byte("\r\n")):
+			nSrc += 2
+		case bytes.HasPrefix(rest, []byte("\r\r\n")):
+			nSrc += 3
+		case len(rest) < 3 && !atEOF:
+			return nDst, nSrc, transform.ErrShortSrc
+		default:
+			nSrc++
+		}
+		dst[nDst] = '\n'
+		nDst++
+	}
+	return nDst, nSrc, nil
+}
+
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (int, error) {
+	n, err := io.ReadFull(f.Reader, p)
+	if err == io.ErrUnexpectedEOF {
+		err = nil
+	}
+	return n, err
+}

@@ -1,0 +1,224 @@
+package transcript
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	anonymizeCaveat = "--anonymize replaces only the names of those who speak in the same file. It cannot catch nicknames, " +
+		"misspellings, people who are only mentioned, places or other details: read the output before you share it"
+	// sharedName stands for a word that is part of several people's names.
+	sharedName = "[name]"
+)
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+var (
+	// roles are the words in speakers' names that identify nobody.
+	roles = wordSet(`speaker speakers student students teacher teachers tutor instructor professor researcher interviewer
+		interviewee participant facilitator moderator observer member partner guest host child children boy girl man woman male
+		female class group team all both everyone someone other others several multiple unknown unidentified voice user assistant
+		mr mrs ms miss mx dr prof sir jr sr ss sn ta the and of he him his she her hers they them iphone ipad phone laptop`)
+	// everydayWords are names that are also common words. They are replaced only where they have a capital.
+	everydayWords = wordSet(`will may mark bill grace hope joy faith rose lily daisy ivy dawn summer autumn april june august art
+		max ray rob pat sue jack frank drew chase grant miles hunter cliff clay rich sky river rain star angel amber ruby crystal
+		park brown white black green gray young long little small king hill wood stone field bell cook price day page west north
+		an do so to no be me my in on or go am as at is it we us one can sun son van de la le da di del von der al el bin`)
+)
+
+func isRole(word string) bool { return roles[strings.TrimRightFunc(word, unicode.IsDigit)] }
+
+func withoutAccents(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 0x300 && r <= 0x36f {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(s))
+}
+
+func wordKey(word string) string {
+	for i := range len(word) {
+		if word[i] >= utf8.RuneSelf {
+			return withoutAccents(nameKey(word))
+		}
+	}
+	return strings.ToLower(word)
+}
+
+// An anonymizer replaces the names of one file's people. Each keeps one pseudonym throughout the file.
+type anonymizer struct {
+	pseudonyms []string         // by person
+	owners     map[string][]int // by wordKey: the people with that word in a name
+	parts      []map[string]bool
+	longest    int // the most characters in a name from a script without spaces
+}
+
+func newAnonymizer(people *roster, drafts []*draft) *anonymizer {
+	a := &anonymizer{pseudonyms: make([]string, len(people.aliases)), owners: map[string][]int{}}
+	n := 0
+	number := func(person int) {
+		if a.pseudonyms[person] == "" {
+			n++
+			a.pseudonyms[person] = onlySpeaker + " " + strconv.Itoa(n)
+		}
+	}
+	for _, d := range drafts {
+		for _, person := range d.members {
+			number(person)
+		}
+	}
+	for person, aliases := range people.aliases {
+		number(person) // those who were dropped, or never said anything
+		a.parts = append(a.parts, map[string]bool{})
+		for _, alias := range aliases {
+			for start, end := nextWord(alias, 0); start < end; start, end = nextWord(alias, end) {
+				a.learn(person, alias[start:end])
+			}
+		}
+	}
+	return a
+}
+
+func (a *anonymizer) learn(person int, word string) {
+	key := wordKey(word)
+	first, _ := utf8.DecodeRuneInString(word)
+	length := utf8.RuneCountInString(word)
+	if a.parts[person][key] || isRole(key) || length < 2 && !isUnspaced(first) {
+		return
+	}
+	a.parts[person][key], a.owners[key] = true, append(a.owners[key], person)
+	if isUnspaced(first) {
+		a.longest = min(max(a.longest, length), 16)
+	}
+}
+
+// isUnspaced reports a script in which a name is not set off by spaces.
+func isUnspaced(r rune) bool {
+	return r >= 0xe00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}
+
+// nextWord finds the next run of letters, all from spaced scripts or all not.
+func nextWord(text string, from int) (start, end int) {
+	start = strings.IndexFunc(text[from:], unicode.IsLetter)
+	if start < 0 {
+		return len(text), len(text)
+	}
+	start += from
+	first, _ := utf8.DecodeRuneInString(text[start:])
+	end = strings.IndexFunc(text[start:], func(r rune) bool {
+		return !unicode.IsMark(r) && (!unicode.IsLetter(r) || isUnspaced(r) != isUnspaced(first))
+	})
+	if end < 0 {
+		return start, len(text)
+	}
+	return start, start + end
+}
+
+func (a *anonymizer) apply(d *draft) {
+	for i, person := range d.members {
+		d.Speakers[i] = a.pseudonyms[person]
+	}
+	for i := range d.Turns {
+		d.Turns[i].Text = a.replace(d.Turns[i].Text, d.members, false)
+	}
+	d.Name = a.title(d.Name)
+}
+
+// title replaces the names in the name of a file or conversation, where case means little and "Jeffs" is Jeff's.
+func (a *anonymizer) title(name string) string { return a.replace(name, nil, true) }
+
+func (a *anonymizer) replace(text string, members []int, loose bool) string {
+	var out strings.Builder
+	done := 0
+	for start, end := nextWord(text, 0); start < end; start, end = nextWord(text, end) {
+		first, size := utf8.DecodeRuneInString(text[start:])
+		var owners []int
+		if isUnspaced(first) {
+			if owners, end = a.unspacedName(text[:end], start); owners == nil {
+				end = start + size
+			}
+		} else {
+			key := wordKey(text[start:end])
+			if owners = a.owners[key]; owners == nil && (loose || unicode.IsUpper(first)) && len(key) > 3 && !everydayWords[key[:len(key)-1]] {
+				owners = a.owners[strings.TrimSuffix(key, "s")]
+			}
+			if everydayWords[key] && !loose && !unicode.IsUpper(first) {
+				owners, end = a.wholeName(text, end, owners, true)
+			}
+		}
+		if owners == nil {
+			continue
+		}
+		owners, end = a.wholeName(text, end, owners, false)
+		out.WriteString(text[done:start])
+		out.WriteString(a.pseudonym(owners, members))
+		done = end
+	}
+	if done == 0 {
+		return text
+	}
+	return out.String() + text[done:]
+}
+
+// unspacedName finds the longest name that begins at start.
+func (a *anonymizer) unspacedName(text string, start int) (owners []int, end int) {
+	for i, n := start, 0; i < len(text) && n < a.longest; n++ {
+		_, size := utf8.DecodeRuneInString(text[i:])
+		i += size
+		if found := a.owners[wordKey(text[start:i])]; found != nil {
+			owners, end = found, i
+		}
+	}
+	return owners, end
+}
+
+// wholeName takes in the following words of the same person's name, so that "Zoë Park" gives one pseudonym.
+// If more is required and there is none, it returns no owners.
+func (a *anonymizer) wholeName(text string, end int, owners []int, required bool) ([]int, int) {
+	for range 4 {
+		if owners == nil || end == len(text) || !strings.ContainsRune(" -_'", rune(text[end])) {
+			break
+		}
+		start, next := nextWord(text[:min(len(text), end+128)], end)
+		key := wordKey(text[start:next])
+		if start != end+1 || len(owners) > maxMembers || a.owners[key] == nil {
+			break
+		}
+		both := slices.DeleteFunc(slices.Clone(owners), func(person int) bool { return !a.parts[person][key] })
+		if len(both) == 0 {
+			break
+		}
+		owners, end, required = both, next, false
+	}
+	if required {
+		return nil, end
+	}
+	return owners, end
+}
+
+// pseudonym prefers the one owner who is in this conversation.
+func (a *anonymizer) pseudonym(owners, members []int) string {
+	if len(owners) > 1 {
+		owners = slices.DeleteFunc(slices.Clone(members), func(person int) bool {
+			_, found := slices.BinarySearch(owners, person)
+			return !found
+		})
+	}
+	if len(owners) != 1 {
+		return sharedName
+	}
+	return a.pseudonyms[owners[0]]
+}

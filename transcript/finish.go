@@ -1,0 +1,129 @@
+package transcript
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// finish settles what needs the whole file: times, merged turns and names.
+func (b *builder) finish() error {
+	b.drafts = slices.DeleteFunc(b.drafts, func(d *draft) bool { return len(d.Turns) == 0 })
+	switch {
+	case len(b.drafts) == 0 && b.people.dropped > 0:
+		return errors.New("--speakers drops everyone who speaks in it; keep someone, or leave the file out")
+	case len(b.drafts) == 0:
+		return fmt.Errorf("it has no %s with any text; check that the export finished, or leave the file out", b.unit)
+	case !b.named && !b.opt.NoSpeakers:
+		return errNoSpeakers
+	case !b.named:
+		b.findings = slices.DeleteFunc(b.findings, func(f *finding) bool { return f.concern == noFirstSpeaker })
+	}
+	var hide *anonymizer
+	if b.opt.Anonymize {
+		hide = newAnonymizer(&b.people, b.drafts)
+		b.name = hide.title(b.name)
+	}
+	for _, d := range b.drafts {
+		if err := b.ctx.Err(); err != nil {
+			return err
+		}
+		if d.Name = cleanName(d.Name); hide != nil {
+			hide.apply(d)
+		}
+		if err := b.finishDraft(d); err != nil {
+			return err
+		}
+	}
+	if b.people.dropped > 0 {
+		b.note("rows dropped by --speakers: %d", b.people.dropped)
+	}
+	b.findings.report(func(message string) { b.note("%s", message) })
+	return nil
+}
+
+func (b *builder) finishDraft(d *draft) error {
+	if b.opt.TimeFormat == "" || b.opt.TimeFormat == "auto" {
+		b.mendTimes(d)
+	}
+	startClocks(d)
+	switch {
+	case !b.named && len(d.Turns) > maxTurns:
+		return errTooManyTurns
+	case !b.named:
+		d.Speakers = []string{onlySpeaker}
+	case d.turns < len(d.Turns):
+		merge(&d.Conversation)
+	}
+	if cap(d.Turns) > len(d.Turns)+len(d.Turns)/4 {
+		d.Turns = slices.Clone(d.Turns)
+	}
+	b.flagNearNames(d)
+	d.Silence = b.silence
+	b.file.Conversations = append(b.file.Conversations, d.Conversation)
+	return nil
+}
+
+// merge joins each speaker's consecutive rows, in place.
+func merge(c *Conversation) {
+	n := 0
+	for first, next := 0, 0; first < len(c.Turns); first, n = next, n+1 {
+		for next < len(c.Turns) && c.Turns[next].Speaker == c.Turns[first].Speaker {
+			next++
+		}
+		c.Turns[n] = joinTurns(c.Turns[first:next])
+		if c.Vectors != nil {
+			c.Vectors[n] = meanDirection(c.Vectors[first:next])
+		}
+	}
+	clear(c.Turns[n:])
+	if c.Turns = c.Turns[:n]; c.Vectors != nil {
+		c.Vectors = c.Vectors[:n]
+	}
+}
+
+func joinTurns(parts []Turn) Turn {
+	turn := parts[0]
+	if len(parts) == 1 {
+		return turn
+	}
+	texts := make([]string, 0, 8)
+	turn.Rows = make([]int, len(parts))
+	for i, part := range parts {
+		if turn.Rows[i] = part.Rows[0]; part.Text != "" {
+			texts = append(texts, part.Text)
+		}
+		turn.Codes |= part.Codes
+		if math.IsNaN(turn.Start) {
+			turn.Start = part.Start
+		}
+		if math.IsNaN(turn.End) || part.End > turn.End {
+			turn.End = part.End
+		}
+	}
+	turn.Text, turn.Label = strings.Join(texts, " "), labelOf(turn.Codes)
+	return turn
+}
+
+// meanDirection is the mean of several vectors scaled to unit length. A lone vector stays as it is.
+func meanDirection(vectors [][]float32) []float32 {
+	if len(vectors) == 1 {
+		return vectors[0]
+	}
+	sum, squares := make([]float64, len(vectors[0])), 0.0
+	for i := range sum {
+		for _, v := range vectors {
+			sum[i] += float64(v[i])
+		}
+		squares += sum[i] * sum[i]
+	}
+	mean := make([]float32, len(sum))
+	for i := range mean {
+		if squares > 0 {
+			mean[i] = float32(sum[i] / math.Sqrt(squares))
+		}
+	}
+	return mean
+}

@@ -1,0 +1,168 @@
+package transcript
+
+import (
+	"fmt"
+	"math/bits"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/mechtrace/mechtrace/internal/table"
+)
+
+var (
+	wholeNumber   = regexp.MustCompile(`^\+?0*(\d+)(?:[.,]0+)?$`)
+	leadingNumber = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?:[\s:)=_\-–—(]|\.\s|\.\pL|\.$)`)
+	codeList      = regexp.MustCompile(`\s*(?:[,;/|+&\n]|\band\b)\s*`)
+
+	// missingValues are what R, pandas and Excel write for an empty cell.
+	missingValues = []string{"na", "n/a", "#n/a", "nan", "<na>", "null"}
+	truthValues   = map[string]string{
+		"true": "1", "wahr": "1", "vrai": "1", "verdadero": "1", "yes": "1",
+		"false": "0", "falsch": "0", "faux": "0", "falso": "0", "no": "0",
+	}
+)
+
+// codeKey is the form in which cells and codes are compared.
+func codeKey(cell string) string {
+	key := strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(table.Trim(cell)))), " ")
+	return wholeNumber.ReplaceAllString(key, "$1")
+}
+
+// labelOf returns the highest class in a set of codes; for none, that is Unlabelled.
+func labelOf(codes uint64) int { return bits.Len64(codes) - 1 }
+
+// labeller turns the cells of one file into sets of classes.
+type labeller struct {
+	book  *Codebook
+	index map[string]int
+	seen  map[string]uint64
+}
+
+func newLabeller(book *Codebook) (*labeller, error) {
+	index, err := book.index()
+	return &labeller{book, index, map[string]uint64{}}, err
+}
+
+func (l *labeller) codes(cell string) (uint64, error) {
+	codes, ok := l.seen[cell]
+	if ok {
+		return codes, nil
+	}
+	if codes, ok = l.match(cell); !ok {
+		return 0, fmt.Errorf("the label %s is not in the codebook, whose classes are %s; correct it, give another --codebook, "+
+			"or read without labels with --label-column %s", table.Quote(cell), table.Quote(l.book.Names()...), NoColumn)
+	}
+	if len(l.seen) < 4096 {
+		l.seen[strings.Clone(cell)] = codes
+	}
+	return codes, nil
+}
+
+func (l *labeller) match(cell string) (uint64, bool) {
+	key := codeKey(cell)
+	if class, ok := l.index[key]; ok {
+		return 1 << class, true
+	}
+	if key == "" || slices.Contains(missingValues, key) {
+		return l.empty(), true
+	}
+	if codes, ok := l.matchList(cell); ok {
+		return codes, true
+	}
+	class, ok := l.matchOne(key)
+	if !ok {
+		class, ok = l.index[anyCode]
+	}
+	return 1 << class, ok
+}
+
+// matchList reads several codes in one cell, such as "3, 7". With "*" in the codebook, any number is a code.
+func (l *labeller) matchList(cell string) (codes uint64, ok bool) {
+	parts := codeList.Split(cell, maxClasses)
+	for _, part := range parts {
+		key := codeKey(part)
+		class, ok := l.matchOne(key)
+		if !ok && (wholeNumber.MatchString(key) || leadingNumber.MatchString(key)) {
+			class, ok = l.index[anyCode]
+		}
+		if !ok || key == "" {
+			return 0, false
+		}
+		codes |= 1 << class
+	}
+	return codes, len(parts) > 1 && !wholeNumber.MatchString(cell)
+}
+
+func (l *labeller) matchOne(key string) (int, bool) {
+	if class, ok := l.index[key]; ok {
+		return class, true
+	}
+	if m := leadingNumber.FindStringSubmatch(key); m != nil {
+		class, ok := l.index[codeKey(m[1])]
+		return class, ok
+	}
+	if digit, ok := truthValues[key]; ok && (len(l.book.Classes) == 2 || key == "true" || key == "false") {
+		class, ok := l.index[digit]
+		return class, ok
+	}
+	for class, c := range l.book.Classes { // "Setup conditions" for "Set-up conditions"
+		if plain := table.Key(key); plain != "" && plain == table.Key(c.Name) && !strings.ContainsAny(key, "0123456789") {
+			return class, true
+		}
+	}
+	return 0, false
+}
+
+// empty is what an empty cell means.
+func (l *labeller) empty() uint64 {
+	if class, ok := l.index[""]; ok {
+		return 1 << class
+	}
+	return 0
+}
+
+// marked reads a cell of one class's own column. An empty cell is not filled.
+func marked(cell string) (mark, filled, ok bool) {
+	if cell != "" && cell != "0" && cell != "1" {
+		if cell = codeKey(cell); truthValues[cell] != "" {
+			cell = truthValues[cell]
+		}
+	}
+	switch cell {
+	case "1", "x", "y", "✓", "✔":
+		return true, true, true
+	case "0", "n":
+		return false, true, true
+	}
+	return false, false, cell == "" || slices.Contains(missingValues, cell)
+}
+
+// russHeaders recognises the longer names of the Russ classes, such as "Identifying properties of entities".
+var russHeaders = map[string]*regexp.Regexp{
+	"No evidence":       russHeader(`noevidence(of(mechanistic)?reasoning)?`),
+	"Target phenomena":  russHeader(`(target)?phenomen(a|on)`),
+	"Set-up conditions": russHeader(`setup(conditions?)?`),
+	"Entities":          russHeader(`entit(y|ies)`),
+	"Activities":        russHeader(`activities(ofentities)?`),
+	"Properties":        russHeader(`propert(y|ies)(ofentities)?`),
+	"Organization":      russHeader(`(spatial)?organi[sz]ation(ofentities)?`),
+	"Chaining":          russHeader(`((causal|forward|backward|and)*chaining)(forwards?|backwards?|and)*`),
+}
+
+func russHeader(core string) *regexp.Regexp {
+	return regexp.MustCompile(`^\d*(describ(e|es|ing)|identif(y|ies|ying))?(the)?` + core + `$`)
+}
+
+// classOfHeader returns the class whose own column has this header.
+func classOfHeader(book *Codebook, header string) (int, bool) {
+	key := table.Key(header)
+	for class, c := range book.Classes {
+		if long := russHeaders[c.Name]; key != "" && key == table.Key(c.Name) || long != nil && long.MatchString(key) {
+			return class, true
+		}
+	}
+	return 0, false
+}

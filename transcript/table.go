@@ -1,0 +1,136 @@
+package transcript
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/table"
+)
+
+// readTables reads a delimited file, the sheets of a workbook, or rows that another format has gathered.
+func (b *builder) readTables(tables []*table.Table) error {
+	if tables[0].Match != table.Yes && b.opt.Sheet == "" && !b.opt.NoSpeakers && b.opt.TextColumn == "" {
+		tables = tables[:1] // none is sure to be a transcript, and the first explains why
+	}
+	if len(tables) > 1 {
+		b.findings.add(manySheets, 1, at(fmt.Sprintf("%d sheets", len(tables))))
+	}
+	base := b.name
+	for _, t := range tables {
+		if b.sheet = t.Sheet; len(tables) > 1 {
+			b.name = base + "/" + t.Sheet
+		}
+		b.startPart()
+		if err := b.readTable(t); err != nil {
+			return err
+		}
+	}
+	b.name = base
+	return nil
+}
+
+func (b *builder) readTable(t *table.Table) error {
+	if b.inFolder && isOwnOutput(t.Header) {
+		return notTranscript{errors.New("it holds results of analyze")}
+	}
+	l, err := b.findLayout(t)
+	if err != nil {
+		if t.Sheet != "" {
+			err = fmt.Errorf("sheet %q: %w", t.Sheet, err)
+		}
+		return &ColumnError{t.Header, err}
+	}
+	if b.file.Columns == nil {
+		b.file.Columns = l.chosen()
+	}
+	if t.Sheet != "" && !b.opt.Anonymize {
+		b.note("sheet %q", t.Sheet)
+	}
+	b.file.Notes = append(append(b.file.Notes, t.Notes...), l.describe())
+	var labels *labeller
+	if b.opt.Codebook != nil {
+		if labels, err = newLabeller(b.opt.Codebook); err != nil {
+			return err
+		}
+	}
+	t.Prose, b.switches = l.text, 0
+	r := &tableReader{builder: b, layout: l, labels: labels, names: make([]string, len(l.conversation))}
+	if err := t.Each(r.read); err != nil {
+		return err
+	}
+	if t.Guessed != "" {
+		b.findings.add(guessedEncoding, 1, at(t.Guessed))
+	}
+	if t.Mended.Count > 0 {
+		b.findings.add(mendedRow, t.Mended.Count, at(b.place(t.Mended.First)))
+	}
+	if l.guessedConversation && b.switches > len(b.byName) {
+		b.findings.add(mixedConversations, 1, at(table.Quote(l.Header[l.conversation[0]])))
+	}
+	return nil
+}
+
+// isOwnOutput recognises turns.csv, which would repeat every conversation if it were read with them.
+func isOwnOutput(header []string) bool {
+	return slices.Contains(header, "p_group") && slices.Contains(header, "p_evidence")
+}
+
+type tableReader struct {
+	*builder
+	*layout
+	labels *labeller
+	names  []string // the latest value in each conversation column
+}
+
+func (t *tableReader) read(tr table.Row) (err error) {
+	cells := tr.Cells
+	r := row{number: tr.Number, conversation: t.conversationOf(cells), text: cells[t.text]}
+	if t.speaker != absent {
+		r.speaker = cells[t.speaker]
+		if !t.opt.NoHeader && strings.EqualFold(r.text, t.Header[t.text]) && strings.EqualFold(r.speaker, t.Header[t.speaker]) {
+			t.skip(repeatedHeader, tr.Number)
+			return nil
+		}
+	}
+	if r.text != "" {
+		if r.codes, err = t.codes(cells, t.labels); err != nil {
+			return &ColumnError{t.Header, err}
+		}
+		t.readTimes(&r, cells)
+	}
+	if slices.Contains(tr.Dates, t.text) {
+		t.flag(dateAsText, tr.Number)
+	}
+	return t.add(&r)
+}
+
+// conversationOf fills an empty cell from the row above, as a merged cell is meant.
+func (t *tableReader) conversationOf(cells []string) string {
+	changed := false
+	for i, column := range t.conversation {
+		if cell := cells[column]; cell != "" && cell != t.names[i] && cell != t.Header[column] {
+			t.names[i], changed = cell, true
+		}
+	}
+	if !changed {
+		return ""
+	}
+	return strings.Join(t.names, "/")
+}
+
+func (t *tableReader) readTimes(r *row, cells []string) {
+	if t.start == absent {
+		return
+	}
+	var startOK bool
+	endOK := true
+	r.start, r.end, startOK = parseTimes(cells[t.start], t.startFormat)
+	if t.end != absent && cells[t.end] != "" {
+		r.end, _, endOK = parseTimes(cells[t.end], t.endFormat)
+	}
+	if !startOK || !endOK {
+		t.flag(badTime, r.number)
+	}
+}

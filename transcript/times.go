@@ -1,0 +1,141 @@
+package transcript
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/internal/table"
+)
+
+// time returns the time that kinds[i] describes: a row's start, then its end.
+func (d *draft) time(i int) *float64 {
+	if i%2 == 0 {
+		return &d.Turns[i/2].Start
+	}
+	return &d.Turns[i/2].End
+}
+
+// startClocks counts dated times from the conversation's first.
+func startClocks(d *draft) {
+	origin, previous, days := math.NaN(), 0.0, 0.0
+	for i, kind := range d.kinds {
+		if kind != dated && kind != timeOfDay {
+			continue
+		}
+		t := d.time(i)
+		if kind == timeOfDay {
+			if *t < previous-day/2 { // past midnight
+				days++
+			}
+			previous, *t = *t, *t+days*day
+		}
+		if math.IsNaN(origin) {
+			origin = *t
+		}
+		*t = math.Round((*t-origin)*1000) / 1000
+	}
+}
+
+// mendTimes undoes what spreadsheets do to a column of times, where the column itself shows it.
+func (b *builder) mendTimes(d *draft) {
+	where := func() string { return "conversation " + table.Quote(d.Name) }
+	if slices.Contains(d.kinds, wholeMinutes) {
+		mended, doubtful := mendWholeMinutes(d)
+		if mended > 0 {
+			b.findings.add(minutesAsHours, mended, where)
+		} else if doubtful {
+			b.findings.add(maybeMinutes, 1, where)
+		}
+	}
+	if mendThousands(d) || mendDayFractions(d) {
+		b.findings.add(rescaledTimes, 1, where)
+	}
+}
+
+// mendWholeMinutes rereads 25:07:00 as 25:07, which is what a spreadsheet makes of that when it is typed. Each run
+// of such times is judged by the other times around it: it is reread if as written it would be out of order, or
+// would last longer than a conversation does.
+func mendWholeMinutes(d *draft) (mended int, doubtful bool) {
+	const hour, longest = 3600, 3 * 3600
+	before := math.NaN()
+	var run []int
+	settle := func(after float64) {
+		low, high := math.Inf(1), 0.0
+		for _, i := range run {
+			low, high = min(low, *d.time(i)), max(high, *d.time(i))
+		}
+		var reread bool
+		switch {
+		case len(run) == 0 || high/60 < before:
+		case !math.IsNaN(after):
+			reread = high > after+hour/12 && high/60 <= after
+		case !math.IsNaN(before):
+			reread = high-before > longest
+		default:
+			reread, doubtful = high-low > longest || high >= day, high > hour
+		}
+		for _, i := range run {
+			if t := d.time(i); reread && *t > 0 {
+				*t /= 60
+				mended++
+			}
+		}
+		run, before = run[:0], after
+	}
+	for i, kind := range d.kinds {
+		if kind == wholeMinutes {
+			run = append(run, i)
+		} else if kind != noStamp {
+			settle(*d.time(i))
+		}
+	}
+	settle(math.NaN())
+	return mended, doubtful
+}
+
+// mendThousands rereads 3,725 as 3725 where all such times follow whole numbers that are much larger than 3.725.
+func mendThousands(d *draft) bool {
+	first := slices.Index(d.kinds, grouped)
+	if first < 0 || slices.Contains(d.kinds[first:], exact) {
+		return false
+	}
+	latest := 0.0
+	for i, kind := range d.kinds {
+		if t := *d.time(i); kind == number && i < first {
+			latest = max(latest, t)
+		} else if kind == number && t < 1000 && i > first+1 {
+			return false
+		}
+	}
+	if latest >= 1000 || latest < 2**d.time(first)+10 {
+		return false
+	}
+	for i, kind := range d.kinds {
+		if kind == grouped {
+			*d.time(i) = math.Round(*d.time(i) * 1000)
+		}
+	}
+	return true
+}
+
+// mendDayFractions rereads times that have lost their format, and show as a spreadsheet stores them: in days.
+// Nobody takes four turns in a tenth of a second.
+func mendDayFractions(d *draft) bool {
+	starts, latest := 0, 0.0
+	for i, kind := range d.kinds {
+		switch t := *d.time(i); {
+		case kind == noStamp:
+		case kind != number || t >= 0.1:
+			return false
+		case i%2 == 0 && t > latest:
+			starts, latest = starts+1, t
+		}
+	}
+	if starts < 3 {
+		return false
+	}
+	for i := range d.kinds {
+		*d.time(i) = math.Round(*d.time(i)*day*100) / 100
+	}
+	return true
+}

@@ -1,0 +1,121 @@
+// Package transcript reads conversations from files as researchers have them: spreadsheets, captions, Word
+// documents, speech recognisers' JSON, ELAN files and the Mech4Mech project's arrays. A format is recognised
+// by its content. docs/input.md describes each one.
+package transcript
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/charset"
+)
+
+// Unlabelled is the Label of a turn that nobody has labelled.
+const Unlabelled = -1
+
+// NoColumn, given as the label, conversation or time column, turns off the search for that column.
+const NoColumn = "none"
+
+// The limits of one conversation.
+const (
+	maxMembers = 500
+	maxTurns   = 1_000_000
+)
+
+// Turn is what one member said before another spoke, or one row under Options.KeepRows.
+type Turn struct {
+	Speaker    int     // index into Conversation.Speakers
+	Text       string  // empty only if the file holds vectors and no text
+	Label      int     // the highest class marked, or Unlabelled
+	Codes      uint64  // bit c is set if class c was marked
+	Start, End float64 // seconds; NaN if unknown
+	Rows       []int   // the file's data rows that make this turn, from 0; skipped rows are counted too
+}
+
+// Conversation is a run of at least one turn.
+type Conversation struct {
+	Name     string
+	File     string   // the File's Path
+	Speakers []string // in the order in which they first speak
+	Turns    []Turn
+
+	// Vectors (one for each turn) and Silence are nil unless the file brought them.
+	Vectors [][]float32
+	Silence []float32
+}
+
+// File is what one file holds: at least one conversation.
+type File struct {
+	Path   string
+	Format string // csv, tsv, xlsx, vtt, srt, text, docx, json, jsonl, eaf or npz
+	// Rows counts the data rows (or cues, or segments), skipped ones too. Title rows, the header and wholly
+	// empty rows are not data rows.
+	Rows          int
+	Notes         []string // how it was read: the encoding, the columns chosen, the rows skipped
+	Columns       *Columns // nil unless the file is a table; of its first sheet
+	Conversations []Conversation
+}
+
+// Columns gives a table's headers, and which were chosen. A role with no column, or with several, is empty.
+type Columns struct {
+	Header                                   []string
+	Speaker, Text, Label, Conversation, Time string
+}
+
+// A ColumnError is one that choosing another column of Header may settle.
+type ColumnError struct {
+	Header []string
+	Err    error
+}
+
+func (e *ColumnError) Error() string { return e.Err.Error() }
+
+// Unwrap returns e.Err.
+func (e *ColumnError) Unwrap() error { return e.Err }
+
+// Options settles what a file leaves open. The zero value reads most files, without their labels.
+// Messages name each option by its command-line flag.
+type Options struct {
+	Codebook *Codebook // nil: labels are not read
+
+	// A column is given by its header or its position from 1. Empty means the usual headers.
+	SpeakerColumn, TextColumn, LabelColumn, ConversationColumn, TimeColumn string
+
+	KeepRows   bool     // do not merge a speaker's consecutive rows
+	SkipBad    bool     // warn of files that cannot be read, and go on
+	Anonymize  bool     // replace speakers' names, in the text too
+	Speakers   Speakers // names to merge or drop
+	NoSpeakers bool     // read a file that names no speakers, each row as a turn of one member
+	NoHeader   bool     // tables have no header
+	Sheet      string   // the only sheet of a workbook to read
+	Tiers      []string // the ELAN tiers that hold speech
+	Encoding   string   // of text files without a byte-order mark; empty detects it
+	TimeFormat string   // auto (or empty), seconds, milliseconds, mm:ss or hh:mm
+
+	// PartOf is the result of List, when the paths to read are one process's share of it. They are then read,
+	// and named, as if found in a folder, and a share that holds no transcript is not an error.
+	PartOf []string
+
+	Warn     func(string)          // called from the caller's goroutine
+	Progress func(done, total int) // in files; likewise
+}
+
+// Validate reports an option that no file could satisfy.
+func (o Options) Validate() error {
+	if formats := []string{"auto", inSeconds, inMilliseconds, asMinutes, asHours}; o.TimeFormat != "" && !slices.Contains(formats, o.TimeFormat) {
+		return fmt.Errorf("--time-format %q is not known; use one of %s", o.TimeFormat, strings.Join(formats, ", "))
+	}
+	if o.Codebook != nil {
+		if err := o.Codebook.Validate(); err != nil {
+			return fmt.Errorf("codebook: %w", err)
+		}
+	}
+	return charset.Check(o.Encoding)
+}
+
+func (o *Options) warn(message string) {
+	if o.Warn != nil {
+		o.Warn(message)
+	}
+}
