@@ -1,0 +1,205 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// The signals that moments can be ranked by: the values of [AnalyzeOptions.Rank].
+const (
+	// RankEvidence is the classifier's probability that a turn shows evidence.
+	RankEvidence = "evidence"
+	// RankGroup is the published signal, [Result.GroupSignal].
+	RankGroup = "group"
+)
+
+// AnalyzeOptions control an [Analyzer]. The zero value is the default.
+type AnalyzeOptions struct {
+	Runtime
+	// Encoder finds the model's encoder under another name or in another folder. Its fingerprint must match.
+	Encoder string
+	// Rank chooses the signal. If empty, it is RankEvidence, or RankGroup for a model that is
+	// as published or has no classifier.
+	Rank string
+}
+
+// An Analyzer applies a model. It is safe for concurrent use, and worth keeping: it holds the encoder and
+// the compiled graphs.
+type Analyzer struct {
+	model    *Model
+	options  AnalyzeOptions
+	engine   engine.Engine
+	embedder embedder
+}
+
+// NewAnalyzer readies a model on a device. It downloads the model's encoder if that is not on this machine.
+func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOptions) (_ *Analyzer, err error) {
+	content := &m.content
+	switch options.Rank {
+	case "":
+		if options.Rank = RankEvidence; content.Evidence == nil || content.Chosen.Published {
+			options.Rank = RankGroup
+		}
+	case RankGroup:
+	case RankEvidence:
+		if content.Evidence == nil {
+			return nil, fmt.Errorf("--rank evidence needs a classifier, and this model was trained with --feedback %s; use --rank group", content.Chosen.Feedback)
+		}
+	default:
+		return nil, fmt.Errorf("--rank is %q; choose evidence or group", options.Rank)
+	}
+	a := &Analyzer{model: m, options: options, embedder: embedder{reduction: content.Reduction, dim: content.Params.Dim}}
+	if err := a.openEncoder(ctx, d); err != nil {
+		return nil, err
+	}
+	if a.engine, err = newEngine(d); err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Analyzer) openEncoder(ctx context.Context, d *Device) error {
+	own, name := a.model.content.Chosen.Encoder, a.options.Encoder
+	if own == "" {
+		if name != "" {
+			return errors.New("this model was trained on given vectors, so it takes --embeddings and no --encoder")
+		}
+		return nil
+	}
+	if name == "" {
+		name = own
+	}
+	e, err := openEncoder(ctx, d, name, a.options.Runtime, nil)
+	if err != nil {
+		return err
+	}
+	if e.Fingerprint() != a.model.content.Fingerprint {
+		e.Close()
+		return fmt.Errorf("encoder %s is not the one that the model was trained with (%s): their fingerprints differ; "+
+			"name a copy of that one with --encoder, or train again", name, own)
+	}
+	a.embedder.encoder = e
+	return nil
+}
+
+// Close frees the encoder and the compiled graphs.
+func (a *Analyzer) Close() (err error) {
+	if a.embedder.encoder != nil {
+		err = a.embedder.encoder.Close()
+	}
+	if a.engine != nil {
+		err = errors.Join(err, a.engine.Close())
+	}
+	return err
+}
+
+// Analyze returns a result for each conversation. They must have been read with the model's KeepRows.
+func (a *Analyzer) Analyze(ctx context.Context, conversations []transcript.Conversation) (results []*Result, err error) {
+	if len(conversations) == 0 {
+		return nil, nil
+	}
+	err = a.Each(ctx, Data{Conversations: conversations}, func(r *Result) error {
+		results = append(results, r)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// batchBytes bounds a batch whatever the memory: larger ones are no faster.
+const batchBytes = 256 << 20
+
+// Each calls f with each conversation's result, in order, holding only a batch of them at a time.
+// An error can come after some calls, such as that of a bad file further on.
+func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) error {
+	if data.Read.Codebook == nil {
+		data.Read.Codebook = a.model.Codebook()
+	}
+	data.Read.KeepRows = a.model.KeepRows()
+	data.Read = a.options.forReading(data.Read)
+	budget := int64(batchBytes)
+	if a.options.Memory > 0 {
+		budget = min(budget, a.options.Memory/2) // the results take the other half
+	}
+	var batch []transcript.Conversation
+	var used int64
+	var tally embedTally
+	flush := func() error {
+		results, err := a.analyze(ctx, batch, &tally)
+		for i := 0; err == nil && i < len(results); i++ {
+			err = f(results[i])
+		}
+		batch, used = nil, 0
+		return err
+	}
+	err := data.each(ctx, func(c transcript.Conversation) error {
+		cost := workingBytes(len(c.Turns), len(c.Speakers), a.embedder.dim, data.Read.KeepRows)
+		if len(batch) > 0 && used+cost > budget {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+		batch, used = append(batch, c), used+cost
+		return nil
+	})
+	if err == nil && len(batch) > 0 {
+		err = flush()
+	}
+	if err == nil {
+		tally.warn(a.options.Runtime)
+	}
+	return err
+}
+
+func (a *Analyzer) analyze(ctx context.Context, conversations []transcript.Conversation, tally *embedTally) ([]*Result, error) {
+	content := &a.model.content
+	for _, c := range conversations {
+		if content.Chosen.Feedback == FeedbackHuman {
+			if err := checkLabels(c, content.Params.Classes, FeedbackHuman); err != nil {
+				return nil, err
+			}
+		}
+		if content.Params.KeepRows && c.Silence != nil && !slices.Equal(c.Silence, content.Params.Silence) {
+			return nil, fmt.Errorf("%s: its silence vector is not the one that the model was trained with; make all vectors with the same encoder", describe(c))
+		}
+	}
+	vectors, err := a.embedder.embed(ctx, conversations, tally)
+	if err != nil {
+		return nil, err
+	}
+	results, inputs := make([]*Result, len(conversations)), make([]engine.Conversation, len(conversations))
+	for i, c := range conversations {
+		n := len(c.Turns) * a.embedder.dim
+		r := &Result{Conversation: c, input: forEngine(c, vectors[:n:n], content.Chosen.Feedback)}
+		r.input.Labels = nil // they play no part, and may be those of another codebook
+		if vectors = vectors[n:]; content.Evidence != nil {
+			prediction, err := content.Evidence.Predict(forEvidence(c, r.input.Vectors))
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", describe(c), err)
+			}
+			r.Predicted, r.Evidence, r.NetworkEvidence = prediction.Class, prediction.Evidence, prediction.Network.Evidence
+			r.input.Feedback = convert[int8](prediction.Class)
+		}
+		results[i], inputs[i] = r, r.input
+	}
+	posteriors, err := engine.Apply(ctx, a.engine, content.Params, inputs)
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range results {
+		r.Group, r.reasoning = posteriors[i].Group, posteriors[i].Reasoning
+		r.ablated = content.Params.NoSystem || content.Params.NoFeedback
+		if r.Signal = r.Evidence; a.options.Rank == RankGroup {
+			r.Signal = r.GroupSignal()
+		}
+	}
+	return results, nil
+}

@@ -1,0 +1,94 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// Data says where conversations come from: files, or memory.
+type Data struct {
+	// Paths are files or folders.
+	Paths []string
+	// Read says how to read them. With no Codebook, training takes Russ's and analysis the model's.
+	// A model remembers KeepRows, so analysis ignores it.
+	Read transcript.Options
+	// Embeddings is an .npy file with a vector for each data row of Paths, used in place of an encoder.
+	// Silence is one with the vector of silence, which is otherwise zero.
+	Embeddings, Silence string
+
+	// Conversations stand in for Paths. Read must then hold the Codebook and KeepRows that they were read with.
+	// Either all have Vectors, or none.
+	Conversations []transcript.Conversation
+}
+
+// Load reads all of the data into memory, with each turn's vector where Embeddings gives them.
+func (d Data) Load(ctx context.Context) ([]transcript.Conversation, error) {
+	var all []transcript.Conversation
+	err := d.each(ctx, func(c transcript.Conversation) error {
+		all = append(all, c)
+		return nil
+	})
+	return all, err
+}
+
+func (d Data) validate() error {
+	switch {
+	case len(d.Paths) == 0 && len(d.Conversations) == 0:
+		return errors.New("there are no transcripts to read; name a file or a folder")
+	case len(d.Paths) > 0 && len(d.Conversations) > 0:
+		return errors.New("the data has both paths and conversations; give one or the other")
+	case d.Embeddings != "" && len(d.Paths) == 0:
+		return errors.New("--embeddings goes with the files whose rows it embeds; name them")
+	case d.Silence != "" && d.Embeddings == "":
+		return errors.New("--silence goes with --embeddings; an encoder embeds silence by itself")
+	}
+	for _, c := range d.Conversations {
+		if err := checkConversation(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// each streams the conversations in order, with their given vectors.
+func (d Data) each(ctx context.Context, f func(transcript.Conversation) error) error {
+	if err := d.validate(); err != nil {
+		return err
+	}
+	given, err := d.openEmbeddings()
+	if err != nil {
+		return err
+	}
+	defer given.close()
+	rows := 0
+	err = d.eachFile(ctx, d.Paths, func(file transcript.File) error {
+		first := rows
+		if rows += file.Rows; given != nil && rows > given.Rows() {
+			return nil // count the rest, to say how many rows there are
+		}
+		for _, c := range file.Conversations {
+			if err := given.attach(&c, first); err != nil {
+				return err
+			}
+			if err := errors.Join(ctx.Err(), f(c)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return given.checkRows(rows)
+}
+
+// eachFile streams files. Conversations in memory count as one file with no path.
+func (d Data) eachFile(ctx context.Context, paths []string, f func(transcript.File) error) error {
+	if len(d.Conversations) > 0 {
+		return f(transcript.File{Conversations: slices.Clip(d.Conversations)})
+	}
+	return transcript.Each(ctx, paths, d.Read, f)
+}

@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// dimensions is the length of an encoder's vectors once they are reduced, as published.
+const dimensions = 128
+
+// embedder gives turns their vectors: from an encoder, or, if that is nil, those that came with them.
+type embedder struct {
+	encoder   *encoder.Encoder
+	reduction *encoder.Reduction
+	dim       int
+}
+
+// embedTally is what a run tells the user about its vectors. Its fields are exported to travel between ranks.
+type embedTally struct {
+	Stats      encoder.Stats
+	OddLengths int
+}
+
+func (t embedTally) warn(r Runtime) {
+	if t.Stats.Cut > 0 {
+		r.warn("%d turns are longer than the encoder's limit of %d tokens, and were read only that far", t.Stats.Cut, t.Stats.Limit)
+	}
+	if t.OddLengths > 0 {
+		r.warn("%d of the given vectors are far from unit length, which the model expects; they are used as they are", t.OddLengths)
+	}
+}
+
+// batchProgress turns the encoder's count within each batch into one count of turns for the whole run.
+type batchProgress struct {
+	sync.Mutex
+	before, batch, total int
+}
+
+func (p *batchProgress) set(before, batch, total int) {
+	p.Lock()
+	defer p.Unlock()
+	p.before, p.batch, p.total = before, batch, total
+}
+
+func (p *batchProgress) scale(done, total int) (int, int) {
+	p.Lock()
+	defer p.Unlock()
+	if p.batch == 0 {
+		return done, total
+	}
+	return p.before + p.batch*done/max(total, 1), p.total
+}
+
+// openEncoder opens an encoder whose progress counts turns through batches, or texts if batches is nil.
+func openEncoder(ctx context.Context, d *Device, name string, r Runtime, batches *batchProgress) (*encoder.Encoder, error) {
+	return encoder.Open(ctx, name, encoder.Options{
+		Device: d, NoCache: r.NoCache, CacheDir: r.CacheDir, Warn: r.Warn,
+		Progress: func(stage string, done, total int) {
+			if stage == encoder.StageDownload {
+				r.progress("downloading the encoder", done, total)
+				return
+			}
+			if batches != nil {
+				done, total = batches.scale(done, total)
+			}
+			r.progress("embedding", done, total)
+		},
+	})
+}
+
+// embed returns the vectors of the conversations' turns, one after another.
+func (e embedder) embed(ctx context.Context, conversations []transcript.Conversation, tally *embedTally) ([]float32, error) {
+	var texts []string
+	turns := 0
+	for _, c := range conversations {
+		if err := e.check(c); err != nil {
+			return nil, err
+		}
+		if turns += len(c.Turns); e.encoder != nil {
+			texts = append(texts, textsOf(c)...)
+		}
+	}
+	if e.encoder != nil {
+		vectors, stats, err := e.encoder.Encode(ctx, e.reduction, texts)
+		tally.Stats.Add(stats)
+		return vectors, err
+	}
+	vectors := make([]float32, 0, turns*e.dim)
+	for _, c := range conversations {
+		for _, vector := range c.Vectors {
+			vectors = append(vectors, vector...)
+		}
+	}
+	tally.countOddLengths(vectors, e.dim)
+	return vectors, nil
+}
+
+func (t *embedTally) countOddLengths(vectors []float32, dim int) {
+	for ; len(vectors) > 0; vectors = vectors[dim:] {
+		if math.Abs(lengthOf(vectors[:dim])-1) > 0.25 {
+			t.OddLengths++
+		}
+	}
+}
+
+func (e embedder) check(c transcript.Conversation) error {
+	switch {
+	case e.encoder != nil && c.Vectors != nil:
+		return fmt.Errorf("%s comes with vectors, but the model makes its own from the text, with %s; give it the text alone, or train a model on these vectors",
+			describe(c), e.encoder.Name())
+	case e.encoder == nil && c.Vectors == nil:
+		return fmt.Errorf("%s has no vectors, and the model is one for given vectors; add --embeddings, made as they were for training", describe(c))
+	}
+	for t, vector := range c.Vectors {
+		if len(vector) != e.dim {
+			return fmt.Errorf("%s, turn %d: its vector has %d numbers, and the model's have %d; make all vectors with the same encoder", describe(c), t+1, len(vector), e.dim)
+		}
+		if length := lengthOf(vector); math.IsNaN(length) || math.IsInf(length, 0) {
+			return fmt.Errorf("%s, turn %d: its vector holds NaN or an infinity; make it again", describe(c), t+1)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// Model is a trained model: all that is needed to apply it, but for a pretrained encoder, which it names and
+// fingerprints. It holds no transcript's text and no speakers, loads on every backend, and never changes.
+type Model struct{ content modelContent }
+
+// Info says what a model was trained on.
+type Info struct {
+	Conversations int `json:"conversations"`
+	Turns         int `json:"turns"`
+	Labelled      int `json:"labelled"`
+	KeptRound     int `json:"kept_round"`
+}
+
+// Info says what the model was trained on.
+func (m *Model) Info() Info { return m.content.Summary }
+
+// Settings returns those that the model was trained with. Encoder is empty if the vectors were given.
+func (m *Model) Settings() Settings { return m.content.Chosen }
+
+// KeepRows reports whether consecutive rows of one speaker must be read as separate turns for this model.
+func (m *Model) KeepRows() bool { return m.content.Params.KeepRows }
+
+// Codebook returns a copy of the model's codebook.
+func (m *Model) Codebook() *transcript.Codebook {
+	codebook := *m.content.Classes
+	codebook.Classes = slices.Clone(codebook.Classes)
+	for i := range codebook.Classes {
+		codebook.Classes[i].Codes = slices.Clone(codebook.Classes[i].Codes)
+	}
+	return &codebook
+}
+
+// TrainedOn reports whether a labelled training conversation had exactly the text of c.
+func (m *Model) TrainedOn(c transcript.Conversation) bool {
+	_, found := slices.BinarySearch(m.content.TextDigests, textDigest(c))
+	return found
+}
+
+func labelledDigests(outlines []outline) []string {
+	var digests []string
+	for _, o := range outlines {
+		if o.Labelled > 0 {
+			digests = append(digests, o.Text)
+		}
+	}
+	slices.Sort(digests)
+	return slices.Compact(digests)
+}

@@ -1,0 +1,149 @@
+package pipeline
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// modelFormat's version rises whenever an older program would misread a new file. testdata has a file of each.
+var modelFormat = bundle.Format{Kind: "model", Version: 1}
+
+// modelContent is a model as its file holds it.
+type modelContent struct {
+	Chosen      Settings             `json:"settings,omitzero"`
+	Summary     Info                 `json:"trained_on,omitzero"`
+	Classes     *transcript.Codebook `json:"codebook,omitempty"`
+	Fingerprint string               `json:"encoder_fingerprint,omitempty"`
+	Reduction   *encoder.Reduction   `json:"reduction,omitempty"`
+	Evidence    *evidence.Model      `json:"classifier,omitempty"`
+	Params      *engine.Params       `json:"parameters,omitempty"`
+	TextDigests []string             `json:"text_digests,omitempty"`
+	FromExample bool                 `json:"from_example,omitempty"`
+}
+
+// arrays names the fields that are stored as binary.
+func (c *modelContent) arrays() map[string]*[]float32 {
+	fields := map[string]*[]float32{}
+	if r := c.Reduction; r != nil {
+		fields["reduction/weights"], fields["reduction/mean"], fields["reduction/components"] = &r.Weights, &r.Mean, &r.Components
+	}
+	if e := c.Evidence; e != nil && e.Network != nil {
+		fields["classifier/network"] = &e.Network.Weights
+	}
+	if e := c.Evidence; e != nil && e.Regression != nil {
+		fields["classifier/wording"] = &e.Regression.Wording
+	}
+	return fields
+}
+
+// split returns a copy without its arrays, and the arrays.
+func (c modelContent) split() (modelContent, bundle.Arrays) {
+	c.Reduction, c.Evidence = copyOf(c.Reduction), copyOf(c.Evidence)
+	if e := c.Evidence; e != nil {
+		e.Network, e.Regression = copyOf(e.Network), copyOf(e.Regression)
+	}
+	arrays := bundle.Arrays{Float32: map[string][]float32{}}
+	for name, field := range c.arrays() {
+		if len(*field) > 0 {
+			arrays.Float32[name], *field = *field, nil
+		}
+	}
+	return c, arrays
+}
+
+func (c *modelContent) join(arrays bundle.Arrays) {
+	for name, field := range c.arrays() {
+		*field = arrays.Float32[name]
+	}
+}
+
+func copyOf[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}
+
+func (c *modelContent) validate() error {
+	if c.Params == nil || c.Classes == nil {
+		return errors.New("it has no parameters or no codebook")
+	}
+	if (c.Reduction != nil) != (c.Chosen.Encoder != "") || (c.Evidence != nil) != (c.Chosen.Feedback == FeedbackClassifier) {
+		return errors.New("its parts do not match its settings")
+	}
+	checks := []func() error{c.Chosen.Validate, c.Params.Validate, c.Classes.Validate}
+	if c.Reduction != nil {
+		checks = append(checks, c.Reduction.Validate)
+	}
+	if c.Evidence != nil {
+		checks = append(checks, c.Evidence.Validate)
+	}
+	for _, check := range checks {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	dim, classes := c.Params.Dim, c.Params.Classes
+	if len(c.Classes.Classes) != classes || c.Reduction != nil && c.Reduction.Dim != dim ||
+		c.Evidence != nil && (c.Evidence.Network.Dim != dim || len(c.Evidence.Network.Counts) != classes) {
+		return errors.New("its parts differ in size")
+	}
+	return nil
+}
+
+// MarshalBinary returns the model's file.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	var buffer bytes.Buffer
+	content, arrays := m.content.split()
+	err := modelFormat.Write(&buffer, content, arrays)
+	return buffer.Bytes(), err
+}
+
+// Save writes the model's file, whole or not at all.
+func (m *Model) Save(path string) error {
+	data, err := m.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteBytes(path, data)
+}
+
+// ParseModel reads a model file of this release or any earlier one.
+func ParseModel(data []byte) (*Model, error) {
+	m := new(Model)
+	arrays, _, err := modelFormat.Read(data, &m.content)
+	if err != nil {
+		return nil, err
+	}
+	m.content.join(arrays)
+	if err := m.content.validate(); err != nil {
+		return nil, modelFormat.Damaged(err)
+	}
+	return m, nil
+}
+
+// LoadModel reads the model file at path.
+func LoadModel(path string) (*Model, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w; make a model with `train`", path, fs.ErrNotExist)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := ParseModel(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}

@@ -1,0 +1,140 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/evidence"
+)
+
+// What steers the switching model: the values of [Settings.Feedback].
+const (
+	FeedbackClassifier = "classifier"
+	FeedbackHuman      = "human"
+	FeedbackNone       = "none"
+)
+
+// The values of [Settings.Init] and [Settings.Keep].
+const (
+	InitInformed = "informed"
+	InitKMeans   = "kmeans"
+	KeepBest     = "best"
+	KeepLast     = "last"
+)
+
+// Settings are the choices that decide what model the data gives. Each means what train's flag of that name
+// means. Start from [DefaultSettings], so that a setting added later gets its default.
+type Settings struct {
+	// Encoder is "builtin", a name on huggingface.co or a folder. Data that brings vectors needs none.
+	Encoder          string  `json:"encoder"`
+	Feedback         string  `json:"feedback"`
+	NoSystem         bool    `json:"no_system"`
+	Init             string  `json:"init"`
+	Rounds           int     `json:"rounds"`
+	Keep             string  `json:"keep"`
+	ClassifierRecipe string  `json:"classifier_recipe"`
+	ClassifierShare  float64 `json:"classifier_share"`
+	Seed             uint64  `json:"seed"`
+	// Published leaves out mechtrace's additions to the method. Human feedback and none never have them.
+	Published bool `json:"published"`
+}
+
+// DefaultSettings returns train's defaults.
+func DefaultSettings() Settings {
+	return Settings{
+		Encoder: encoder.Default, Feedback: FeedbackClassifier, Init: InitInformed, Rounds: engine.DefaultRounds,
+		Keep: KeepBest, ClassifierRecipe: classifier.Balanced, ClassifierShare: evidence.DefaultShare,
+	}
+}
+
+// Validate reports the first setting that is out of range.
+func (s Settings) Validate() error {
+	for _, c := range []struct {
+		flag, value string
+		choices     []string
+	}{
+		{"feedback", s.Feedback, []string{FeedbackClassifier, FeedbackHuman, FeedbackNone}},
+		{"init", s.Init, []string{InitInformed, InitKMeans}},
+		{"keep", s.Keep, []string{KeepBest, KeepLast}},
+		{"classifier-recipe", s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},
+	} {
+		if !slices.Contains(c.choices, c.value) {
+			return fmt.Errorf("--%s is %q; choose one of %s", c.flag, c.value, strings.Join(c.choices, ", "))
+		}
+	}
+	if s.Rounds < 0 {
+		return fmt.Errorf("--rounds is %d; it cannot be negative", s.Rounds)
+	}
+	if !(s.ClassifierShare > 0 && s.ClassifierShare <= 1) {
+		return fmt.Errorf("--classifier-share is %v; it must be above 0 and at most 1", s.ClassifierShare)
+	}
+	return nil
+}
+
+// engineOptions translates the settings. docs/accuracy.md shows what each of the three additions earns.
+func (s Settings) engineOptions() engine.Options {
+	o := engine.Options{Rounds: s.Rounds, KeepLast: s.Keep == KeepLast, KMeans: s.Init == InitKMeans, Seed: s.Seed}
+	if s.Feedback == FeedbackClassifier && !s.Published {
+		o.Anchor, o.Shrink, o.Hold = 0.1, 1, true
+	}
+	return o
+}
+
+// Runtime holds the options that change how a run goes, but not its results.
+type Runtime struct {
+	// Memory bounds, in bytes, the turns that are worked on at once, on the host and on the device.
+	// With 0, training holds the whole corpus.
+	Memory int64
+	// NoCache keeps a pretrained encoder's vectors off the disk. CacheDir replaces the usual folder for them.
+	NoCache  bool
+	CacheDir string
+
+	Warn func(message string)
+	// Progress is told that done of total steps of a stage are finished. A total of 0 is unknown.
+	Progress func(stage string, done, total int)
+}
+
+func (r Runtime) warn(format string, args ...any) {
+	if r.Warn != nil {
+		r.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func (r Runtime) progress(stage string, done, total int) {
+	if r.Progress != nil {
+		r.Progress(stage, done, total)
+	}
+}
+
+func (r Runtime) stage(name string) func(done, total int) {
+	return func(done, total int) { r.progress(name, done, total) }
+}
+
+// TrainOptions control [Train].
+type TrainOptions struct {
+	Settings
+	Runtime
+	// Checkpoint is a folder in which each finished step is saved, and from which the same run goes on.
+	Checkpoint string
+	// Peers share the work of a run, each given the same data and options. It is nil for a lone process.
+	Peers Peers
+}
+
+// DefaultTrainOptions returns train's defaults.
+func DefaultTrainOptions() TrainOptions { return TrainOptions{Settings: DefaultSettings()} }
+
+// Peers are processes that train one model together, such as the ranks of an MPI job. When Train fails on one,
+// the caller must end the others, which may be waiting for it.
+type Peers interface {
+	// Rank is this process's number, from 0, and Size the number of processes.
+	Rank() int
+	Size() int
+	// Gather gives rank 0 every rank's data, in rank order, and the others nil.
+	Gather(data []byte) ([][]byte, error)
+	// Broadcast gives every rank the data of rank 0.
+	Broadcast(data []byte) ([]byte, error)
+}

@@ -1,0 +1,173 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/checkpoint"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// TrainReport says how a run went. As JSON, it is what `train --json` prints.
+type TrainReport struct {
+	Backend       string `json:"backend"`
+	Conversations int    `json:"conversations"`
+	Turns         int    `json:"turns"`
+	Labelled      int    `json:"labelled"`
+	// ELBO has a value for each round, from 0.
+	ELBO      []float64 `json:"elbo"`
+	KeptRound int       `json:"kept_round"`
+	Seconds   Seconds   `json:"seconds"`
+	// Embedded is the number of distinct texts that a pretrained encoder had to compute, not finding them cached.
+	Embedded int `json:"embedded"`
+	// ResumedAfter names the last step that was taken from the checkpoint, if any was.
+	ResumedAfter string `json:"resumed_after,omitempty"`
+	// Classifier describes the classifier's training, if this run did it. Under Peers only rank 0 has it.
+	Classifier *classifier.Report `json:"-"`
+}
+
+// Seconds is the time that each stage took. Fit includes compiling and moving data to the device.
+type Seconds struct {
+	Read       float64 `json:"read"`
+	Encode     float64 `json:"encode"`
+	Classifier float64 `json:"classifier"`
+	Fit        float64 `json:"fit"`
+}
+
+// trainer is one rank's run, which goes: survey, embed, classify, fit.
+type trainer struct {
+	TrainOptions
+	device   *Device
+	data     Data
+	peers    cluster.Peers
+	codebook *transcript.Codebook
+	reader   *reader
+	given    *embeddings
+	saved    *checkpoint.Folder
+
+	outlines   []outline // of all conversations
+	first, end int       // this rank's share of them
+	corpus     *corpus
+
+	model  modelContent
+	report TrainReport
+}
+
+// Train fits a model to the data. The same data, settings and device give the same model.
+func Train(ctx context.Context, d *Device, data Data, options TrainOptions) (*Model, *TrainReport, error) {
+	t := &trainer{TrainOptions: options, device: d, data: data}
+	defer t.close()
+	structure, err := t.prepare(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	started := time.Now()
+	fitted, err := t.fit(ctx, d, structure)
+	if err != nil {
+		return nil, nil, err
+	}
+	t.report.Seconds.Fit = time.Since(started).Seconds()
+	t.report.ELBO, t.report.KeptRound = fitted.ELBO, fitted.KeptRound
+	t.model.Params, t.model.Summary.KeptRound = fitted.Params, fitted.KeptRound
+	report := t.report
+	return &Model{t.model}, &report, nil
+}
+
+// prepare does all that comes before the fit.
+func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
+	started := time.Now()
+	lap := func(seconds *float64) {
+		*seconds, started = time.Since(started).Seconds(), time.Now()
+	}
+	if err := t.open(); err != nil {
+		return s, err
+	}
+	survey, err := t.survey(ctx)
+	if err != nil {
+		return s, err
+	}
+	t.plan(survey.Outlines)
+	lap(&t.report.Seconds.Read)
+
+	if s, err = t.embed(ctx, survey); err != nil {
+		return s, err
+	}
+	lap(&t.report.Seconds.Encode)
+
+	if t.Feedback == FeedbackClassifier {
+		if err := t.classify(ctx); err != nil {
+			return s, err
+		}
+		lap(&t.report.Seconds.Classifier)
+	}
+	t.reader = nil // lets go of the text
+	return s, nil
+}
+
+func (t *trainer) open() (err error) {
+	if err := t.Settings.Validate(); err != nil {
+		return err
+	}
+	if err := t.data.validate(); err != nil {
+		return err
+	}
+	if t.peers = t.Peers; t.peers == nil {
+		t.peers = cluster.Alone{}
+	}
+	if t.data.Read.Codebook == nil {
+		t.data.Read.Codebook = transcript.Russ()
+	}
+	t.codebook = t.data.Read.Codebook
+	if err := t.codebook.Validate(); err != nil {
+		return err
+	}
+	t.data.Read = t.Runtime.forReading(t.data.Read)
+	if t.given, err = t.data.openEmbeddings(); err != nil {
+		return err
+	}
+	t.reader, err = newReader(t.data, t.Memory == 0)
+	return err
+}
+
+// forReading sends the reader's warnings and progress the same way as the rest, unless they have their own.
+func (r Runtime) forReading(o transcript.Options) transcript.Options {
+	if o.Warn == nil {
+		o.Warn = r.Warn
+	}
+	if o.Progress == nil {
+		o.Progress = r.stage("reading")
+	}
+	return o
+}
+
+// plan takes this rank's share, and starts the model and the report.
+func (t *trainer) plan(outlines []outline) {
+	t.outlines = outlines
+	t.first, t.end = shareOf(outlines, t.peers.Rank(), t.peers.Size())
+	turns, labelled := totals(outlines)
+	t.report = TrainReport{Backend: t.device.Name(), Conversations: len(outlines), Turns: turns, Labelled: labelled}
+	t.model = modelContent{
+		Chosen: t.Settings, Classes: t.codebook, TextDigests: labelledDigests(outlines),
+		Summary: Info{Conversations: len(outlines), Turns: turns, Labelled: labelled},
+	}
+	t.model.FromExample = includesExample(t.model.TextDigests)
+}
+
+func (t *trainer) share() []outline { return t.outlines[t.first:t.end] }
+
+// shared is the runtime for what is the same on every rank, and so is said by rank 0 alone.
+func (t *trainer) shared() Runtime {
+	if t.peers.Rank() > 0 {
+		return Runtime{}
+	}
+	return t.Runtime
+}
+
+func (t *trainer) close() {
+	t.given.close()
+	t.corpus.close()
+	t.saved.Close()
+}

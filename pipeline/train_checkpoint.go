@@ -1,0 +1,104 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/mechtrace/mechtrace/internal/checkpoint"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+)
+
+// claimCheckpoint opens the checkpoint, and refuses one whose run would not give this run's model.
+func (t *trainer) claimCheckpoint() (err error) {
+	if t.Checkpoint == "" {
+		return nil
+	}
+	// Rank 0 goes first, so that a refused run adds no folders for its other ranks.
+	facts, err := cluster.Combine(t.peers, 0, func([]int) (map[string]string, error) {
+		facts, err := t.facts()
+		if err == nil {
+			err = t.claim(facts)
+		}
+		return facts, err
+	})
+	if err != nil || t.peers.Rank() == 0 {
+		return err
+	}
+	return t.claim(facts)
+}
+
+func (t *trainer) claim(facts map[string]string) (err error) {
+	if t.saved, err = checkpoint.Open(t.Checkpoint, t.peers.Rank()); err != nil {
+		return err
+	}
+	facts["the backend"] = t.device.Name() + " in " + t.device.Precision()
+	return t.saved.Claim(facts)
+}
+
+// facts are what a checkpoint's run must share with this one. Their names and forms are stored: add, never change.
+func (t *trainer) facts() (map[string]string, error) {
+	transcripts := sha256.New()
+	for _, o := range t.outlines {
+		fmt.Fprintf(transcripts, "%d %x\n", o.FirstRow, o.Content)
+	}
+	var codes []string
+	for _, class := range t.codebook.Classes {
+		codes = append(codes, class.Name)
+	}
+	classes, _ := json.Marshal(codes)
+	facts := map[string]string{
+		"the data":            fmt.Sprintf("%d turns (digest %.6x)", t.report.Turns, transcripts.Sum(nil)),
+		"the codebook":        string(classes),
+		"the encoder":         "given vectors",
+		"the number of ranks": strconv.Itoa(t.peers.Size()),
+		"--keep-rows":         strconv.FormatBool(t.data.Read.KeepRows),
+		"--feedback":          t.Feedback,
+		"--no-system":         strconv.FormatBool(t.NoSystem),
+		"--init":              t.Init,
+		"--rounds":            strconv.Itoa(t.Rounds),
+		"--keep":              t.Keep,
+		"--classifier-recipe": t.ClassifierRecipe,
+		"--classifier-share":  fmt.Sprint(t.ClassifierShare),
+		"--seed":              fmt.Sprint(t.Seed),
+		"--published":         strconv.FormatBool(t.Published),
+	}
+	if t.model.Fingerprint != "" {
+		facts["the encoder"] = t.model.Fingerprint
+	}
+	var err error
+	if facts["--embeddings"], err = fileDigest(t.data.Embeddings); err != nil {
+		return nil, err
+	}
+	facts["--silence"], err = fileDigest(t.data.Silence)
+	return facts, err
+}
+
+func fileDigest(path string) (string, error) {
+	if path == "" {
+		return "not given", nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	_, err = io.Copy(digest, file)
+	return fmt.Sprintf("a file with digest %.6x", digest.Sum(nil)), err
+}
+
+// savePart saves the part of the model that one step has made, in the form that the model file gives it.
+func (t *trainer) savePart(step string, part modelContent) error {
+	content, arrays := part.split()
+	return t.saved.Save(step, content, arrays)
+}
+
+func (t *trainer) loadPart(step string, part *modelContent) (found bool, err error) {
+	arrays, found, err := t.saved.Load(step, part)
+	part.join(arrays)
+	return found, err
+}

@@ -1,0 +1,151 @@
+package pipeline
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// classifierTurns bounds the labelled conversations that the classifier sees. It is the same for every
+// --memory and number of ranks, so that they all give the same model.
+const classifierTurns = 200_000
+
+// taught is the classifier, with its feedback for the conversations that taught it, in their order.
+type taught struct {
+	Model    *evidence.Model
+	Feedback [][]int8
+}
+
+// classify trains the one classifier on rank 0, and gives every turn of this rank's share its feedback class.
+func (t *trainer) classify(ctx context.Context) error {
+	if done, err := t.restoreClassifier(); done || err != nil {
+		return err
+	}
+	chosen := chooseLabelled(t.outlines, t.Seed)
+	examples, err := t.examples(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	result, err := cluster.Combine(t.peers, examples, func(parts [][]evidence.Conversation) (taught, error) {
+		return t.teach(ctx, slices.Concat(parts...))
+	})
+	if err != nil {
+		return err
+	}
+	t.model.Evidence = result.Model
+	err = t.reader.eachOutlined(ctx, t.share(), func(i int, c transcript.Conversation) error {
+		t.progress("classifying", i+1, len(t.share()))
+		if place, ok := slices.BinarySearch(chosen, t.first+i); ok {
+			t.corpus.conversations[i].Feedback = result.Feedback[place]
+			return nil
+		}
+		vectors, err := t.corpus.vectors(i, i+1)
+		if err != nil {
+			return err
+		}
+		prediction, err := result.Model.Predict(forEvidence(c, vectors))
+		t.corpus.conversations[i].Feedback = convert[int8](prediction.Class)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return t.saveClassifier()
+}
+
+// chooseLabelled returns the numbers of the labelled conversations, or of a seeded sample of them that
+// has every class, if they pass classifierTurns.
+func chooseLabelled(outlines []outline, seed uint64) (chosen []int) {
+	var covered [2]uint64
+	turns := 0
+	for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(outlines)) {
+		o := outlines[i]
+		widened := [2]uint64{covered[0] | o.Classes[0], covered[1] | o.Classes[1]}
+		if o.Labelled > 0 && (turns+o.Turns <= classifierTurns || widened != covered) {
+			chosen, covered, turns = append(chosen, i), widened, turns+o.Turns
+		}
+	}
+	slices.Sort(chosen)
+	return chosen
+}
+
+// examples collects the chosen conversations that are in this rank's share.
+func (t *trainer) examples(ctx context.Context, chosen []int) (examples []evidence.Conversation, err error) {
+	var outlines []outline
+	var places []int
+	for _, i := range chosen {
+		if i >= t.first && i < t.end {
+			outlines, places = append(outlines, t.outlines[i]), append(places, i-t.first)
+		}
+	}
+	err = t.reader.eachOutlined(ctx, outlines, func(i int, c transcript.Conversation) error {
+		vectors, err := t.corpus.vectors(places[i], places[i]+1)
+		examples = append(examples, forEvidence(c, slices.Clone(vectors)))
+		return err
+	})
+	return examples, err
+}
+
+func (t *trainer) teach(ctx context.Context, examples []evidence.Conversation) (taught, error) {
+	fitted, err := evidence.Fit(ctx, t.device, examples, len(t.codebook.Classes), evidence.Options{
+		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
+		Share:   t.ClassifierShare, Alone: t.Published,
+	})
+	if err != nil {
+		return taught{}, err
+	}
+	t.report.Classifier = fitted.Report
+	result := taught{Model: fitted.Model}
+	for _, prediction := range fitted.Predictions {
+		result.Feedback = append(result.Feedback, convert[int8](prediction.Class))
+	}
+	return result, nil
+}
+
+func (t *trainer) saveClassifier() error {
+	if t.saved == nil {
+		return nil
+	}
+	if err := t.savePart("classifier", modelContent{Evidence: t.model.Evidence}); err != nil {
+		return err
+	}
+	feedback := make([]byte, 0, t.corpus.turns())
+	for _, c := range t.corpus.conversations {
+		feedback = append(feedback, convert[byte](c.Feedback)...)
+	}
+	return t.saved.Save("feedback", feedback, bundle.Arrays{})
+}
+
+// restoreClassifier takes the classifier from the checkpoint, if every rank had saved it.
+func (t *trainer) restoreClassifier() (bool, error) {
+	if t.saved == nil {
+		return false, nil
+	}
+	var feedback []byte
+	var saved modelContent
+	_, found, err := t.saved.Load("feedback", &feedback)
+	if found {
+		found, err = t.loadPart("classifier", &saved)
+	}
+	if err != nil {
+		return false, err
+	}
+	whole := 0
+	if found && len(feedback) == t.corpus.turns() {
+		whole = 1
+	}
+	if whole, err = cluster.Least(t.peers, whole); whole == 0 || err != nil {
+		return false, err
+	}
+	t.model.Evidence, t.report.ResumedAfter = saved.Evidence, "the classifier"
+	for i := range t.corpus.conversations {
+		t.corpus.conversations[i].Feedback = convert[int8](feedback[t.corpus.firstTurn[i]:t.corpus.firstTurn[i+1]])
+	}
+	return true, nil
+}

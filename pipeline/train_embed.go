@@ -1,0 +1,190 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/store"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+const (
+	// embedTurns is the size of a batch: enough for the encoder to find repeats and fill its shapes.
+	embedTurns = 1 << 15
+	// embedSaveInterval bounds the work that a kill can lose, since embedding may outlast a cluster's time limit.
+	embedSaveInterval = time.Minute
+)
+
+// embed gives every turn of this rank's share its vector, and returns the structure of the model to fit.
+func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure, err error) {
+	s = engine.Structure{
+		Dim: survey.Dim, Silence: survey.Silence, Classes: len(t.codebook.Classes),
+		NoSystem: t.NoSystem, NoFeedback: t.Feedback == FeedbackNone, KeepRows: t.data.Read.KeepRows,
+	}
+	if t.given != nil {
+		s.Dim, s.Silence = t.given.Cols(), t.given.silence
+	}
+	e, batches := embedder{dim: s.Dim}, &batchProgress{}
+	if t.model.Chosen.Encoder = ""; s.Dim == 0 {
+		if e.encoder, err = openEncoder(ctx, t.device, t.Encoder, t.Runtime, batches); err != nil {
+			return s, err
+		}
+		defer e.encoder.Close()
+		e.dim, s.Dim = min(dimensions, e.encoder.Width()), min(dimensions, e.encoder.Width())
+		t.model.Chosen.Encoder, t.model.Fingerprint = findableAnywhere(t.Encoder), e.encoder.Fingerprint()
+	}
+	if t.corpus, err = newCorpus(t.share(), s, t.Memory); err != nil {
+		return s, err
+	}
+	if err := t.claimCheckpoint(); err != nil {
+		return s, err
+	}
+	var tally embedTally
+	if e.encoder != nil {
+		if err := t.reduce(ctx, &e, survey.Sample); err != nil {
+			return s, err
+		}
+		if s.KeepRows {
+			if s.Silence, err = t.embedSilence(ctx, e); err != nil {
+				return s, err
+			}
+		}
+	}
+	if err := t.embedShare(ctx, e, batches, &tally); err != nil {
+		return s, err
+	}
+	tally, err = cluster.Combine(t.peers, tally, func(parts []embedTally) (sum embedTally, _ error) {
+		for _, part := range parts {
+			sum.Stats.Add(part.Stats)
+			sum.OddLengths += part.OddLengths
+		}
+		return sum, nil
+	})
+	tally.warn(t.shared())
+	t.report.Embedded = tally.Stats.Embedded
+	return s, err
+}
+
+// findableAnywhere makes a folder's name absolute, so that the model works from any other folder.
+func findableAnywhere(name string) string {
+	if info, err := os.Stat(name); err == nil && info.IsDir() && name != encoder.Builtin {
+		if path, err := filepath.Abs(name); err == nil {
+			return path
+		}
+	}
+	return name
+}
+
+// reduce has rank 0 fit the one reduction that serves all ranks.
+func (t *trainer) reduce(ctx context.Context, e *embedder, sample []sampledTurn) (err error) {
+	e.reduction, err = cluster.Combine(t.peers, 0, func([]int) (*encoder.Reduction, error) {
+		var saved modelContent
+		if found, err := t.loadPart("reduction", &saved); found || err != nil {
+			return saved.Reduction, err
+		}
+		texts := make([]string, len(sample))
+		for i, turn := range sample {
+			texts[i] = turn.Text
+		}
+		reduction, err := e.encoder.FitReduction(ctx, texts, e.dim)
+		if err != nil {
+			return nil, err
+		}
+		return reduction, t.savePart("reduction", modelContent{Reduction: reduction})
+	})
+	t.model.Reduction = e.reduction
+	return err
+}
+
+func (t *trainer) embedSilence(ctx context.Context, e embedder) ([]float32, error) {
+	return cluster.Combine(t.peers, 0, func([]int) ([]float32, error) {
+		vector, _, err := e.encoder.Encode(ctx, e.reduction, []string{"silence"})
+		return vector, err
+	})
+}
+
+// openVectors gives the corpus its file, if it needs one, with what the checkpoint already holds.
+func (t *trainer) openVectors() (err error) {
+	if t.saved == nil {
+		if t.corpus.Shards() > 1 {
+			t.corpus.disk, err = store.Temporary()
+		}
+		return err
+	}
+	var mark store.Mark
+	if _, _, err := t.saved.Load("vectors", &mark); err != nil {
+		return err
+	}
+	disk, err := store.Open(t.saved.Path("vectors.f32"), mark)
+	if err != nil {
+		return err
+	}
+	turns := min(int(mark.Values)/t.corpus.dim, t.corpus.turns())
+	if turns > 0 {
+		t.report.ResumedAfter = "embedding"
+	}
+	return t.corpus.restore(disk, turns)
+}
+
+func (t *trainer) saveVectors() error {
+	if t.saved == nil {
+		return nil
+	}
+	mark, err := t.corpus.disk.Sync()
+	if err != nil {
+		return err
+	}
+	return t.saved.Save("vectors", mark, bundle.Arrays{})
+}
+
+func (t *trainer) embedShare(ctx context.Context, e embedder, batches *batchProgress, tally *embedTally) error {
+	if err := t.openVectors(); err != nil {
+		return err
+	}
+	c, share, lastSave := t.corpus, t.share(), time.Now()
+	var batch []transcript.Conversation
+	var buffer []float32
+	err := t.reader.eachOutlined(ctx, share, func(i int, conversation transcript.Conversation) (err error) {
+		c.conversations[i] = forEngine(conversation, nil, t.Feedback)
+		waiting := c.firstTurn[i+1] - c.filled
+		if waiting <= 0 {
+			return nil
+		}
+		var vectors []float32
+		if t.given != nil {
+			if len(buffer) < waiting*c.dim {
+				buffer = make([]float32, waiting*c.dim)
+			}
+			vectors = buffer[:waiting*c.dim]
+			err = t.given.read(vectors, conversation, share[i].FirstRow)
+			tally.countOddLengths(vectors, c.dim)
+		} else if batch = append(batch, conversation); waiting >= embedTurns || i == len(share)-1 {
+			batches.set(c.filled, waiting, c.turns())
+			vectors, err = e.embed(ctx, batch, tally)
+			batch = nil
+		}
+		if err != nil || vectors == nil {
+			return err
+		}
+		if err := c.fill(vectors); err != nil {
+			return err
+		}
+		t.progress("embedding", c.filled, c.turns())
+		if time.Since(lastSave) < embedSaveInterval {
+			return nil
+		}
+		lastSave = time.Now()
+		return t.saveVectors()
+	})
+	if err == nil || ctx.Err() != nil {
+		return errors.Join(err, t.saveVectors())
+	}
+	return err
+}
