@@ -36,11 +36,11 @@ const (
 	Width = firstLength + lengthColumns
 )
 
-var (
-	PairWeight   = 0.6
-	CharWeight   = 0.35
-	LengthWeight = 0.5
-	IDFPower     = 0.5
+// Weights relative to a word's. Accuracy changes little around these.
+const (
+	pairWeight   = 0.7
+	charWeight   = 0.6
+	lengthWeight = 0.4
 )
 
 const (
@@ -144,9 +144,8 @@ func damp(count int32) float32 {
 	return float32(math.Copysign(math.Sqrt(math.Abs(n)), n))
 }
 
-// Weights returns a weight for each column: its kind's, times a softened inverse document
-// frequency. The full one would drown "because" and "so", which are what marks reasoning.
-// Text i occurred repeats[i] times.
+// Weights returns a weight for each column: its kind's, times the square root of its inverse
+// document frequency. Text i occurred repeats[i] times.
 func Weights(texts []Counts, repeats []float32) []float32 {
 	var frequency [firstLength]float64
 	var total float64
@@ -158,16 +157,16 @@ func Weights(texts []Counts, repeats []float32) []float32 {
 	}
 	weights := make([]float32, Width)
 	for column, f := range frequency {
-		w := math.Pow(1+math.Log((1+total)/(1+f)), IDFPower)
+		w := math.Sqrt(1 + math.Log((1+total)/(1+f)))
 		if column >= firstChar {
-			w *= CharWeight
+			w *= charWeight
 		} else if column >= firstPair {
-			w *= PairWeight
+			w *= pairWeight
 		}
 		weights[column] = float32(w)
 	}
 	for column := firstLength; column < Width; column++ {
-		weights[column] = float32(LengthWeight)
+		weights[column] = lengthWeight
 	}
 	return weights
 }
