@@ -8,3 +8,5 @@ import (
 )
 
 func TestConformance(t *testing.T) { enginetest.Run(t, cpu.New(), enginetest.Float64) }
+
+func BenchmarkKernels(b *testing.B) { enginetest.Benchmark(b, cpu.New()) }

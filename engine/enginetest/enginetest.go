@@ -26,6 +26,18 @@ var (
 func Run(t *testing.T, e engine.Engine, tolerance Tolerance) {
 	s := suite{e, tolerance}
 	t.Run("Golden", s.golden)
+	t.Run("EveryPath", s.everyPath)
+	t.Run("Products", s.products)
+	t.Run("BoundRises", s.boundRises)
+	t.Run("Batching", s.batching)
+	t.Run("Shards", s.shards)
+	t.Run("Ranks", s.ranks)
+	t.Run("Resume", s.resume)
+	t.Run("Recovery", s.recovery)
+	t.Run("Hold", s.hold)
+	t.Run("Degenerate", s.degenerate)
+	t.Run("Concurrent", s.concurrent)
+	t.Run("Cancel", s.cancel)
 }
 
 type suite struct {
@@ -55,7 +67,7 @@ func (s suite) apply(t *testing.T, p *engine.Params, data []engine.Conversation)
 	return posteriors
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

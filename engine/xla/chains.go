@@ -3,7 +3,6 @@ package xla
 import (
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
 )
 
 // The kernels of a sweep over one block. Every array ends in [step, lane].
@@ -12,14 +11,19 @@ import (
 // the scan's odds finite, and e^-200 is as good as zero beside any transition.
 const floor = -200
 
-// lookUp gives each turn its kind's entries of a table.
-func lookUp(table, turns *node) *node {
-	kinds := table.Shape().Dim(-1)
-	kind := at(turns, fieldKind)
-	entries := table.Shape().Size() / kinds
-	rows := graph.Gather(graph.Transpose(graph.Reshape(table, entries, kinds), 0, 1), graph.ExpandAxes(kind, -1))
-	dimensions := append(table.Shape().Clone().Dimensions[:table.Rank()-1], kind.Shape().Dimensions...)
-	return graph.Reshape(graph.TransposeAllAxes(rows, 2, 0, 1), dimensions...)
+// lookUp gives each turn its kind's terms, as [term, from, to]. A gather does not
+// vectorise, so it has a kernel to itself rather than slow the arithmetic down.
+var lookUp = kernel{"look_up", func(in []*node) []*node {
+	kind, table := at(in[0], fieldKind), in[1]
+	wide := spread(kind, append([]int{termCount * 4}, kind.Shape().Dimensions...)...)
+	index := add(graph.MulScalar(wide, termCount*4), indexAlong(wide, 0))
+	terms := graph.Gather(graph.Reshape(table, -1), graph.ExpandAxes(index, -1))
+	return []*node{graph.Reshape(terms, append([]int{termCount, 2, 2}, kind.Shape().Dimensions...)...)}
+}}
+
+// ofRoles returns the terms from the given one on, one for each role.
+func ofRoles(terms *node, first int) *node {
+	return graph.Slice(terms, graph.AxisRange(first, first+roles))
 }
 
 // emission returns the log weights (0, logOdds) less their maximum, along the "to" axis of like.
@@ -34,9 +38,9 @@ func sameSpeaker(turns *node) *node {
 }
 
 // weighMembers returns each role's weights, exp(sum_l q(s = l) log F_l) times the
-// emission, and zero pairs and bound for the chains to add to.
+// emission, and starts the bound with the log of the scale that it took out of them.
 var weighMembers = kernel{"weigh_members", func(in []*node) []*node {
-	turns, base, lift, group, evidence := in[0], lookUp(in[1], in[0]), lookUp(in[2], in[0]), in[3], in[4]
+	turns, base, lift, group, evidence := in[0], ofRoles(in[1], termBase), ofRoles(in[1], termLift), in[2], in[3]
 	dimensions := base.Shape().Dimensions
 	g := turns.Graph()
 	speaking := graph.Where(sameSpeaker(turns), graph.Const(g, int32(leaving)), graph.Const(g, int32(entering)))
@@ -75,8 +79,11 @@ func reaching(pairs *node) *node { return add(at(pairs, 0, 1), at(pairs, 1, 1)) 
 // weighGroup returns the group's weights, alike for every role, and takes sum
 // q_old e off the bound. A constant added to e_t cancels, so e_t(0) is taken as 0.
 var weighGroup = kernel{"weigh_group", func(in []*node) []*node {
-	turns, lift, transitions, pairs, group, bound := in[0], in[1], lookUp(in[2], in[0]), in[3], in[4], in[5]
-	logOdds := total(sumLeading(mul(pairs, lookUp(lift, turns))))
+	lift, transitions, pairs, group, bound := ofRoles(in[0], termLift), at(in[0], termGroup), in[1], in[2], in[3]
+	logOdds := graph.ZerosLike(group)
+	for i := range roleCells {
+		logOdds = add(logOdds, mul(at(pairs, i/4, i/2%2, i%2), at(lift, i/4, i/2%2, i%2)))
+	}
 	weights := mul(transitions, graph.Exp(emission(logOdds, transitions)))
 	return []*node{
 		spread(weights, pairs.Shape().Dimensions...),
@@ -85,20 +92,22 @@ var weighGroup = kernel{"weigh_group", func(in []*node) []*node {
 }}
 
 // tally sums the pairs by kind, as addCounts reads them, and returns
-// q(the speaker is in T1) and q(the previous speaker is in S1).
+// q(the speaker is in T1) and q(the previous speaker is in S1). It is given
+// the list of kinds in the precision that its product should have.
 var tally = kernel{"tally", func(in []*node) []*node {
-	turns, table, pairs, groupPairs, group := in[0], in[1], in[2], in[3], in[4]
+	turns, kinds, pairs, groupPairs, group := in[0], in[1], in[2], in[3], in[4]
 	n := group.Shape().Size()
 	flat := graph.Reshape(pairs, roleCells, n)
 	q := graph.Reshape(group, 1, n)
 	columns := graph.Concatenate([]*node{mul(flat, graph.OneMinus(q)), mul(flat, q), graph.Reshape(at(groupPairs, listening), 4, n)}, 0)
 	// A product, since a scatter would add in no fixed order on a GPU.
-	kinds := graph.Iota(turns.Graph(), shapes.Make(dtypes.Int32, table.Shape().Dim(-1), n), 0)
-	ofKind := graph.ConvertDType(graph.Equal(kinds, graph.Reshape(at(turns, fieldKind), 1, n)), dtypes.Float64)
+	precision := kinds.DType()
+	kind := graph.ConvertDType(graph.Reshape(at(turns, fieldKind), 1, n), precision)
+	ofKind := graph.ConvertDType(graph.Equal(graph.ExpandAxes(kinds, 1), kind), precision)
 
 	same, left := sameSpeaker(turns), reaching(at(pairs, leaving))
 	return []*node{
-		contract(ofKind, 1, columns, 1),
+		graph.ConvertDType(contract(ofKind, 1, graph.ConvertDType(columns, precision), 1), dtypes.Float64),
 		graph.Where(same, left, reaching(at(pairs, entering))),
 		graph.Where(same, graph.ZerosLike(left), left),
 	}

@@ -13,11 +13,11 @@ import (
 // A sweeper takes one block through the kernels. Its arrays stay on the device.
 type sweeper struct {
 	*scope
-	block                          *block
-	coupled                        bool
-	turns, base, lift, transitions *array
-	noPairs                        *array
-	evidence                       *array
+	block               *block
+	coupled             bool
+	turns, terms, kinds *array
+	noPairs             *array
+	evidence            *array
 
 	group, pairs, groupPairs, bound *array // what the last sweep left
 }
@@ -25,14 +25,16 @@ type sweeper struct {
 // eachBlock visits every block with a sweeper that lacks only its q(s).
 func (b *batch) eachBlock(ctx context.Context, p *engine.Transitions, evidence []float64, visit func(w *sweeper, i int)) error {
 	upload := func(s *scope) []*array {
-		return append(putTables(s, p), put(s, make([]float64, roleCells*b.blockTurns), roles, 2, 2, b.steps, b.blockTurns/b.steps))
+		noPairs := put(s, make([]float64, roleCells*b.blockTurns), roles, 2, 2, b.steps, b.blockTurns/b.steps)
+		return []*array{putTerms(s, p), putKinds(s, len(p.LogF)), noPairs}
 	}
 	return b.share(upload, func(shared []*array) error {
 		return b.each(ctx, len(b.blocks), func(s *scope, i int) {
 			k := b.blocks[i]
+			turns := b.describe(s, k)
 			visit(&sweeper{
-				scope: s, block: k, coupled: p.Coupled, turns: b.describe(s, k), evidence: b.putTurns(s, k, evidence),
-				base: shared[0], lift: shared[1], transitions: shared[2], noPairs: shared[3],
+				scope: s, block: k, coupled: p.Coupled, turns: turns, evidence: b.putTurns(s, k, evidence),
+				terms: s.run(lookUp, turns, shared[0])[0], kinds: shared[1], noPairs: shared[2],
 			}, i)
 		})
 	})
@@ -41,7 +43,7 @@ func (b *batch) eachBlock(ctx context.Context, p *engine.Transitions, evidence [
 // sweep updates the members' chains and then the group's. It hands each member's
 // marginals to observe, unless that is nil.
 func (w *sweeper) sweep(observe func(member int, q *array)) {
-	out := w.run(weighMembers, w.turns, w.base, w.lift, w.group, w.evidence)
+	out := w.run(weighMembers, w.turns, w.terms, w.group, w.evidence)
 	weights := out[0]
 	w.drop(w.pairs, w.groupPairs, w.bound)
 	w.pairs, w.groupPairs, w.bound = nil, nil, out[1]
@@ -56,7 +58,7 @@ func (w *sweeper) sweep(observe func(member int, q *array)) {
 	if !w.coupled {
 		return
 	}
-	out = w.run(weighGroup, w.turns, w.lift, w.transitions, w.pairs, w.group, w.bound)
+	out = w.run(weighGroup, w.terms, w.pairs, w.group, w.bound)
 	w.drop(w.group, w.bound)
 	w.bound = out[1]
 	w.group = w.smooth(out[0], everyone, &w.groupPairs)
@@ -77,7 +79,7 @@ func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []flo
 	err := b.eachBlock(ctx, p, evidence, func(w *sweeper, i int) {
 		w.group = b.putTurns(w.scope, w.block, m.Group)
 		w.sweep(nil)
-		out := w.run(tally, w.turns, w.base, w.pairs, cmp.Or(w.groupPairs, w.noPairs), w.group)
+		out := w.run(tally, w.turns, w.kinds, w.pairs, cmp.Or(w.groupPairs, w.noPairs), w.group)
 		tallies[i], bounds[i] = w.get(out[0]), floats.Sum(w.get(w.bound))
 		group, speaker, previous := w.get(w.group), w.get(out[1]), w.get(out[2])
 		b.eachTurn(w.block, func(i, t, place int) {

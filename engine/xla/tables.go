@@ -3,6 +3,9 @@ package xla
 import (
 	"math"
 
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mechtrace/mechtrace/engine"
 )
 
@@ -52,26 +55,43 @@ func eachCell(classes int, visit func(cell)) {
 	}
 }
 
-// putTables uploads, with the kind as last axis: log F_0 and log F_1 - log F_0 as
-// [role, from, to], and G as [from, to]. An opening's rows hold the starting odds.
-func putTables(s *scope, p *engine.Transitions) []*array {
+// The 2 x 2 terms that depend on a turn's kind.
+const (
+	termBase  = 0         // log F_0, for each role
+	termLift  = roles     // log F_1 - log F_0, for each role
+	termGroup = 2 * roles // G
+	termCount = termGroup + 1
+)
+
+// putTerms uploads [kind, term, from, to]. An opening's rows hold the starting probabilities.
+func putTerms(s *scope, p *engine.Transitions) *array {
 	const impossible = -1e4
 	kinds := kindCount(len(p.LogF))
-	base, lift, group := make([]float64, roleCells*kinds), make([]float64, roleCells*kinds), make([]float64, 4*kinds)
+	table := make([]float64, kinds*termCount*4)
+	term := func(kind, term int) []float64 { return table[(kind*termCount+term)*4:] }
 	eachCell(len(p.LogF), func(c cell) {
 		logF := &p.LogF[c.class]
-		base[c.index*kinds+c.kind] = logF[0][c.from][c.to]
-		lift[c.index*kinds+c.kind] = logF[1][c.from][c.to] - logF[0][c.from][c.to]
+		term(c.kind, termBase)[c.index] = logF[0][c.from][c.to]
+		term(c.kind, termLift)[c.index] = logF[1][c.from][c.to] - logF[0][c.from][c.to]
+		if c.index/4 == leaving {
+			term(c.kind, termGroup)[c.index%4] = math.Exp(p.LogG[c.class][c.from%2][c.to%2])
+		}
 	})
 	for i := range 4 {
-		base[(4*listening+i)*kinds+opening] = float64(i%2) * impossible
-		base[(4*entering+i)*kinds+opening] = -math.Ln2
-		group[i*kinds+opening] = 0.5
-		for kind := 1; kind < kinds; kind++ {
-			group[i*kinds+kind] = math.Exp(p.LogG[(kind-1)/2][i/2][i%2])
-		}
+		term(opening, termBase+listening)[i] = float64(i%2) * impossible
+		term(opening, termBase+entering)[i] = -math.Ln2
+		term(opening, termGroup)[i] = 0.5
 	}
-	return []*array{put(s, base, roles, 2, 2, kinds), put(s, lift, roles, 2, 2, kinds), put(s, group, 2, 2, kinds)}
+	return put(s, table, kinds, termCount, 2, 2)
+}
+
+// putKinds uploads the list 0, 1, ... of the kinds, in the precision of products.
+func putKinds(s *scope, classes int) *array {
+	kinds := floats.Span(make([]float64, kindCount(classes)), 0, float64(kindCount(classes)-1))
+	if s.precision == dtypes.Float32 {
+		return put(s, narrow[float32](kinds, len(kinds)), len(kinds))
+	}
+	return put(s, kinds, len(kinds))
 }
 
 // addCounts adds a block's tally: for each kind, the members' pairs under each

@@ -29,7 +29,7 @@ type geometry struct {
 
 // On a CPU, a tile or a block should stay in the caches of the core that has it.
 func cpuGeometry() geometry {
-	return geometry{tiles: []int{2048}, blocks: []int{1024, 8192}, steps: 16, workers: runtime.GOMAXPROCS(0)}
+	return geometry{tiles: []int{2048}, blocks: []int{1024, 16384}, steps: 16, workers: runtime.GOMAXPROCS(0)}
 }
 
 // On a GPU, every step of a loop launches kernels, so they should be few and wide.

@@ -29,3 +29,5 @@ func TestConformance(t *testing.T) {
 		})
 	}
 }
+
+func BenchmarkKernels(b *testing.B) { enginetest.Benchmark(b, open(b, devicetest.XLA(b, device.F32))) }
