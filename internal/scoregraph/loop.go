@@ -1,0 +1,64 @@
+package scoregraph
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+)
+
+// Loop runs body for t = 0 .. steps-1 and returns the last state. The body reads fixed and returns
+// the next state. It must make its constants with graph.Const, since GoMLX would hand a cached
+// scalar of the body to the code outside it.
+func Loop(steps *graph.Node, fixed, state []*graph.Node,
+	body func(t *graph.Node, fixed, state []*graph.Node) []*graph.Node) []*graph.Node {
+	g := steps.Graph()
+	all := slices.Concat([]*graph.Node{graph.Const(g, int32(0)), steps}, fixed, state)
+	firstState := 2 + len(fixed)
+	parameters := func(prefix string) []*graph.Node {
+		nodes := make([]*graph.Node, len(all))
+		for i, node := range all {
+			nodes[i] = graph.Parameter(g, fmt.Sprint(prefix, i), node.Shape())
+		}
+		return nodes
+	}
+	condition := graph.NewClosure(g, func(*graph.Graph) []*graph.Node {
+		p := parameters("condition")
+		return []*graph.Node{graph.LessThan(p[0], p[1])}
+	})
+	step := graph.NewClosure(g, func(*graph.Graph) []*graph.Node {
+		p := parameters("body")
+		next := body(p[0], p[2:firstState], p[firstState:])
+		return slices.Concat([]*graph.Node{graph.Add(p[0], graph.Const(g, int32(1)))}, p[1:firstState], next)
+	})
+	return graph.While(condition, step, all...)[firstState:]
+}
+
+// At returns x[t].
+func At(x, t *graph.Node) *graph.Node {
+	dims := x.Shape().Dimensions[1:]
+	if !hasDynamicSlices(x) {
+		return graph.Reshape(graph.Gather(x, graph.Reshape(t, 1, 1)), dims...)
+	}
+	return graph.Reshape(graph.DynamicSlice(x, corner(x, t), append([]int{1}, dims...)), dims...)
+}
+
+// Put returns x with x[t], which must be zero, set to value.
+func Put(x, t, value *graph.Node) *graph.Node {
+	value = graph.InsertAxes(value, 0)
+	if !hasDynamicSlices(x) {
+		return graph.ScatterSum(x, graph.Reshape(t, 1, 1), value, true, true)
+	}
+	return graph.DynamicUpdateSlice(x, value, corner(x, t))
+}
+
+func hasDynamicSlices(x *graph.Node) bool {
+	return x.Graph().Backend().Capabilities().Operations[backends.OpTypeDynamicSlice]
+}
+
+func corner(x, t *graph.Node) []*graph.Node {
+	start := slices.Repeat([]*graph.Node{graph.Const(x.Graph(), int32(0))}, x.Rank())
+	start[0] = t
+	return start
+}

@@ -1,0 +1,48 @@
+package scorer
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/mechtrace/mechtrace/internal/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/bundle"
+)
+
+var foldFormat = bundle.Format{Kind: "scoring fold", Version: 1}
+
+// checkpoint returns the file for one job's result, or "" if none are kept. The name is a hash of
+// all that the result depends on, so other answers or settings never pick it up.
+func (s *session) checkpoint(it *item, job string, testing bool) string {
+	if s.Checkpoint == "" {
+		return ""
+	}
+	hash := sha256.New()
+	encoder := json.NewEncoder(hash) // it cannot fail: the numbers were checked to be finite
+	_ = encoder.Encode([]any{s.Settings, s.Method, s.Device.Name(), s.fingerprint, job, testing, it.scale, it.scores, it.foldOf})
+	for _, answer := range it.answers {
+		_ = encoder.Encode(answer.Text)
+	}
+	return filepath.Join(s.Checkpoint, fmt.Sprintf("%x.fold", hash.Sum(nil)[:12]))
+}
+
+// remember returns the result that is stored at path, or else computes and stores it.
+func remember[T any](path string, compute func() (T, error)) (T, error) {
+	if path == "" {
+		return compute()
+	}
+	if data, err := os.ReadFile(path); err == nil {
+		var stored T
+		if _, _, err := foldFormat.Read(data, &stored); err == nil {
+			return stored, nil
+		}
+	}
+	result, err := compute()
+	if err != nil {
+		return result, err
+	}
+	return result, atomicfile.Write(path, func(w io.Writer) error { return foldFormat.Write(w, result, bundle.Arrays{}) })
+}

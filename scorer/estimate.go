@@ -1,0 +1,74 @@
+package scorer
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/mechtrace/mechtrace/internal/scorestat"
+)
+
+// estimate times a typical batch and scales that by the tokens in the jobs still to do. It assumes
+// that tuning chooses the last epoch, and counts a prediction as a third of a training pass.
+func (s *session) estimate(ctx context.Context, testing bool) error {
+	if s.Estimate == nil {
+		return nil
+	}
+	work, jobs, finished := 0, 0, 0
+	for _, it := range s.items {
+		count := func(job string, train, predict []int) {
+			jobs++
+			if _, err := os.Stat(s.checkpoint(it, job, testing)); err == nil {
+				finished++
+				return
+			}
+			work += s.Epochs * (it.tokens(train) + it.tokens(predict)/3)
+		}
+		for fold := range s.Folds {
+			for i := 0; i < len(s.Rates) && !s.NoTuning; i++ {
+				train, validation := s.tuningSplit(it, fold, testing)
+				count(tuningJob(fold, s.Rates[i]), train, validation)
+			}
+			if testing {
+				train, _ := scorestat.Split(it.foldOf, fold)
+				count(testingJob(fold), train, nil)
+			}
+		}
+		if !testing {
+			count(fittingJob, it.everyAnswer(), nil)
+		}
+	}
+	if finished > 0 {
+		s.warn("going on from an earlier run, which finished %d of the %d trainings", finished, jobs)
+	}
+	if work == 0 {
+		s.Estimate(0)
+		return nil
+	}
+
+	it := s.items[0]
+	l := s.newLearner(it, it.everyAnswer(), s.Rates[0], "estimate")
+	defer l.Close()
+	batch := l.random.Perm(len(it.answers))[:min(s.BatchSize, len(it.answers))]
+	compiling := time.Now()
+	l.step(batch)
+	start, steps := time.Now(), 0
+	for ; steps == 0 || time.Since(start) < time.Second/2 && steps < 10; steps++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		l.step(batch)
+	}
+	step := time.Since(start) / time.Duration(steps)
+	const usualShapes = 8
+	compile := usualShapes * max(0, start.Sub(compiling)-step)
+	s.Estimate(compile + time.Duration(float64(step)*float64(work)/float64(it.tokens(batch))))
+	return ctx.Err()
+}
+
+func (it *item) tokens(answers []int) (count int) {
+	for _, i := range answers {
+		count += len(it.texts[i].Tokens)
+	}
+	return count
+}

@@ -1,0 +1,141 @@
+package scorer
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/scorestat"
+	"github.com/mechtrace/mechtrace/internal/scoretext"
+)
+
+// item is one question's scored answers, ready for training.
+type item struct {
+	name    string
+	scale   Scale
+	answers []Answer
+	scores  []float64
+	foldOf  []int
+	texts   []scoretext.Text // set once the lexicon is loaded
+}
+
+func itemLabel(name string) string {
+	if name == "" {
+		return "the item"
+	}
+	return fmt.Sprintf("item %q", name)
+}
+
+// byItem returns the items' names in order of appearance, and the indices of each one's answers.
+func byItem(answers []Answer) (names []string, indices map[string][]int) {
+	indices = map[string][]int{}
+	for i, answer := range answers {
+		if indices[answer.Item] == nil {
+			names = append(names, answer.Item)
+		}
+		indices[answer.Item] = append(indices[answer.Item], i)
+	}
+	return names, indices
+}
+
+// prepareItems checks all the answers before any slow work. An item that cannot be learnt from is
+// left out, with the reason, unless that leaves none. Folds is 0 if none are needed.
+func prepareItems(answers []Answer, o Options, folds int) (items []*item, skipped []string, err error) {
+	scored := slices.DeleteFunc(slices.Clone(answers), func(a Answer) bool { return a.Score == nil })
+	if len(scored) == 0 {
+		return nil, nil, errors.New("no answer has a human score; training needs a column named score, or one named by --score-column")
+	}
+	if len(scored) < len(answers) {
+		first := slices.IndexFunc(answers, func(a Answer) bool { return a.Score == nil })
+		o.warn("answers with no human score are left out: %d (the first is %s)", len(answers)-len(scored), answers[first].place())
+	}
+	names, indices := byItem(scored)
+	for _, name := range names {
+		it := &item{name: name, answers: scorestat.Pick(scored, indices[name]), scale: o.Scale}
+		fixed := o.Scale.Min < o.Scale.Max
+		if !fixed {
+			it.scale.Min, it.scale.Max = *it.answers[0].Score, *it.answers[0].Score
+		}
+		if it.scale, err = it.scale.cover(it.answers, fixed); err != nil {
+			return nil, nil, err
+		}
+		if err := it.split(folds, o.Seed); err != nil {
+			skipped = append(skipped, err.Error())
+			continue
+		}
+		it.warnOfOddities(o)
+		items = append(items, it)
+	}
+	if len(items) == 0 {
+		return nil, nil, errors.New(skipped[0])
+	}
+	for _, reason := range skipped {
+		o.warn("left out: %s", reason)
+	}
+	return items, skipped, nil
+}
+
+func (it *item) split(folds int, seed uint64) error {
+	var groups []string
+	named, alone := map[string]bool{}, 0
+	for _, answer := range it.answers {
+		it.scores, groups = append(it.scores, *answer.Score), append(groups, answer.Group)
+		if answer.Group == "" {
+			alone++
+		} else {
+			named[answer.Group] = true
+		}
+	}
+	label := itemLabel(it.name)
+	switch {
+	case slices.Min(it.scores) == slices.Max(it.scores):
+		return fmt.Errorf("every answer to %s has the score %g, so there is nothing to learn; add answers with other scores", label, it.scores[0])
+	case len(it.answers) < folds:
+		return fmt.Errorf("%s has %d scored answers, fewer than the %d folds; add answers or lower --folds", label, len(it.answers), folds)
+	case len(named)+alone < folds:
+		return fmt.Errorf("%s has %d groups, fewer than the %d folds; lower --folds or choose a finer --group", label, len(named)+alone, folds)
+	case folds > 0:
+		it.foldOf = scorestat.Folds(it.scores, groups, folds, scoretext.Random(seed, "folds"))
+	}
+	return nil
+}
+
+func (it *item) warnOfOddities(o Options) {
+	used, empty := map[int]bool{}, 0
+	for _, answer := range it.answers {
+		used[it.scale.level(*answer.Score)] = true
+		if strings.TrimSpace(answer.Text) == "" {
+			empty++
+		}
+	}
+	var unused []string
+	for level, score := range it.scale.Levels() {
+		if !used[level] {
+			unused = append(unused, fmt.Sprint(score))
+		}
+	}
+	if len(unused) > 0 {
+		o.warn("no answer to %s has the score %s; the scale is still taken as %g to %g in steps of %g",
+			itemLabel(it.name), shortList(unused), it.scale.Min, it.scale.Max, it.scale.Step)
+	}
+	if empty > 0 {
+		o.warn("empty answers to %s are kept, with their scores: %d", itemLabel(it.name), empty)
+	}
+}
+
+func shortList(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (it *item) everyAnswer() []int {
+	indices := make([]int, len(it.answers))
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
+}

@@ -1,0 +1,147 @@
+package scorer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/internal/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/bert"
+	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/scorenet"
+	"github.com/mechtrace/mechtrace/internal/scoretext"
+	"github.com/mechtrace/mechtrace/internal/wordpiece"
+)
+
+var modelFormat = bundle.Format{Kind: "scorer", Version: 1}
+
+// modelFile is a model less its arrays, which are "lexicon", and for item i "i/words" and "i/group/index".
+type modelFile struct {
+	Settings  Settings        `json:"settings"`
+	Width     int             `json:"width"`
+	Words     []string        `json:"words,omitempty"` // an rnn's lexicon
+	BERT      *bert.Config    `json:"bert,omitempty"`
+	Tokenizer *wordpiece.Spec `json:"tokenizer,omitempty"`
+	Items     []*itemModel    `json:"items"`
+}
+
+func wordsName(item int) string                 { return fmt.Sprintf("%d/words", item) }
+func weightsName(item, group, index int) string { return fmt.Sprintf("%d/%d/%d", item, group, index) }
+
+// Save writes the model to a file, whole or not at all. The file needs nothing else to be applied,
+// on any backend. It holds no answer, but it does list the words of the training answers.
+func (m *Model) Save(path string) error {
+	file := modelFile{Settings: m.settings, Width: m.lexicon.Width, Items: m.items}
+	for _, source := range []*string{&file.Settings.Encoder, &file.Settings.Vectors} {
+		if filepath.IsAbs(*source) { // a model is passed around, and a path can name its maker
+			*source = filepath.Base(*source)
+		}
+	}
+	if body, is := m.body.(scorenet.Transformer); is {
+		spec := m.lexicon.Pieces.Spec()
+		file.BERT, file.Tokenizer = &body.Config, &spec
+	} else {
+		file.Words = m.lexicon.Names
+	}
+	arrays := map[string][]float32{"lexicon": m.lexicon.Table}
+	for i, it := range m.items {
+		arrays[wordsName(i)] = it.words.Data
+		for g, group := range it.weights {
+			for k, array := range group {
+				arrays[weightsName(i, g, k)] = array.Data
+			}
+		}
+	}
+	return atomicfile.Write(path, func(w io.Writer) error { return modelFormat.Write(w, file, bundle.Arrays{Float32: arrays}) })
+}
+
+// Load reads a model's file, to be run on d.
+func Load(path string, d *Device) (*Model, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; give a file that `score fit` wrote", path, errors.Unwrap(err))
+	}
+	return Decode(path, data, d)
+}
+
+// Decode is Load for a file's content. The name is for errors.
+func Decode(name string, data []byte, d *Device) (*Model, error) {
+	var file modelFile
+	arrays, _, err := modelFormat.Read(data, &file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	m := &Model{settings: file.Settings, items: file.Items}
+	if m.base, err = file.base(arrays.Float32["lexicon"]); err == nil {
+		err = m.attach(arrays.Float32)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, modelFormat.Damaged(err))
+	}
+	if m.run, _, err = newRunner(d); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (f modelFile) base(table []float32) (b base, err error) {
+	var pieces *wordpiece.Tokenizer
+	switch {
+	case f.Settings.Kind == RNN && f.Settings.Units > 0:
+		b.body = scorenet.GRU{Inputs: f.Width, Units: f.Settings.Units}
+	case f.Settings.Kind == Transformer && f.BERT != nil && f.Tokenizer != nil && f.BERT.Hidden == f.Width:
+		if err := f.BERT.Validate(); err != nil {
+			return b, err
+		}
+		if pieces, err = wordpiece.New(*f.Tokenizer); err != nil {
+			return b, err
+		}
+		b.body, f.Words = scorenet.Transformer{Config: *f.BERT}, f.Tokenizer.Vocabulary
+	default:
+		return b, errors.New("it describes no network")
+	}
+	if !holds(table, len(f.Words), f.Width) {
+		return b, errors.New("its word vectors have the wrong size")
+	}
+	b.lexicon = scoretext.NewLexicon(f.Width, f.Words, table, pieces)
+	return b, nil
+}
+
+func (m *Model) attach(arrays map[string][]float32) error {
+	if len(m.items) == 0 || slices.Contains(m.items, nil) {
+		return errors.New("it has no items")
+	}
+	for i, it := range m.items {
+		whole := it.Scale.validate() == nil && it.Scale.Min < it.Scale.Max && it.Baselines.TFIDF.Valid()
+		take := func(name string, dims ...int) scorenet.Array {
+			whole = whole && holds(arrays[name], dims...)
+			return scorenet.Array{Dims: dims, Data: arrays[name]}
+		}
+		it.words = take(wordsName(i), len(it.Tokens), m.body.Width())
+		for g, group := range m.body.Shapes() {
+			it.weights = append(it.weights, nil)
+			for k, dims := range group {
+				it.weights[g] = append(it.weights[g], take(weightsName(i, g, k), dims...))
+			}
+		}
+		if !whole {
+			return fmt.Errorf("%s is incomplete", itemLabel(it.Name))
+		}
+	}
+	return nil
+}
+
+// holds reports whether data is a non-empty array of these dimensions.
+func holds(data []float32, dims ...int) bool {
+	size := len(data)
+	for _, dim := range dims {
+		if dim < 1 || size%dim != 0 {
+			return false
+		}
+		size /= dim
+	}
+	return size == 1
+}

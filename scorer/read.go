@@ -1,0 +1,199 @@
+package scorer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/table"
+)
+
+// Answer is what one student wrote for one item. Only Text is needed for a prediction.
+type Answer struct {
+	Item   string   `json:"item"`
+	ID     string   `json:"id"`
+	Text   string   `json:"text"`
+	Score  *float64 `json:"score"`            // the human score, if there is one
+	Score2 *float64 `json:"score2,omitempty"` // a second human's
+	// Answers of one Group, such as one student's, never fall on both sides of a split.
+	Group string `json:"group,omitempty"`
+	// Agreement is also reported for each Subgroup.
+	Subgroup string `json:"subgroup,omitempty"`
+
+	source string // the file and row
+}
+
+func (a Answer) place() string {
+	if a.source == "" && a.ID == "" {
+		return fmt.Sprintf("the answer %.30q", a.Text)
+	}
+	return cmp.Or(a.source, fmt.Sprintf("answer %q", a.ID))
+}
+
+// ReadOptions say how to read a table of answers. A column is given by its header, and the first
+// five are otherwise found by their usual names; "none" turns an optional one off.
+type ReadOptions struct {
+	TextColumn, ScoreColumn, Score2Column, ItemColumn, IDColumn string
+	GroupColumn, SubgroupColumn                                 string
+
+	// Items keeps only these items. A table with no item column is taken to hold the one item named.
+	Items    []string
+	Sheet    string // of a workbook
+	Encoding string // of a text file that is neither Unicode nor Windows-1252
+	Warn     func(message string)
+}
+
+// ReadFiles reads the answers in CSV, TSV and xlsx files, and in folders of such files.
+func ReadFiles(paths []string, o ReadOptions) ([]Answer, error) {
+	var all []Answer
+	for _, root := range paths {
+		files, err := listTables(root)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range files {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			answers, err := o.read(path, data)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+			all = append(all, answers...)
+		}
+	}
+	return o.keepItems(strings.Join(paths, ", "), all)
+}
+
+// listTables returns a file itself, or the tables under a folder in name order.
+func listTables(root string) (files []string, err error) {
+	info, err := os.Stat(root)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; give a CSV, TSV or xlsx file of answers", root, errors.Unwrap(err))
+	}
+	if !info.IsDir() {
+		return []string{root}, nil
+	}
+	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return fmt.Errorf("%s: %w", root, err)
+		}
+		hidden := path != "." && strings.ContainsAny(entry.Name()[:1], ".~")
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if !hidden && !entry.IsDir() && slices.Contains([]string{".csv", ".tsv", ".xlsx"}, strings.ToLower(filepath.Ext(path))) {
+			files = append(files, filepath.Join(root, path))
+		}
+		return nil
+	})
+	return files, err
+}
+
+// Read is ReadFiles for one file's content; the name is for messages. An answer with no id gets
+// its number in the file, from 1.
+func Read(name string, data []byte, o ReadOptions) ([]Answer, error) {
+	answers, err := o.read(name, data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return o.keepItems(name, answers)
+}
+
+func (o ReadOptions) read(name string, data []byte) ([]Answer, error) {
+	tables, err := table.Open(table.Bytes(data), table.Options{Header: o.matchHeader, Sheet: o.Sheet, Encoding: o.Encoding})
+	if err != nil {
+		return nil, err
+	}
+	if len(tables) > 1 && tables[0].Match != table.No {
+		return nil, fmt.Errorf("the sheets %s could each hold the answers; choose one with --sheet", table.Quote(tables[0].Sheet, tables[1].Sheet))
+	}
+	return o.readTable(name, tables[0])
+}
+
+func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
+	columns, err := o.findColumns(t.Header)
+	if err != nil {
+		return nil, err
+	}
+	t.Prose = columns[textColumn]
+	var answers []Answer
+	count := 0
+	err = t.Each(func(row table.Row) (err error) {
+		cell := func(role int) string {
+			if columns[role] < 0 {
+				return ""
+			}
+			return row.Cells[columns[role]]
+		}
+		count++
+		a := Answer{Item: cell(itemColumn), ID: cmp.Or(cell(idColumn), strconv.Itoa(count)), Text: cell(textColumn),
+			Group: cell(groupColumn), Subgroup: cell(subgroupColumn), source: fmt.Sprintf("%s, row %d", name, row.Number)}
+		if columns[itemColumn] < 0 && len(o.Items) == 1 {
+			a.Item = o.Items[0]
+		}
+		if a.Item != "" && len(o.Items) > 0 && !slices.Contains(o.Items, a.Item) {
+			answers = append(answers, Answer{Item: a.Item}) // for keepItems to list, and drop
+			return nil
+		}
+		if a.Score, err = parseScore(cell(scoreColumn)); err != nil {
+			return err
+		}
+		if a.Score2, err = parseScore(cell(score2Column)); err != nil {
+			return err
+		}
+		for _, role := range []int{itemColumn, groupColumn} {
+			if columns[role] >= 0 && cell(role) == "" && (a.Text != "" || a.Score != nil) {
+				return fmt.Errorf("its %q cell is empty; fill it in, or choose another %s", t.Header[columns[role]], columnRoles[role].flag)
+			}
+		}
+		answers = append(answers, a)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if o.Warn != nil && t.Guessed != "" {
+		o.Warn(fmt.Sprintf("%s: read as %s; if letters look wrong, give --encoding", name, t.Guessed))
+	}
+	if o.Warn != nil && t.Mended.Count > 0 {
+		o.Warn(fmt.Sprintf("%s: rows with stray quotes or unquoted separators were kept as text: %d (the first is row %d)", name, t.Mended.Count, t.Mended.First))
+	}
+	return answers, nil
+}
+
+func (o ReadOptions) keepItems(source string, answers []Answer) ([]Answer, error) {
+	if len(answers) == 0 {
+		return nil, fmt.Errorf("%s: there are no answers; give a CSV, TSV or xlsx file with a header and a row for each", source)
+	}
+	names, _ := byItem(answers)
+	for _, wanted := range o.Items {
+		if !slices.Contains(names, wanted) {
+			return nil, fmt.Errorf("%s: there is no item %q, only %s; correct --item", source, wanted, table.Quote(names...))
+		}
+	}
+	return slices.DeleteFunc(answers, func(a Answer) bool { return len(o.Items) > 0 && !slices.Contains(o.Items, a.Item) }), nil
+}
+
+// scorePattern takes a decimal comma too, but not before three digits, where it may mark thousands.
+var scorePattern = regexp.MustCompile(`^[-+]?(\d+|\d*\.\d+|\d+\.|\d+,\d\d?)([eE][-+]?\d\d?)?$`)
+
+func parseScore(cell string) (*float64, error) {
+	if slices.Contains([]string{"", "na", "n/a", "#n/a", "nan", "null"}, strings.ToLower(cell)) {
+		return nil, nil
+	}
+	number := strings.TrimPrefix(strings.ReplaceAll(cell, "−", "-"), "'")
+	score, err := strconv.ParseFloat(strings.ReplaceAll(number, ",", "."), 64)
+	if err != nil || !scorePattern.MatchString(number) {
+		return nil, fmt.Errorf("the score %.30q is not a number; write it in digits, or leave the cell empty", cell)
+	}
+	return &score, nil
+}

@@ -1,0 +1,141 @@
+// Package scorer predicts rubric scores from short written answers and shows which words each
+// prediction rests on, after Riordan, Bichler, Bradford and Linn.
+//
+// [Read] or [ReadFiles] gives the answers. [CrossValidate] says how well a kind of model agrees with
+// the human scores, and [Fit] makes a [Model] that scores and explains new answers.
+// Every item (question) gets a model of its own. docs/scoring.md describes the method.
+package scorer
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/mechtrace/mechtrace/internal/device"
+)
+
+// Kind is a kind of model.
+type Kind string
+
+const (
+	// RNN is a GRU with max pooling over word vectors.
+	RNN Kind = "rnn"
+	// Transformer is BERT, fine-tuned in every layer.
+	Transformer Kind = "transformer"
+)
+
+// DefaultEncoder is the transformer that is fine-tuned unless another is named.
+const DefaultEncoder = "google-bert/bert-base-uncased"
+
+// Device is where the networks run. They use float32 on all. A nil *Device is the fastest that works.
+type Device = device.Device
+
+// OpenDevice opens the backend "auto", "cuda", "xla" or "cpu". Plugin may name a PJRT plugin's file.
+func OpenDevice(backend, plugin string) (*Device, error) {
+	return device.Open(device.Options{Backend: backend, Plugin: plugin})
+}
+
+// Settings decide what training computes. A zero field takes the published value.
+type Settings struct {
+	Kind Kind `json:"kind"` // RNN if empty
+	// Encoder is the transformer's BERT: a folder, or a name on the Hugging Face hub.
+	Encoder string `json:"encoder,omitempty"`
+	// Vectors is the RNN's GloVe: a text or zip file, or "stanfordnlp/glove". Empty means random vectors.
+	Vectors string `json:"vectors,omitempty"`
+	Units   int    `json:"units,omitempty"` // of the GRU
+
+	Folds     int       `json:"folds"`
+	Epochs    int       `json:"epochs"` // the most that tuning tries
+	BatchSize int       `json:"batch_size"`
+	Rates     []float64 `json:"rates"` // the learning rates that tuning tries
+	// NoTuning trains for exactly Epochs, at the one rate given or else the middle default.
+	NoTuning bool   `json:"no_tuning"`
+	Seed     uint64 `json:"seed"`
+
+	// Scale is the rubric's. If Min equals Max, each item's range is that of its scores.
+	Scale Scale `json:"scale"`
+}
+
+// Options configure Fit and CrossValidate. All may be left zero.
+type Options struct {
+	Settings
+	Device *Device
+	// Checkpoint is a folder that keeps each finished fold, so that an interrupted call can go on
+	// with the same result. The caller removes it once the result is safe.
+	Checkpoint string
+	// Method is how CrossValidate explains each answer.
+	Method Method
+
+	// Estimate is called before training with the most time it should take, found by timing a few steps.
+	Estimate func(time.Duration)
+	Progress func(stage string, done, total int)
+	Warn     func(message string)
+}
+
+// Validate reports settings that are impossible or contradict each other.
+func (s Settings) Validate() error {
+	_, err := s.complete()
+	return err
+}
+
+// complete fills in the defaults.
+func (s Settings) complete() (Settings, error) {
+	s.Kind, s.Folds, s.Scale.Step = cmp.Or(s.Kind, RNN), cmp.Or(s.Folds, 10), cmp.Or(s.Scale.Step, 1)
+	var rates []float64
+	switch s.Kind {
+	case RNN:
+		s.Units, s.Epochs, s.BatchSize, rates = cmp.Or(s.Units, 250), cmp.Or(s.Epochs, 50), cmp.Or(s.BatchSize, 32), []float64{1e-3}
+	case Transformer:
+		s.Encoder = cmp.Or(s.Encoder, DefaultEncoder)
+		s.Epochs, s.BatchSize, rates = cmp.Or(s.Epochs, 20), cmp.Or(s.BatchSize, 16), []float64{2e-5, 3e-5, 5e-5}
+	default:
+		return s, fmt.Errorf("the kind %q is unknown; choose rnn or transformer", s.Kind)
+	}
+	if len(s.Rates) == 0 {
+		if s.Rates = rates; s.NoTuning {
+			s.Rates = rates[len(rates)/2:][:1]
+		}
+	}
+	problem := ""
+	switch {
+	case s.Kind == RNN && s.Encoder != "":
+		problem = "--encoder is for --kind transformer; an rnn takes --vectors"
+	case s.Kind == Transformer && (s.Vectors != "" || s.Units != 0):
+		problem = "--vectors and --units are for --kind rnn; a transformer takes --encoder"
+	case s.Folds < 2 || s.Folds < 3 && !s.NoTuning:
+		problem = "--folds must be at least 3 (to train, validate and test), or 2 with --no-tuning"
+	case s.Epochs < 1 || s.BatchSize < 1:
+		problem = "--epochs and --batch-size must be at least 1"
+	case s.Units < 0 || s.Units > 4096:
+		problem = "--units must be from 1 to 4096"
+	case slices.ContainsFunc(s.Rates, func(rate float64) bool { return !(rate > 0) || math.IsInf(rate, 0) }):
+		problem = "--rate must be above 0"
+	case s.NoTuning && len(s.Rates) > 1:
+		problem = "--no-tuning takes one --rate"
+	default:
+		return s, s.Scale.validate()
+	}
+	return s, fmt.Errorf("%s", problem)
+}
+
+func (o Options) warn(format string, args ...any) {
+	if o.Warn != nil {
+		o.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func (o Options) progress(stage string, done, total int) {
+	if o.Progress != nil {
+		o.Progress(stage, done, total)
+	}
+}
+
+// guard runs f, turning GoMLX's panics into errors.
+func guard(f func() error) (err error) {
+	if failure := device.Guard(func() { err = f() }); failure != nil {
+		return failure
+	}
+	return err
+}
