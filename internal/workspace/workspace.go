@@ -1,0 +1,203 @@
+// Package workspace keeps the app's transcripts, labels and models in one SQLite file.
+//
+// A call that has returned is on the disk. What is deleted is overwritten, and no journal outlives a call.
+package workspace
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// ErrNotFound is wrapped by the error for something that the workspace does not hold.
+var ErrNotFound = errors.New("is not in this workspace; it may have been deleted")
+
+const (
+	databaseName  = "workspace.db"
+	applicationID = 0x4d545243 // "MTRC"
+)
+
+// A rollback journal that is emptied at each commit leaves no old pages behind, as a write-ahead log would.
+// The exclusive lock keeps a second server, whose memory would go stale, out of the workspace.
+var pragmas = []string{
+	"locking_mode(exclusive)", "journal_mode(truncate)", "synchronous(full)", "fullfsync(on)",
+	"secure_delete(on)", "temp_store(memory)", "foreign_keys(on)",
+}
+
+// Migration n, in name order, takes the schema from version n-1 to n. Never edit one: add another.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Workspace is an open workspace. It is safe for concurrent use.
+type Workspace struct {
+	dir string
+	db  *sql.DB
+}
+
+// Open opens the workspace in dir, making it or bringing it up to date as needed.
+func Open(dir string) (*Workspace, error) {
+	w, err := open(dir)
+	var cause *sqlite.Error
+	if errors.As(err, &cause) {
+		switch cause.Code() & 0xff {
+		case sqlite3.SQLITE_BUSY:
+			err = errors.New("another serve is using it; stop that one, or choose another --workspace")
+		case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
+			err = fmt.Errorf("%s is damaged; restore it from a backup, or choose another --workspace", databaseName)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("workspace %s: %w", dir, err)
+	}
+	return w, nil
+}
+
+func open(dir string) (*Workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	// SQLite would make the file readable by all; its journal takes the same mode.
+	path := filepath.Join(dir, databaseName)
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		file.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	address := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: url.Values{"_pragma": pragmas, "_txlock": {"exclusive"}}.Encode(),
+	}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	w := &Workspace{dir, db}
+	if err := w.change(migrate); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func migrate(tx *sql.Tx) error {
+	var version, application, tables int
+	err := tx.QueryRow(`SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_user_version, pragma_application_id`).Scan(&version, &application, &tables)
+	if err != nil {
+		return err
+	}
+	steps, err := fs.Glob(migrations, "migrations/*.sql")
+	switch {
+	case err != nil:
+		return err
+	case tables > 0 && application != applicationID:
+		return fmt.Errorf("%s belongs to another program; choose another --workspace", databaseName)
+	case version > len(steps):
+		return fmt.Errorf("a newer mechtrace made it (version %d, and this one reads up to %d); update mechtrace", version, len(steps))
+	}
+	for _, name := range steps[version:] {
+		step, err := migrations.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(string(step)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", len(steps), applicationID))
+	return err
+}
+
+// Close releases the workspace.
+func (w *Workspace) Close() error { return w.db.Close() }
+
+// Dir is the workspace's folder.
+func (w *Workspace) Dir() string { return w.dir }
+
+// VectorDir is where an encoder may cache vectors. Deleting any conversation removes the folder.
+func (w *Workspace) VectorDir() string { return filepath.Join(w.dir, "vector-cache") }
+
+// change runs f as one transaction.
+func (w *Workspace) change(f func(*sql.Tx) error) error {
+	tx, err := w.db.Begin()
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	if err := f(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// erase runs a DELETE and rebuilds the file: secure_delete zeroes the rows themselves, but not the stale
+// copies that splitting a page can leave in its unused space.
+func (w *Workspace) erase(statement string, args ...any) (found bool, err error) {
+	result, err := w.db.Exec(statement, args...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	if err != nil {
+		return false, err
+	}
+	_, err = w.db.Exec("VACUUM")
+	return n > 0, err
+}
+
+// each calls scan for every row of a query.
+func (w *Workspace) each(scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := w.db.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Setting reads a setting into value, which it leaves alone if the setting was never made.
+func (w *Workspace) Setting(name string, value any) error {
+	err := w.db.QueryRow("SELECT value FROM settings WHERE name = ?", name).Scan(jsonColumn{value})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
+// SetSetting stores a setting.
+func (w *Workspace) SetSetting(name string, value any) error {
+	_, err := w.db.Exec("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, jsonColumn{value})
+	return err
+}
+
+// jsonColumn stores a value as JSON text.
+type jsonColumn struct{ value any }
+
+func (c jsonColumn) Scan(text any) error { return json.Unmarshal(fmt.Append(nil, text), c.value) }
+
+func (c jsonColumn) Value() (driver.Value, error) {
+	data, err := json.Marshal(c.value)
+	return string(data), err
+}
