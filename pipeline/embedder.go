@@ -59,7 +59,7 @@ func (p *batchProgress) scale(done, total int) (int, int) {
 // openEncoder opens an encoder whose progress counts turns through batches, or texts if batches is nil.
 func openEncoder(ctx context.Context, d *Device, name string, r Runtime, batches *batchProgress) (*encoder.Encoder, error) {
 	return encoder.Open(ctx, name, encoder.Options{
-		Device: d, NoCache: r.NoCache, CacheDir: r.CacheDir, Warn: r.Warn,
+		Device: d, NoCache: r.NoCache, CacheDir: r.CacheDir, Remember: r.Remember, Warn: r.Warn,
 		Progress: func(stage string, done, total int) {
 			if stage == encoder.StageDownload {
 				r.progress("downloading the encoder", done, total)

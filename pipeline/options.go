@@ -92,6 +92,8 @@ type Runtime struct {
 	// NoCache keeps a pretrained encoder's vectors off the disk. CacheDir replaces the usual folder for them.
 	NoCache  bool
 	CacheDir string
+	// Remember is how many of the latest texts' vectors a pretrained encoder holds in memory, as a server wants.
+	Remember int
 
 	Warn func(message string)
 	// Progress is told that done of total steps of a stage are finished. A total of 0 is unknown.

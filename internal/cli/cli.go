@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -105,5 +106,27 @@ func (c choice) Set(value string) error {
 		return fmt.Errorf("choose one of %s", strings.Join(c.choices, ", "))
 	}
 	*c.target = value
+	return nil
+}
+
+// Needs refuses the first flag of a pair without the second.
+func Needs(flags *pflag.FlagSet, pairs [][2]string) error {
+	for _, pair := range pairs {
+		if flags.Changed(pair[0]) && !flags.Changed(pair[1]) {
+			return Usagef("--%s needs --%s", pair[0], pair[1])
+		}
+	}
+	return nil
+}
+
+// Excludes refuses a flag beside any of those listed for it, one of which would otherwise be ignored.
+func Excludes(flags *pflag.FlagSet, others map[string][]string) error {
+	for _, flag := range slices.Sorted(maps.Keys(others)) {
+		for _, other := range others[flag] {
+			if flags.Changed(flag) && flags.Changed(other) {
+				return Usagef("--%s does not go with --%s", flag, other)
+			}
+		}
+	}
 	return nil
 }

@@ -1,4 +1,4 @@
-//go:build !noxla && linux && amd64
+//go:build cgo && !noxla && linux && amd64
 
 package device
 

@@ -1,4 +1,4 @@
-//go:build !noxla
+//go:build cgo && !noxla
 
 package device
 

@@ -1,4 +1,4 @@
-//go:build !noxla && !linux
+//go:build cgo && !noxla && !linux
 
 package device
 

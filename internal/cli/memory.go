@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"runtime/debug"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+)
+
+// AddMemoryFlag adds --memory, in bytes.
+func AddMemoryFlag(flags *pflag.FlagSet, target *int64) {
+	flags.Var((*size)(target), "memory", "work on the corpus in pieces that fit in this much memory, such as 2GiB")
+}
+
+// LimitGarbage makes Go's collector work harder near --memory, where it would otherwise let the heap double.
+func LimitGarbage(memory int64) {
+	const program = 256 << 20 // the model, the encoder and the reader are not part of --memory
+	if memory > 0 {
+		debug.SetMemoryLimit(memory + program)
+	}
+}
+
+type size int64
+
+func (s *size) Type() string { return "SIZE" }
+
+func (s *size) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return humanize.IBytes(uint64(*s))
+}
+
+func (s *size) Set(text string) error {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes < 1000 || bytes > math.MaxInt64/2 {
+		return errors.New("give a size with its unit, such as 512MiB or 2GiB")
+	}
+	*s = size(bytes)
+	return nil
+}
