@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
 )
 
 type node = *graph.Node
@@ -60,11 +61,14 @@ func (p *problem) forwardGraph(theta, raw, noise node, b batchNodes) forwardNode
 func (p *problem) gradientGraph(theta, raw, noise node, b batchNodes, f forwardNodes) node {
 	runs, rows := theta.Shape().Dim(0), b.x.Shape().Dim(0)
 	zeros := graph.ZerosLike(f.hidden)
-	byHidden := graph.Where(graph.GreaterThan(f.hidden, zeros), graph.Einsum("rcd,rcn->rdn", f.out, f.byLogit), zeros)
+	byHidden := graph.Where(graph.GreaterThan(f.hidden, zeros), throughOutputLayer(f.out, f.byLogit), zeros)
+	// On a CPU, a product with ones is quicker than a sum, and the tall operand is best put first.
+	ones := graph.Ones(theta.Graph(), shapes.Make(theta.DType(), rows))
+	byOut := graph.Einsum("rdn,rnc->rdc", f.hidden, graph.Transpose(f.byLogit, 1, 2))
 	bySample := graph.Concatenate([]node{
 		graph.Reshape(graph.MatMul(graph.Reshape(byHidden, runs*p.dim, rows), b.x), runs, p.dim*p.dim),
-		graph.ReduceSum(byHidden, 2),
-		graph.Reshape(graph.Einsum("rcn,rdn->rcd", f.byLogit, f.hidden), runs, p.classes*p.dim),
+		graph.Einsum("rdn,n->rd", byHidden, ones),
+		graph.Reshape(graph.Transpose(byOut, 1, 2), runs, p.classes*p.dim),
 		graph.ReduceSum(f.byLogit, 2),
 	}, 1)
 
@@ -72,6 +76,25 @@ func (p *problem) gradientGraph(theta, raw, noise node, b batchNodes, f forwardN
 	byRaw := graph.Mul(graph.Add(graph.ReduceSum(graph.Mul(bySample, noise), 1), klByRho), graph.Sigmoid(raw))
 	byTheta := graph.Add(bySample, graph.Mul(theta, column(graph.MulScalar(graph.Reciprocal(f.priorVariance), p.klWeight))))
 	return graph.Concatenate([]node{byTheta, column(byRaw)}, 1)
+}
+
+// throughOutputLayer returns out' byLogit for each run, R x D x N. For a few classes it is written
+// as a sum, which XLA fuses with the ReLU's mask into one pass.
+func throughOutputLayer(out, byLogit node) node {
+	const fewClasses = 16
+	runs, classes := out.Shape().Dim(0), out.Shape().Dim(1)
+	if classes > fewClasses {
+		return graph.Einsum("rcd,rcn->rdn", out, byLogit)
+	}
+	term := func(class int) node {
+		weights := graph.Reshape(graph.Slice(out, graph.AxisRange(), graph.AxisElem(class)), runs, -1, 1)
+		return graph.Mul(weights, graph.Slice(byLogit, graph.AxisRange(), graph.AxisElem(class)))
+	}
+	sum := term(0)
+	for class := 1; class < classes; class++ {
+		sum = graph.Add(sum, term(class))
+	}
+	return sum
 }
 
 // sgdGraph is cpuTrainer.step for R runs. It returns their new params and velocity, and their losses.

@@ -123,19 +123,20 @@ func TestBackendsAgree(t *testing.T) {
 		return scaled
 	}
 	cases := map[string]struct {
-		x []float32
+		x       []float32
+		classes int
 		Options
 	}{
-		"balanced":  {x, Options{Seed: 5, Steps: 40}},
-		"clipped":   {scaledBy(20), Options{Seed: 5, Steps: 10, Seeds: 2}},
-		"published": {x, Options{Recipe: Published, Seed: 5, Steps: 25, Seeds: 2, Rates: []float64{0.01, 0.1, 0.3}}},
+		"balanced":              {x, 4, Options{Seed: 5, Steps: 40}},
+		"clipped, many classes": {scaledBy(20), 17, Options{Seed: 5, Steps: 10, Seeds: 2}},
+		"published":             {x, 4, Options{Recipe: Published, Seed: 5, Steps: 25, Seeds: 2, Rates: []float64{0.01, 0.1, 0.3}}},
 	}
 	for name, c := range cases {
-		want, wantReport := mustTrain(t, devicetest.CPU(t), c.x, labels, 4, c.Options)
+		want, wantReport := mustTrain(t, devicetest.CPU(t), c.x, labels, c.classes, c.Options)
 		for precision, tolerance := range map[string]float64{"f64": 1e-9, "f32": 1e-4} {
 			t.Run(name+"/"+precision, func(t *testing.T) {
 				devicetest.EachXLA(t, precision, func(t *testing.T, d *device.Device) {
-					got, report := mustTrain(t, d, c.x, labels, 4, c.Options)
+					got, report := mustTrain(t, d, c.x, labels, c.classes, c.Options)
 					for i, run := range report.Runs {
 						wantRun := wantReport.Runs[i]
 						if !floats.EqualApprox(append(run.Curve, run.FinalLoss), append(wantRun.Curve, wantRun.FinalLoss), tolerance) {
