@@ -68,3 +68,10 @@ func counted(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+func cells(numbers []int) (row []any) {
+	for _, n := range numbers {
+		row = append(row, n)
+	}
+	return row
+}

@@ -126,17 +126,9 @@ func (c Classifier) overallTable() Table {
 
 func (c Classifier) classesTable() Table {
 	t := Table{Title: "The classifier by class, and how often each label was predicted as class 0, 1, ..."}
-	header := []any{"label", "turns", "recall"}
-	for k := range c.Classes {
-		header = append(header, k)
-	}
-	t.Add(header...)
+	t.Add(append([]any{"label", "turns", "recall"}, cells(indices(len(c.Classes)))...)...)
 	for k, class := range c.Classes {
-		row := []any{numbered(k, class.Name), class.Labelled, class.Recall}
-		for _, count := range c.Confusion[k] {
-			row = append(row, count)
-		}
-		t.Add(row...)
+		t.Add(append([]any{numbered(k, class.Name), class.Labelled, class.Recall}, cells(c.Confusion[k])...)...)
 	}
 	return t
 }
