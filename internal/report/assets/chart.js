@@ -1,0 +1,102 @@
+// Paints the timeline's rows. Where turns outnumber pixels a column stands for several,
+// so the work of drawing is bounded by the canvas and not by the conversation.
+
+// Blue and amber stay distinct under every common form of colour blindness.
+const PAINT = { model: "#0b63a5", ink: "#1c2430", faint: "#aab2bd", track: "#f3f5f8", moment: "#fbe3ae", edge: "#b36b00" };
+
+function columnsOf(first, count, width) {
+  const n = Math.max(1, Math.min(count, Math.floor(width)));
+  return Array.from({ length: n }, (_, i) => ({
+    from: first + Math.floor((i * count) / n),
+    to: first + Math.floor(((i + 1) * count) / n),
+    x: Math.round((i * width) / n),
+    width: Math.round(((i + 1) * width) / n) - Math.round((i * width) / n),
+  }));
+}
+
+function meanOver(column, value) {
+  let sum = 0;
+  for (let t = column.from; t < column.to; t++) sum += value(t);
+  return sum / (column.to - column.from);
+}
+
+function maxOver(column, value) {
+  let most = -1;
+  for (let t = column.from; t < column.to; t++) most = Math.max(most, value(t));
+  return most;
+}
+
+function paintBar(pen, row, column, share) {
+  const height = Math.max(1, share * row.height);
+  pen.fillRect(column.x, row.y + row.height - height, column.width - (column.width > 4 ? 1 : 0), height);
+}
+
+const painters = {
+  curve(pen, row, columns) {
+    pen.beginPath();
+    for (const column of columns) {
+      const value = maxOver(column, row.value);
+      if (value >= 0) pen.lineTo(column.x + column.width / 2, row.y + row.height - 1 - value * (row.height - 4));
+    }
+    Object.assign(pen, { strokeStyle: PAINT.ink, lineWidth: 1.5, lineJoin: "round" });
+    pen.stroke();
+  },
+  area(pen, row, columns) {
+    pen.fillStyle = PAINT.model;
+    for (const column of columns) paintBar(pen, row, column, meanOver(column, row.value));
+  },
+  lane(pen, row, columns) {
+    const tick = row.height > 14 ? 4 : 3;
+    for (const column of columns) {
+      pen.fillStyle = PAINT.model;
+      pen.globalAlpha = 0.85 * meanOver(column, row.value);
+      pen.fillRect(column.x, row.y, column.width, row.height - tick - 1);
+      pen.globalAlpha = 1;
+      pen.fillStyle = PAINT.ink;
+      if (maxOver(column, row.speaks) > 0) pen.fillRect(column.x, row.y + row.height - tick, column.width, tick);
+    }
+  },
+  bars(pen, row, columns) {
+    for (const column of columns) {
+      const value = maxOver(column, row.value);
+      if (value < 0) continue;
+      pen.fillStyle = value > 0 ? PAINT[row.paint] : PAINT.faint;
+      paintBar(pen, row, column, value > 0 ? value : 3 / row.height);
+    }
+  },
+};
+
+function paintAxis(pen, y, first, count, width) {
+  const rough = Math.max(1, (count * 80) / width);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((m) => m * power >= rough) * power;
+  Object.assign(pen, { fillStyle: "#566070", font: "11px system-ui, sans-serif", textAlign: "center", textBaseline: "top" });
+  for (let turn = Math.ceil((first + 1) / step) * step; turn <= first + count; turn += step) {
+    const x = ((turn - 0.5 - first) / count) * width;
+    const label = turn.toLocaleString("en");
+    const half = pen.measureText(label).width / 2;
+    pen.fillRect(Math.round(x), y, 1, 4);
+    pen.fillText(label, Math.min(width - half, Math.max(half, x)), y + 6);
+  }
+}
+
+/** Draws turns [first, first + count). Each row has a kind, y, height and value(t) in 0..1, or -1 for none. */
+export function paintChart(canvas, { rows, moments, first, count, width, height }) {
+  const scale = window.devicePixelRatio || 1;
+  canvas.width = width * scale;
+  canvas.height = height * scale;
+  canvas.style.height = `${height}px`;
+  const pen = canvas.getContext("2d");
+  pen.scale(scale, scale);
+  const axis = rows.at(-1).y + rows.at(-1).height + 2;
+  const spans = moments.map((m) => [((m.first_turn - 1 - first) / count) * width, ((m.last_turn - m.first_turn + 1) / count) * width]);
+  pen.fillStyle = PAINT.track;
+  for (const row of rows) pen.fillRect(0, row.y, width, row.height);
+  pen.fillStyle = PAINT.moment;
+  for (const [x, w] of spans) pen.fillRect(x, 0, Math.max(2, w), axis);
+  const columns = columnsOf(first, count, width);
+  for (const row of rows) painters[row.kind](pen, row, columns);
+  pen.fillStyle = PAINT.edge;
+  for (const [x, w] of spans) pen.fillRect(x + 1, 0, Math.max(2, w - 2), 2);
+  paintAxis(pen, axis, first, count, width);
+}

@@ -1,0 +1,145 @@
+import { button, clamp, clock, counted, el, fill, keyHints, onKeys, percent, twoPlaces, wholeNumber } from "./dom.js";
+import { findMoments, momentPlace, quotation, strongestTurn, windowControl, windowMeans } from "./moments.js";
+import { speakerShares, tallySpeakers } from "./speakers.js";
+import { timeline } from "./timeline.js";
+import { transcriptList } from "./transcript.js";
+
+function turnFacts(turn, legend, speakers) {
+  const fact = (name, value) => el("div", null, el("dt", null, name), el("dd", null, value));
+  const own = speakers.find((speaker) => speaker.name === turn.speaker).levels?.[turn.turn - 1];
+  return el("dl.facts", null,
+    turn.p_evidence != null && fact("Shows reasoning", percent(turn.p_evidence)),
+    turn.predicted != null && fact("Classifier's class", legend.classes[turn.predicted].name),
+    own != null && fact("Speaker reasoning", percent(clamp(own / 255, 0.001, 0.999))),
+    turn.p_group != null && fact("Group reasoning", percent(turn.p_group)));
+}
+
+function turnFinder(turns, list, select, query) {
+  const tally = el("span.quiet", { role: "status" });
+  let [hits, at] = [[], -1];
+  const search = () => {
+    const wanted = box.value.trim().toLowerCase();
+    hits = wanted ? turns.filter((turn) => turn.text.toLowerCase().includes(wanted) || turn.speaker.toLowerCase() === wanted) : [];
+    at = -1;
+    list.mark({ query: wanted });
+    fill(tally, wanted && (hits.length ? counted(hits.length, "turn") : "Not found"));
+    next.hidden = !hits.length;
+  };
+  const step = (by) => {
+    if (!hits.length) return;
+    at = at < 0 && by < 0 ? hits.length - 1 : (at + by + hits.length) % hits.length;
+    fill(tally, `${at + 1} of ${wholeNumber(hits.length)}`);
+    select(hits[at].turn - 1);
+  };
+  const next = button("Next", () => step(1));
+  const box = el("input", {
+    type: "search", value: query, placeholder: "Find words or a speaker", "aria-label": "Find in this conversation",
+    oninput() {
+      search();
+      if (hits.length) list.reveal(hits[0].turn - 1);
+    },
+    onkeydown: (event) => event.key === "Enter" && step(event.shiftKey ? -1 : 1),
+  });
+  search();
+  return { box, node: el("span.control", null, tally, next, box) };
+}
+
+/**
+ * Shows one conversation in `main`. `settings` holds the window and the number of moments, and is changed in place.
+ * `params` may name a turn to select, or a moment's first turn (from), and a query (q).
+ * The app adds `actions` for the heading, `details(turn, page)` for the selected turn's panel, and `keys(selected, page)`.
+ */
+export function showConversation(main, conversation, legend, { settings, params, signal, actions, details, keys, hints = [] }) {
+  const { turns } = conversation;
+  const speakers = tallySpeakers(conversation);
+  let [moments, selected, current] = [[], null, 0];
+
+  const chart = timeline(conversation, legend, speakers, { onTurn: jump, onMoment: openMoment, signal });
+  const list = transcriptList(turns, legend, { onSelect: (t) => select(t, true), onSeen: chart.setSeen, signal });
+  const finder = turnFinder(turns, list, (t) => select(t), params.get("q"));
+  const why = el("section.why", { hidden: true, "aria-label": "Why this turn" });
+  const momentList = el("ol.moments");
+  const pane = el("section.card.transcript", null,
+    el("header", null, el("h2", null, "Transcript"), finder.node), list.node, why,
+    keyHints([[["↑", "↓"], "turn"], [["n", "p"], "moment"], [["/"], "find"], ...hints]));
+  const page = {
+    changed(t) {
+      list.refresh(t);
+      chart.draw();
+    },
+  };
+
+  function select(t, gently) {
+    selected = t == null ? null : clamp(t, 0, turns.length - 1);
+    list.select(selected);
+    chart.select(selected);
+    why.hidden = selected == null;
+    if (selected == null) return;
+    const turn = turns[selected];
+    const { body, foot } = details?.(turn, page) ?? {};
+    const close = button("Close", () => (select(null), list.node.focus()), { class: "plain" });
+    const title = body ? `Why turn ${wholeNumber(turn.turn)}?` : `Turn ${wholeNumber(turn.turn)}`;
+    why.classList.toggle("tall", body != null);
+    fill(why, el(".reasons", null, el("header", null, el("h3", null, title), close), turnFacts(turn, legend, speakers), body), foot);
+    list.reveal(selected, gently);
+  }
+
+  function jump(t) {
+    select(t);
+    list.node.focus({ preventScroll: true });
+    pane.scrollIntoView({ block: "nearest" });
+  }
+
+  function openMoment(moment) {
+    current = moment.rank;
+    for (const [i, item] of [...momentList.children].entries()) item.classList.toggle("current", i + 1 === current);
+    jump(moment.first_turn - 1);
+  }
+
+  function rank() {
+    const means = windowMeans(turns.map((turn) => turn.signal), settings.window);
+    moments = findMoments(turns, means, settings.top);
+    current = 0;
+    chart.setMoments(moments, means);
+    list.mark({ moments });
+    fill(momentList, moments.map((moment) => el("li", null, button([
+      el("span.rank", null, moment.rank),
+      el("span.place", null, momentPlace(moment)), el("span.score", null, `score ${twoPlaces(moment.score)}`),
+      quotation(strongestTurn(turns, moment)),
+    ], () => openMoment(moment), { class: "moment-link", "data-first": moment.first_turn }))));
+  }
+
+  const change = (name) => (value) => {
+    settings[name] = value;
+    rank();
+  };
+  const topChoices = [...new Set([3, 5, 10, 20, settings.top])].sort((a, b) => a - b);
+  const topControl = el("select", { "aria-label": "Number of moments", onchange: (event) => change("top")(Number(event.target.value)) },
+    topChoices.map((n) => el("option", { value: n, selected: n === settings.top }, `Best ${n}`)));
+  const length = turns[0].start == null || turns.at(-1).start == null ? "" : ` · ${clock((turns.at(-1).end ?? turns.at(-1).start) - turns[0].start)} long`;
+
+  fill(main,
+    el("header.page", null,
+      el("div", null, el("a.back", { href: "#/" }, "← All conversations"), el("h1", { dir: "auto" }, conversation.name),
+        el("p.quiet", null, `${counted(turns.length, "turn")} · ${counted(speakers.length, "speaker")}${length}`)),
+      el(".control", null, actions)),
+    el(".conversation", null, chart.node,
+      el("section.card.moment-card", null,
+        el("header", null, el("h2", null, "Moments"), el("span.control", null, topControl, windowControl(settings.window, change("window")))), momentList),
+      pane, speakerShares(speakers)));
+  rank();
+
+  const move = (by) => () => select(selected == null ? 0 : selected + by, true);
+  const cycle = (by) => () => openMoment(moments[(Math.max(current, by < 0 ? 1 : 0) - 1 + by + moments.length) % moments.length]);
+  onKeys(list.node, { ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(10), PageUp: move(-10), Home: () => select(0), End: () => select(turns.length) }, signal);
+  onKeys(pane, keys?.(() => turns[selected], page) ?? {}, signal);
+  onKeys(document, {
+    j: move(1), k: move(-1), n: cycle(1), p: cycle(-1), Escape: () => select(null),
+    "/": () => finder.box.focus(), "+": () => chart.zoom(0.5), "-": () => chart.zoom(2),
+  }, signal);
+
+  const wanted = Math.floor(Number(params.get("turn") ?? params.get("from")));
+  const moment = params.has("from") && moments.find((m) => m.first_turn === wanted);
+  if (moment) openMoment(moment);
+  else if (wanted >= 1 && wanted <= turns.length) jump(wanted - 1);
+}

@@ -1,0 +1,91 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+const (
+	mostRankedMoments = 60
+	profilePoints     = 48
+	quoteRunes        = 400
+)
+
+// Overview ranks the conversations and the moments of a corpus. It keeps a short row for each conversation.
+type Overview struct {
+	Window        int            `json:"window"`
+	Top           int            `json:"top"`
+	Conversations []Row          `json:"conversations"`
+	Moments       []RankedMoment `json:"moments"`
+}
+
+// Row sums up a conversation. One that has no results yet has no Best.
+type Row struct {
+	ID         int64    `json:"id"`
+	Name       string   `json:"name"`
+	Turns      int      `json:"turns"`
+	Speakers   int      `json:"speakers"`
+	Labelled   int      `json:"labelled"`
+	Best       *Moment  `json:"best"`
+	MeanSignal *float64 `json:"mean_signal"`
+	// Profile is the mean signal of equal stretches, a byte each.
+	Profile []byte `json:"profile,omitempty"`
+	Example bool   `json:"example,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+// RankedMoment is one of the corpus's best moments.
+type RankedMoment struct {
+	ID           int64  `json:"id"`
+	Conversation string `json:"conversation"`
+	Moment
+	Strongest Quote `json:"strongest"`
+}
+
+// NewOverview returns an overview of nothing.
+func NewOverview(window, top int) *Overview {
+	return &Overview{Window: window, Top: top, Conversations: []Row{}, Moments: []RankedMoment{}}
+}
+
+// Add ranks a conversation, and returns its row, which is valid until the next call.
+// It clones the strings that it keeps, which could otherwise pin a whole file in memory.
+func (o *Overview) Add(id int64, c transcript.Conversation, signal []float64) *Row {
+	found := moments(c, signal, o.Window, o.Top)
+	row := Row{
+		ID: id, Name: strings.Clone(c.Name), Turns: len(c.Turns), Speakers: len(c.Speakers),
+		Best: new(found[0]), MeanSignal: new(stat.Mean(signal, nil)), Profile: make([]byte, min(profilePoints, len(signal))),
+	}
+	for _, turn := range c.Turns {
+		if turn.Label != transcript.Unlabelled {
+			row.Labelled++
+		}
+	}
+	for i := range row.Profile {
+		row.Profile[i] = level(stat.Mean(signal[i*len(signal)/len(row.Profile):(i+1)*len(signal)/len(row.Profile)], nil))
+	}
+	for _, m := range found {
+		t := m.First - 1 + floats.MaxIdx(signal[m.First-1:m.Last])
+		quote := Quote{t + 1, strings.Clone(c.Speakers[c.Turns[t].Speaker]), Shorten(c.Turns[t].Text, quoteRunes)}
+		o.Moments = append(o.Moments, RankedMoment{id, row.Name, m, quote})
+	}
+	slices.SortStableFunc(o.Moments, func(a, b RankedMoment) int { return cmp.Compare(b.Score, a.Score) })
+	o.Moments = o.Moments[:min(len(o.Moments), mostRankedMoments)]
+	o.Conversations = append(o.Conversations, row)
+	return &o.Conversations[len(o.Conversations)-1]
+}
+
+// Shorten returns a copy of the text, cut with an ellipsis if it has more than that many characters.
+func Shorten(text string, runes int) string {
+	for i := range text {
+		if runes--; runes < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return strings.Clone(text)
+}
