@@ -20,14 +20,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		_, err := fmt.Fprintln(w, "No turn is labelled, so there is nothing to measure against.")
 		return err
 	}
-	heading := fmt.Sprintf("Measured against %s in %s.\n", counted(r.LabelledTurns, "labelled turn"), counted(r.LabelledConversations, "conversation"))
-	if r.Bootstrap.Resamples > 0 {
-		heading += intervalNote(r.LabelledConversations) + "\n"
-	}
-	if r.Circular {
-		heading += CircularNote + "\n"
-	}
-	sections := []string{heading, r.Windows.text(), r.splitsTable().String(), r.correlationsTable().String()}
+	sections := []string{r.Heading(), r.Windows.text(), r.splitsTable().String(), r.correlationsTable().String()}
 	if len(r.H1.Members) > 0 && len(r.H1.Members) <= maxPrintedMembers {
 		sections = append(sections, r.H1.membersTable().String())
 	}
@@ -36,6 +29,18 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, strings.Join(sections, "\n"))
 	return err
+}
+
+// Heading is the lines that say what the figures rest on and how far to trust them.
+func (r *Report) Heading() string {
+	heading := fmt.Sprintf("Measured against %s in %s.\n", counted(r.LabelledTurns, "labelled turn"), counted(r.LabelledConversations, "conversation"))
+	if r.Bootstrap.Resamples > 0 {
+		heading += intervalNote(r.LabelledConversations) + "\n"
+	}
+	if r.Circular {
+		heading += CircularNote + "\n"
+	}
+	return heading
 }
 
 func (w Windows) text() string {
