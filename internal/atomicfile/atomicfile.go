@@ -61,17 +61,29 @@ func (f *File) Discard() {
 	os.Remove(f.temp.Name())
 }
 
+// Finish ends the writing and frees the descriptor, for one of many files that wait to be committed together.
+func (f *File) Finish() error {
+	if f.Writer == nil {
+		return nil
+	}
+	if err := f.Flush(); err != nil {
+		return err
+	}
+	if err := errors.Join(f.temp.Sync(), f.temp.Close()); err != nil {
+		return Explain(f.path, err)
+	}
+	f.Writer = nil
+	return nil
+}
+
 // Commit puts the files in place, none before all are safely on the disk.
 func Commit(files ...*File) error {
 	for _, f := range files {
 		defer f.Discard()
 	}
 	for _, f := range files {
-		if err := f.Flush(); err != nil {
+		if err := f.Finish(); err != nil {
 			return err
-		}
-		if err := errors.Join(f.temp.Sync(), f.temp.Close()); err != nil {
-			return Explain(f.path, err)
 		}
 	}
 	for _, f := range files {

@@ -20,9 +20,9 @@ type Best struct {
 }
 
 type shownMoment struct {
-	whole bool // a conversation shorter than the window averages fewer turns, so it reaches high scores by chance
-	score float64
-	text  string
+	whole              bool // a conversation shorter than the window averages fewer turns, so it reaches high scores by chance
+	score              float64
+	conversation, text string
 }
 
 func (a shownMoment) compare(b shownMoment) int {
@@ -42,12 +42,20 @@ func (b *Best) Add(r *pipeline.Result) error {
 		if len(b.moments) == b.Top && shown.compare(b.moments[b.Top-1]) >= 0 {
 			break
 		}
-		shown.text = describeMoment(r, m)
+		shown.conversation, shown.text = r.Conversation.Name, describeMoment(r, m)
 		b.moments = append(b.moments, shown)
 		slices.SortStableFunc(b.moments, shownMoment.compare)
 		b.moments = b.moments[:min(len(b.moments), b.Top)]
 	}
 	return nil
+}
+
+// Leader names the conversation with the best moment so far.
+func (b *Best) Leader() string {
+	if len(b.moments) == 0 {
+		return ""
+	}
+	return b.moments[0].conversation
 }
 
 // WriteText prints the moments, best first.
