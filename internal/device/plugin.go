@@ -71,6 +71,8 @@ func clientFor(path string) (*xla.Backend, error) {
 		prepareCUDA(path)
 		// On CUDA the option named tf32 asks for the highest precision, which is what keeps TF32 out.
 		config, options = path+",tf32", pjrt.NamedValuesMap{"preallocate": false}
+	} else {
+		keepFreedMemory()
 	}
 	var client *xla.Backend
 	if panicked := Guard(func() { client, err = xla.NewWithOptions(config, options) }); panicked != nil {
