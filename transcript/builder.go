@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -88,9 +89,17 @@ func (b *builder) flag(c *concern, number int) {
 
 func (b *builder) place(number int) string {
 	if b.sheet != "" {
-		return fmt.Sprintf("sheet %q, %s %d", b.sheet, b.unit, number)
+		return fmt.Sprintf("sheet %s, %s %d", b.private(table.Quote(b.sheet)), b.unit, number)
 	}
 	return fmt.Sprintf("%s %d", b.unit, number)
+}
+
+// private keeps out of notes and warnings what may be a person's name.
+func (b *builder) private(text string) string {
+	if b.opt.Anonymize {
+		return sharedName
+	}
+	return text
 }
 
 // skip counts a data row that makes no turn.
@@ -209,6 +218,15 @@ func (b *builder) keepNumbers(number int) []int {
 	return kept
 }
 
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+func withoutColours(text string) string {
+	if strings.IndexByte(text, 0x1b) < 0 {
+		return text
+	}
+	return colourCode.ReplaceAllString(text, "")
+}
+
 // cleanText trims text, composes its accents, and blanks the control characters that could drive a terminal.
 func cleanText(text string) string {
 	for i := range len(text) {
@@ -224,7 +242,7 @@ func cleanText(text string) string {
 					return -1
 				}
 				return r
-			}, strings.ReplaceAll(text, "\r\n", "\n"))
+			}, strings.ReplaceAll(withoutColours(text), "\r\n", "\n"))
 			return table.Trim(norm.NFC.String(text))
 		}
 	}

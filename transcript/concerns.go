@@ -31,6 +31,8 @@ var (
 	otherLabels = &concern{"table has a label column but not the codebook's, and was read as unlabelled",
 		"tables have a label column but not the codebook's, and were read as unlabelled", "--label-column chooses another"}
 	missingClasses = &concern{"table has no column for some classes", "tables have no column for some classes", ""}
+	otherTiers     = &concern{"tier was not taken for speech", "tiers were not taken for speech", "--tiers chooses them"}
+	nobodySpeaks   = &concern{"row in which nobody speaks was skipped", "rows in which nobody speaks were skipped", ""}
 	badTime        = &concern{"time could not be read and was left empty", "times could not be read and were left empty", ""}
 	minutesAsHours = &concern{"time like 25:07:00 was read as minutes and seconds that a spreadsheet had taken for hours",
 		"times like 25:07:00 were read as minutes and seconds that a spreadsheet had taken for hours", "--time-format hh:mm reads them as written"}

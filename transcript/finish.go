@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -15,7 +14,7 @@ func (b *builder) finish() error {
 	case len(b.drafts) == 0 && b.people.dropped > 0:
 		return errors.New("--speakers drops everyone who speaks in it; keep someone, or leave the file out")
 	case len(b.drafts) == 0:
-		return fmt.Errorf("it has no %s with any text; check that the export finished, or leave the file out", b.unit)
+		return errors.New("it has no turns with any text; check that the export finished, or leave the file out")
 	case !b.named && !b.opt.NoSpeakers:
 		return errNoSpeakers
 	case !b.named:

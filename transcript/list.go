@@ -15,6 +15,12 @@ var otherExtensions = wordSet(`.mp3 .mp4 .m4a .m4v .mov .wav .avi .mkv .webm .fl
 	.tif .tiff .pptx .ppt .zip .gz .tar .npy .mt .pt .pkl .safetensors .db .sqlite .html .htm .css .js .py .r .rmd .ipynb .go .sh
 	.yaml .yml .toml .ini .lnk .exe .pfsx .bak .tmp`)
 
+var otherNames = wordSet("readme license licence")
+
+func isOtherFile(path string) bool {
+	return otherExtensions[strings.ToLower(filepath.Ext(path))] || otherNames[strings.ToLower(stem(path))]
+}
+
 // A source is a file to read.
 type source struct {
 	path     string
@@ -73,7 +79,7 @@ func findSources(paths []string, found *findings) []source {
 func (f *finder) visit(path string, inFolder bool) {
 	info, err := os.Stat(path)
 	switch {
-	case inFolder && (err != nil || !info.IsDir()) && otherExtensions[strings.ToLower(filepath.Ext(path))],
+	case inFolder && (err != nil || !info.IsDir()) && isOtherFile(path),
 		inFolder && err == nil && !info.IsDir() && !info.Mode().IsRegular():
 		f.found.add(passedOver, 1, at(path))
 	case errors.Is(err, fs.ErrNotExist):

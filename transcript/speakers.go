@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/mechtrace/mechtrace/internal/table"
 )
@@ -96,7 +97,7 @@ func cleanName(name string) string {
 }
 
 // nameKey is the form in which clean names are compared.
-func nameKey(name string) string { return cases.Fold().String(name) }
+func nameKey(name string) string { return cases.Fold().String(norm.NFKC.String(name)) }
 
 // A spelling is one way in which a file writes a person's name.
 type spelling struct {

@@ -45,8 +45,11 @@ func (b *builder) readTable(t *table.Table) error {
 	if b.file.Columns == nil {
 		b.file.Columns = l.chosen()
 	}
-	if t.Sheet != "" && !b.opt.Anonymize {
-		b.note("sheet %q", t.Sheet)
+	if t.Sheet != "" {
+		b.note("sheet %s", b.private(table.Quote(t.Sheet)))
+	}
+	if t.OtherSheets != nil {
+		b.note("sheets not read: %s", b.private(table.Quote(t.OtherSheets...)))
 	}
 	b.file.Notes = append(append(b.file.Notes, t.Notes...), l.describe())
 	var labels *labeller
@@ -59,9 +62,6 @@ func (b *builder) readTable(t *table.Table) error {
 	r := &tableReader{builder: b, layout: l, labels: labels, names: make([]string, len(l.conversation))}
 	if err := t.Each(r.read); err != nil {
 		return err
-	}
-	if t.Guessed != "" {
-		b.findings.add(guessedEncoding, 1, at(t.Guessed))
 	}
 	if t.Mended.Count > 0 {
 		b.findings.add(mendedRow, t.Mended.Count, at(b.place(t.Mended.First)))

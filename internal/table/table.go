@@ -70,6 +70,8 @@ type Table struct {
 	Sample [][]string // the first data rows, each as long as Header
 	Notes  []string   // how it was read
 
+	// OtherSheets lists, in a workbook's first table, the sheets that gave none.
+	OtherSheets []string
 	// Guessed is the encoding, if nothing in the file proves it right. Users should be told.
 	Guessed string
 	// Prose is the column of free text, which the caller may set (it starts as -1). Each then mends a row in
@@ -162,6 +164,26 @@ func FromRows(rows [][]string, opt Options) (*Table, error) {
 		return nil
 	}}
 	return t, t.findHeader(opt)
+}
+
+// FromRecords makes a table of n rows whose header is known. Fill sets the cells of row i, which start empty.
+func FromRecords(header []string, n int, fill func(i int, cells []string)) *Table {
+	t := &Table{Header: header, Match: Yes, Prose: -1, scan: func(_, _ int, yield func(*rawRow) error) error {
+		r := rawRow{Row: Row{Cells: make([]string, len(header))}}
+		for r.Number = 1; r.Number <= n; r.Number++ {
+			clear(r.Cells)
+			fill(r.Number-1, r.Cells)
+			if err := yield(&r); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+	for i := range min(n, sampleRows) {
+		t.Sample = append(t.Sample, make([]string, len(header)))
+		fill(i, t.Sample[i])
+	}
+	return t
 }
 
 // Each calls visit for each data row, in order. Errors, visit's too, come back with the sheet and row in front.

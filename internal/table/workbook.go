@@ -79,7 +79,7 @@ func OpenWorkbook(archive *unzip.Archive, opt Options) ([]*Table, error) {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == t.Sheet || t.Sheet == "" })
 	}
 	if len(names) > 0 {
-		tables[0].Notes = append(tables[0].Notes, "sheets not read: "+Quote(names...))
+		tables[0].OtherSheets = names
 	}
 	return tables, nil
 }

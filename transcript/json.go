@@ -1,0 +1,103 @@
+package transcript
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/transform"
+
+	"github.com/mechtrace/mechtrace/internal/charset"
+	"github.com/mechtrace/mechtrace/internal/table"
+)
+
+// readJSON reads Whisper's and WhisperX's output, JSON Lines, and arrays of rows, as a table.
+func (b *builder) readJSON(text *charset.Text) error {
+	w := &jsonWalker{Decoder: json.NewDecoder(transform.NewReader(text.Reader(), &nanAsNull{})), opt: b.opt, keys: map[string]keyInfo{}}
+	w.UseNumber()
+	all, values, err := w.list(0)
+	if err == nil {
+		if _, err = w.Token(); err == io.EOF {
+			err = nil
+		}
+	}
+	b.setFormat(map[bool]string{false: "json", true: "jsonl"}[values > 1])
+	switch {
+	case err != nil:
+		return b.explainWalk(err, text, w.InputOffset())
+	case len(all.records) == 0 && all.isList:
+		return errors.New("its list of turns is empty; check that the export finished, or leave the file out")
+	case len(all.records) == 0:
+		return notTranscript{errors.New(`its JSON has no objects with a "text"; name the key that holds it with --text-column`)}
+	}
+	b.note("%s, JSON", text.Encoding)
+	return b.readTables([]*table.Table{w.tabulate(all.records, b.name)})
+}
+
+func (b *builder) explainWalk(err error, text *charset.Text, offset int64) error {
+	if _, ok := errors.AsType[*json.SyntaxError](err); !ok && err != io.EOF && err != io.ErrUnexpectedEOF {
+		return err
+	}
+	return fmt.Errorf("%w; mend it, or export it again", explainJSON(err, func(int64) int {
+		before, _ := io.ReadAll(io.LimitReader(transform.NewReader(text.Reader(), &nanAsNull{}), offset))
+		return 1 + strings.Count(string(before), "\n")
+	}))
+}
+
+// tabulate lays the records out under the keys that any of them has.
+func (w *jsonWalker) tabulate(records []record, fileName string) *table.Table {
+	var header []string
+	columns := map[string]int{}
+	named := false
+	for _, r := range records {
+		for _, f := range r.fields {
+			info := w.info(f.key)
+			if _, ok := columns[info.plain]; !ok && (len(header) < maxJSONKeys || info.makesRecord && len(header) < 2*maxJSONKeys) {
+				columns[info.plain], header, named = len(header), append(header, f.key), named || info.group
+			}
+		}
+	}
+	grouped := !named && slices.ContainsFunc(records, func(r record) bool { return r.group != "" })
+	if grouped {
+		header = append(header, "conversation")
+	}
+	return table.FromRecords(header, len(records), func(i int, cells []string) {
+		for _, f := range records[i].fields {
+			if column, ok := columns[w.info(f.key).plain]; ok && f.value != "" {
+				cells[column] = f.value
+			}
+		}
+		if grouped {
+			cells[len(cells)-1] = strings.TrimSuffix(fileName+"/"+records[i].group, "/")
+		}
+	})
+}
+
+// nanAsNull rewrites the NaN that Python puts in JSON, as WhisperX does for a word with no time.
+type nanAsNull struct{ inString, escaped bool }
+
+func (t *nanAsNull) Reset() { *t = nanAsNull{} }
+
+func (t *nanAsNull) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	for ; nSrc < len(src); nDst, nSrc = nDst+1, nSrc+1 {
+		if len(dst)-nDst < len("null") {
+			return nDst, nSrc, transform.ErrShortDst
+		}
+		c := src[nSrc]
+		switch dst[nDst] = c; {
+		case t.inString:
+			t.inString, t.escaped = t.escaped || c != '"', !t.escaped && c == '\\'
+		case c == '"':
+			t.inString = true
+		case c != 'N':
+		case len(src)-nSrc < len("NaN") && !atEOF:
+			return nDst, nSrc, transform.ErrShortSrc
+		case string(src[nSrc:min(nSrc+3, len(src))]) == "NaN":
+			nDst, nSrc = nDst+copy(dst[nDst:], "null")-1, nSrc+2
+		}
+	}
+	return nDst, nSrc, nil
+}

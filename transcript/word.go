@@ -1,0 +1,112 @@
+package transcript
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/charset"
+	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/unzip"
+	"github.com/mechtrace/mechtrace/internal/xmlscan"
+)
+
+// wordPart names the body of a Word document, if the archive is one. Word Online writes the second name.
+func wordPart(archive *unzip.Archive) string {
+	for _, name := range []string{"word/document.xml", "word/document2.xml"} {
+		if archive.Has(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// readWord reads a document's table if it has one with a header, and otherwise its text, as a text file is read.
+func (b *builder) readWord(archive *unzip.Archive) error {
+	b.setFormat("docx")
+	if err := archive.CheckSize(); err != nil {
+		return err
+	}
+	var d document
+	if err := archive.Scan(wordPart(archive), d.visit); err != nil {
+		return err
+	}
+	if t, err := table.FromRows(d.rows, b.opt.forTable()); err == nil && (t.Match == table.Yes || b.opt.NoHeader) {
+		return b.readTables([]*table.Table{t})
+	}
+	text, err := charset.Detect(table.Bytes(bytes.ToValidUTF8(d.text, []byte("\ufffd"))), "")
+	if err != nil {
+		return err
+	}
+	return b.readText(text)
+}
+
+// A document is the text of a Word file with tracked changes accepted, and without comments or text boxes.
+type document struct {
+	text      []byte     // a line for each paragraph and for each row of a table
+	rows      [][]string // of all the tables
+	paragraph []byte     // or a whole cell
+	cells     []string
+	span      int // the columns that the cell covers
+	tables    int // the depth of nesting
+}
+
+func (d *document) visit(s *xmlscan.Scanner) error {
+	if s.Kind == xmlscan.Start {
+		d.start(s)
+	} else if s.Kind == xmlscan.End {
+		d.end(string(s.Name()))
+	}
+	if len(d.paragraph) > table.MaxCell {
+		return errors.New("a paragraph or cell is over the limit of 1 MiB; split it")
+	}
+	return nil
+}
+
+func (d *document) start(s *xmlscan.Scanner) {
+	const widest = 63 // Word's most columns
+	switch string(s.Name()) {
+	case "t":
+		d.paragraph = s.AppendContent(d.paragraph, table.MaxCell)
+	case "tab":
+		d.paragraph = append(d.paragraph, '\t')
+	case "br", "cr":
+		d.breakLine()
+	case "noBreakHyphen":
+		d.paragraph = append(d.paragraph, '-')
+	case "pPr", "rPr", "del", "moveFrom", "drawing", "pict", "Fallback", "rt":
+		s.Skip()
+	case "tbl":
+		d.tables++
+	case "gridSpan":
+		if span, _ := strconv.Atoi(string(s.Attr("val"))); d.tables == 1 && len(d.cells) < widest {
+			d.span = min(span, widest)
+		}
+	}
+}
+
+func (d *document) end(name string) {
+	switch {
+	case name == "p":
+		d.breakLine()
+	case name == "tbl":
+		d.tables--
+	case name == "tc" && d.tables == 1:
+		d.cells, d.paragraph = append(d.cells, table.Trim(strings.ToValidUTF8(string(d.paragraph), "\ufffd"))), d.paragraph[:0]
+		for ; d.span > 1; d.span-- {
+			d.cells = append(d.cells, "")
+		}
+	case name == "tr" && d.tables == 1:
+		d.text = append(append(d.text, strings.Join(d.cells, "\t")...), '\n')
+		d.rows, d.cells = append(d.rows, d.cells), nil
+	}
+}
+
+func (d *document) breakLine() {
+	if d.tables > 0 {
+		d.paragraph = append(bytes.TrimRight(d.paragraph, " "), ' ')
+		return
+	}
+	d.text, d.paragraph = append(append(d.text, d.paragraph...), '\n'), d.paragraph[:0]
+}
