@@ -54,7 +54,7 @@ func New(info Info) *Builder {
 // Add takes in a result and keeps none of its memory.
 func (b *Builder) Add(r *pipeline.Result) error {
 	id := int64(len(b.overview.Conversations) + 1)
-	score := b.overview.Add(id, r.Conversation, r.Signal).Best.Score
+	score := b.overview.merit(*b.overview.Add(id, r.Conversation, r.Signal).Best)
 	if score <= b.dropped || leastBytes(r.Conversation) > b.room {
 		return nil
 	}

@@ -20,10 +20,8 @@ const (
 // Details is what the workspace knows of a model besides its file.
 type Details struct {
 	About string `json:"about,omitempty"`
-	// TrainedHere is set for a model that the app trained. SawHeldOut then lists, by fingerprint,
-	// the conversations whose held-out labels it also learned from.
-	TrainedHere bool     `json:"trained_here,omitempty"`
-	SawHeldOut  []string `json:"saw_held_out,omitempty"`
+	// HeldOut is set for a model that the app trained without the held-out labels.
+	HeldOut bool `json:"held_out,omitempty"`
 }
 
 // Saved describes a stored model file.

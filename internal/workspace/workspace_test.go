@@ -155,7 +155,7 @@ func TestEveryEarlierVersionOpens(t *testing.T) {
 		if got, want := must(w.Conversation(1)), talk("pump", 3); fmt.Sprint(got) != fmt.Sprint(want) || must(w.Entry(1)).Fingerprint != Fingerprint(want) {
 			t.Errorf("version %d: got %v", version+1, got)
 		}
-		if saved, data, err := w.Load(Model, 1); err != nil || !saved.TrainedHere || string(data) != "weights" {
+		if saved, data, err := w.Load(Model, 1); err != nil || !saved.HeldOut || string(data) != "weights" {
 			t.Errorf("version %d: model %+v, %v", version+1, saved, err)
 		}
 	}

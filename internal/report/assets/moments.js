@@ -30,7 +30,7 @@ export function findMoments(turns, means, top) {
     const last = turns[best + width - 1];
     moments.push({
       rank: moments.length + 1, first_turn: best + 1, last_turn: best + width,
-      start: turns[best].start, end: last.end ?? last.start, score: means[best],
+      start: turns[best].start, end: last.end, score: means[best],
     });
   }
   return moments;

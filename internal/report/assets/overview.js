@@ -32,14 +32,14 @@ function sparkline(row, highest) {
 const OVERVIEW_COLUMNS = [
   { name: "Conversation", key: (row) => row.name },
   { name: "Start to end" },
-  { name: "Best moment", key: (row) => row.best?.score ?? -1, show: (row) => twoPlaces(row.best?.score) },
+  { name: "Best moment", key: (row, size) => (row.best?.score ?? -4) - (row.turns < size ? 2 : 0), show: (row) => twoPlaces(row.best?.score) },
   { name: "Average", key: (row) => row.mean_signal ?? -1, show: (row) => twoPlaces(row.mean_signal) },
   { name: "Turns", key: (row) => row.turns, show: (row) => wholeNumber(row.turns) },
   { name: "Speakers", key: (row) => row.speakers, show: (row) => row.speakers },
   { name: "Labelled", key: (row) => row.labelled / row.turns, show: (row) => (row.labelled ? percent(row.labelled / row.turns) : "–") },
 ];
 
-function conversationTable(rows, { canOpen, rowAction }) {
+function conversationTable(rows, size, { canOpen, rowAction }) {
   const highest = rows.reduce((most, row) => Math.max(most, ...levels(row.profile)), 1);
   const byName = new Intl.Collator("en", { numeric: true }).compare;
   const [body, foot] = [el("tbody"), el("div")];
@@ -63,7 +63,7 @@ function conversationTable(rows, { canOpen, rowAction }) {
     const compare = column === OVERVIEW_COLUMNS[0] ? byName : (a, b) => a - b;
     const wanted = filter.value.trim().toLowerCase();
     const kept = rows.filter((row) => row.name.toLowerCase().includes(wanted));
-    kept.sort((a, b) => (ascending ? 1 : -1) * compare(column.key(a), column.key(b)));
+    kept.sort((a, b) => (ascending ? 1 : -1) * compare(column.key(a, size), column.key(b, size)));
     for (const [i, heading] of headings.entries()) {
       heading.setAttribute("aria-sort", OVERVIEW_COLUMNS[i] !== column ? "none" : ascending ? "ascending" : "descending");
     }
@@ -71,7 +71,8 @@ function conversationTable(rows, { canOpen, rowAction }) {
   }
   list();
   return el("section.card", null, el("header", null, el("h2", null, "Conversations"), filter),
-    el(".scroll-x", null, el("table.ranking", null, el("thead", null, el("tr", null, headings, rowAction && el("td"))), body)), foot);
+    el(".scroll-x", null, el("table.ranking", null, el("thead", null, el("tr", null, headings, rowAction && el("td"))), body)), foot,
+    rows.some((row) => row.turns < size) && el("p.quiet", null, `Conversations of fewer than ${size} turns are ranked last, since so few turns can score high by chance.`));
 }
 
 function bestMoments(moments, size, canOpen) {
@@ -90,7 +91,7 @@ export function corpusSize(rows) {
 
 /** The ranked moments and conversations of a corpus. */
 export function overviewPanels(overview, { canOpen = () => true, rowAction } = {}) {
-  return el(".overview", null, bestMoments(overview.moments, overview.window, canOpen), conversationTable(overview.conversations, { canOpen, rowAction }));
+  return el(".overview", null, bestMoments(overview.moments, overview.window, canOpen), conversationTable(overview.conversations, overview.window, { canOpen, rowAction }));
 }
 
 export function metricTables(tables) {

@@ -1,0 +1,160 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mechtrace/mechtrace/internal/example"
+	"github.com/mechtrace/mechtrace/internal/report"
+	"github.com/mechtrace/mechtrace/internal/workspace"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+const previewTurns = 5
+
+// reading says how an upload was read.
+type reading struct {
+	workspace.Reading
+	Warnings []string `json:"warnings"`
+	Columns  []string `json:"columns,omitempty"`
+}
+
+// read parses the uploaded transcript. Its options are the form's fields, named after analyze's flags.
+func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error) {
+	if err := r.needFile(); err != nil {
+		return nil, reading{}, err
+	}
+	how := reading{Warnings: []string{}}
+	field := r.fields.Get
+	options := transcript.Options{
+		Codebook: labels.Codebook, KeepRows: labels.KeepRows,
+		SpeakerColumn: field("speaker_column"), TextColumn: field("text_column"), LabelColumn: field("label_column"),
+		ConversationColumn: field("conversation_column"), TimeColumn: field("time_column"),
+		Sheet: field("sheet"), Encoding: field("encoding"), TimeFormat: field("time_format"),
+		Warn: func(message string) { how.Warnings = append(how.Warnings, message) },
+	}
+	if tiers := field("tiers"); tiers != "" {
+		options.Tiers = strings.Split(tiers, ",")
+	}
+	err := errors.Join(r.flag("anonymize", &options.Anonymize), r.flag("no_speakers", &options.NoSpeakers), r.flag("no_header", &options.NoHeader), options.Validate())
+	if names := field("speakers"); names != "" && err == nil {
+		options.Speakers, err = transcript.ParseSpeakers([]byte(names))
+	}
+	if err != nil {
+		return nil, how, refusal{http.StatusBadRequest, err}
+	}
+	file, err := transcript.Parse(r.name, r.body, options)
+	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: append([]string{}, file.Notes...)}
+	if file.Columns != nil {
+		how.Columns = file.Columns.Header
+	}
+	return file.Conversations, how, unusable(err)
+}
+
+func (r *request) flag(name string, value *bool) (err error) {
+	if text := r.fields.Get(name); text != "" {
+		if *value, err = strconv.ParseBool(text); err != nil {
+			return errors.New(name + " must be true or false")
+		}
+	}
+	return nil
+}
+
+// examples returns the built-in conversations, with their labels only if the codebook is theirs.
+// The caller must not change them.
+func (c scheme) examples() []transcript.Conversation {
+	return readExamples[[2]bool{c.KeepRows, sameClasses(c.Codebook, transcript.Russ())}]()
+}
+
+var readExamples = func() map[[2]bool]func() []transcript.Conversation {
+	readers := map[[2]bool]func() []transcript.Conversation{}
+	for _, key := range [][2]bool{{false, false}, {false, true}, {true, false}, {true, true}} {
+		readers[key] = sync.OnceValue(func() (conversations []transcript.Conversation) {
+			options := transcript.Options{KeepRows: key[0]}
+			if key[1] {
+				options.Codebook = transcript.Russ()
+			}
+			for _, file := range example.Files() {
+				read, err := transcript.Parse(file.Name, file.Data, options)
+				if err != nil {
+					panic(err)
+				}
+				conversations = append(conversations, read.Conversations...)
+			}
+			return conversations
+		})
+	}
+	return readers
+}()
+
+// exampleFingerprints recognises the built-in conversations, however they reached the workspace.
+var exampleFingerprints = sync.OnceValue(func() map[string]bool {
+	fingerprints := map[string]bool{}
+	for _, keepRows := range []bool{false, true} {
+		for _, c := range (scheme{Codebook: transcript.Russ(), KeepRows: keepRows}).examples() {
+			fingerprints[workspace.Fingerprint(c)] = true
+		}
+	}
+	return fingerprints
+})
+
+func isExample(e workspace.Entry) bool { return exampleFingerprints()[e.Fingerprint] }
+
+type addedConversation struct {
+	ID        int64          `json:"id"`
+	Name      string         `json:"name"`
+	Turns     int            `json:"turns"`
+	Speakers  []string       `json:"speakers"`
+	Existing  bool           `json:"existing"`
+	NewLabels int            `json:"new_labels"`
+	Disagreed int            `json:"disagreed"`
+	Preview   []report.Quote `json:"preview"`
+}
+
+func (s *Server) addFile(w http.ResponseWriter, r *request) error {
+	s.labelling.RLock()
+	defer s.labelling.RUnlock()
+	conversations, how, err := r.read(s.active.Load().scheme)
+	if err != nil {
+		return err
+	}
+	return s.add(w, conversations, how)
+}
+
+func (s *Server) addExamples(w http.ResponseWriter, _ *request) error {
+	s.labelling.RLock()
+	defer s.labelling.RUnlock()
+	how := workspace.Reading{File: "the built-in example", Format: "csv", Notes: []string{example.Notice}}
+	return s.add(w, s.active.Load().scheme.examples(), reading{Reading: how, Warnings: []string{}})
+}
+
+func (s *Server) add(w http.ResponseWriter, conversations []transcript.Conversation, how reading) error {
+	kept := how.Reading
+	if len(conversations) == 1 { // A warning may name a speaker, and so must not outlive that speaker's conversation.
+		kept.Notes = slices.Concat(kept.Notes, how.Warnings)
+	}
+	added, err := s.store.Add(conversations, kept)
+	if err != nil {
+		return err
+	}
+	list := make([]addedConversation, len(added))
+	for i, a := range added {
+		c := conversations[i]
+		list[i] = addedConversation{a.ID, a.Name, len(c.Turns), c.Speakers, a.Existing, a.NewLabels, a.Disagreed, nil}
+		for t := range min(previewTurns, len(c.Turns)) {
+			list[i].Preview = append(list[i].Preview, quote(c, t))
+		}
+		if a.Existing {
+			s.active.Load().relabelled(a.ID)
+		}
+	}
+	return reply(w, http.StatusCreated, map[string]any{"reading": how, "conversations": list})
+}
+
+func quote(c transcript.Conversation, t int) report.Quote {
+	return report.Quote{Turn: t + 1, Speaker: c.Speakers[c.Turns[t].Speaker], Text: c.Turns[t].Text}
+}
