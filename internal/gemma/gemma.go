@@ -110,7 +110,7 @@ func Open(ctx context.Context, repo *hub.Repo) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{Tokenizer: tokenizer, Positions: c.Positions, file: file}
-	m.Identity = fmt.Sprintln("gemma", sum, tokenizer.sha256, c.Heads, c.KeyHeads, c.Epsilon, c.QueryScalar, c.Window, c.LayerTypes, c.FullTheta, c.SlidingTheta)
+	m.Identity = fmt.Sprintln("gemma", sum, tokenizer.sha256, len(tokenizer.ending), c.Heads, c.KeyHeads, c.Epsilon, c.QueryScalar, c.Window, c.LayerTypes, c.FullTheta, c.SlidingTheta)
 	if m.Network, err = c.network(file); err != nil {
 		file.Close()
 		return nil, err

@@ -23,6 +23,7 @@ type Tokenizer struct {
 	processor *sentencepiece.Processor
 	control   map[string]int32
 	sha256    string
+	ending    []transformer.Token // <eos>, unless the model turns it off
 }
 
 func loadTokenizer(ctx context.Context, repo *hub.Repo, vocabulary int) (t *Tokenizer, err error) {
@@ -32,6 +33,16 @@ func loadTokenizer(ctx context.Context, repo *hub.Repo, vocabulary int) (t *Toke
 	}
 	if err != nil {
 		return nil, err
+	}
+	add := struct {
+		Start bool `json:"add_bos_token"`
+		End   bool `json:"add_eos_token"`
+	}{true, true}
+	if err := repo.OptionalJSON(ctx, "tokenizer_config.json", &add); err != nil {
+		return nil, err
+	}
+	if !add.Start {
+		return nil, fmt.Errorf("%s does not start texts with <bos>, as Gemma must; get a fresh copy of the model", repo.Name())
 	}
 	defer func() {
 		if recover() != nil || err != nil { // the library panics on settings that Gemma's file always has
@@ -46,9 +57,13 @@ func loadTokenizer(ctx context.Context, repo *hub.Repo, vocabulary int) (t *Toke
 	if info.VocabularySize > vocabulary || min(info.PadID, info.EndOfSentenceID, info.BeginningOfSentenceID) < 0 {
 		return nil, errors.ErrUnsupported
 	}
-	return &Tokenizer{processor, map[string]int32{
+	t = &Tokenizer{processor: processor, sha256: file.SHA256, control: map[string]int32{
 		"<pad>": int32(info.PadID), "<eos>": int32(info.EndOfSentenceID), "<bos>": int32(info.BeginningOfSentenceID), "<unk>": int32(info.UnknownID),
-	}, file.SHA256}, nil
+	}}
+	if add.End {
+		t.ending = []transformer.Token{{ID: t.control["<eos>"]}}
+	}
+	return t, nil
 }
 
 // Encode returns <bos>, the text's tokens and <eos>, at most limit of them in all,
@@ -61,10 +76,9 @@ func (t *Tokenizer) Encode(text string, limit int) (tokens []transformer.Token, 
 		at = found[1]
 		tokens = append(tokens, transformer.Token{ID: t.control[text[found[0]:at]], Start: found[0], End: at})
 	}
-	if tokens = t.appendPlain(tokens, text, at); len(tokens) >= limit {
-		tokens, cut = tokens[:limit-1], true
-	}
-	return append(tokens, transformer.Token{ID: t.control["<eos>"]}), cut
+	tokens = t.appendPlain(tokens, text, at)
+	room := limit - len(t.ending)
+	return append(tokens[:min(room, len(tokens))], t.ending...), len(tokens) > room
 }
 
 // appendPlain adds the tokens of text[at:], working out the offsets that the library does not give.

@@ -24,7 +24,8 @@ type client struct {
 	endpoint *url.URL
 	token    string
 	http     *http.Client
-	patience time.Duration // for an answer, or for more of one
+	greeting time.Duration // to wait for a file's description
+	patience time.Duration // to wait for more of its content
 	pause    time.Duration // before the first retry; it doubles
 }
 
@@ -33,17 +34,22 @@ func newClient(home string) (*client, error) {
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "https" && endpoint.Scheme != "http" {
 		return nil, errors.New("HF_ENDPOINT must be an address such as https://huggingface.co")
 	}
-	c := &client{endpoint: endpoint, token: os.Getenv("HF_TOKEN"), patience: 30 * time.Second, pause: 250 * time.Millisecond}
+	c := &client{endpoint: endpoint, token: os.Getenv("HF_TOKEN"), pause: 250 * time.Millisecond}
+	c.greeting, c.patience = timeout("HF_HUB_ETAG_TIMEOUT", 10), timeout("HF_HUB_DOWNLOAD_TIMEOUT", 30)
 	if c.token == "" {
 		saved, _ := os.ReadFile(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(home, "token"))) // most users have none
 		c.token = string(saved)
 	}
 	c.token = strings.TrimSpace(c.token)
-	if seconds, err := strconv.ParseInt(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"), 10, 32); err == nil && seconds > 0 {
-		c.patience = time.Duration(seconds) * time.Second
-	}
 	c.http = &http.Client{CheckRedirect: c.redirect}
 	return c, nil
+}
+
+func timeout(variable string, seconds int64) time.Duration {
+	if set, err := strconv.ParseInt(os.Getenv(variable), 10, 32); err == nil && set > 0 {
+		seconds = set
+	}
+	return time.Duration(seconds) * time.Second
 }
 
 // redirect is stricter than net/http, which would pass the token to a subdomain or another port.
@@ -114,6 +120,7 @@ func (c *client) refusal(repo string, response *http.Response) error {
 // retry calls try until it succeeds, fails for good, or has failed too often in a row without getting further.
 func (c *client) retry(ctx context.Context, warn func(string), try func() (further bool, err error)) error {
 	for failures := 0; ; {
+		start := time.Now()
 		further, err := try()
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -129,8 +136,8 @@ func (c *client) retry(ctx context.Context, warn func(string), try func() (furth
 		if failures++; failures == attempts {
 			return temporary.error
 		}
-		if pause >= 5*time.Second {
-			warn(fmt.Sprintf("%s asked for a pause; trying again in %v", c.endpoint.Host, pause))
+		if !further && time.Since(start)+pause >= 5*time.Second { // long enough to look like a hang
+			warn(fmt.Sprintf("%s is busy or not answering; trying again in %v", c.endpoint.Host, pause))
 		}
 		select {
 		case <-time.After(pause):

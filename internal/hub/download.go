@@ -45,7 +45,7 @@ func (r *Repo) download(ctx context.Context, name string) (File, error) {
 func (r *Repo) describe(ctx context.Context, name string) (remote, error) {
 	var header http.Header
 	err := r.client.retry(ctx, r.options.Warn, func() (bool, error) {
-		ctx, cancel := context.WithTimeout(ctx, r.client.patience)
+		ctx, cancel := context.WithTimeout(ctx, r.client.greeting)
 		defer cancel()
 		response, err := r.client.request(ctx, http.MethodHead, r.name, cmp.Or(r.commit, "main"), name, 0)
 		if err != nil {

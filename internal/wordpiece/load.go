@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/hub"
@@ -69,6 +70,15 @@ func Load(ctx context.Context, repo *hub.Repo) (*Tokenizer, error) {
 }
 
 func readVocabulary(ctx context.Context, repo *hub.Repo, spec *Spec) error {
+	var added map[string]int
+	if err := repo.OptionalJSON(ctx, "added_tokens.json", &added); err != nil {
+		return err
+	}
+	for token := range added {
+		if !slices.Contains(spec.Reserved, token) {
+			return fmt.Errorf("%s adds words to its vocabulary; only BERT's plain WordPiece tokenizer can be read", repo.Name())
+		}
+	}
 	f, err := repo.File(ctx, "vocab.txt")
 	if err != nil {
 		return err

@@ -121,7 +121,7 @@ func (s *splitter) read(r rune, start, end int) {
 }
 
 func (s *splitter) addNormalized(r rune, start, end int) {
-	if !s.spec.StripAccents {
+	if !s.spec.StripAccents || !unicode.Is(unicode9, r) {
 		s.add(r, start, end)
 		if r == 'İ' && s.spec.Lowercase { // the one letter whose small form is two characters
 			s.add('\u0307', start, end)
