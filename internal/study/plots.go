@@ -33,6 +33,7 @@ func newPanel(title, x, y string) *panel {
 	p := &panel{Plot: plot.New(), legend: plot.NewLegend()}
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, x, y
 	p.legend.Top, p.legend.Left, p.legend.YOffs = true, true, -vg.Inch/3
+	p.legend.Padding, p.Title.Padding = vg.Points(3), vg.Points(6)
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 230}, color.Gray{Y: 230}
 	p.Add(grid)
@@ -83,7 +84,8 @@ func (a *Ablations) drawELBO(w io.Writer) error {
 		panels, low, high = append(panels, p), min(low, p.Y.Min), max(high, p.Y.Max)
 	}
 	for _, p := range panels {
-		p.Y.Min, p.Y.Max = low, high
+		room := (high - low) / 25 // for a dot at the edge, which would otherwise shift its panel's scale
+		p.Y.Min, p.Y.Max = low-room, high+room
 	}
 	return writePNG(w, panels...)
 }
@@ -105,7 +107,7 @@ func (a *Ablations) drawLoss(w io.Writer) error {
 		p.addLine(name, 1, runs[best[rate]].Curve)
 	}
 	// A log axis is labelled only at powers of ten.
-	if p.Y.Min > 0 && p.Y.Max > 30*p.Y.Min {
+	if p.Y.Min > 0 && p.Y.Max > 100*p.Y.Min {
 		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
 	}
 	return writePNG(w, p)
