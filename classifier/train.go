@@ -63,7 +63,7 @@ func Train(ctx context.Context, d *device.Device, x []float32, dim int, labels [
 }
 
 func newTrainer(d *device.Device, p *problem, start []float32) (trainer, error) {
-	if d.Name() == "cpu" {
+	if d.Name() == device.CPU {
 		return newCPUTrainer(p, start), nil
 	}
 	return newXLATrainer(d, p, start)

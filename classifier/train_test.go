@@ -262,3 +262,16 @@ func TestTrainRefusesBadInput(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkBalancedRecipe(b *testing.B) {
+	x, labels := clusters(16, 128, 2, 1452, 5, 151, 53, 19, 29, 10, 2)
+	for _, d := range []*device.Device{devicetest.CPU(b), devicetest.XLA(b, device.F32)} {
+		b.Run(d.Name(), func(b *testing.B) {
+			for b.Loop() {
+				if _, _, err := Train(b.Context(), d, x, 128, labels, 8, Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

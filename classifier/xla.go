@@ -41,10 +41,10 @@ func newXLATrainer(d *device.Device, p *problem, start []float32) (*xlaTrainer, 
 		return nil, err
 	}
 	t := &xlaTrainer{problem: p, backend: backend, dtype: dtypes.Float32, activations: cpuActivations}
-	if d.Precision() == "f64" {
+	if d.Precision() == device.F64 {
 		t.dtype = dtypes.Float64
 	}
-	if d.Name() == "cuda" {
+	if d.Name() == device.CUDA {
 		t.activations = gpuActivations
 	}
 	var params []float64
