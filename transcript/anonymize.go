@@ -156,13 +156,16 @@ func (a *anonymizer) replace(text string, members []int, loose bool) string {
 				owners = a.owners[strings.TrimSuffix(key, "s")]
 			}
 			if everydayWords[key] && !loose && !unicode.IsUpper(first) {
-				owners, end = a.wholeName(text, end, owners, true)
+				owners, end = a.wholeName(text, start, end, owners, true)
 			}
 		}
 		if owners == nil {
 			continue
 		}
-		owners, end = a.wholeName(text, end, owners, false)
+		owners, end = a.wholeName(text, start, end, owners, false)
+		if start-2 >= done && text[start-1] == '\'' && (text[start-2] == 'O' || text[start-2] == 'D') {
+			start -= 2
+		}
 		out.WriteString(text[done:start])
 		out.WriteString(a.pseudonym(owners, members))
 		done = end
@@ -187,14 +190,15 @@ func (a *anonymizer) unspacedName(text string, start int) (owners []int, end int
 
 // wholeName takes in the following words of the same person's name, so that "Zoë Park" gives one pseudonym.
 // If more is required and there is none, it returns no owners.
-func (a *anonymizer) wholeName(text string, end int, owners []int, required bool) ([]int, int) {
+func (a *anonymizer) wholeName(text string, first, end int, owners []int, required bool) ([]int, int) {
+	firstKey := wordKey(text[first:end])
 	for range 4 {
 		if owners == nil || end == len(text) || !strings.ContainsRune(" -_'", rune(text[end])) {
 			break
 		}
 		start, next := nextWord(text[:min(len(text), end+128)], end)
 		key := wordKey(text[start:next])
-		if start != end+1 || len(owners) > maxMembers || a.owners[key] == nil {
+		if start != end+1 || key == firstKey || len(owners) > maxMembers || a.owners[key] == nil {
 			break
 		}
 		both := slices.DeleteFunc(slices.Clone(owners), func(person int) bool { return !a.parts[person][key] })

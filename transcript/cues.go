@@ -100,7 +100,7 @@ func (c *cue) cutNextID(atEnd bool) string {
 	alone := c.line == 0 || last > 0 && c.lines[last-1] == ""
 	previous, err := strconv.Atoi(c.id)
 	counts := (err == nil || c.line == 0) && id == strconv.Itoa(previous+1)
-	if !(alone && touches && !atEnd || counts && last > 0 && (alone || touches && !atEnd) || counts && c.line == 0) {
+	if aboveTimes := touches && !atEnd; !(alone && aboveTimes || counts && (alone || aboveTimes)) {
 		return ""
 	}
 	c.lines = c.lines[:last]
@@ -165,7 +165,8 @@ type cueStyle struct {
 	names     *census
 	cues      int // with text
 	voiced    int
-	nameLines int // cues whose first line may be just a name
+	nameLines int    // cues whose first line may be just a name
+	latest    string // the text read last, in the second pass
 }
 
 func (b *builder) surveyCues(text *charset.Text) (*cueStyle, error) {
@@ -204,6 +205,7 @@ func (b *builder) readCues(text *charset.Text, format string) error {
 	if s.names.recurring() < 2 && s.names.total*4 < s.cues && len(b.opt.Speakers) == 0 {
 		s.names = b.newCensus() // a stray colon in captions that have no speakers
 	}
+	s.names.dense = s.names.total*10 >= s.cues*9
 	var pieces []piece
 	return eachCue(text, func(c *cue) error {
 		pieces = c.pieces(pieces[:0])
@@ -220,8 +222,8 @@ func (b *builder) addCue(c *cue, pieces []piece, s *cueStyle) error {
 	for i, p := range pieces {
 		speaker, text := p.voice, p.whole
 		if speaker == "" && (r.speaker == "" || s.voiced == 0 && s.nameLines == 0) {
-			fresh := i == 0 || endsSentence(pieces[i-1].whole)
-			if isName, doubtful := s.names.judge(p.name, fresh); isName && (fresh || s.names.spellings[p.name].count > 1) {
+			fresh := endsSentence(s.latest) || i == 0 && s.names.dense
+			if isName, doubtful := s.names.judge(p.name, fresh); isName && (i == 0 || fresh || s.names.spellings[p.name].count > 1) {
 				speaker, text = p.name, p.text
 			} else if doubtful || isName {
 				b.flag(doubtfulName, c.line)
@@ -236,7 +238,7 @@ func (b *builder) addCue(c *cue, pieces []piece, s *cueStyle) error {
 		if speaker != "" {
 			r.speaker = speaker
 		}
-		if text != "" {
+		if s.latest = text; text != "" {
 			said = append(said, text)
 		}
 	}

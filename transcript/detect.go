@@ -130,7 +130,7 @@ func (b *builder) readTableOrLines(text *charset.Text) error {
 		return readTable()
 	case err != nil:
 		return err
-	case style.isTranscript() && (!claimsTable || style.named*2 > style.lines):
+	case style.isTranscript() && (!claimsTable || style.headed || style.named*2 > style.lines):
 		return b.readLines(text, style)
 	case claimsTable || tableErr == nil && t.Match == table.Maybe && len(t.Header) > 1:
 		return readTable()

@@ -21,7 +21,7 @@ var (
 	bareTime      = regexp.MustCompile(`^(` + timePattern + `(?:\s*(?:-+>?|–)\s*` + clockPattern + `)?)(?:[\s:–-]+|$)`)
 	nameThenTime  = regexp.MustCompile(`^([^:]{1,100}?)\s*[\[(](` + timePattern + `(?:\s*[-–]\s*` + clockPattern + `)?)[\])](?:\s*:\s*|$)`)
 	headingLine   = regexp.MustCompile(`^([^:]{1,100}?)(:?[\s\x{a0}]+(?:[-–|] )?)(` + timePattern + `)$`)
-	lineNumber    = regexp.MustCompile(`^\d{1,5}(?:[.)]\s+|\t|  )\s*`)
+	lineNumber    = regexp.MustCompile(`^\d{1,5}(?:(?:[.)]\s|\t|  )\s*| (\p{Lu}))`)
 	zoomChat      = regexp.MustCompile(`^From\s+(.+?)(?:\s+[Tt]o\s+.+)?$`)
 	boilerplate   = regexp.MustCompile("^(?:[^:]{1,100} (?:started|stopped) transcription|Transcribed by https?://otter\\.ai/?|```\\w*|[-=_*]{3,})$")
 )
@@ -57,8 +57,16 @@ type textLine struct {
 // parseLine reads "[time] Name: text" with any part missing, and the other places where tools put the time.
 func parseLine(line string, tabs bool) (l textLine) {
 	if isDigit(line[0]) {
-		line = line[len(lineNumber.FindString(line)):]
+		if m := lineNumber.FindStringSubmatch(line[:min(len(line), 80)]); m != nil {
+			if l = parseUnnumbered(line[len(m[0])-len(m[1]):], tabs); l.name != "" || l.start.kind != noStamp {
+				return l
+			}
+		}
 	}
+	return parseUnnumbered(line, tabs)
+}
+
+func parseUnnumbered(line string, tabs bool) (l textLine) {
 	l.afterTime = l.cutTime(line, true)
 	if l.start.kind == noStamp && strings.ContainsAny(line, "[(") {
 		if m := nameThenTime.FindStringSubmatch(line[:min(len(line), 160)]); m != nil && (len(m[0]) < 160 || len(line) == 160) {
@@ -120,6 +128,7 @@ type lineStyle struct {
 	tabs            bool // a tab may stand for the colon after a name
 	headed          bool // speakers are in headings, and a colon means nothing
 	nameless        bool
+	opensNamed      bool
 	lines           int
 	named, timed    int // lines
 }
@@ -142,19 +151,26 @@ func (b *builder) surveyLines(text *charset.Text, tabs bool) (*lineStyle, error)
 		}
 		if s.names.count(l.name, l.start.kind != noStamp) >= possibleName {
 			s.named++
+			s.opensNamed = s.opensNamed || s.lines == 1
 		}
 		return nil
 	})
 	if s.headed = headings > 0 && (headings >= s.named || s.headings.marked > 1 && s.headings.marked*3 > s.named); s.headed {
 		s.names, s.named = s.headings, headings
 	}
+	s.names.dense = s.named*10 >= s.lines*9
 	return s, err
 }
 
 // isTranscript tells a conversation from prose that has a few colons.
 func (s *lineStyle) isTranscript() bool {
-	recurs := s.names.recurring() > 1
-	return recurs && s.names.total*25 >= s.lines || s.named*2 >= s.lines && s.named > 0 || s.named > 1 && s.names.marked >= s.named
+	switch {
+	case s.named > 0 && s.named*2 >= s.lines, s.named > 1 && s.names.marked >= s.named:
+		return true
+	case s.names.recurring() > 1:
+		return s.names.total*25 >= s.lines
+	}
+	return s.opensNamed && s.named > 1 && s.named*5 >= s.lines
 }
 
 type lineReader struct {

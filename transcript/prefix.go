@@ -15,7 +15,7 @@ type grade int
 const (
 	notName      grade = iota
 	unlikelyName       // "Note", "so we measured"
-	possibleName       // "zoe", "Other student"
+	possibleName       // "zoe", "Other student", "So"
 	likelyName         // "Zoë Park", "Park, Zoë", "Student 2"
 )
 
@@ -59,10 +59,10 @@ func gradeName(name string) grade {
 	}
 	first, _ := utf8.DecodeRuneInString(name)
 	switch opening := strings.ToLower(strings.TrimRight(words[0], ",")); {
-	case headingWords[opening], prose > 1, prose == 1 && (!capitals || len(words) == 1), len(words) > 1 && year.MatchString(name),
+	case headingWords[opening], prose > 1, prose == 1 && !capitals, len(words) > 1 && year.MatchString(name),
 		!capitals && len(words) > 4, isUnspaced(first) && utf8.RuneCountInString(words[0]) > 6:
 		return unlikelyName
-	case capitals && unicode.IsLetter(first):
+	case capitals && unicode.IsLetter(first) && (prose == 0 || len(words) > 1):
 		return likelyName
 	}
 	return possibleName
@@ -101,7 +101,9 @@ type census struct {
 	spellings map[string]*candidate
 	byKey     map[string]*candidate
 	total     int
-	marked    int // of total
+	marked    int  // of total
+	likely    int  // of total
+	dense     bool // nearly every line or cue begins with a name
 }
 
 type candidate struct {
@@ -140,6 +142,9 @@ func (c *census) count(name string, marked bool) grade {
 	if c.total++; marked {
 		c.marked++
 	}
+	if who.grade == likelyName {
+		c.likely++
+	}
 	return who.grade
 }
 
@@ -175,8 +180,10 @@ func (c *census) judge(name string, fresh bool) (isName, doubtful bool) {
 	case c.marked*4 >= c.total*3: // here speakers come with a time or a tag, and this one never does
 	case who.grade == likelyName || who.count > 1:
 		isName = true
+	case c.likely == 0 && unicode.IsLower(first): // nobody's name has a capital
+		isName = true
 	default:
-		isName = fresh && (!unicode.IsUpper(first) || isRole(words[0]) || isRole(words[len(words)-1]) || strings.Contains(name, "'s "))
+		isName = fresh && (c.dense || !unicode.IsUpper(first) || isRole(words[0]) || isRole(words[len(words)-1]) || strings.Contains(name, "'s "))
 	}
 	return isName, !isName
 }

@@ -150,7 +150,7 @@ func unmarkedUTF16(head []byte) encoding.Encoding {
 func isBinary(head []byte) bool {
 	controls := 0
 	for _, b := range head {
-		if b < '\t' || b > '\r' && b < ' ' {
+		if b < '\t' || b > '\r' && b < ' ' && b != '\x1b' {
 			controls++
 		}
 	}

@@ -52,18 +52,9 @@ func (t *Table) beats(other *Table, opt Options) bool {
 		return t.Match > other.Match
 	}
 	if opt.NoHeader { // the right delimiter is in every row; a comma in the text is only in some
-		return t.splitRows() > other.splitRows()
+		return t.splitRows >= other.splitRows
 	}
 	return filled(t.Header) > filled(other.Header)
-}
-
-func (t *Table) splitRows() (n int) {
-	for _, cells := range t.Sample {
-		if filled(cells) > 1 {
-			n++
-		}
-	}
-	return n
 }
 
 func scanDelimited(text *charset.Text, delimiter byte) scanFunc {
@@ -241,10 +232,10 @@ func (p *rowParser) ends(data []byte, i int) bool {
 }
 
 // swallowsRows reports whether the later lines of a quoted cell look like rows of their own, as they do when one
-// stray quote is closed by another. A delimiter that is followed by a space is taken for punctuation.
+// stray quote is closed by another.
 func (p *rowParser) swallowsRows(content []byte, closed bool) bool {
-	_, later, found := bytes.Cut(content, []byte{'\n'})
-	if !found || p.width < 2 {
+	first, later, found := bytes.Cut(content, []byte{'\n'})
+	if !found || p.width < 2 || closed && p.separators(first) < p.width-1-len(p.spans) {
 		return false
 	}
 	rows := 0
@@ -253,13 +244,18 @@ func (p *rowParser) swallowsRows(content []byte, closed bool) bool {
 		if closed && line[len(line)-1] != '\n' { // the last line stops at this cell's column
 			need = max(len(p.spans), 1)
 		}
-		if bytes.Count(line, []byte{p.delimiter})-bytes.Count(line, []byte{p.delimiter, ' '}) >= need {
+		if p.separators(line) >= need {
 			rows++
 		} else if len(line) > 1 {
 			return false
 		}
 	}
 	return rows > 0
+}
+
+// separators counts the delimiters that are not followed by a space, as punctuation is.
+func (p *rowParser) separators(line []byte) int {
+	return bytes.Count(line, []byte{p.delimiter}) - bytes.Count(line, []byte{p.delimiter, ' '})
 }
 
 // closingQuote returns the index of the first quote from start that is not doubled, or len(data).

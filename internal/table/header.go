@@ -79,6 +79,9 @@ func (t *Table) keepSample(rows []Row) {
 	width := len(t.Header)
 	indexed, trailing := 0, 0
 	for i, r := range rows {
+		if len(r.Cells) > 1 {
+			t.splitRows++
+		}
 		if len(r.Cells) > width && r.Cells[len(r.Cells)-1] == "" {
 			trailing++
 		}

@@ -83,6 +83,7 @@ type Table struct {
 	scan      scanFunc
 	headerRow int
 	delimiter string // empty unless cells were split at one
+	splitRows int    // of Sample, those that held a delimiter
 	indexed   bool   // rows begin with an index for which the header has no cell, as R writes them
 	trailing  bool   // rows end with a spare delimiter
 }
@@ -273,7 +274,8 @@ func Trim(cell string) string {
 		return cell
 	}
 	return strings.TrimFunc(cell, func(r rune) bool {
-		return r <= ' ' || unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\u200e' || r == '\u200f'
+		const escape = 0x1b // begins a colour code, which callers remove whole
+		return r <= ' ' && r != escape || unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' || r == '\u200e' || r == '\u200f'
 	})
 }
 

@@ -1,0 +1,83 @@
+package transcript
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestParseSpeakers(t *testing.T) {
+	want := Speakers{"Park, Zoe": "Zoë", "Teacher": ""}
+	for _, data := range []string{
+		"\"Park, Zoe\",Zoë\nTeacher,\n", "\ufeffFrom;To\r\nPark, Zoe;Zoë\r\nTeacher:;\r\n", "Teacher\t\nPark, Zoe\tZoë", `{"Park, Zoe": "Zoë", "Teacher": null}`,
+	} {
+		if got, err := ParseSpeakers([]byte(data)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gave %q, %v", data, got, err)
+		}
+	}
+	for data, want := range map[string]string{"Zoe\nMei": "two columns", "Zoe = Zoë": "two columns", "a,b\nA,c": "row 2: \"A\" is listed twice", "a,b\nPark, Zoe,Zoë": "more than two cells"} {
+		if _, err := ParseSpeakers([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", data, err, want)
+		}
+	}
+}
+
+func TestMergeAndDrop(t *testing.T) {
+	const data = "speaker,text\nZoë,a\nT,b\n,c\nZoe,d\nMei,e"
+	runCases(t, "a.csv", []parseCase{
+		{name: "near names", data: data, want: "Zoë: a | T: b c | Zoe: d | Mei: e", warning: `"Zoë" and "Zoe"`},
+		{name: "merged and dropped", data: data, opt: Options{Speakers: Speakers{"ZOE": "zoë", "t": "", "Sam": "Mei"}}, want: "Zoë: a d | Mei: e", warning: `no file has: "Sam"`},
+		{name: "swapped", data: "speaker,text\nA,a\nB,b", opt: Options{Speakers: Speakers{"A": "B", "B": "A"}}, want: "B: a | A: b"},
+		{name: "all dropped", data: "speaker,text\nA,a", opt: Options{Speakers: Speakers{"A": ""}}, err: "drops everyone"},
+	})
+}
+
+func TestNearNames(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"Brian/Brain": true, "Erik/Eric": true, "Meredit/Meredith": true, "Amy Lynn/Amy-Lynn": true, "Zoë/Zoë Park": true, "T 2/T2": true, "Mei/Mei.": true,
+		"Student 1/Student 2": false, "Student A/Student B": false, "Brian C/Brian F.": false, "Tim/Tom": false, "Student/Students": false, "Erik/Erik and Brian": false,
+	} {
+		a, b, _ := strings.Cut(pair, "/")
+		if newComparableName(a).near(newComparableName(b)) != want || newComparableName(b).near(newComparableName(a)) != want {
+			t.Errorf("%s: want %v", pair, want)
+		}
+	}
+}
+
+func TestAnonymize(t *testing.T) {
+	const speakers = "speaker,text\nZoë Park,%s\nWill Park,x\nMs. O'Neil,x\nStudent 4,x\n李明,x\nAna-María,x\nIbrahim,x\nBram,x\n"
+	for text, want := range map[string]string{
+		"Zoë Park's can, ZOE and zoe park": "Speaker 1's can, Speaker 1 and Speaker 1",
+		"Will will ask will park":          "Speaker 2 will ask Speaker 2",
+		"Park went to the park":            "[name] went to the park",
+		"Ms. O'Neil, a student, Zoes":      "Ms. Speaker 3, a student, Speaker 1",
+		"我觉得李明说得对":                         "我觉得Speaker 5说得对",
+		"@ana-maria Anatomy María":         "@Speaker 6 Anatomy Speaker 6",
+		"Ibrahim and Bram, Abraham":        "Speaker 8 and Speaker 7, Speaker 7",
+	} {
+		var warnings string
+		opt := Options{Anonymize: true, Speakers: Speakers{"Ibrahim": "", "Bram": "Abraham", "Zoey": "Zoë"}, Warn: func(w string) { warnings += w }}
+		f := mustParse(t, "zoe_park 2.csv", fmt.Sprintf(speakers, `"`+text+`"`), opt)
+		c := f.Conversations[0]
+		if c.Turns[0].Text != want || c.Name != "Speaker 1 2" || c.Speakers[6] != "Speaker 7" {
+			t.Errorf("%q became %q in %q among %q", text, c.Turns[0].Text, c.Name, c.Speakers)
+		}
+		if !strings.Contains(warnings, "cannot catch") || strings.Contains(warnings, "Zoey") {
+			t.Errorf("got the warnings %q", warnings)
+		}
+	}
+}
+
+func TestAnonymizeLeavesNoNameInNotes(t *testing.T) {
+	for _, name := range []string{"elan.eaf", "teams.docx", "zoom.vtt", "excel-unicode.txt", "whisperx.json"} {
+		var warnings string
+		f := mustParse(t, "a", fixture(t, "inputs/"+name), Options{Anonymize: true, Speakers: Speakers{"Mei": "Ibrahin"}, Warn: func(w string) { warnings += w }})
+		all := strings.ToLower(fmt.Sprint(f.Conversations, f.Notes, warnings))
+		for _, secret := range []string{"zoë", "park", "ibrahi", "mei"} {
+			if strings.Contains(all, secret) {
+				t.Errorf("%s: %q is in %s", name, secret, all)
+			}
+		}
+	}
+}
