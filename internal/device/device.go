@@ -80,7 +80,9 @@ func (d *Device) String() string {
 // It is shared, so callers must not finalize it. It is no method, to keep GoMLX out of the public API.
 func Graphs(d *Device) (backends.Backend, error) { return d.graphs() }
 
-var goBackend = sync.OnceValues(func() (backends.Backend, error) { return simplego.New("") })
+// goBackend runs one operation at a time. Products are parallel inside, and several at once
+// would each wait for workers that the others hold.
+var goBackend = sync.OnceValues(func() (backends.Backend, error) { return simplego.New("ops_sequential") })
 
 // Open opens the backend that the options ask for. One that was named and cannot run is an error, and so is
 // a named plugin that does not load: only "auto" with no plugin named moves on to the next backend.
