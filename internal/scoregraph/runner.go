@@ -56,13 +56,6 @@ func (r *Runner) Close() {
 	clear(r.compiled)
 }
 
-// Compiled returns the number of programs compiled so far.
-func (r *Runner) Compiled() int {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return len(r.compiled)
-}
-
 // Floats copies data to the device.
 func (r *Runner) Floats(data []float32, dims ...int) *Tensor {
 	return r.upload(data, shapes.Make(dtypes.Float32, dims...))
