@@ -14,28 +14,32 @@ func (s *session) estimate(ctx context.Context, testing bool) error {
 	if s.Estimate == nil {
 		return nil
 	}
+	explaining := 1 // passes an answer
+	if s.Method == Integrated {
+		explaining = 32
+	}
 	work, jobs, finished := 0, 0, 0
 	for _, it := range s.items {
-		count := func(job string, train, predict []int) {
+		count := func(job string, tokens int) {
 			jobs++
 			if _, err := os.Stat(s.checkpoint(it, job, testing)); err == nil {
 				finished++
 				return
 			}
-			work += s.Epochs * (it.tokens(train) + it.tokens(predict)/3)
+			work += tokens
 		}
 		for fold := range s.Folds {
 			for i := 0; i < len(s.Rates) && !s.NoTuning; i++ {
 				train, validation := s.tuningSplit(it, fold, testing)
-				count(tuningJob(fold, s.Rates[i]), train, validation)
+				count(tuningJob(fold, s.Rates[i]), s.Epochs*(it.tokens(train)+it.tokens(validation)/3))
 			}
 			if testing {
-				train, _ := scorestat.Split(it.foldOf, fold)
-				count(testingJob(fold), train, nil)
+				train, test := scorestat.Split(it.foldOf, fold)
+				count(testingJob(fold), s.Epochs*it.tokens(train)+explaining*it.tokens(test))
 			}
 		}
 		if !testing {
-			count(fittingJob, it.everyAnswer(), nil)
+			count(fittingJob, s.Epochs*it.tokens(it.everyAnswer()))
 		}
 	}
 	if finished > 0 {

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/mechtrace/mechtrace/internal/table"
 )
 
@@ -190,7 +192,7 @@ func parseScore(cell string) (*float64, error) {
 	if slices.Contains([]string{"", "na", "n/a", "#n/a", "nan", "null"}, strings.ToLower(cell)) {
 		return nil, nil
 	}
-	number := strings.TrimPrefix(strings.ReplaceAll(cell, "−", "-"), "'")
+	number := strings.TrimPrefix(strings.ReplaceAll(width.Narrow.String(cell), "−", "-"), "'")
 	score, err := strconv.ParseFloat(strings.ReplaceAll(number, ",", "."), 64)
 	if err != nil || !scorePattern.MatchString(number) {
 		return nil, fmt.Errorf("the score %.30q is not a number; write it in digits, or leave the cell empty", cell)

@@ -32,7 +32,7 @@ func TestRead(t *testing.T) {
 		o    ReadOptions
 		want string
 	}{
-		{"text,score\nup,1\n,2\ndown,NA\n", ReadOptions{}, "|1|up|1; |2||2; |3|down"},
+		{"text,score\nup,1\n,２\ndown,NA\n", ReadOptions{}, "|1|up|1; |2||2; |3|down"},
 		{"Id\tEssaySet\tScore1\tScore2\tEssayText\n7\t1\t2\t3\t\"Air\" rises, I think\n8\t2\t0\t0\tno\n", ReadOptions{Items: []string{"1"}}, `1|7|"Air" rises, I think|2|3`},
 		{"Text;Score\nup;2,5\ndown;−1\n", ReadOptions{Items: []string{"q"}}, "q|1|up|2.5; q|2|down|-1"},
 		{"item,why,KI,score\na,up,4,x\n", ReadOptions{TextColumn: "why", ScoreColumn: "ki", ItemColumn: "none"}, "|1|up|4"},
