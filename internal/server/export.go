@@ -67,7 +67,6 @@ func (s *Server) export(w http.ResponseWriter, r *request) error {
 	if err := e.end(); err != nil {
 		return err
 	}
-	w.WriteHeader(http.StatusOK)
 	return out.Flush()
 }
 

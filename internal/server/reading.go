@@ -48,7 +48,14 @@ func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error
 		return nil, how, refusal{http.StatusBadRequest, err}
 	}
 	file, err := transcript.Parse(r.name, r.body, options)
-	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: append([]string{}, file.Notes...)}
+	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: []string{}}
+	for _, note := range file.Notes {
+		// A note that is also a warning differs from it only in how it gives the place.
+		gist, _, _ := strings.Cut(note, " (")
+		if !slices.ContainsFunc(how.Warnings, func(warning string) bool { return strings.Contains(warning, gist) }) {
+			how.Notes = append(how.Notes, note)
+		}
+	}
 	if file.Columns != nil {
 		how.Columns = file.Columns.Header
 	}

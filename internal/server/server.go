@@ -183,7 +183,7 @@ func (s *Server) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 			s.record(route, http.StatusInternalServerError, start)
 			panic(http.ErrAbortHandler)
 		}
-		s.record(route, w.status, start)
+		s.record(route, cmp.Or(w.status, http.StatusOK), start)
 	}()
 	guard.SetHeaders(w.Header())
 	if err := s.access.CheckOrigin(r); err != nil {

@@ -2,7 +2,7 @@
 // so the work of drawing is bounded by the canvas and not by the conversation.
 
 // Blue and amber stay distinct under every common form of colour blindness.
-const PAINT = { model: "#0b63a5", ink: "#1c2430", faint: "#aab2bd", track: "#f3f5f8", moment: "#fbe3ae", edge: "#b36b00" };
+const PAINT = { model: "#0b63a5", ink: "#1c2430", spoken: "#6f7a89", faint: "#aab2bd", track: "#f3f5f8", moment: "#fdeec6", edge: "#b36b00" };
 
 function columnsOf(first, count, width) {
   const n = Math.max(1, Math.min(count, Math.floor(width)));
@@ -45,16 +45,21 @@ const painters = {
     pen.fillStyle = PAINT.model;
     for (const column of columns) paintBar(pen, row, column, meanOver(column, row.value));
   },
+  // Listeners follow the group and so all look alike. They are drawn faintly, to let each speaker's own turns stand out.
   lane(pen, row, columns) {
-    const tick = row.height > 14 ? 4 : 3;
     for (const column of columns) {
-      pen.fillStyle = PAINT.model;
-      pen.globalAlpha = 0.85 * meanOver(column, row.value);
-      pen.fillRect(column.x, row.y, column.width, row.height - tick - 1);
-      pen.globalAlpha = 1;
-      pen.fillStyle = PAINT.ink;
-      if (maxOver(column, row.speaks) > 0) pen.fillRect(column.x, row.y + row.height - tick, column.width, tick);
+      const spoken = maxOver(column, (t) => (row.speaks(t) ? row.value(t) : -1));
+      if (spoken >= 0.5) {
+        Object.assign(pen, { fillStyle: PAINT.model, globalAlpha: spoken });
+        pen.fillRect(column.x, row.y, Math.max(2, column.width - (column.width > 4 ? 1 : 0)), row.height);
+        continue;
+      }
+      Object.assign(pen, { fillStyle: PAINT.model, globalAlpha: 0.2 * meanOver(column, row.value) });
+      pen.fillRect(column.x, row.y, column.width, row.height);
+      Object.assign(pen, { fillStyle: PAINT.spoken, globalAlpha: 1 });
+      if (spoken >= 0) paintBar(pen, row, column, 0.25 + 0.75 * spoken);
     }
+    pen.globalAlpha = 1;
   },
   bars(pen, row, columns) {
     for (const column of columns) {

@@ -61,6 +61,7 @@ export function showConversation(main, conversation, legend, { settings, params,
   const momentList = el("ol.moments");
   const pane = el("section.card.transcript", null,
     el("header", null, el("h2", null, "Transcript"), finder.node), list.node, why,
+    el("p.quiet.invitation", null, details ? "Choose a turn to see why, or to label it." : "Choose a turn to see its probabilities."),
     keyHints([[["↑", "↓"], "turn"], [["n", "p"], "moment"], [["/"], "find"], ...hints]));
   const page = {
     changed(t) {
@@ -69,23 +70,26 @@ export function showConversation(main, conversation, legend, { settings, params,
     },
   };
 
-  function select(t, gently) {
+  function select(t, gently, explained = true) {
     selected = t == null ? null : clamp(t, 0, turns.length - 1);
     list.select(selected);
     chart.select(selected);
-    why.hidden = selected == null;
-    if (selected == null) return;
-    const turn = turns[selected];
+    why.hidden = selected == null || !explained;
+    if (!why.hidden) explain(turns[selected]);
+    if (selected != null) list.reveal(selected, gently);
+  }
+
+  function explain(turn) {
     const { body, foot } = details?.(turn, page) ?? {};
-    const close = button("Close", () => (select(null), list.node.focus()), { class: "plain" });
+    const close = button("Close", () => (select(selected, true, false), list.node.focus()), { class: "plain" });
     const title = body ? `Why turn ${wholeNumber(turn.turn)}?` : `Turn ${wholeNumber(turn.turn)}`;
     why.classList.toggle("tall", body != null);
     fill(why, el(".reasons", null, el("header", null, el("h3", null, title), close), turnFacts(turn, legend, speakers), body), foot);
-    list.reveal(selected, gently);
+    pane.scrollIntoView({ block: "nearest" });
   }
 
-  function jump(t) {
-    select(t);
+  function jump(t, explained) {
+    select(t, false, explained);
     list.node.focus({ preventScroll: true });
     pane.scrollIntoView({ block: "nearest" });
   }
@@ -93,7 +97,7 @@ export function showConversation(main, conversation, legend, { settings, params,
   function openMoment(moment) {
     current = moment.rank;
     for (const [i, item] of [...momentList.children].entries()) item.classList.toggle("current", i + 1 === current);
-    jump(moment.first_turn - 1);
+    jump(moment.first_turn - 1, false); // A moment is for reading, so the panel leaves it the whole height.
   }
 
   function rank() {
@@ -131,10 +135,12 @@ export function showConversation(main, conversation, legend, { settings, params,
 
   const move = (by) => () => select(selected == null ? 0 : selected + by, true);
   const cycle = (by) => () => openMoment(moments[(Math.max(current, by < 0 ? 1 : 0) - 1 + by + moments.length) % moments.length]);
-  onKeys(list.node, { ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(10), PageUp: move(-10), Home: () => select(0), End: () => select(turns.length) }, signal);
+  onKeys(list.node, {
+    Enter: move(0), ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(10), PageUp: move(-10), Home: () => select(0), End: () => select(turns.length),
+  }, signal);
   onKeys(pane, keys?.(() => turns[selected], page) ?? {}, signal);
   onKeys(document, {
-    j: move(1), k: move(-1), n: cycle(1), p: cycle(-1), Escape: () => select(null),
+    j: move(1), k: move(-1), n: cycle(1), p: cycle(-1), Escape: () => select(selected, true, false),
     "/": () => finder.box.focus(), "+": () => chart.zoom(0.5), "-": () => chart.zoom(2),
   }, signal);
 

@@ -21,7 +21,7 @@ function timelineRows(conversation, legend, speakers, means) {
     speaker.levels ??= levels(speaker.reasoning);
     rows.push({
       kind: "lane", name: speaker.name, help: speaker.name, height: speakers.length > 10 ? 13 : 22, gap: speakers.length > 10 ? 1 : 3,
-      value: (t) => speaker.levels[t] / 255, speaks: (t) => Number(turns[t].speaker === speaker.name),
+      value: (t) => speaker.levels[t] / 255, speaks: (t) => turns[t].speaker === speaker.name,
     });
   }
   rows.at(-1).gap = 10;
@@ -42,7 +42,8 @@ function timelineRows(conversation, legend, speakers, means) {
 
 function timelineKey() {
   const item = (kind, text) => el("span", null, el(`span.swatch.${kind}`), text);
-  return el("p.legend", null, item("moment", "a moment"), item("ramp", "darker or taller: more likely reasoning"), item("tick", "speaks"), item("seen", "shown in the transcript"));
+  return el("p.legend", null, item("moment", "a moment"), item("reasons", "speaks, likely reasoning"), item("tick", "speaks"),
+    item("listens", "silent, likely reasoning"), item("seen", "shown in the transcript"));
 }
 
 /** The timeline of one conversation. Turns are counted from 0 in its methods and in onTurn. */

@@ -39,7 +39,7 @@ export async function pause(milliseconds, signal) {
   signal.throwIfAborted();
 }
 
-export const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (c) => c.toUpperCase()).replace(/[^.?!]$/, "$&.");
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*:? )/, (c) => c.toUpperCase()).replace(/[^.?!]$/, "$&.");
 
 export function problem(error) {
   return el("p.problem", { role: "alert" }, sentence(error.message));

@@ -76,13 +76,13 @@ export async function showLabelling(page, app, { signal }) {
   fill(page,
     el("header.page", null, el("div", null, el("h1", null, "Label turns"),
       el("p.quiet", null, "Most are turns that the model is least sure of. Its guess is hidden, so that it cannot sway you."))),
-    el(".two-columns", null,
+    el(".two-columns.even", null,
       el(".stack", null,
         el("section.card.stage", null, stage, saved,
           el("header", null, el("span.control", null, back, skip), el("label.control", null, context, "Show the turns around it")),
           keyHints([labelHint(classes), [["←"], "back"], [["→"], "skip"], [["c"], "context"], [["Del"], "clear"]])),
         el("section.card", null, el("h2", null, "Your labels"), progress)),
-      el("section.card.codebook", null, el("h2", null, "Codebook"), el("p.quiet", null, "Choose the highest class that the turn shows."), picker)));
+      el("section.card.codebook", null, el("header", null, el("h2", null, "Codebook"), el("p.quiet", null, "Choose the highest class that the turn shows.")), picker)));
   show();
   const keys = { ...labelKeys(classes, choose), ArrowLeft: () => move(-1), ArrowRight: () => move(1), c: () => context.click() };
   onKeys(document, Object.fromEntries(Object.entries(keys).map(([key, act]) => [key, (event) => event.repeat || act()])), signal);

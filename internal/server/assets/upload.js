@@ -10,7 +10,7 @@ const TIME_FORMATS = ["seconds", "milliseconds", "mm:ss", "hh:mm"];
 
 const inPlainWords = (text) => sentence(text.replace(/--([a-z-]+)( FILE| NAME)?/g, (flag, name) => {
   const option = OPTION_NAMES[name.replaceAll("-", "_")];
-  return option ? `“${option}”` : flag;
+  return option ? `the option “${option}”` : flag;
 }));
 
 const list = el("ul.rows");
@@ -68,7 +68,7 @@ function addedView({ reading, conversations }, open, options) {
   ];
   return el("details", { open },
     el("summary", null, el("bdi.speaker", null, reading.file), el("span.quiet", null, ` ${facts.filter(Boolean).join(" · ")}`)),
-    reading.warnings.map((warning) => el("p.notice", null, inPlainWords(warning))),
+    reading.warnings.map((warning) => el("p.notice", null, inPlainWords(warning.replace(`${reading.file}: `, "")))),
     total("disagreed") > 0 && el("p.notice", null, `The workspace already had a different label for ${counted(total("disagreed"), "turn")}, and kept its own.`),
     el("p.quiet", null, `Read as ${reading.format}. `, reading.notes.map(inPlainWords).join(" ")),
     el("p.quiet", null, "Speakers: ", first.speakers.map((name, i) => [i > 0 && ", ", el("bdi", null, name)])),

@@ -31,7 +31,6 @@ function pushes(title, terms) {
 export function explanationView({ words, evidence_terms: evidence, state_terms: state }) {
   return [
     words.length > 0 && [
-      el("h4", null, "The words"),
       weightedText(words, 0.25, (word) => signed(word.weight)),
       weightKey("points to reasoning", "points away"),
     ],
