@@ -1,0 +1,40 @@
+.PHONY: build test plugin lint portable compare starter bench gpu-check
+
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mechtrace/tools
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+
+build:
+	go build -o bin/ ./cmd/...
+
+test: plugin
+	go test -timeout 18m ./...
+
+plugin:
+	scripts/get-plugin
+
+lint: $(TOOLS)/bin/mypy
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
+	go vet ./...
+	go run $(STATICCHECK) ./...
+	go vet -tags mpi ./internal/cluster
+	go run $(STATICCHECK) -tags mpi ./internal/cluster
+	go vet -tags noxla ./internal/device
+	go run $(STATICCHECK) -tags noxla ./internal/device
+	$(TOOLS)/bin/ruff check .
+	$(TOOLS)/bin/ruff format --check .
+	$(TOOLS)/bin/mypy $$(git ls-files '*.py')
+
+$(TOOLS)/bin/mypy:
+	python3 -m venv $(TOOLS)
+	$(TOOLS)/bin/pip install --quiet mypy==2.5.0 numpy==2.4.6 ruff==0.17.8
+
+# The build for machines with no C compiler.
+portable:
+	CGO_ENABLED=0 go build -tags noxla ./...
+
+compare: plugin
+	go run ./cmd/train --compare-backends --example
+	go run ./cmd/train --compare-backends --example --precision f64
+
+starter:
+	go run ./cmd/train --example --backend cpu --out pipeline/starter.mt

@@ -1,0 +1,90 @@
+//go:build linux
+
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+)
+
+func TestMPI(t *testing.T) {
+	if _, err := exec.LookPath("mpiexec"); err != nil {
+		devicetest.Missing(t, "there is no mpiexec; install MPICH")
+	}
+	program := filepath.Join(bin, "train-mpi")
+	check(t, build("-tags", "mpi", "-o", program, "../../cmd/train"))
+	onRanks := func(ranks int, args ...string) *exec.Cmd {
+		return exec.Command("mpiexec", slices.Concat([]string{"-n", strconv.Itoa(ranks), program}, args)...)
+	}
+	model := filepath.Join(t.TempDir(), "model.mt")
+	many := append(madeUp(t, 3000), "--out", model)
+
+	for name, args := range map[string][]string{
+		"classifier feedback":           slices.Concat(many, []string{"--backend", "cpu"}),
+		"streamed on xla":               slices.Concat(many, []string{"--backend", devicetest.XLA(t, device.F64).Name(), "--precision", "f64", "--feedback", "human", "--memory", "1MiB"}),
+		"more ranks than conversations": append(madeUp(t, 150), "--out", model, "--backend", "cpu", "--feedback", "human"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			want := reportOf(t, command("train", args...))
+			if name == "more ranks than conversations" && want.Conversations > 2 {
+				t.Fatalf("there are %d conversations", want.Conversations)
+			}
+			for ranks := 1; ranks <= 3; ranks++ {
+				wantELBOs(t, reportOf(t, onRanks(ranks, args...)).ELBO, want.ELBO, 1e-9)
+			}
+		})
+	}
+
+	t.Run("a killed rank ends the job, which then goes on", func(t *testing.T) {
+		args := slices.Concat(many, manyRounds)
+		want, whole := reportOf(t, onRanks(3, args...)), contentOf(t, model)
+		check(t, os.Remove(model))
+		folder := t.TempDir()
+		args = append(args, "--checkpoint", folder)
+		job := startUntil(t, onRanks(3, args...), filepath.Join(folder, "rank-1", roundTen))
+		check(t, syscall.Kill(processOfRank(t, program, 1), syscall.SIGKILL))
+		job.wantFailure(t, "")
+		got := reportOf(t, onRanks(3, args...))
+		if wantELBOs(t, got.ELBO, want.ELBO, 0); got.ResumedAfter == "" || !bytes.Equal(contentOf(t, model), whole) {
+			t.Errorf("went on after %q, or the models differ", got.ResumedAfter)
+		}
+	})
+
+	t.Run("a failing rank ends the job with its message", func(t *testing.T) {
+		args := madeUp(t, 3000)
+		check(t, os.WriteFile(filepath.Join(args[0], "part-00001.csv"), []byte("speaker,text,label\nA,hello,nine\n"), 0o600))
+		job := startUntil(t, onRanks(3, append(args, "--out", model, "--backend", "cpu")...), program)
+		job.wantFailure(t, "train (rank 1): "+filepath.Join(args[0], "part-00001.csv"))
+	})
+
+	t.Run("the default build refuses to be a rank", func(t *testing.T) {
+		job := startUntil(t, exec.Command("mpiexec", slices.Concat([]string{"-n", "2", filepath.Join(bin, "train")}, many)...), program)
+		job.wantFailure(t, "-tags mpi")
+	})
+}
+
+// processOfRank finds a rank among the processes of the program that this test built.
+func processOfRank(t *testing.T, program string, rank int) int {
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, process := range processes {
+		if running, _ := os.Readlink(process + "/exe"); running != program {
+			continue
+		}
+		if environment, _ := os.ReadFile(process + "/environ"); bytes.Contains(environment, fmt.Appendf(nil, "_RANK=%d\x00", rank)) {
+			id, _ := strconv.Atoi(filepath.Base(process))
+			return id
+		}
+	}
+	t.Fatalf("rank %d is not running", rank)
+	return 0
+}

@@ -1,0 +1,203 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
+	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+)
+
+// littleMemory holds two or three of madeUp's conversations.
+const littleMemory = 200_000
+
+func TestStreamingGivesTheResultsOfMemory(t *testing.T) {
+	data := madeUp(t, 1500, 1)
+	check := func(t *testing.T, d *Device) {
+		o := quickOptions(FeedbackClassifier)
+		want := train(t, d, data, o)
+		o.Memory = littleMemory
+		wantSameFit(t, train(t, d, data, o), want, 1e-9)
+
+		whole := analyzeAll(t, d, want.Model, data, AnalyzeOptions{})
+		for i, r := range analyzeAll(t, d, want.Model, data, AnalyzeOptions{Runtime: o.Runtime}) {
+			if d := max(largestDifference(r.reasoning, whole[i].reasoning), largestDifference(r.Signal, whole[i].Signal)); !(d < 1e-9) {
+				t.Errorf("%s differs by %g", r.Conversation.Name, d)
+			}
+		}
+	}
+	t.Run("cpu", func(t *testing.T) { check(t, devicetest.CPU(t)) })
+	devicetest.EachXLA(t, device.F64, check)
+}
+
+func TestShardsKeepWithinTheMemory(t *testing.T) {
+	outlines := slices.Repeat([]outline{{Turns: 50, Members: 2}, {Turns: 150, Members: 6}, {Turns: 100, Members: 4}}, 5)
+	c := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory))(t)
+	if c.Shards() < 3 || c.resident != nil {
+		t.Fatalf("%d shards, with %d values resident", c.Shards(), len(c.resident))
+	}
+	for i := range c.Shards() {
+		used := int64(c.turns()) * standingBytes
+		for _, o := range outlines[c.cuts[i]:c.cuts[i+1]] {
+			used += workingBytes(o.Turns, o.Members, 8, false)
+		}
+		if used > littleMemory {
+			t.Errorf("shard %d takes %d bytes", i, used)
+		}
+	}
+	_, err := newCorpus(outlines, engine.Structure{Dim: 8}, 50_000)
+	wantError(t, err, "--memory is too small")
+}
+
+func trainOnRanks(t *testing.T, ranks int, data Data, o TrainOptions) (result trained, err error) {
+	d := devicetest.CPU(t)
+	err = clustertest.Run(ranks, func(peers cluster.Peers) error {
+		o := o
+		o.Peers = peers
+		model, report, err := Train(t.Context(), d, data, o)
+		if peers.Rank() == 0 {
+			result = trained{model, report}
+		}
+		return err
+	})
+	return result, err
+}
+
+func TestRanksGiveTheResultsOfOneProcess(t *testing.T) {
+	text := must(Example())(t)
+	text.Conversations = text.Conversations[:3]
+	kmeans := quickOptions(FeedbackNone)
+	kmeans.Init, kmeans.Rounds = InitKMeans, 1
+	for name, c := range map[string]struct {
+		data  Data
+		o     TrainOptions
+		ranks int
+	}{
+		"classifier":                    {madeUp(t, 1000, 2), quickOptions(FeedbackClassifier), 3},
+		"k-means":                       {madeUp(t, 600, 3), kmeans, 2},
+		"more ranks than conversations": {madeUp(t, 160, 4), quickOptions(FeedbackHuman), 5},
+		"one reduction":                 {text, quickOptions(FeedbackHuman), 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, want := must(trainOnRanks(t, c.ranks, c.data, c.o))(t), train(t, devicetest.CPU(t), c.data, c.o)
+			wantSameFit(t, got, want, 1e-9)
+			if !reflect.DeepEqual(got.content.Evidence, want.content.Evidence) || !reflect.DeepEqual(got.content.Reduction, want.content.Reduction) {
+				t.Error("the classifier or the reduction differs")
+			}
+		})
+	}
+}
+
+func TestSharesAreBalancedByTurns(t *testing.T) {
+	outlines := append([]outline{{Turns: 900}}, slices.Repeat([]outline{{Turns: 100}}, 18)...)
+	next := 0
+	for rank := range 3 {
+		first, end := shareOf(outlines, rank, 3)
+		if turns, _ := totals(outlines[first:end]); first != next || turns != 900 {
+			t.Errorf("rank %d has conversations %d to %d, with %d turns", rank, first, end, turns)
+		}
+		next = end
+	}
+}
+
+func TestTheClassifiersSampleIsBoundedAndHasEveryClass(t *testing.T) {
+	outlines := slices.Repeat([]outline{{Turns: 1000, Labelled: 1000, Classes: [2]uint64{0b11}}, {Turns: 1000}}, 2000)
+	outlines[1234].Classes[0] = 0b101
+	chosen := chooseLabelled(outlines, 0)
+	if len(chosen)*1000 > classifierTurns+1000 || len(chosen)*1000 < classifierTurns || !slices.Contains(chosen, 1234) ||
+		slices.ContainsFunc(chosen, func(i int) bool { return outlines[i].Labelled == 0 }) {
+		t.Errorf("chose %v", chosen)
+	}
+}
+
+// stopAt interrupts a run when a stage has made that much progress.
+func stopAt(t *testing.T, d *Device, data Data, o TrainOptions, stage string, done int) {
+	t.Helper()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	o.Progress = func(now string, steps, _ int) {
+		if now == stage && steps >= done {
+			stop()
+		}
+	}
+	if _, _, err := Train(ctx, d, data, o); !errors.Is(err, context.Canceled) {
+		t.Fatalf("stopping at %s gave %v", stage, err)
+	}
+}
+
+func TestAStoppedRunGoesOnToTheSameModel(t *testing.T) {
+	data := madeUp(t, 1000, 5)
+	devicetest.Each(t, func(t *testing.T, d *Device) {
+		o := quickOptions(FeedbackClassifier)
+		o.Memory = littleMemory
+		want := train(t, d, data, o)
+		o.Checkpoint = t.TempDir()
+		stopAt(t, d, data, o, "embedding", 300)
+		stopAt(t, d, data, o, "classifying", 2)
+		stopAt(t, d, data, o, "fitting", 2)
+		got := train(t, d, data, o)
+		if !slices.Equal(got.ELBO, want.ELBO) || got.ResumedAfter != "round 1" || got.Classifier != nil {
+			t.Errorf("went on after %q to %v, want %v", got.ResumedAfter, got.ELBO, want.ELBO)
+		}
+		wantSameFile(t, got.Model, want.Model)
+	})
+}
+
+func TestRanksGoOnFromTheRoundThatAllSaved(t *testing.T) {
+	data, o := madeUp(t, 600, 6), quickOptions(FeedbackHuman)
+	o.Checkpoint = t.TempDir()
+	want := must(trainOnRanks(t, 2, data, o))(t)
+	if err := os.Remove(filepath.Join(o.Checkpoint, "rank-1", roundName(5)+".mtc")); err != nil {
+		t.Fatal(err)
+	}
+	got := must(trainOnRanks(t, 2, data, o))(t)
+	if got.ResumedAfter != "round 3" {
+		t.Errorf("went on after %q", got.ResumedAfter)
+	}
+	wantSameFile(t, got.Model, want.Model)
+	_, err := trainOnRanks(t, 3, data, o)
+	wantError(t, err, "the number of ranks was 2 and is now 3")
+}
+
+func TestACheckpointOfAnotherRunIsRefused(t *testing.T) {
+	data, o := madeUp(t, 300, 7), quickOptions(FeedbackHuman)
+	o.Checkpoint = t.TempDir()
+	want := train(t, devicetest.CPU(t), data, o)
+
+	other := madeUp(t, 300, 8)
+	wantError(t, trainError(t, other, o), "the data was 300 turns")
+	other.Paths = data.Paths
+	wantError(t, trainError(t, other, o), "--embeddings was a file with digest")
+
+	// Every setting counts, those to come as well. The encoder is no part of a run on given vectors.
+	changes := map[string]any{"Feedback": FeedbackNone, "Init": InitKMeans, "Keep": KeepLast, "ClassifierRecipe": "published",
+		"NoSystem": true, "Published": true, "Rounds": 5, "Seed": uint64(1), "ClassifierShare": 1.0}
+	for field := range reflect.TypeFor[Settings]().Fields() {
+		if field.Name != "Encoder" {
+			changed := o
+			reflect.ValueOf(&changed.Settings).Elem().FieldByName(field.Name).Set(reflect.ValueOf(changes[field.Name]))
+			wantError(t, trainError(t, data, changed), fmt.Sprint("is now ", changes[field.Name]))
+		}
+	}
+	wantSameFile(t, train(t, devicetest.CPU(t), data, o).Model, want.Model)
+}
+
+func TestDataThatChangesUnderARunIsNoticed(t *testing.T) {
+	data, o := madeUp(t, 300, 9), quickOptions(FeedbackClassifier)
+	o.Memory = littleMemory
+	o.Progress = func(stage string, _, _ int) {
+		if stage == "training the classifier" {
+			os.WriteFile(filepath.Join(data.Paths[0], "part-00000.csv"), []byte("speaker,text\na,b\n"), 0o600)
+		}
+	}
+	wantError(t, trainError(t, data, o), "part-00000.csv changed")
+}
