@@ -15,6 +15,8 @@ const (
 		"misspellings, people who are only mentioned, places or other details: read the output before you share it"
 	// sharedName stands for a word that is part of several people's names.
 	sharedName = "[name]"
+
+	longestUnspaced = 16 // characters
 )
 
 func wordSet(words string) map[string]bool {
@@ -68,6 +70,7 @@ type anonymizer struct {
 
 func newAnonymizer(people *roster, drafts []*draft) *anonymizer {
 	a := &anonymizer{pseudonyms: make([]string, len(people.aliases)), owners: map[string][]int{}}
+	people.addNicknames()
 	n := 0
 	number := func(person int) {
 		if a.pseudonyms[person] == "" {
@@ -101,7 +104,7 @@ func (a *anonymizer) learn(person int, word string) {
 	}
 	a.parts[person][key], a.owners[key] = true, append(a.owners[key], person)
 	if isUnspaced(first) {
-		a.longest = min(max(a.longest, length), 16)
+		a.longest = min(max(a.longest, length), longestUnspaced)
 	}
 }
 
@@ -118,6 +121,9 @@ func nextWord(text string, from int) (start, end int) {
 	}
 	start += from
 	first, _ := utf8.DecodeRuneInString(text[start:])
+	if isUnspaced(first) { // such a run is searched from each character, so it must be short
+		text = text[:min(len(text), start+utf8.UTFMax*longestUnspaced)]
+	}
 	end = strings.IndexFunc(text[start:], func(r rune) bool {
 		return !unicode.IsMark(r) && (!unicode.IsLetter(r) || isUnspaced(r) != isUnspaced(first))
 	})

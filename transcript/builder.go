@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/mechtrace/mechtrace/internal/table"
 )
@@ -216,35 +213,4 @@ func (b *builder) keepNumbers(number int) []int {
 	kept := b.numbers[:1:1]
 	kept[0], b.numbers = number, b.numbers[1:]
 	return kept
-}
-
-var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
-func withoutColours(text string) string {
-	if strings.IndexByte(text, 0x1b) < 0 {
-		return text
-	}
-	return colourCode.ReplaceAllString(text, "")
-}
-
-// cleanText trims text, composes its accents, and blanks the control characters that could drive a terminal.
-func cleanText(text string) string {
-	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' {
-			text = strings.Map(func(r rune) rune {
-				switch {
-				case r == '\n' || r == '\t':
-				case r == '\v' || r == '\u2028' || r == '\u2029':
-					return '\n'
-				case r < ' ' || r >= 0x7f && r <= 0xa0 || r == '\u202f':
-					return ' '
-				case r == '\ufeff' || r == '\u200b' || r == '\u00ad':
-					return -1
-				}
-				return r
-			}, strings.ReplaceAll(withoutColours(text), "\r\n", "\n"))
-			return table.Trim(norm.NFC.String(text))
-		}
-	}
-	return table.Trim(text)
 }

@@ -12,7 +12,7 @@ var evidenceBook = &Codebook{Column: "Student Tag", Classes: []Class{{Name: "No 
 func TestLabelCells(t *testing.T) {
 	const unknown = -2
 	for book, cells := range map[*Codebook]map[string]int{
-		Russ(): {"": Unlabelled, "NA": Unlabelled, "0": 0, "3.0": 3, "3,0": 3, "03": 3, "TRUE": 1, "FALSE": 0, "CHAINING": 7, "setup conditions": 2,
+		Russ(): {"": Unlabelled, "NA": Unlabelled, "0": 0, "3.0": 3, "3,0": 3, "03": 3, "３": 3, "3.00E+00": 3, "TRUE": 1, "FALSE": 0, "CHAINING": 7, "setup conditions": 2,
 			"5 - Properties": 5, "4. Activities": 4, "3, 7": 7, "Entities; Properties": 5, "8": unknown, "3.5": unknown, "-1": unknown, "yes": unknown, "3, 9": unknown, "3rd": unknown},
 		evidenceBook: {"": 0, `\`: 0, "1 - None": 0, "5": 1, "5 - Providing Evidence / Explaining Reasoning": 1, "evidence": 1, "4, 5": 1, "55": 0, "5.5": 0},
 	} {
@@ -40,7 +40,7 @@ func TestLabelColumns(t *testing.T) {
 		{name: "no column is not class 0", data: "speaker,text\nA,a", opt: evidence, want: "A: a"},
 		{name: "nor is another column", data: "speaker,text,label\nA,a,1", opt: evidence, want: "A: a", warning: "--label-column"},
 		{name: "two label columns", data: "speaker,text,code,tag\nA,a,1,2", opt: russ, err: "--label-column"},
-		{name: "a column for each class", data: mech + "A,a,1,0,0,0,0,0,0,0\nB,b,0,1,0,1.0,0,TRUE,0,0\nA,c,,,,,,,,\nB,d,,,,,,,x,", opt: russ, want: "A#0: a | B#5: b | A: c | B#6: d"},
+		{name: "a column for each class", data: mech + "A,a,1,0,0,0,0,0,0,0\nB,b,0,1,0,1.0,0,TRUE,0,0\nA,c,,,,,,,,\nB,d,,,,,,,x,", opt: russ, want: "A#0: a | B#5: b | A: c | B#6: d", warning: "1 row marks no class"},
 		{name: "a bad mark", data: mech + "A,a,0,0,0,2,0,0,0,0", opt: russ, err: `row 2: column "Entities" holds "2"`},
 		{name: "some classes", data: "speaker,text,Entities,Chaining\nA,a,0,0\nB,b,1,0", opt: russ, want: "A#0: a | B#3: b", warning: "no column for some classes"},
 		{name: "a class under another name", data: "speaker,text,No evidence,Entities,Links\nA,a,0,0,1", opt: russ, err: "--codebook"},

@@ -2,90 +2,12 @@ package transcript
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/table"
 )
-
-const absent = -1
-
-// A role is a job that a column can have. Its usual headers come in ranks, the surest first.
-type role struct {
-	name  string
-	ranks []map[string]bool
-}
-
-func newRole(name string, ranks ...string) *role {
-	r := &role{name: name}
-	for _, headers := range ranks {
-		r.ranks = append(r.ranks, wordSet(headers))
-	}
-	return r
-}
-
-var (
-	speakerRole = newRole("speaker", "speaker", "speakername speakers speakerlabel",
-		`student studentname participant participantname name who person talker author user username sender member pseudonym
-		interlocutor character actor displayname spokenby sprecher sprecherin locuteur hablante orador falante spreker parlante`,
-		"speakerid studentid participantid userid personid memberid spk", "role speakerrole from voice tier")
-	textRole = newRole("text",
-		`text utterance utterances sentence transcript transcription message speech content dialogue dialog utterancetext
-		transcripttext messagetext turntext spokentext cleantext texte texto tekst testo äußerung énoncé`,
-		"talk line turn words said whatwassaid statement quote comment response body caption subtitle annotation contribution discourse value")
-	conversationRole = newRole("conversation",
-		"conversation conversationid conversationname conv convid convo convoid dialogueid dialogid chatid",
-		`session sessionid group groupid groupname groupnumber team teamid lesson lessonid transcriptid meeting meetingid
-		recording recordingid file filename fileid`)
-	labelRole = newRole("label", "label labels humanlabel goldlabel russ russlabel russcode russlevel", "code codes coding tag")
-
-	// A time's header is a stem and perhaps a unit: "Start (ms)", "Begin Time - ss.msec".
-	timeUnits   = `(?:in)?(s|secs?|seconds|ssmsec|ms|msec|millis|milliseconds|mins?|minutes|h?h?mmss(?:ms)?)?$`
-	startHeader = regexp.MustCompile(`^(?:(?:start|begin|onset)(?:time|timestamp)?|timestart|tstart|tmin)` + timeUnits)
-	timeHeader  = regexp.MustCompile(`^(?:time|timestamp|timecode|datetime|elapsed|elapsedtime|zeit|temps|tiempo|tijd)` + timeUnits)
-	endHeader   = regexp.MustCompile(`^(?:(?:end|stop|finish)(?:time|timestamp)?|timeend|tend|tmax)` + timeUnits)
-	aside       = regexp.MustCompile(`\(.*\)|\[.*\]`)
-)
-
-// rank is absent if the header is not one of the role's.
-func (r *role) rank(header string) int {
-	if len(header) > 80 {
-		return absent
-	}
-	if strings.ContainsAny(header, "([") {
-		header = aside.ReplaceAllString(header, "")
-	}
-	key := table.Key(cleanText(header))
-	return slices.IndexFunc(r.ranks, func(headers map[string]bool) bool { return headers[key] })
-}
-
-func (r *role) flag() string { return "--" + r.name + "-column" }
-
-// isHeader judges a row near the top of a table.
-func (o *Options) isHeader(cells []string) table.Match {
-	has := func(r *role, given string) bool {
-		return !isPosition(given) && len(table.Find(cells, given)) > 0 ||
-			slices.ContainsFunc(cells, func(cell string) bool { return r.rank(cell) != absent })
-	}
-	switch speaker, text := has(speakerRole, o.SpeakerColumn), has(textRole, o.TextColumn); {
-	case speaker && text:
-		return table.Yes
-	case speaker && o.TextColumn == "" || text && o.SpeakerColumn == "":
-		return table.Maybe
-	}
-	return table.No
-}
-
-func (o *Options) forTable() table.Options {
-	return table.Options{Header: o.isHeader, NoHeader: o.NoHeader, Sheet: o.Sheet, Encoding: o.Encoding}
-}
-
-func isPosition(given string) bool {
-	_, err := strconv.ParseUint(given, 10, 16)
-	return err == nil
-}
 
 // A layout says which columns of a table hold what.
 type layout struct {
@@ -154,7 +76,7 @@ func (l *layout) given(flag, name string) (int, error) {
 
 // findSpeech settles the text and speaker columns. A flag's error waits until the table is known to be a transcript.
 func (l *layout) findSpeech(o *Options, flagErr error) (err error) {
-	texts := l.candidates(textRole, func(column, rank int) bool { return l.holdsWords(column) })
+	texts := l.candidates(textRole, func(column, _ int) bool { return l.holdsWords(column) && !l.holdsTitles(column) })
 	if texts == nil {
 		texts = l.candidates(textRole, func(_, rank int) bool { return rank == 0 })
 	}
@@ -229,6 +151,19 @@ func (l *layout) holdsWords(column int) bool {
 	return l.holds(column, func(cell string) bool { return strings.Trim(cell, "0123456789.,-_ ") != "" })
 }
 
+// holdsTitles tells a "Transcript" column that names the conversation from one that holds its text.
+func (l *layout) holdsTitles(column int) bool {
+	return conversationRole.rank(l.Header[column]) != absent && l.distinct(column)*3 <= len(l.Sample)
+}
+
+func (l *layout) distinct(column int) int {
+	values := map[string]bool{}
+	for _, cells := range l.Sample {
+		values[cells[column]] = true
+	}
+	return len(values)
+}
+
 // holdsSentences tells a transcript with an unusual header from a class list.
 func (l *layout) holdsSentences() bool {
 	for column := range l.Header {
@@ -240,7 +175,12 @@ func (l *layout) holdsSentences() bool {
 }
 
 func (l *layout) findConversation() {
-	l.conversation = l.candidates(conversationRole, func(int, int) bool { return true })
+	l.conversation = l.candidates(conversationRole, func(column, rank int) bool {
+		if textRole.rank(l.Header[column]) != absent {
+			return l.holdsTitles(column)
+		}
+		return rank == 0 || len(l.Sample) < 5 || l.distinct(column) < len(l.Sample) // not a "file" for each utterance
+	})
 	if len(l.conversation) == 0 {
 		return
 	}
@@ -248,54 +188,6 @@ func (l *layout) findConversation() {
 	if l.guessedConversation = conversationRole.rank(first) > 0; !l.guessedConversation {
 		l.conversation = l.conversation[:1]
 	}
-}
-
-func (l *layout) findTimes(o *Options) {
-	if o.TimeColumn == NoColumn {
-		return
-	}
-	find := func(pattern *regexp.Regexp) int {
-		for i, header := range l.Header {
-			if !l.taken[i] && pattern.MatchString(table.Key(header)) {
-				return i
-			}
-		}
-		return absent
-	}
-	for _, pattern := range []*regexp.Regexp{startHeader, timeHeader} {
-		if l.start == absent {
-			l.start = find(pattern)
-		}
-	}
-	if l.start == absent {
-		return
-	}
-	l.startFormat = timeFormat(o, l.Header[l.start])
-	if l.end = find(endHeader); l.end != absent {
-		l.endFormat = timeFormat(o, l.Header[l.end])
-	}
-	if l.startFormat == "" && l.Format == "tsv" && slices.Equal(l.Header, []string{"start", "end", "text"}) &&
-		!l.holds(l.end, func(cell string) bool { return len(cell) < 3 || strings.ContainsAny(cell, ".,:") }) {
-		l.startFormat, l.endFormat = inMilliseconds, inMilliseconds // Whisper's TSV
-	}
-}
-
-// timeFormat is the flag's, or else the one that the header states.
-func timeFormat(o *Options, header string) string {
-	if o.TimeFormat != "" && o.TimeFormat != "auto" {
-		return o.TimeFormat
-	}
-	for _, pattern := range []*regexp.Regexp{startHeader, timeHeader, endHeader} {
-		if m := pattern.FindStringSubmatch(table.Key(header)); m != nil {
-			switch m[1] {
-			case "ms", "msec", "millis", "milliseconds":
-				return inMilliseconds
-			case "min", "mins", "minutes":
-				return inMinutes
-			}
-		}
-	}
-	return ""
 }
 
 func (l *layout) chosen() *Columns {

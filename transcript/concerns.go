@@ -33,6 +33,7 @@ var (
 	missingClasses = &concern{"table has no column for some classes", "tables have no column for some classes", ""}
 	otherTiers     = &concern{"tier was not taken for speech", "tiers were not taken for speech", "--tiers chooses them"}
 	nobodySpeaks   = &concern{"row in which nobody speaks was skipped", "rows in which nobody speaks were skipped", ""}
+	noMark         = &concern{"row marks no class and is unlabelled", "rows mark no class and are unlabelled", ""}
 	badTime        = &concern{"time could not be read and was left empty", "times could not be read and were left empty", ""}
 	minutesAsHours = &concern{"time like 25:07:00 was read as minutes and seconds that a spreadsheet had taken for hours",
 		"times like 25:07:00 were read as minutes and seconds that a spreadsheet had taken for hours", "--time-format hh:mm reads them as written"}

@@ -72,7 +72,7 @@ func eachCue(text *charset.Text, visit func(*cue) error) error {
 		}
 		afterGap := len(c.lines) > 0 && c.lines[len(c.lines)-1] == ""
 		inComment = line != "" && (inComment || (afterGap || c.line == 0) && vttBlock.MatchString(line))
-		if !inComment && (line != "" || !afterGap) {
+		if !inComment && line != "```" && (line != "" || !afterGap) {
 			c.lines, size = append(c.lines, line), size+len(line)
 		}
 		if size > table.MaxCell+1024 {
@@ -223,7 +223,7 @@ func (b *builder) addCue(c *cue, pieces []piece, s *cueStyle) error {
 		speaker, text := p.voice, p.whole
 		if speaker == "" && (r.speaker == "" || s.voiced == 0 && s.nameLines == 0) {
 			fresh := endsSentence(s.latest) || i == 0 && s.names.dense
-			if isName, doubtful := s.names.judge(p.name, fresh); isName && (i == 0 || fresh || s.names.spellings[p.name].count > 1) {
+			if isName, doubtful := s.names.judge(p.name, fresh); isName && (i == 0 || fresh || s.names.recurs(p.name)) {
 				speaker, text = p.name, p.text
 			} else if doubtful || isName {
 				b.flag(doubtfulName, c.line)

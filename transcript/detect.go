@@ -19,7 +19,8 @@ var (
 	sureExtensions  = wordSet(".vtt .srt .eaf")
 	tableExtensions = wordSet(".csv .tsv .tab")
 
-	jsonStart   = regexp.MustCompile(`^(\{\s*["'}]|\[\s*[\[{\]"]|[\[{]$)`)
+	// JSON under a comment or a code fence is refused, but as JSON, which names the cause.
+	jsonStart   = regexp.MustCompile("^((//|/\\*|#|```).*\\s+)*" + `(\{\s*["'}]|\[\s*[\[{\]"]|[\[{]$)`)
 	markupStart = regexp.MustCompile(`(?i)^<(\?xml|!doctype|!--|html|annotation_document)`)
 )
 

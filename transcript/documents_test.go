@@ -26,6 +26,8 @@ func TestWord(t *testing.T) {
 			want: "Park, Zoë@4: Note: it is cold | Mei@9: 42"},
 		{name: "a table", data: docx(paragraphs("Week 2") + wordTable([]string{"Speaker", "Utterance", "Code"}, []string{"Mei", "Why?\nHow?", "1"})),
 			opt: Options{Codebook: Russ()}, want: "Mei#1: Why? How?"},
+		{name: "a table of who took part", data: docx(wordTable([]string{"Name", "Comment"}, []string{"Mei", "new"}) + paragraphs("Mei: Why?", "Zoë: So.", "Mei: Oh.")),
+			want: "Mei: Why? | Zoë: So. | Mei: Oh.", warning: "a table"},
 		{name: "a table with no header", data: docx(wordTable([]string{"0:04", "Mei", "Why?"}, []string{"0:09", "Zoë:", "So: cold"})),
 			want: "Mei@4: Why? | Zoë@9: So: cold"},
 		{name: "runs, tabs and tracked changes", data: docx(`<w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>M</w:t></w:r><w:r><w:t>ei</w:t><w:tab/></w:r>` +
@@ -90,6 +92,7 @@ func TestJSON(t *testing.T) {
 		{name: "something else", data: `{"accuracy": 0.5}`, err: "--text-column"},
 		{name: "a bad line", data: a + "\n" + b + "\n{\"speaker\" \"A\"}\n", err: "line 3 is not valid JSON"},
 		{name: "cut short", data: `[` + a + `, {"speaker": "B"`, err: "cut short"},
+		{name: "under a comment", data: "// week 2\n" + a, err: "line 1 is not valid JSON"},
 		{name: "a stray bracket", data: a + `]` + b, err: "not valid JSON"},
 		{name: "deep", data: strings.Repeat("[", 1<<20), err: "nested past the limit"},
 		{name: "a long text", data: `{"speaker": "A", "text": "x` + strings.Repeat("x", 1<<20) + `"}`, err: "limit of 1 MiB"},

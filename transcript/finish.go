@@ -56,7 +56,7 @@ func (b *builder) finishDraft(d *draft) error {
 	case d.turns < len(d.Turns):
 		merge(&d.Conversation)
 	}
-	if cap(d.Turns) > len(d.Turns)+len(d.Turns)/4 {
+	if cap(d.Turns) > len(d.Turns)*3/2 {
 		d.Turns = slices.Clone(d.Turns)
 	}
 	b.flagNearNames(d)

@@ -24,7 +24,10 @@ func (b *builder) readJSON(text *charset.Text) error {
 			err = nil
 		}
 	}
-	b.setFormat(map[bool]string{false: "json", true: "jsonl"}[values > 1])
+	if values > 1 {
+		b.setFormat("jsonl")
+	}
+	b.setFormat("json")
 	switch {
 	case err != nil:
 		return b.explainWalk(err, text, w.InputOffset())
@@ -33,7 +36,7 @@ func (b *builder) readJSON(text *charset.Text) error {
 	case len(all.records) == 0:
 		return notTranscript{errors.New(`its JSON has no objects with a "text"; name the key that holds it with --text-column`)}
 	}
-	b.note("%s, JSON", text.Encoding)
+	b.note("%s", text.Encoding)
 	return b.readTables([]*table.Table{w.tabulate(all.records, b.name)})
 }
 

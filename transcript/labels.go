@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	wholeNumber   = regexp.MustCompile(`^\+?0*(\d+)(?:[.,]0+)?$`)
+	wholeNumber   = regexp.MustCompile(`^\+?0*(\d+)(?:[.,]0+)?(?:e\+?0+)?$`)
 	leadingNumber = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?:[\s:)=_\-–—(]|\.\s|\.\pL|\.$)`)
 	codeList      = regexp.MustCompile(`\s*(?:[,;/|+&\n]|\band\b)\s*`)
 
@@ -27,7 +27,7 @@ var (
 
 // codeKey is the form in which cells and codes are compared.
 func codeKey(cell string) string {
-	key := strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(table.Trim(cell)))), " ")
+	key := strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(table.Trim(cell)))), " ")
 	return wholeNumber.ReplaceAllString(key, "$1")
 }
 

@@ -32,7 +32,7 @@ func eachLine(text *charset.Text, visit func(number int, line string) error) err
 	lines.Buffer(make([]byte, 16<<10), table.MaxCell+1024)
 	number := 1
 	for ; lines.Scan(); number++ {
-		if err := visit(number, table.Trim(lines.Text())); err != nil {
+		if err := visit(number, table.Trim(withoutColours(lines.Text()))); err != nil {
 			return err
 		}
 	}
@@ -149,7 +149,7 @@ func (b *builder) surveyLines(text *charset.Text, tabs bool) (*lineStyle, error)
 		if l.start.kind != noStamp {
 			s.timed++
 		}
-		if s.names.count(l.name, l.start.kind != noStamp) >= possibleName {
+		if s.names.count(l.name, l.start.kind != noStamp) >= possibleName || s.names.recurs(l.name) {
 			s.named++
 			s.opensNamed = s.opensNamed || s.lines == 1
 		}
@@ -187,7 +187,11 @@ type lineReader struct {
 func (b *builder) readLines(text *charset.Text, style *lineStyle) error {
 	b.setFormat("text")
 	b.unit = "line"
-	b.note("%s, %s", text.Encoding, map[bool]string{true: "a heading above each turn", false: "lines of speech"}[style.headed])
+	if style.headed {
+		b.note("%s, a heading above each turn", text.Encoding)
+	} else {
+		b.note("%s, lines of speech", text.Encoding)
+	}
 	r := &lineReader{builder: b, lineStyle: style, fresh: true}
 	err := eachLine(text, func(number int, line string) (err error) {
 		switch {

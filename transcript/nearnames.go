@@ -10,11 +10,13 @@ import (
 
 // flagNearNames warns of members who may be one person spelt two ways. Names that --speakers lists are settled.
 func (b *builder) flagNearNames(d *draft) {
-	names := make([]comparableName, len(d.members))
+	people := &b.people
+	for _, aliases := range people.aliases[len(people.comparable):] {
+		people.comparable = append(people.comparable, newComparableName(aliases[0]))
+	}
 	for i, person := range d.members {
-		names[i] = newComparableName(b.people.aliases[person][0])
-		for j := range i {
-			if names[i].near(names[j]) && !(b.people.used[names[i].key] && b.people.used[names[j].key]) {
+		for j, other := range d.members[:i] {
+			if one, two := people.comparable[person], people.comparable[other]; one.near(two) && !(people.used[one.key] && people.used[two.key]) {
 				b.findings.add(nearNames, 1, func() string { return table.Quote(d.Speakers[j]) + " and " + table.Quote(d.Speakers[i]) })
 			}
 		}
@@ -23,6 +25,7 @@ func (b *builder) flagNearNames(d *draft) {
 
 type comparableName struct {
 	key     string
+	isRole  bool
 	letters []rune // without accents, spaces or punctuation
 	digits  string
 	words   []string
@@ -30,6 +33,7 @@ type comparableName struct {
 
 func newComparableName(name string) comparableName {
 	n := comparableName{key: nameKey(name)}
+	n.isRole = isRole(n.key)
 	plain := withoutAccents(n.key)
 	n.letters = []rune(table.Key(plain))
 	n.words = strings.FieldsFunc(plain, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
@@ -52,7 +56,7 @@ func (n comparableName) near(other comparableName) bool {
 		return false
 	case slices.Equal(n.letters, other.letters):
 		return true
-	case isRole(n.key) && isRole(other.key), len(other.words) > 1 && len(other.words[len(other.words)-1]) == 1:
+	case n.isRole && other.isRole, len(other.words) > 1 && len(other.words[len(other.words)-1]) == 1:
 		return false
 	case len(n.words) == 1 && len(other.words) == 2 && n.words[0] == other.words[0]:
 		return len(n.letters) > 2 && !isRole(n.words[0])

@@ -148,10 +148,15 @@ func (c *census) count(name string, marked bool) grade {
 	return who.grade
 }
 
+func (c *census) recurs(name string) bool {
+	who := c.spellings[name]
+	return who != nil && who.count > 1
+}
+
 // recurring is how often the commonest plausible name occurs.
 func (c *census) recurring() (most int) {
 	for _, who := range c.byKey {
-		if who.grade >= possibleName || !strings.Contains(who.key, " ") && who.count*3 > c.total {
+		if who.grade >= possibleName || who.count*3 > c.total {
 			most = max(most, who.count)
 		}
 	}
@@ -172,9 +177,9 @@ func (c *census) judge(name string, fresh bool) (isName, doubtful bool) {
 	}
 	switch {
 	case len(words) == 0:
-	case who.grade == unlikelyName:
-		isName = len(words) == 1 && (who.marked && !headingWords[who.key] || who.count > 1 && who.count*5 > c.total)
-		return isName, !isName && len(words) == 1 && (who.count > 1 || !headingWords[who.key])
+	case who.grade == unlikelyName: // only by recurring: "Answer", "First Graders"
+		isName = who.count > 1 && (who.marked || who.count*5 > c.total || c.dense && len(words) > 1) && isTitle(name)
+		return isName, !isName && (who.count > 1 || len(words) > 1 && isTitle(name))
 	case who.marked:
 		isName = who.grade == likelyName || who.count > 1 || fresh
 	case c.marked*4 >= c.total*3: // here speakers come with a time or a tag, and this one never does
@@ -186,6 +191,13 @@ func (c *census) judge(name string, fresh bool) (isName, doubtful bool) {
 		isName = fresh && (c.dense || !unicode.IsUpper(first) || isRole(words[0]) || isRole(words[len(words)-1]) || strings.Contains(name, "'s "))
 	}
 	return isName, !isName
+}
+
+// isTitle is true of one word, or of several whose last has a capital.
+func isTitle(name string) bool {
+	space := strings.LastIndexByte(name, ' ')
+	first, _ := utf8.DecodeRuneInString(name[space+1:])
+	return space < 0 || !unicode.IsLower(first)
 }
 
 // endsSentence reports whether a new speaker could well follow text.

@@ -69,22 +69,33 @@ func readSpeakerObject(data []byte, add func(from, to string) error) error {
 	return nil
 }
 
+var (
+	oldNames = wordSet("from name speaker old oldname original originalname alias")
+	newNames = wordSet("to new newname newspeaker rename renameto replacement merge mergeinto canonical pseudonym")
+)
+
 func readSpeakerTable(data []byte, add func(from, to string) error) error {
-	tables, err := table.Open(table.Bytes(data), table.Options{NoHeader: true})
-	if err != nil {
+	column := func(cells []string, headers map[string]bool) int {
+		return slices.IndexFunc(cells, func(cell string) bool { return headers[table.Key(cell)] })
+	}
+	tables, err := table.Open(table.Bytes(data), table.Options{Header: func(cells []string) table.Match {
+		if column(cells, oldNames) == absent || column(cells, newNames) == absent {
+			return table.No
+		}
+		return table.Yes
+	}})
+	if err == nil && tables[0].Match == table.Yes {
+		from, to := column(tables[0].Header, oldNames), column(tables[0].Header, newNames)
+		return tables[0].Each(func(r table.Row) error { return add(r.Cells[from], r.Cells[to]) })
+	}
+	if tables, err = table.Open(table.Bytes(data), table.Options{NoHeader: true}); err != nil {
 		return err
 	}
 	if len(tables[0].Header) < 2 {
 		return errors.New(`it needs two columns, such as "Zoe,Zoë Park" to merge a name and "Teacher," to drop one`)
 	}
-	headers := []string{"from", "name", "speaker", "old", "oldname", "original", "alias"}
-	first := true
 	return tables[0].Each(func(r table.Row) error {
-		isHeader := first && slices.Contains(headers, table.Key(r.Cells[0])) && r.Cells[1] != ""
-		if first = false; isHeader {
-			return nil
-		}
-		if slices.ContainsFunc(r.Cells[2:], func(cell string) bool { return cell != "" }) {
+		if strings.Join(r.Cells[2:], "") != "" {
 			return errors.New("it has more than two cells; put quotation marks around a name that holds a comma")
 		}
 		return add(r.Cells[0], r.Cells[1])
@@ -108,12 +119,13 @@ type spelling struct {
 
 // A roster is everyone named in one file.
 type roster struct {
-	renames   map[string]string // Options.Speakers, by key
-	spellings map[string]spelling
-	byKey     map[string]int
-	aliases   [][]string      // each person's names, before and after renaming
-	used      map[string]bool // the keys of renames that were met
-	dropped   int             // rows
+	renames    map[string]string // Options.Speakers, by key
+	spellings  map[string]spelling
+	byKey      map[string]int
+	aliases    [][]string       // each person's names, before and after renaming
+	comparable []comparableName // by person, as far as they have been needed
+	used       map[string]bool  // the keys of renames that were met
+	dropped    int              // rows
 }
 
 func newRoster(speakers Speakers) roster {
@@ -122,6 +134,15 @@ func newRoster(speakers Speakers) roster {
 		r.renames[nameKey(cleanName(from))] = cleanName(speakers[from])
 	}
 	return r
+}
+
+// addNicknames gives people the names that --speakers maps to them but that never head a row: they may be in the text.
+func (r *roster) addNicknames() {
+	for _, from := range slices.Sorted(maps.Keys(r.renames)) {
+		if person, ok := r.byKey[nameKey(r.renames[from])]; ok && !r.used[from] {
+			r.aliases[person], r.used[from] = append(r.aliases[person], from), true
+		}
+	}
 }
 
 func (r *roster) lookUp(raw string) spelling {

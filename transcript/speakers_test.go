@@ -10,7 +10,8 @@ import (
 func TestParseSpeakers(t *testing.T) {
 	want := Speakers{"Park, Zoe": "Zoë", "Teacher": ""}
 	for _, data := range []string{
-		"\"Park, Zoe\",Zoë\nTeacher,\n", "\ufeffFrom;To\r\nPark, Zoe;Zoë\r\nTeacher:;\r\n", "Teacher\t\nPark, Zoe\tZoë", `{"Park, Zoe": "Zoë", "Teacher": null}`,
+		"\"Park, Zoe\",Zoë\nTeacher,\n", "\ufeffFrom;To\r\nPark, Zoe;Zoë\r\nTeacher:;\r\n", "Teacher\t\nPark, Zoe\tZoë", "New name,why,Name\nZoë,typo,\"Park, Zoe\"\n,adult,Teacher",
+		`{"Park, Zoe": "Zoë", "Teacher": null}`,
 	} {
 		if got, err := ParseSpeakers([]byte(data)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gave %q, %v", data, got, err)
@@ -48,22 +49,22 @@ func TestNearNames(t *testing.T) {
 func TestAnonymize(t *testing.T) {
 	const speakers = "speaker,text\nZoë Park,%s\nWill Park,x\nMs. O'Neil,x\nStudent 4,x\n李明,x\nAna-María,x\nIbrahim,x\nBram,x\n"
 	for text, want := range map[string]string{
-		"Zoë Park's can, ZOE and zoe park": "Speaker 1's can, Speaker 1 and Speaker 1",
-		"Will will ask will park":          "Speaker 2 will ask Speaker 2",
-		"Park went to the park":            "[name] went to the park",
-		"Ms. O'Neil, a student, Zoes":      "Ms. Speaker 3, a student, Speaker 1",
-		"我觉得李明说得对":                         "我觉得Speaker 5说得对",
-		"@ana-maria Anatomy María":         "@Speaker 6 Anatomy Speaker 6",
-		"Ibrahim and Bram, Abraham":        "Speaker 8 and Speaker 7, Speaker 7",
+		"Zoë Park's can, ZOE and zoe park":  "Speaker 1's can, Speaker 1 and Speaker 1",
+		"Will will ask will park":           "Speaker 2 will ask Speaker 2",
+		"Park went to the park":             "[name] went to the park",
+		"Ms. O'Neil, a student, Zoes, Zoey": "Ms. Speaker 3, a student, Speaker 1, Speaker 1",
+		"我觉得李明说得对":                          "我觉得Speaker 5说得对",
+		"@ana-maria Anatomy María":          "@Speaker 6 Anatomy Speaker 6",
+		"Ibrahim and Bram, Abraham":         "Speaker 8 and Speaker 7, Speaker 7",
 	} {
 		var warnings string
-		opt := Options{Anonymize: true, Speakers: Speakers{"Ibrahim": "", "Bram": "Abraham", "Zoey": "Zoë"}, Warn: func(w string) { warnings += w }}
+		opt := Options{Anonymize: true, Speakers: Speakers{"Ibrahim": "", "Bram": "Abraham", "Zoey": "Zoë Park", "Sam": "Kim"}, Warn: func(w string) { warnings += w }}
 		f := mustParse(t, "zoe_park 2.csv", fmt.Sprintf(speakers, `"`+text+`"`), opt)
 		c := f.Conversations[0]
 		if c.Turns[0].Text != want || c.Name != "Speaker 1 2" || c.Speakers[6] != "Speaker 7" {
 			t.Errorf("%q became %q in %q among %q", text, c.Turns[0].Text, c.Name, c.Speakers)
 		}
-		if !strings.Contains(warnings, "cannot catch") || strings.Contains(warnings, "Zoey") {
+		if !strings.Contains(warnings, "cannot catch") || strings.Contains(warnings, "Sam") {
 			t.Errorf("got the warnings %q", warnings)
 		}
 	}

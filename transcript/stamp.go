@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // The values of Options.TimeFormat.
@@ -54,28 +56,32 @@ func offset(text string) stamp {
 
 // parseClock reads [h:]m:s[.fraction], and a timecode's h:m:s:frames without its frames.
 func parseClock(text string) (seconds float64, parts int, ok bool) {
-	whole, fraction := text, ""
-	if i := strings.IndexAny(text, ".,"); i >= 0 {
-		whole, fraction = text[:i], text[i+1:]
-	}
-	for part := range strings.SplitSeq(whole, ":") {
-		n, err := strconv.ParseUint(part, 10, 20)
-		if parts++; err != nil || parts > 4 || parts > 1 && parts < 4 && n > 59 {
+	for more := true; more; parts++ {
+		n, rest := cutDigits(text)
+		if len(rest) == len(text) || n > 1e6 || parts == 4 || parts > 0 && parts < 3 && n > 59 {
 			return 0, 0, false
 		}
-		if parts < 4 {
-			seconds = seconds*60 + float64(n)
+		if parts < 3 {
+			seconds = seconds*60 + n
 		}
+		text, more = strings.CutPrefix(rest, ":")
 	}
-	if fraction != "" {
-		n, err := strconv.ParseUint(fraction, 10, 32)
-		if err != nil {
+	if text != "" {
+		n, rest := cutDigits(text[1:])
+		if text[0] != '.' && text[0] != ',' || rest != "" || len(text) > 20 {
 			return 0, 0, false
 		}
-		scale := math.Pow10(len(fraction))
-		seconds = (seconds*scale + float64(n)) / scale
+		scale := math.Pow10(len(text) - 1)
+		seconds = (seconds*scale + n) / scale
 	}
-	return seconds, parts, parts > 1 && !math.IsNaN(seconds) && !math.IsInf(seconds, 0)
+	return seconds, parts, parts > 1
+}
+
+func cutDigits(text string) (n float64, rest string) {
+	for ; text != "" && isDigit(text[0]); text = text[1:] {
+		n = n*10 + float64(text[0]-'0')
+	}
+	return n, text
 }
 
 var (
@@ -98,7 +104,7 @@ func parseTimes(cell, format string) (start, end stamp, ok bool) {
 	if len(cell) > 100 {
 		return start, end, false
 	}
-	cell = strings.ToLower(strings.Trim(cleanText(cell), "[]()<>#'~ "))
+	cell = strings.ToLower(strings.Trim(norm.NFKC.String(cleanText(cell)), "[]()<>#'~ "))
 	if m := timeRange.FindStringSubmatch(cell); m != nil {
 		start, end = parseSimpleStamp(m[1], format), parseSimpleStamp(m[2], format)
 	} else {

@@ -98,6 +98,9 @@ func (t *tableReader) read(tr table.Row) (err error) {
 		if r.codes, err = t.codes(cells, t.labels); err != nil {
 			return &ColumnError{t.Header, err}
 		}
+		if t.classes != nil && r.codes == 0 {
+			t.flag(noMark, tr.Number)
+		}
 		t.readTimes(&r, cells)
 	}
 	if slices.Contains(tr.Dates, t.text) {

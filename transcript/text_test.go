@@ -8,6 +8,7 @@ import (
 func TestLines(t *testing.T) {
 	runCases(t, "a.txt", []parseCase{
 		{name: "no times", data: "Mei: Why?\nPark, Zoë: It expands\nand cools.\n\nMei: Oh.", want: "Mei: Why? | Park, Zoë: It expands and cools. | Mei: Oh."},
+		{name: "terminal colours", data: "\x1b[32m[0:04] Mei: Why?\x1b[0m", want: "Mei@4: Why?"},
 		{name: "one line", data: "Mei: Why?", want: "Mei: Why?"},
 		{name: "colons in continued lines", data: "Mei: We began at\n10:30 we measured: 4\nAt 10:30: cold.\nThe answer is: no.\nNote: twice.\nTwo reasons: gas\nZoë: Yes.",
 			want: "Mei: We began at 10:30 we measured: 4 At 10:30: cold. The answer is: no. Note: twice. Two reasons: gas | Zoë: Yes."},
@@ -53,6 +54,7 @@ func TestCues(t *testing.T) {
 		{name: "no empty lines", data: "1\n" + at4 + "Mei: It is\n42\n2\n" + at9 + "Zoë: So.", want: "Mei@4: It is 42 | Zoë@9: So."},
 		{name: "too many empty lines", data: "1\n\n" + at4 + "\nMei: Why?\n\n\n2\n\n" + at9 + "\nZoë: So.\n\n3\n", want: "Mei@4: Why? | Zoë@9: So."},
 		{name: "empty cues", data: "1\n" + at4 + "\n2\n" + at4 + "3\n" + at9 + "Zoë: So.", want: "Zoë@9: So.", warning: "2 rows with no text"},
+		{name: "a name like a heading", data: strings.Repeat(at4+"Mei: Why?\n\n"+at9+"First Graders: So.\n\n", 2), want: "Mei@4: Why? | First Graders@9: So. | Mei@4: Why? | First Graders@9: So."},
 		{name: "Webex", data: "WEBVTT\n\n1 \"Mei\" (123)\n" + at4 + "Why?\n\n2 \"Zoë\" (45)\n" + at9 + "So.", want: "Mei@4: Why? | Zoë@9: So."},
 		{name: "bad times", data: "WEBVTT\n\n" + at4 + "Mei: Why?\n\n00:09.000 --> soon\nZoë: So.", err: "line 6"},
 		{name: "no cues", data: "WEBVTT\n\n", err: "no turns with any text"},

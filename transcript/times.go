@@ -118,24 +118,30 @@ func mendThousands(d *draft) bool {
 	return true
 }
 
-// mendDayFractions rereads times that have lost their format, and show as a spreadsheet stores them: in days.
-// Nobody takes four turns in a tenth of a second.
+// mendDayFractions rereads times that have lost their format, and show as a spreadsheet stores them: in days, since
+// 1900 if they had a date. Nobody takes four turns in a tenth of a second.
 func mendDayFractions(d *draft) bool {
-	starts, latest := 0, 0.0
+	rises, low, high := 0, math.Inf(1), 0.0
 	for i, kind := range d.kinds {
-		switch t := *d.time(i); {
-		case kind == noStamp:
-		case kind != number || t >= 0.1:
+		if kind == noStamp {
+			continue
+		}
+		t := *d.time(i)
+		if i%2 == 0 && t > high {
+			rises++
+		}
+		if low, high = min(low, t), max(high, t); kind != number || high-low >= 0.1 {
 			return false
-		case i%2 == 0 && t > latest:
-			starts, latest = starts+1, t
 		}
 	}
-	if starts < 3 {
+	if rises < 3 {
 		return false
 	}
+	if low < 1 {
+		low = 0
+	}
 	for i := range d.kinds {
-		*d.time(i) = math.Round(*d.time(i)*day*100) / 100
+		*d.time(i) = math.Round((*d.time(i)-low)*day*100) / 100
 	}
 	return true
 }

@@ -32,19 +32,24 @@ func (b *builder) readWord(archive *unzip.Archive) error {
 	if err := archive.Scan(wordPart(archive), d.visit); err != nil {
 		return err
 	}
-	if t, err := table.FromRows(d.rows, b.opt.forTable()); err == nil && (t.Match == table.Yes || b.opt.NoHeader) {
-		return b.readTables([]*table.Table{t})
+	t, err := table.FromRows(d.rows, b.opt.forTable())
+	if err != nil || t.Match != table.Yes && !b.opt.NoHeader {
+		return b.readText(charset.UTF8(d.text))
 	}
-	text, err := charset.Detect(table.Bytes(bytes.ToValidUTF8(d.text, []byte("\ufffd"))), "")
-	if err != nil {
-		return err
+	// A small table beside a transcript in paragraphs is a list of who took part.
+	if 2*len(d.prose) > len(d.text) {
+		if style, err := b.surveyLines(charset.UTF8(d.prose), true); err == nil && style.isTranscript() && style.named > len(d.rows) {
+			b.findings.add(preamble, len(d.rows), at("a table"))
+			return b.readLines(charset.UTF8(d.prose), style)
+		}
 	}
-	return b.readText(text)
+	return b.readTables([]*table.Table{t})
 }
 
 // A document is the text of a Word file with tracked changes accepted, and without comments or text boxes.
 type document struct {
 	text      []byte     // a line for each paragraph and for each row of a table
+	prose     []byte     // text without the tables
 	rows      [][]string // of all the tables
 	paragraph []byte     // or a whole cell
 	cells     []string
@@ -108,5 +113,6 @@ func (d *document) breakLine() {
 		d.paragraph = append(bytes.TrimRight(d.paragraph, " "), ' ')
 		return
 	}
-	d.text, d.paragraph = append(append(d.text, d.paragraph...), '\n'), d.paragraph[:0]
+	line := append(d.paragraph, '\n')
+	d.text, d.prose, d.paragraph = append(d.text, line...), append(d.prose, line...), line[:0]
 }

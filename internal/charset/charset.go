@@ -3,6 +3,7 @@
 package charset
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -86,6 +87,14 @@ func Detect(src *io.SectionReader, name string) (*Text, error) {
 	return t.bySurvey(name != "")
 }
 
+// UTF8 is text that another format has already decoded. Any invalid bytes in it are replaced.
+func UTF8(data []byte) *Text {
+	if !utf8.Valid(data) {
+		data = bytes.ToValidUTF8(data, []byte("\ufffd"))
+	}
+	return &Text{Encoding: "UTF-8", src: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
+}
+
 func (t *Text) bySurvey(wantUTF8 bool) (*Text, error) {
 	s, err := survey(t.raw())
 	switch {
@@ -117,7 +126,7 @@ func (t *Text) raw() io.Reader { return io.NewSectionReader(t.src, t.skip, t.src
 
 // Reader reads the text from its start. Each Read fills its buffer, so that a scanner seldom has to retry.
 func (t *Text) Reader() io.Reader {
-	r := t.raw()
+	var r io.Reader = bufio.NewReaderSize(t.raw(), int(min(t.src.Size(), 64<<10)))
 	if t.decoder != nil {
 		r = transform.NewReader(r, t.decoder())
 	}
@@ -187,7 +196,10 @@ func survey(r io.Reader) (counts, error) {
 
 func (c *counts) add(chunk []byte, line int) {
 	if utf8.Valid(chunk) {
-		c.multibyte += (len(chunk) - utf8.RuneCount(chunk) + 1) / 2
+		// Counting is slow, and a few thousand settle the question.
+		if c.multibyte < max(2*c.invalid, 4096) {
+			c.multibyte += (len(chunk) - utf8.RuneCount(chunk) + 1) / 2
+		}
 		return
 	}
 	for len(chunk) > 0 {

@@ -69,6 +69,9 @@ func (c *cellReader) read(s *xmlscan.Scanner) error {
 	if len(text) > MaxCell {
 		return ErrCellTooLarge
 	}
+	if Trim(text) == "" {
+		return err
+	}
 	for len(c.row.Cells) <= c.column {
 		c.row.Cells = append(c.row.Cells, "")
 	}

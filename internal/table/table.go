@@ -14,6 +14,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/mechtrace/mechtrace/internal/charset"
 	"github.com/mechtrace/mechtrace/internal/unzip"
 )
@@ -22,7 +24,8 @@ const (
 	// MaxCell is the most bytes in a cell.
 	MaxCell = 1 << 20
 
-	maxColumns   = 16384 // as in Excel
+	maxColumns   = 16384   // as in Excel
+	maxCells     = 1 << 30 // empty ones too, which cost time but take no room in the file
 	maxTitleRows = 100
 	sampleRows   = 30
 )
@@ -190,9 +193,13 @@ func FromRecords(header []string, n int, fill func(i int, cells []string)) *Tabl
 // Each calls visit for each data row, in order. Errors, visit's too, come back with the sheet and row in front.
 func (t *Table) Each(visit func(Row) error) error {
 	t.Mended = Tally{}
+	rowsLeft := maxCells / max(len(t.Header), 1)
 	err := t.scan(t.headerRow, len(t.Header), func(r *rawRow) error {
 		if isBlank(r.Cells) {
 			return nil
+		}
+		if rowsLeft--; rowsLeft < 0 {
+			return fmt.Errorf("row %d: with %d columns it is over the limit of %d cells; remove the spare columns", r.Number, len(t.Header), maxCells)
 		}
 		cells, err := t.fit(r)
 		if err == nil {
@@ -288,5 +295,5 @@ func Key(header string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, header)
+	}, norm.NFKC.String(header))
 }
