@@ -118,7 +118,7 @@ func (b *builder) readTableOrLines(text *charset.Text) error {
 		b.setFormat(t.Format)
 		return b.readTables([]*table.Table{t})
 	}
-	if errors.Is(tableErr, table.ErrEmpty) || tableErr == nil && t.Match == table.Yes {
+	if errors.Is(tableErr, table.ErrEmpty) || tableErr == nil && t.Match == table.Yes && !isSpeech(t.Header[0]) {
 		return readTable()
 	}
 	claimsTable := tableExtensions[b.extension()]
@@ -133,7 +133,7 @@ func (b *builder) readTableOrLines(text *charset.Text) error {
 		return err
 	case style.isTranscript() && (!claimsTable || style.headed || style.named*2 > style.lines):
 		return b.readLines(text, style)
-	case claimsTable || tableErr == nil && t.Match == table.Maybe && len(t.Header) > 1:
+	case claimsTable || tableErr == nil && t.Match != table.No && len(t.Header) > 1:
 		return readTable()
 	case b.opt.NoSpeakers || style.timed*2 > style.lines:
 		style.nameless = true
@@ -141,4 +141,9 @@ func (b *builder) readTableOrLines(text *charset.Text) error {
 	}
 	return notTranscript{errors.New(`it names no speakers; begin each turn with "Name:", give a table a header with speaker ` +
 		"and text columns, or give --no-speakers to read it all as one person's")}
+}
+
+func isSpeech(line string) bool {
+	name, text := cutName(line)
+	return text != "" && gradeName(name) == likelyName
 }

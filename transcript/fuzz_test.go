@@ -80,6 +80,7 @@ func FuzzCues(f *testing.F) {
 
 func FuzzJSON(f *testing.F) {
 	fuzzText(f, "a.json", fixture(f, "inputs/rows.jsonl"),
+		`{"speaker":{"0":"A"},"text":["x"]}`,
 		`{"text":"a","segments":[{"start":NaN,"end":1,"text":"a","words":[{"word":"a","speaker":"S"}],"label":[3,7]}]}`,
 		`[{"id":"c","messages":[{"speaker":{"name":"A"},"text":"x","timestamp":[1,2]}]},{"b":[{"speaker":"B","text":"y","offsets":{"from":1}}]}]`)
 }

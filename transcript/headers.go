@@ -79,6 +79,6 @@ func (o *Options) forTable() table.Options {
 }
 
 func isPosition(given string) bool {
-	_, err := strconv.ParseUint(given, 10, 16)
+	_, err := strconv.ParseUint(given, 10, 31)
 	return err == nil
 }

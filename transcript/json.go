@@ -58,7 +58,7 @@ func (w *jsonWalker) tabulate(records []record, fileName string) *table.Table {
 	for _, r := range records {
 		for _, f := range r.fields {
 			info := w.info(f.key)
-			if _, ok := columns[info.plain]; !ok && (len(header) < maxJSONKeys || info.makesRecord && len(header) < 2*maxJSONKeys) {
+			if _, ok := columns[info.plain]; !ok && (len(header) < maxJSONKeys || (info.speaker || info.text) && len(header) < 2*maxJSONKeys) {
 				columns[info.plain], header, named = len(header), append(header, f.key), named || info.group
 			}
 		}

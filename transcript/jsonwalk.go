@@ -25,34 +25,11 @@ var (
 	wordLists = wordSet("words wordsegments tokens chars")
 )
 
-// A record is an object that holds one row.
-type record struct {
-	fields []field
-	group  string // names its conversation, if the file has several lists of turns
-}
-
-type field struct{ key, value string }
-
-func find(fields []field, such func(key string) bool) string {
-	for _, f := range fields {
-		if f.value != "" && such(f.key) {
-			return f.value
-		}
-	}
-	return ""
-}
-
-func valueOf(fields []field, keys ...string) (value string) {
-	for _, want := range keys {
-		value = cmp.Or(value, find(fields, func(key string) bool { return key == want }))
-	}
-	return value
-}
-
 // A node is what one JSON value holds.
 type node struct {
-	scalar  string  // its value, or its scalars joined if it is an array of them
-	fields  []field // if it is an object
+	scalar  string
+	items   []string // the scalars of an array, or of an object whose keys count rows
+	fields  []field  // if it is an object
 	records []record
 	isList  bool // the records are a list of turns, which may be a conversation of its own
 	key     string
@@ -67,9 +44,8 @@ type jsonWalker struct {
 }
 
 type keyInfo struct {
-	name, plain    string // name is shared by all the fields with this key
-	makesRecord    bool
-	speaker, group bool
+	name, plain          string // name is shared by all the fields with this key
+	speaker, text, group bool
 }
 
 func (w *jsonWalker) info(key string) keyInfo {
@@ -80,7 +56,7 @@ func (w *jsonWalker) info(key string) keyInfo {
 		info = keyInfo{name: key, plain: table.Key(key)}
 		info.speaker = rank == 0 || given(w.opt.SpeakerColumn)
 		info.group = conversationRole.rank(key) != absent || given(w.opt.ConversationColumn)
-		info.makesRecord = info.speaker || textRole.rank(key) == 0 || given(w.opt.TextColumn)
+		info.text = textRole.rank(key) == 0 || given(w.opt.TextColumn)
 		if len(w.keys) < 16*maxJSONKeys {
 			w.keys[key] = info
 		}
@@ -115,7 +91,6 @@ func (w *jsonWalker) value(depth int) (n node, err error) {
 
 // list reads an array's elements, or at depth 0 the file's values.
 func (w *jsonWalker) list(depth int) (all node, length int, err error) {
-	var scalars []string
 	var lists []node
 	votes := map[string]int{}
 	for ; w.More(); length++ {
@@ -123,8 +98,8 @@ func (w *jsonWalker) list(depth int) (all node, length int, err error) {
 		if err != nil {
 			return all, length, err
 		}
-		if n.scalar != "" && len(scalars) < maxClasses {
-			scalars = append(scalars, n.scalar)
+		if n.fields == nil && n.records == nil {
+			all.items = append(all.items, n.scalar)
 		}
 		if speaker := valueOf(n.fields, "speaker"); speaker != "" && len(votes) < maxMembers {
 			if votes[speaker]++; all.fields == nil || votes[speaker] > votes[all.fields[0].value] {
@@ -138,7 +113,7 @@ func (w *jsonWalker) list(depth int) (all node, length int, err error) {
 			all.records = append(all.records, n.records...)
 		}
 	}
-	all.scalar, all.records = strings.Join(scalars, ";"), append(all.records, joinLists(lists)...)
+	all.records = append(all.records, joinLists(lists)...)
 	return all, length, nil
 }
 
@@ -159,7 +134,7 @@ func joinLists(lists []node) (records []record) {
 }
 
 func (w *jsonWalker) object(depth int) (n node, err error) {
-	var children []node
+	var children, columns []node
 	var turns *node
 	isRecord, wordsSpeaker := false, ""
 	for w.More() {
@@ -173,7 +148,11 @@ func (w *jsonWalker) object(depth int) (n node, err error) {
 		if err != nil {
 			return n, err
 		}
-		child.key = info.name
+		if child.key = info.name; child.items != nil && len(columns) < maxJSONKeys {
+			columns = append(columns, child)
+		} else if isPosition(key) && child.records == nil {
+			n.items = append(n.items, child.scalar)
+		}
 		switch rank := slices.Index(turnLists, info.plain); {
 		case wordLists[info.plain] && child.scalar == "":
 			wordsSpeaker = cmp.Or(wordsSpeaker, valueOf(child.fields, "speaker"))
@@ -184,13 +163,17 @@ func (w *jsonWalker) object(depth int) (n node, err error) {
 		case child.records != nil && !info.speaker:
 			children = append(children, child)
 		case len(n.fields) < maxJSONKeys:
-			n.fields, isRecord = appendFields(n.fields, info, child), isRecord || info.makesRecord
+			n.fields, isRecord = appendFields(n.fields, info, child), isRecord || info.speaker || info.text
 		}
 	}
 	hasSpeaker := find(n.fields, func(key string) bool { return w.info(key).speaker }) != ""
+	speakers := slices.IndexFunc(columns, func(c node) bool { return speakerRole.rank(c.key) != absent || w.info(c.key).speaker })
 	switch {
 	case turns != nil:
 		n.records, n.isList = w.inherit(turns.records, n.fields), !hasSpeaker
+	case speakers >= 0 && slices.ContainsFunc(columns, func(c node) bool { return w.info(c.key).text }):
+		n.records, err = w.transpose(columns, len(columns[speakers].items))
+		n.isList = true
 	case isRecord && (hasSpeaker || !slices.ContainsFunc(children, func(c node) bool { return c.isList })):
 		if !hasSpeaker && wordsSpeaker != "" {
 			n.fields = append(n.fields, field{"speaker", wordsSpeaker})
@@ -199,39 +182,5 @@ func (w *jsonWalker) object(depth int) (n node, err error) {
 	case children != nil:
 		n.records, n.isList = w.inherit(joinLists(children), n.fields), true
 	}
-	return n, nil
-}
-
-// appendFields flattens the few nested values that tools put in a row.
-func appendFields(fields []field, key keyInfo, n node) []field {
-	switch {
-	case key.plain == "offsets": // whisper.cpp
-		return append(fields, field{"start_ms", valueOf(n.fields, "from")}, field{"end_ms", valueOf(n.fields, "to")})
-	case key.plain == "timestamp": // Whisper in Transformers: [start, end]
-		n.scalar = strings.Replace(n.scalar, ";", " - ", 1)
-	case n.scalar == "":
-		n.scalar = valueOf(n.fields, "name", "label", "id")
-	}
-	return append(fields, field{key.name, n.scalar})
-}
-
-// inherit hands an object's speaker and conversation down to the records in it.
-func (w *jsonWalker) inherit(records []record, outer []field) []record {
-	inMilliseconds := valueOf(outer, "audio_url", "audio_duration") != "" // AssemblyAI
-	outer = slices.DeleteFunc(slices.Clone(outer), func(f field) bool { return f.value == "" || !w.info(f.key).speaker && !w.info(f.key).group })
-	outer = outer[:min(len(outer), 4)]
-	for i := range records {
-		r := &records[i]
-		for j, f := range r.fields {
-			if inMilliseconds && (f.key == "start" || f.key == "end") {
-				r.fields[j].key += "_ms"
-			}
-		}
-		for _, f := range outer {
-			if valueOf(r.fields, f.key) == "" {
-				r.fields = append(r.fields, f)
-			}
-		}
-	}
-	return records
+	return n, err
 }

@@ -49,7 +49,7 @@ func isBoilerplate(line string) bool {
 // A textLine is a line taken apart on the guess that it begins a turn.
 type textLine struct {
 	start, end stamp
-	sureTime   bool // the time is in brackets, so is not something said
+	sureTime   bool // the time is in brackets or too exact to be something said
 	name, text string
 	afterTime  string // the line without its time, should name prove not to be one
 }
@@ -105,7 +105,7 @@ func (l *textLine) cutTime(text string, bare bool) string {
 	if l.start, l.end, _ = parseTimes(m[1], ""); l.start.kind == noStamp {
 		return text
 	}
-	l.sureTime = !isDigit(text[0])
+	l.sureTime = !isDigit(text[0]) || strings.Count(m[1], ":") > 1 || strings.Contains(m[0], "\t")
 	return text[len(m[0]):]
 }
 
@@ -236,7 +236,7 @@ func (r *lineReader) readNamed(number int, line string) error {
 	case timed && l.afterTime == "" && (l.sureTime || r.said.Len() > 0 || !r.open):
 		r.pending, r.fresh = l.start, true
 		return nil
-	case r.nameless || timed && r.open && (l.sureTime || r.timed*2 > r.lines):
+	case r.nameless || timed && r.open && l.sureTime:
 		turn.text = l.afterTime
 	default:
 		if doubtful && r.open {

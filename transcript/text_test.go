@@ -13,6 +13,8 @@ func TestLines(t *testing.T) {
 		{name: "colons in continued lines", data: "Mei: We began at\n10:30 we measured: 4\nAt 10:30: cold.\nThe answer is: no.\nNote: twice.\nTwo reasons: gas\nZoë: Yes.",
 			want: "Mei: We began at 10:30 we measured: 4 At 10:30: cold. The answer is: no. Note: twice. Two reasons: gas | Zoë: Yes."},
 		{name: "a time alone is not a speaker", data: "10:30 Mei: Why?\n10:31 - Zoë: So.\n10:32\tMei:\tOh.", want: "Mei@630: Why? | Zoë@631: So. | Mei@632: Oh."},
+		{name: "a time that is said", data: "0:04 Mei: We met at\n10:30 and left.\n00:00:09 Cold.\n1:05 Zoë: So.", want: "Mei@4: We met at 10:30 and left. Cold. | Zoë@65: So."},
+		{name: "a line like a header", data: "Mei: So, name, text\nZoë: Oh.", want: "Mei: So, name, text | Zoë: Oh."},
 		{name: "lower case", data: "mei: why\nzoe: so\nsam lee: oh\nmei: ok", want: "mei: why | zoe: so | sam lee: oh | mei: ok"},
 		{name: "details above", data: "Title: Cans\nDate: 3 March\nParticipants: Mei, Zoë\n\nMei: Why?\nZoë: So.\nMei: Oh.",
 			want: "Mei: Why? | Zoë: So. | Mei: Oh.", warning: "3 lines outside the conversation"},

@@ -2,8 +2,6 @@ package transcript
 
 import (
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/table"
 )
@@ -39,10 +37,6 @@ func (l *layout) findTimes(o *Options) {
 	l.startFormat = timeFormat(o, l.Header[l.start])
 	if l.end = find(endHeader); l.end != absent {
 		l.endFormat = timeFormat(o, l.Header[l.end])
-	}
-	if l.startFormat == "" && l.Format == "tsv" && slices.Equal(l.Header, []string{"start", "end", "text"}) &&
-		!l.holds(l.end, func(cell string) bool { return len(cell) < 3 || strings.ContainsAny(cell, ".,:") }) {
-		l.startFormat, l.endFormat = inMilliseconds, inMilliseconds // Whisper's TSV
 	}
 }
 

@@ -47,7 +47,7 @@ func (b *builder) mendTimes(d *draft) {
 			b.findings.add(maybeMinutes, 1, where)
 		}
 	}
-	if mendThousands(d) || mendDayFractions(d) {
+	if mendThousands(d) || mendDayFractions(d) || mendMilliseconds(d) {
 		b.findings.add(rescaledTimes, 1, where)
 	}
 }
@@ -114,6 +114,28 @@ func mendThousands(d *draft) bool {
 		if kind == grouped {
 			*d.time(i) = math.Round(*d.time(i) * 1000)
 		}
+	}
+	return true
+}
+
+// mendMilliseconds rereads whole numbers, such as those of Whisper's TSV, that as seconds would have every character
+// take several to say.
+func mendMilliseconds(d *draft) bool {
+	const slowest = 5 // seconds for a character
+	slow := 0
+	for i, turn := range d.Turns {
+		if d.kinds[2*i] != number || d.kinds[2*i+1] != number || turn.Start != math.Trunc(turn.Start) || turn.End != math.Trunc(turn.End) {
+			return false
+		}
+		if turn.End-turn.Start > max(100, slowest*float64(len(turn.Text))) {
+			slow++
+		}
+	}
+	if slow*5 < len(d.Turns)*4 {
+		return false
+	}
+	for i := range d.kinds {
+		*d.time(i) /= 1000
 	}
 	return true
 }
