@@ -185,8 +185,15 @@ def tiny_gemma(turns: list[str], texts: list[str]) -> None:
             remove_extra_whitespaces=False,
             normalization_rule_name="identity",
             user_defined_symbols=["<mask>", "\n", "\n\n", "<b>"],
-            **{"pad_id": 0, "eos_id": 1, "bos_id": 2, "unk_id": 3, "minloglevel": 2},
-            **{"pad_piece": "<pad>", "eos_piece": "<eos>", "bos_piece": "<bos>", "unk_piece": "<unk>"},
+            pad_id=0,
+            eos_id=1,
+            bos_id=2,
+            unk_id=3,
+            minloglevel=2,
+            pad_piece="<pad>",
+            eos_piece="<eos>",
+            bos_piece="<bos>",
+            unk_piece="<unk>",
         )
     tokenizer = transformers.GemmaTokenizer.from_pretrained(folder, add_bos_token=True, add_eos_token=True)
     tokenizer.padding_side = "right"

@@ -1,6 +1,7 @@
 package transformer
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +14,9 @@ import (
 	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 )
+
+// A fixed seed makes every run the same; -rapid.seed overrides it.
+func init() { flag.Set("rapid.seed", "1") }
 
 func TestPackPlacesEveryTextOnceInFewShapes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/csv"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -14,6 +15,9 @@ import (
 	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 	"github.com/mechtrace/mechtrace/internal/hub"
 )
+
+// A fixed seed makes every run the same; -rapid.seed overrides it.
+func init() { flag.Set("rapid.seed", "1") }
 
 func check(t *testing.T, err error) {
 	t.Helper()
