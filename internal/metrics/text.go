@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -43,6 +44,9 @@ func (r *Report) Heading() string {
 	return heading
 }
 
+// signalTitles spells out the names that would be unclear in a table.
+var signalTitles = map[string]string{"signal": "signal in use", "group": "group state", "classifier": "classifier's network alone"}
+
 func (w Windows) text() string {
 	const title = "Finding the moments"
 	if !w.RandomYield.Defined() {
@@ -51,7 +55,7 @@ func (w Windows) text() string {
 	t := Table{Title: fmt.Sprintf("%s (windows of %s, in %s)", title, counted(w.Width, "turn"), counted(w.Conversations, "conversation"))}
 	t.Add("ranked by", "top-window yield", "window rho")
 	for _, signal := range w.Signals {
-		t.Add(signal.Name, signal.Yield, signal.Rho)
+		t.Add(cmp.Or(signalTitles[signal.Name], signal.Name), signal.Yield, signal.Rho)
 	}
 	t.Add("chance", w.RandomYield, "")
 	return t.String()
@@ -122,7 +126,7 @@ func (h H1) membersTable() Table {
 }
 
 func (c Classifier) overallTable() Table {
-	t := Table{Title: "The classifier alone"}
+	t := Table{Title: "The classifier's evidence and classes"}
 	t.Add("AUC, evidence or none", c.AUC)
 	t.Add("accuracy", c.Accuracy)
 	t.Add("Cohen's kappa", c.Kappa)
