@@ -29,7 +29,7 @@ def train(x: torch.Tensor, y: torch.Tensor, rate: float, seed: int, steps: int) 
     for _ in range(steps):
         optimizer.zero_grad()
         rho = functional.softplus(raw)
-        w1, b1, w2, b2 = (theta + rho * torch.randn(n)).split(sizes)
+        w1, b1, w2, b2 = torch.split(theta + rho * torch.randn(n), sizes)
         hidden = functional.linear(x, w1.view(dim, dim), b1).relu_()
         logits = functional.linear(hidden, w2.view(classes, dim), b2)
         data = functional.cross_entropy(logits, y, weight=class_weights, reduction="sum") / rows
