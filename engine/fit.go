@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // DefaultRounds is the published number of rounds after round 0.
@@ -74,6 +77,10 @@ func Fit(ctx context.Context, e Engine, source Source, s Structure, o Options) (
 	}
 	f := &fitter{Options: o, corpus: corpus{engine: e, source: source, structure: &s, sum: o.Sum}, warned: map[string]bool{}}
 	defer func() { err = errors.Join(err, f.close()) }()
+	// An engine may compile on its first ascent. A trial lets it do so while the host reads the data.
+	var trial errgroup.Group
+	trial.Go(func() error { return (&Params{Structure: s}).ascend(ctx, e, NewCounts(s.Classes), 0, 0) })
+	defer func() { err = cmp.Or(err, trial.Wait()) }()
 	if err := f.survey(ctx); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from engine_report import Case, Result, write_report
 
@@ -26,7 +27,7 @@ PARTS: dict[str, list[tuple[Case, tuple[str, ...]]]] = {
 }
 
 
-def measure(command: list[str]) -> tuple[dict[str, float], float]:
+def measure(command: list[str]) -> tuple[dict[str, Any], float]:
     """Return what the command printed and its peak resident memory in MB."""
     # These variables would pin OpenBLAS to a slower kernel, and so flatter the engine.
     environment = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}

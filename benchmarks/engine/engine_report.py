@@ -10,7 +10,7 @@ import subprocess
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Case(NamedTuple):
@@ -30,11 +30,13 @@ class Result:
     warm_seconds: list[float] = field(default_factory=list)
     peak_mb: float = 0
     elbo: float | None = None
+    phases: list[dict[str, float]] = field(default_factory=list)
 
-    def add(self, printed: dict[str, float], peak_mb: float) -> None:
+    def add(self, printed: dict[str, Any], peak_mb: float) -> None:
         self.seconds.append(printed["seconds"])
         if "warm_seconds" in printed:
             self.warm_seconds.append(printed["warm_seconds"])
+            self.phases.append(printed["phases"])
         self.peak_mb = max(self.peak_mb, peak_mb)
         self.elbo = printed.get("elbo")
 

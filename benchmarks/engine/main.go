@@ -32,8 +32,9 @@ var (
 type result struct {
 	Seconds float64 `json:"seconds"`
 	// Warm is the time of all rounds, had the first taken as long as the rest.
-	Warm float64 `json:"warm_seconds"`
-	ELBO float64 `json:"elbo"`
+	Warm   float64            `json:"warm_seconds"`
+	ELBO   float64            `json:"elbo"`
+	Phases map[string]float64 `json:"phases"`
 }
 
 func main() {
@@ -85,14 +86,15 @@ func timeFit(e engine.Engine, source engine.Source, structure engine.Structure) 
 	if *hold {
 		options.Hold, options.Shrink, options.Anchor = true, 1, 0.1
 	}
-	start := time.Now()
-	fitted, err := engine.Fit(context.Background(), e, source, structure, options)
+	calls, start := phases{}, time.Now()
+	fitted, err := engine.Fit(context.Background(), timedEngine{e, calls}, source, structure, options)
 	if err != nil {
 		return err
 	}
-	last := len(ends) - 1
+	seconds, last := time.Since(start).Seconds(), len(ends)-1
 	return json.NewEncoder(os.Stdout).Encode(result{
-		Seconds: time.Since(start).Seconds(),
+		Seconds: seconds,
+		Phases:  calls.split(seconds),
 		Warm:    ends[last].Sub(ends[0]).Seconds() * float64(last+1) / float64(last),
 		ELBO:    fitted.ELBO[last],
 	})

@@ -35,7 +35,7 @@ var adam = kernel{"adam", func(in []*node) []*node {
 
 func (e *xlaEngine) Ascend(_ context.Context, a *engine.Ascent) ([][4]float64, error) {
 	logits := make([][4]float64, len(a.Logits))
-	return logits, e.within(func(s *scope) {
+	return logits, e.within(0, func(s *scope) {
 		classes, rows := len(a.Counts), len(a.Logits)
 		out := s.get(s.run(adam,
 			put(s, flatten(a.Logits), rows, 4),

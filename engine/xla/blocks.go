@@ -10,7 +10,7 @@ import (
 type block struct {
 	conversations []int
 	used, members int
-	turns         *array // [turnFields, step, lane]; nil until uploaded
+	turns         *array // [field, turn]; nil until uploaded
 }
 
 // What the device knows of a turn.
@@ -64,16 +64,17 @@ func (b *batch) packBlocks() {
 	}
 }
 
-// eachTurn visits a block's turns: turn t of conversation i stands at the given
-// place of a [step, lane] array, where consecutive turns run down a lane.
+// eachTurn visits a block's turns: turn t of conversation i, and its place in the block's arrays.
 func (b *batch) eachTurn(k *block, visit func(i, t, place int)) {
-	lanes, step, lane := b.blockTurns/b.steps, 0, 0
+	var offsets [laneSize]int
+	for turn := range offsets {
+		offsets[turn] = place(turn, b.blockTurns)
+	}
+	var turn uint
 	for _, i := range k.conversations {
 		for t := range b.conversations[i].Speakers {
-			visit(i, t, step*lanes+lane)
-			if step++; step == b.steps {
-				step, lane = 0, lane+1
-			}
+			visit(i, t, offsets[turn%laneSize]+int(turn/laneSize))
+			turn++
 		}
 	}
 }
@@ -100,7 +101,7 @@ func (b *batch) describe(s *scope, k *block) *array {
 		fields[fieldKind*n+place] = kindOf(class, c.Speakers[t] == c.Speakers[t-1])
 		fields[fieldPrevious*n+place] = c.Speakers[t-1]
 	})
-	k.turns = s.keep(put(s, fields, turnFields, b.steps, n/b.steps))
+	k.turns = s.keep(put(s, fields, turnAxes(n, turnFields)...))
 	return k.turns
 }
 
@@ -112,5 +113,5 @@ func (b *batch) putTurns(s *scope, k *block, values []float64) *array {
 			placed[place] = values[b.first[i]+t]
 		}
 	})
-	return put(s, placed, b.steps, b.blockTurns/b.steps)
+	return put(s, placed, turnAxes(b.blockTurns)...)
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 )
 
-// The kernels of a sweep over one block. Every array ends in [step, lane].
+// The kernels of a sweep over one block. Every array ends in the turnAxes.
 
 // floor bounds how far an emission may weigh a state down, in log odds. It keeps
 // the scan's odds finite, and e^-200 is as good as zero beside any transition.
@@ -15,10 +15,10 @@ const floor = -200
 // vectorise, so it has a kernel to itself rather than slow the arithmetic down.
 var lookUp = kernel{"look_up", func(in []*node) []*node {
 	kind, table := at(in[0], fieldKind), in[1]
-	wide := spread(kind, append([]int{termCount * 4}, kind.Shape().Dimensions...)...)
+	wide := graph.BroadcastPrefix(kind, termCount*4)
 	index := add(graph.MulScalar(wide, termCount*4), indexAlong(wide, 0))
 	terms := graph.Gather(graph.Reshape(table, -1), graph.ExpandAxes(index, -1))
-	return []*node{graph.Reshape(terms, append([]int{termCount, 2, 2}, kind.Shape().Dimensions...)...)}
+	return []*node{graph.Reshape(terms, turnAxes(kind.Shape().Size(), termCount, 2, 2)...)}
 }}
 
 // ofRoles returns the terms from the given one on, one for each role.
@@ -28,8 +28,8 @@ func ofRoles(terms *node, first int) *node {
 
 // emission returns the log weights (0, logOdds) less their maximum, along the "to" axis of like.
 func emission(logOdds, like *node) *node {
-	wide := spread(logOdds, like.Shape().Dimensions...)
-	signed := graph.Where(is(indexAlong(like, like.Rank()-3), 1), wide, graph.Neg(wide))
+	wide := spread(logOdds, like)
+	signed := graph.Where(is(indexAlong(like, like.Rank()-logOdds.Rank()-1), 1), wide, graph.Neg(wide))
 	return graph.ClipScalar(signed, floor, 0)
 }
 
@@ -41,11 +41,9 @@ func sameSpeaker(turns *node) *node {
 // emission, and starts the bound with the log of the scale that it took out of them.
 var weighMembers = kernel{"weigh_members", func(in []*node) []*node {
 	turns, base, lift, group, evidence := in[0], ofRoles(in[1], termBase), ofRoles(in[1], termLift), in[2], in[3]
-	dimensions := base.Shape().Dimensions
-	g := turns.Graph()
-	speaking := graph.Where(sameSpeaker(turns), graph.Const(g, int32(leaving)), graph.Const(g, int32(entering)))
-	emits := graph.Equal(indexAlong(base, 0), spread(speaking, dimensions...))
-	logWeights := add(add(base, mul(spread(group, dimensions...), lift)), graph.Where(emits, emission(evidence, base), graph.ZerosLike(base)))
+	speaking := graph.Where(sameSpeaker(turns), constant(turns, leaving), constant(turns, entering))
+	emits := graph.Equal(indexAlong(base, 0), spread(speaking, base))
+	logWeights := add(add(base, mul(spread(group, base), lift)), graph.Where(emits, emission(evidence, base), graph.ZerosLike(base)))
 	return []*node{graph.Exp(logWeights), graph.MaxScalar(evidence, 0)}
 }}
 
@@ -53,21 +51,18 @@ var weighMembers = kernel{"weigh_members", func(in []*node) []*node {
 // pair posteriors by role and the log normalisers, and returns q(state 1) too.
 var smoothChain = kernel{"smooth_chain", func(in []*node) []*node {
 	turns, byRole, member, pairSum, bound := in[0], in[1], in[2], in[3], in[4]
-	g := turns.Graph()
-	constant := func(v int) *node { return graph.Const(g, int32(v)) }
-	role := graph.Where(graph.Equal(at(turns, fieldPrevious), member), constant(leaving),
-		graph.Where(graph.Equal(at(turns, fieldSpeaker), member), constant(entering), constant(listening)))
+	role := graph.Where(graph.Equal(at(turns, fieldPrevious), member), constant(turns, leaving),
+		graph.Where(graph.Equal(at(turns, fieldSpeaker), member), constant(turns, entering), constant(turns, listening)))
 	weights := at(byRole, listening)
 	for _, other := range []int{leaving, entering} {
-		weights = graph.Where(spread(is(role, other), weights.Shape().Dimensions...), at(byRole, other), weights)
+		weights = graph.Where(spread(is(role, other), weights), at(byRole, other), weights)
 	}
 	pairs, growth := smooth(weights)
 
 	present := graph.LessThan(member, at(turns, fieldMembers))
-	dimensions := pairSum.Shape().Dimensions
-	mine := graph.Equal(indexAlong(pairSum, 0), spread(graph.Where(present, role, constant(nobody)), dimensions...))
+	mine := graph.Equal(indexAlong(pairSum, 0), spread(graph.Where(present, role, constant(turns, nobody)), pairSum))
 	return []*node{
-		graph.Where(mine, add(pairSum, spread(pairs, dimensions...)), pairSum),
+		graph.Where(mine, add(pairSum, spread(pairs, pairSum)), pairSum),
 		graph.Where(present, add(bound, graph.Log(growth)), bound),
 		reaching(pairs),
 	}
@@ -86,28 +81,28 @@ var weighGroup = kernel{"weigh_group", func(in []*node) []*node {
 	}
 	weights := mul(transitions, graph.Exp(emission(logOdds, transitions)))
 	return []*node{
-		spread(weights, pairs.Shape().Dimensions...),
+		spread(weights, pairs),
 		add(bound, sub(graph.MaxScalar(logOdds, 0), mul(group, logOdds))),
 	}
 }}
 
 // tally sums the pairs by kind, as addCounts reads them, and returns
 // q(the speaker is in T1) and q(the previous speaker is in S1). It is given
-// the list of kinds in the precision that its product should have.
+// the list of counted kinds in the precision that its product should have.
 var tally = kernel{"tally", func(in []*node) []*node {
 	turns, kinds, pairs, groupPairs, group := in[0], in[1], in[2], in[3], in[4]
 	n := group.Shape().Size()
 	flat := graph.Reshape(pairs, roleCells, n)
 	q := graph.Reshape(group, 1, n)
-	columns := graph.Concatenate([]*node{mul(flat, graph.OneMinus(q)), mul(flat, q), graph.Reshape(at(groupPairs, listening), 4, n)}, 0)
+	terms := graph.Concatenate([]*node{mul(flat, graph.OneMinus(q)), mul(flat, q), graph.Reshape(at(groupPairs, listening), 4, n)}, 0)
 	// A product, since a scatter would add in no fixed order on a GPU.
 	precision := kinds.DType()
-	kind := graph.ConvertDType(graph.Reshape(at(turns, fieldKind), 1, n), precision)
-	ofKind := graph.ConvertDType(graph.Equal(graph.ExpandAxes(kinds, 1), kind), precision)
+	kind := graph.ConvertDType(graph.Reshape(at(turns, fieldKind), n, 1), precision)
+	ofKind := graph.ConvertDType(graph.Equal(graph.ExpandAxes(kinds, 0), kind), precision)
 
 	same, left := sameSpeaker(turns), reaching(at(pairs, leaving))
 	return []*node{
-		graph.ConvertDType(contract(ofKind, 1, graph.ConvertDType(columns, precision), 1), dtypes.Float64),
+		graph.ConvertDType(contract(graph.ConvertDType(terms, precision), 1, ofKind, 0), dtypes.Float64),
 		graph.Where(same, left, reaching(at(pairs, entering))),
 		graph.Where(same, graph.ZerosLike(left), left),
 	}

@@ -27,27 +27,16 @@ func at(x *node, indices ...int) *node {
 	return graph.Reshape(graph.Slice(x, ranges...), x.Shape().Dimensions[len(indices):]...)
 }
 
-// corner returns the indices of x[0]...[0][i][0]..., with i on the given axis.
-func corner(x *node, axis int, i *node) []*node {
-	starts := slices.Repeat([]*node{graph.Const(i.Graph(), int32(0))}, x.Rank())
-	starts[axis] = i
-	return starts
-}
+// constant returns an integer in the graph that x belongs to.
+func constant(x *node, value int) *node { return graph.Const(x.Graph(), int32(value)) }
 
-// window returns n entries of x along an axis, from a computed start.
-func window(x *node, axis int, start *node, n int) *node {
-	sizes := slices.Clone(x.Shape().Dimensions)
-	sizes[axis] = n
-	return graph.DynamicSlice(x, corner(x, axis, start), sizes)
-}
-
-// spread repeats x over new leading axes until it has the given dimensions.
-func spread(x *node, dimensions ...int) *node {
-	return graph.BroadcastToDims(graph.ExpandLeftToRank(x, len(dimensions)), dimensions...)
+// spread repeats x over new leading axes until it has like's dimensions.
+func spread(x, like *node) *node {
+	return graph.BroadcastToDims(graph.ExpandLeftToRank(x, like.Rank()), like.Shape().Dimensions...)
 }
 
 // sumLeading adds up x's first axis, which is short. Unlike a reduction, plain
-// additions fuse with their neighbours and may stand inside a loop.
+// additions fuse with their neighbours.
 func sumLeading(x *node) *node {
 	sum := at(x, 0)
 	for i := 1; i < x.Shape().Dimensions[0]; i++ {
@@ -65,7 +54,7 @@ func contract(a *node, axisA int, b *node, axisB int) *node {
 // device. The body may use no node but those that it is given.
 func repeat(n *node, state, fixed []*node, body func(i *node, state, fixed []*node) []*node) []*node {
 	g := n.Graph()
-	all := slices.Concat([]*node{graph.Const(g, int32(0)), n}, state, fixed)
+	all := slices.Concat([]*node{constant(n, 0), n}, state, fixed)
 	signature := make([]shapes.Shape, len(all))
 	for i, x := range all {
 		signature[i] = x.Shape()
@@ -77,7 +66,7 @@ func repeat(n *node, state, fixed []*node, body func(i *node, state, fixed []*no
 	})
 	step := graph.NewClosure(g, func(g *graph.Graph) []*node {
 		in := parameters(g, "state", signature)
-		next := add(in[0], graph.Const(g, int32(1)))
+		next := add(in[0], constant(in[0], 1))
 		return slices.Concat([]*node{next, in[1]}, body(in[0], in[2:end], in[end:]), in[end:])
 	})
 	return graph.While(more, step, all...)[2:end]
@@ -88,4 +77,4 @@ func indexAlong(x *node, axis int) *node {
 	return graph.Iota(x.Graph(), shapes.Make(dtypes.Int32, x.Shape().Dimensions...), axis)
 }
 
-func is(x *node, value int) *node { return graph.Equal(x, graph.Const(x.Graph(), int32(value))) }
+func is(x *node, value int) *node { return graph.Equal(x, constant(x, value)) }

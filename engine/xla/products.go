@@ -1,9 +1,7 @@
 package xla
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"sort"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
@@ -21,10 +19,19 @@ var evaluate = kernel{"evaluate", func(in []*node) []*node {
 	return []*node{contract(terms, 1, graph.OnesLike(linear), 0)}
 }}
 
+// XLA's CPU product is much faster when its left side is already transposed.
+// transposeStrips does that in strips that fit the first-level cache. It is a
+// kernel of its own, or XLA would merge it into one slow strided walk.
+var transposeStrips = kernel{"transpose_strips", func(in []*node) []*node {
+	const strip = 64
+	return []*node{graph.Transpose(graph.Reshape(in[0], -1, strip, in[0].Shape().Dim(1)), 1, 2)}
+}}
+
 // weighRows returns a tile's sums of w z z' and of w z.
 var weighRows = kernel{"weigh_rows", func(in []*node) []*node {
-	z, weights := in[0], in[1]
-	return []*node{contract(mul(z, graph.ExpandAxes(weights, 1)), 0, z, 0), contract(weights, 0, z, 0)}
+	z, strips, weights := in[0], in[1], in[2]
+	columns := graph.Reshape(graph.Transpose(strips, 0, 1), z.Shape().Dim(1), -1)
+	return []*node{contract(mul(columns, graph.ExpandAxes(weights, 0)), 1, z, 0), contract(weights, 0, z, 0)}
 }}
 
 // cutTiles takes the largest size whose padding is a small share of the batch.
@@ -91,17 +98,15 @@ func (b *batch) Evaluate(ctx context.Context, f engine.Form, dst []float64) erro
 
 func evaluateIn[F float32 | float64](ctx context.Context, b *batch, f engine.Form, dst []float64) error {
 	width := b.frame.Width()
-	upload := func(s *scope) []*array {
-		return []*array{put(s, narrow[F](f.Square, width*width), width, width), put(s, narrow[F](f.Linear, width), width)}
-	}
-	return b.share(upload, func(form []*array) error {
-		return b.each(ctx, len(b.tiles), func(s *scope, i int) {
+	return b.each(ctx, len(b.tiles), func(s *scope, _ int) func(int) {
+		square, linear := put(s, narrow[F](f.Square, width*width), width, width), put(s, narrow[F](f.Linear, width), width)
+		return func(i int) {
 			from, to := b.span(i)
-			values := getAs[F](s, s.run(evaluate, tile[F](b, s, i), form[0], form[1])[0])
+			values := getAs[F](s, s.run(evaluate, tile[F](b, s, i), square, linear)[0])
 			for turn, v := range values[:to-from] {
 				dst[from+turn] = float64(v) + f.Constant
 			}
-		})
+		}
 	})
 }
 
@@ -112,28 +117,27 @@ func (b *batch) Moments(ctx context.Context, weights []float64) (*engine.Moments
 	return momentsIn[float32](ctx, b, weights)
 }
 
-// momentsIn adds the tiles' sums in float64, in an order that the data alone fixes.
+// momentsIn adds the tiles' sums in float64, in a fixed order.
 func momentsIn[F float32 | float64](ctx context.Context, b *batch, weights []float64) (*engine.Moments, error) {
-	const maxParts = 64
 	width := b.frame.Width()
-	parts := make([]*engine.Moments, min(maxParts, len(b.tiles)))
-	err := b.each(ctx, len(parts), func(s *scope, part int) {
+	parts := make([]*engine.Moments, min(b.workers, len(b.tiles)))
+	err := b.each(ctx, len(b.tiles), func(s *scope, worker int) func(int) {
 		m := engine.NewMoments(width)
-		for i := part; i < len(b.tiles) && ctx.Err() == nil; i += len(parts) {
+		parts[worker] = m
+		return func(i int) {
 			from, to := b.span(i)
-			if slices.Max(weights[from:to]) == 0 {
-				continue
+			weight := floats.Sum(weights[from:to])
+			if weight == 0 {
+				return
 			}
-			w := put(s, narrow[F](weights[from:to], b.tileTurns), b.tileTurns)
-			out := s.run(weighRows, tile[F](b, s, i), w)
+			z, w := tile[F](b, s, i), put(s, narrow[F](weights[from:to], b.tileTurns), b.tileTurns)
+			out := s.run(weighRows, z, s.run(transposeStrips, z)[0], w)
 			accumulate(m.Square, getAs[F](s, out[0]))
 			accumulate(m.Sum, getAs[F](s, out[1]))
-			m.Weight += floats.Sum(weights[from:to])
-			s.drop(w, out[0], out[1])
+			m.Weight += weight
 		}
-		parts[part] = m
 	})
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	total := engine.NewMoments(width)

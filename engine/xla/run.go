@@ -1,6 +1,7 @@
 package xla
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,43 +33,45 @@ type program struct {
 	graph *graph.Graph
 }
 
-// A scope runs kernels and owns the arrays that it makes. Like GoMLX, it reports
-// failure by panicking, which within turns into an error.
+// A scope runs kernels on one device and owns the arrays that it makes. Like
+// GoMLX, it reports failure by panicking, which within turns into an error.
 type scope struct {
 	*xlaEngine
-	owned []*array
+	device backends.DeviceNum
+	owned  []*array
 }
 
 // within runs job in a scope, and then frees the scope's arrays.
-func (e *xlaEngine) within(job func(*scope)) error {
+func (e *xlaEngine) within(number int, job func(*scope)) error {
 	e.running.RLock()
 	defer e.running.RUnlock()
 	if e.closed {
 		return errClosed
 	}
 	return device.Guard(func() {
-		s := &scope{xlaEngine: e}
+		s := &scope{xlaEngine: e, device: backends.DeviceNum(number % e.devices)}
 		defer func() { free(s.owned...) }()
 		job(s)
 	})
 }
 
-// each runs n jobs on the workers, each in its own scope.
-func (e *xlaEngine) each(ctx context.Context, n int, job func(s *scope, i int)) error {
-	return work.Each(ctx, n, e.workers, func(_, i int) error {
-		return e.within(func(s *scope) { job(s, i) })
+// each runs jobs 0 to n-1, dealt to the workers in turn so that a job always meets
+// the same device. A worker calls begin once, to upload what its jobs share; the
+// arrays of a job are freed when it ends.
+func (b *batch) each(ctx context.Context, n int, begin func(s *scope, worker int) (job func(i int))) error {
+	workers := min(n, b.workers)
+	err := work.Each(ctx, workers, workers, func(_, worker int) error {
+		return b.within(b.firstDevice+worker, func(s *scope) {
+			job := begin(s, worker)
+			shared := len(s.owned)
+			for i := worker; i < n && ctx.Err() == nil; i += workers {
+				job(i)
+				free(s.owned[shared:]...)
+				s.owned = s.owned[:shared]
+			}
+		})
 	})
-}
-
-// share uploads arrays once for the jobs that use starts, and frees them after.
-func (e *xlaEngine) share(put func(*scope) []*array, use func([]*array) error) error {
-	var shared []*array
-	err := e.within(func(s *scope) { shared, s.owned = put(s), nil })
-	if err != nil {
-		return err
-	}
-	defer free(shared...)
-	return use(shared)
+	return cmp.Or(err, ctx.Err())
 }
 
 func check(err error) {
@@ -105,18 +108,24 @@ func (s *scope) drop(arrays ...*array) {
 
 // put copies values to the device.
 func put[T float32 | float64 | int32](s *scope, values []T, dimensions ...int) *array {
-	buffer := checked(s.backend.BufferFromFlatData(0, values, shapes.Make(dtypes.FromGenericsType[T](), dimensions...)))
+	buffer := checked(s.backend.BufferFromFlatData(s.device, values, shapes.Make(dtypes.FromGenericsType[T](), dimensions...)))
 	a := checked(tensors.FromBuffer(s.backend, buffer))
 	s.owned = append(s.owned, a)
 	return a
 }
 
-// get copies a float64 array from the device.
+// get returns the values of a float64 array.
 func (s *scope) get(a *array) []float64 { return getAs[float64](s, a) }
 
+// getAs returns an array's values, which last only as long as it does: on the
+// CPU they are read in place, which saves a copy and a trip to another thread.
 func getAs[T float32 | float64](s *scope, a *array) []T {
+	buffer := checked(a.Buffer(s.backend, s.device))
+	if s.onHost {
+		return checked(s.backend.BufferData(buffer)).([]T)
+	}
 	values := make([]T, a.Size())
-	check(s.backend.BufferToFlatData(checked(a.Buffer(s.backend, 0)), values))
+	check(s.backend.BufferToFlatData(buffer, values))
 	return values
 }
 
@@ -124,9 +133,9 @@ func getAs[T float32 | float64](s *scope, a *array) []T {
 func (s *scope) run(k kernel, inputs ...*array) []*array {
 	buffers, signature := make([]backends.Buffer, len(inputs)), make([]shapes.Shape, len(inputs))
 	for i, a := range inputs {
-		buffers[i], signature[i] = checked(a.Buffer(s.backend, 0)), a.Shape()
+		buffers[i], signature[i] = checked(a.Buffer(s.backend, s.device)), a.Shape()
 	}
-	outputs := s.compiled(k, signature).RunWithBuffers(buffers, make([]bool, len(inputs)), 0)
+	outputs := s.compiled(k, signature).RunWithBuffers(buffers, make([]bool, len(inputs)), s.device)
 	s.owned = append(s.owned, outputs...)
 	return outputs
 }

@@ -2,52 +2,91 @@ package xla
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 )
 
-// messages is forward-backward over a two-state chain of steps x lanes turns,
-// given each turn's weights as [from, to, step, lane]. It returns, as the odds of
-// state 1, the forward message before each turn and the backward message after it.
+// The scan joins turns in fours, three times over, and is left with lanes of 64 turns.
+const (
+	radix    = 4
+	levels   = 3
+	laneSize = radix * radix * radix
+)
+
+// turnAxes returns the given dimensions followed by those of a block of n turns.
+func turnAxes(n int, leading ...int) []int {
+	return slices.Concat(leading, slices.Repeat([]int{radix}, levels), []int{n / laneSize})
+}
+
+// place returns where a turn stands in a block of n. Its last digits in base 4
+// come first, so that each level of the scan reads whole quarters of its array.
+func place(turn, n int) (index int) {
+	for range levels {
+		n /= radix
+		index, turn = index+turn%radix*n, turn/radix
+	}
+	return index + turn
+}
+
+// messages is forward-backward over a two-state chain whose turns' weights are
+// [from, to, turn]. It returns [2, turn]: as the odds of state 1, the forward
+// message before each turn and the backward message after it.
 //
 // A turn whose two rows are equal forgets all that came before, and so starts a
-// new chain. The very first turn must be one. That lets the block be read as a
-// ring, whose product from any lane round to itself has rank one: it is the
-// backward message times the forward message at that lane's start.
-//
-// The loops take 2 steps + log2(lanes) iterations, however long a chain is.
-func messages(weights *node) (forward, backward *node) {
-	g := weights.Graph()
-	steps, lanes := weights.Shape().Dimensions[2], weights.Shape().Dimensions[3]
-	count := func(n int) *node { return graph.Const(g, int32(n)) }
-	stepAt := func(weights, i *node) *node { return window(weights, 2, i, 1) }
+// new chain. The very first turn must be one. No loop runs over the turns, so
+// the kernels launched grow only with the logarithm of their number.
+func messages(weights *node) *node {
+	if weights.Rank() == 3 {
+		return ringMessages(weights)
+	}
+	var q [radix]*node
+	for i := range q {
+		q[i] = graph.Squeeze(graph.SliceAxis(weights, 2, graph.AxisElem(i)), 2)
+	}
+	scale := mul(mul(total(q[0]), total(q[1])), mul(total(q[2]), total(q[3])))
+	outer := messages(rescale(product(product(q[0], q[1]), product(q[2], q[3])), scale))
 
-	identity := graph.BroadcastToDims(graph.Reshape(graph.Const(g, []float64{1, 0, 0, 1}), 2, 2, 1, 1), 2, 2, 1, lanes)
-	perLane := repeat(count(steps), []*node{identity}, []*node{weights}, func(i *node, state, fixed []*node) []*node {
-		return []*node{chain(state[0], stepAt(fixed[0], i), total(state[0]))}
-	})[0]
-
-	ring := repeat(count(bits.Len(uint(lanes))-1), []*node{perLane, count(1)}, nil, func(_ *node, state, _ []*node) []*node {
-		span, length := state[0], state[1]
-		next := rotate(span, length)
-		return []*node{chain(span, next, mul(total(span), total(next))), add(length, length)}
-	})[0]
-	following := rotate(ring, count(1))
-	first := div(add(at(ring, 0, 1), at(ring, 1, 1)), add(at(ring, 0, 0), at(ring, 1, 0)))
-	last := div(sumLeading(at(following, 1)), sumLeading(at(following, 0)))
-
-	state := []*node{first, last, graph.BroadcastToDims(first, steps, lanes), graph.BroadcastToDims(last, steps, lanes)}
-	state = repeat(count(steps), state, []*node{weights}, func(i *node, state, fixed []*node) []*node {
-		mirror := sub(count(steps-1), i)
-		ahead, behind := stepAt(fixed[0], i), stepAt(fixed[0], mirror)
-		return []*node{
-			div(weigh(at(ahead, 0, 1), at(ahead, 1, 1), state[0]), weigh(at(ahead, 0, 0), at(ahead, 1, 0), state[0])),
-			div(weigh(at(behind, 1, 0), at(behind, 1, 1), state[1]), weigh(at(behind, 0, 0), at(behind, 0, 1), state[1])),
-			graph.DynamicUpdateSlice(state[2], state[0], corner(state[2], 0, i)),
-			graph.DynamicUpdateSlice(state[3], state[1], corner(state[3], 0, mirror)),
+	// Both directions walk in from their end of the four turns, and stop at their own.
+	// A division at each step would keep XLA from fusing the walk into one kernel.
+	one := graph.BroadcastToDims(graph.ExpandAxes(outer, 1), weights.Shape().Dimensions[1:]...)
+	zero := graph.OnesLike(one)
+	forward, turn := is(indexAlong(one, 0), 0), indexAlong(one, 1)
+	distance := graph.Where(forward, turn, sub(constant(turn, radix-1), turn))
+	for i := range radix - 1 {
+		w := func(from, to int) *node {
+			return graph.Where(forward, spread(at(q[i], from, to), one), spread(at(q[radix-1-i], to, from), one))
 		}
-	})
-	return state[2], state[3]
+		walks := graph.GreaterThan(distance, constant(turn, i))
+		zero, one = graph.Where(walks, add(mul(zero, w(0, 0)), mul(one, w(1, 0))), zero),
+			graph.Where(walks, add(mul(zero, w(0, 1)), mul(one, w(1, 1))), one)
+	}
+	return div(one, zero)
+}
+
+// ringMessages reads the lanes as a ring, and finds by doubling the product from
+// each lane round to itself. That passes the first turn, so it has rank one: it
+// is the backward message times the forward message at the lane's start.
+func ringMessages(lanes *node) *node {
+	doublings := constant(lanes, bits.Len(uint(lanes.Shape().Dim(2)))-1)
+	ring := repeat(doublings, []*node{lanes}, nil, func(i *node, state, _ []*node) []*node {
+		span := state[0]
+		next := rotate(span, graph.BitwiseShiftLeft(constant(i, 1), i))
+		return []*node{rescale(product(span, next), mul(total(span), total(next)))}
+	})[0]
+	following := rotate(ring, constant(ring, 1))
+	both := func(state int) *node {
+		like := at(ring, 0)
+		forward, backward := add(at(ring, 0, state), at(ring, 1, state)), sumLeading(at(following, state))
+		return graph.Where(is(indexAlong(like, 0), 0), spread(forward, like), spread(backward, like))
+	}
+	return div(both(1), both(0))
+}
+
+// rotate gives each lane the value of the lane n places on, round the ring.
+func rotate(x, n *node) *node {
+	zero := constant(n, 0)
+	return graph.DynamicSlice(graph.Concatenate([]*node{x, x}, 2), []*node{zero, zero, n}, x.Shape().Dimensions)
 }
 
 // weigh returns the product of (w0, w1) with (1, odds).
@@ -55,29 +94,25 @@ func weigh(w0, w1, odds *node) *node { return add(w0, mul(w1, odds)) }
 
 func total(squares *node) *node { return sumLeading(sumLeading(squares)) }
 
-// chain returns the 2 x 2 products a b / scale, over the two leading axes.
-func chain(a, b, scale *node) *node {
-	through := func(k int) *node {
-		return mul(graph.Slice(a, graph.AxisRange(), graph.AxisElem(k)), graph.Slice(b, graph.AxisElem(k)))
-	}
-	return div(add(through(0), through(1)), graph.ExpandLeftToRank(scale, a.Rank()))
-}
+func rescale(squares, scale *node) *node { return div(squares, spread(scale, squares)) }
 
-// rotate gives each lane the value of the lane n places on, round the ring.
-func rotate(x, n *node) *node {
-	axis := x.Rank() - 1
-	return window(graph.Concatenate([]*node{x, x}, axis), axis, n, x.Shape().Dimensions[axis])
+// product multiplies 2 x 2 matrices, which stand on the two leading axes.
+func product(a, b *node) *node {
+	through := func(k int) *node {
+		return mul(graph.SliceAxis(a, 1, graph.AxisElem(k)), graph.SliceAxis(b, 0, graph.AxisElem(k)))
+	}
+	return add(through(0), through(1))
 }
 
 // smooth returns a chain's pair posteriors, shaped like its weights, and the
 // factor that each turn adds to the total weight of its paths.
 func smooth(weights *node) (pairs, growth *node) {
-	forward, backward := messages(weights)
-	dimensions := weights.Shape().Dimensions
-	expand := func(odds *node, axis int) *node {
-		return graph.Where(is(indexAlong(weights, axis), 1), spread(odds, dimensions...), graph.OnesLike(weights))
+	odds := messages(weights)
+	forward, backward := at(odds, 0), at(odds, 1)
+	along := func(axis int, odds *node) *node {
+		return graph.Where(is(indexAlong(weights, axis), 1), spread(odds, weights), graph.OnesLike(weights))
 	}
 	to0, to1 := weigh(at(weights, 0, 0), at(weights, 1, 0), forward), weigh(at(weights, 0, 1), at(weights, 1, 1), forward)
-	paths := mul(mul(expand(forward, 0), weights), expand(backward, 1))
-	return div(paths, spread(weigh(to0, to1, backward), dimensions...)), div(add(to0, to1), graph.OnePlus(forward))
+	paths := mul(mul(along(0, forward), weights), along(1, backward))
+	return rescale(paths, weigh(to0, to1, backward)), div(add(to0, to1), graph.OnePlus(forward))
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/engine/internal/work"
 )
 
 // A sweeper takes one block through the kernels. Its arrays stay on the device.
@@ -24,20 +27,40 @@ type sweeper struct {
 
 // eachBlock visits every block with a sweeper that lacks only its q(s).
 func (b *batch) eachBlock(ctx context.Context, p *engine.Transitions, evidence []float64, visit func(w *sweeper, i int)) error {
-	upload := func(s *scope) []*array {
-		noPairs := put(s, make([]float64, roleCells*b.blockTurns), roles, 2, 2, b.steps, b.blockTurns/b.steps)
-		return []*array{putTerms(s, p), putKinds(s, len(p.LogF)), noPairs}
-	}
-	return b.share(upload, func(shared []*array) error {
-		return b.each(ctx, len(b.blocks), func(s *scope, i int) {
+	return b.each(ctx, len(b.blocks), func(s *scope, _ int) func(int) {
+		table, kinds := putTerms(s, p), putKinds(s, len(p.LogF))
+		noPairs := put(s, make([]float64, roleCells*b.blockTurns), turnAxes(b.blockTurns, roles, 2, 2)...)
+		return func(i int) {
 			k := b.blocks[i]
 			turns := b.describe(s, k)
 			visit(&sweeper{
-				scope: s, block: k, coupled: p.Coupled, turns: turns, evidence: b.putTurns(s, k, evidence),
-				terms: s.run(lookUp, turns, shared[0])[0], kinds: shared[1], noPairs: shared[2],
+				scope: s, block: k, coupled: p.Coupled, turns: turns, kinds: kinds, noPairs: noPairs,
+				terms: s.run(lookUp, turns, table)[0], evidence: b.putTurns(s, k, evidence),
 			}, i)
-		})
+		}
 	})
+}
+
+// compile compiles the kernels of a sweep side by side, where running them would
+// compile one at a time.
+func (b *batch) compile(ctx context.Context, p *engine.Transitions, counting bool) error {
+	perTurn := func(leading ...int) shapes.Shape {
+		return shapes.Make(dtypes.Float64, turnAxes(b.blockTurns, leading...)...)
+	}
+	turns, kinds := shapes.Make(dtypes.Int32, turnAxes(b.blockTurns, turnFields)...), kindCount(len(p.LogF))
+	one, terms, byRole := perTurn(), perTurn(termCount, 2, 2), perTurn(roles, 2, 2)
+	var jobs []func()
+	need := func(k kernel, signature ...shapes.Shape) { jobs = append(jobs, func() { b.compiled(k, signature) }) }
+	need(smoothChain, turns, byRole, shapes.Make(dtypes.Int32), byRole, one)
+	need(lookUp, turns, shapes.Make(dtypes.Float64, kinds, termCount, 2, 2))
+	need(weighMembers, turns, terms, one, one)
+	if p.Coupled {
+		need(weighGroup, terms, byRole, one, one)
+	}
+	if counting {
+		need(tally, turns, shapes.Make(b.precision, kinds-1), byRole, byRole, one)
+	}
+	return work.Each(ctx, len(jobs), len(jobs), func(_, i int) error { return b.within(0, func(*scope) { jobs[i]() }) })
 }
 
 // sweep updates the members' chains and then the group's. It hands each member's
@@ -75,12 +98,15 @@ func (w *sweeper) smooth(weights *array, member int, pairs **array) *array {
 }
 
 func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
+	if err := b.compile(ctx, p, true); err != nil {
+		return nil, err
+	}
 	tallies, bounds := make([][]float64, len(b.blocks)), make([]float64, len(b.blocks))
 	err := b.eachBlock(ctx, p, evidence, func(w *sweeper, i int) {
 		w.group = b.putTurns(w.scope, w.block, m.Group)
 		w.sweep(nil)
 		out := w.run(tally, w.turns, w.kinds, w.pairs, cmp.Or(w.groupPairs, w.noPairs), w.group)
-		tallies[i], bounds[i] = w.get(out[0]), floats.Sum(w.get(w.bound))
+		tallies[i], bounds[i] = slices.Clone(w.get(out[0])), floats.Sum(w.get(w.bound))
 		group, speaker, previous := w.get(w.group), w.get(out[1]), w.get(out[2])
 		b.eachTurn(w.block, func(i, t, place int) {
 			turn := b.first[i] + t
@@ -105,12 +131,15 @@ func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []flo
 }
 
 func (b *batch) Infer(ctx context.Context, p *engine.Transitions, evidence []float64, sweeps int) ([]engine.Posterior, error) {
+	if err := b.compile(ctx, p, false); err != nil {
+		return nil, err
+	}
 	posteriors := make([]engine.Posterior, len(b.conversations))
 	for i, c := range b.conversations {
 		posteriors[i] = engine.Posterior{Group: make([]float64, len(c.Speakers)), Reasoning: make([]float64, len(c.Speakers)*c.Members)}
 	}
 	err := b.eachBlock(ctx, p, evidence, func(w *sweeper, _ int) {
-		w.group = put(w.scope, slices.Repeat([]float64{0.5}, b.blockTurns), b.steps, b.blockTurns/b.steps)
+		w.group = put(w.scope, slices.Repeat([]float64{0.5}, b.blockTurns), turnAxes(b.blockTurns)...)
 		for range sweeps - 1 {
 			if w.sweep(nil); ctx.Err() != nil {
 				return
@@ -127,5 +156,5 @@ func (b *batch) Infer(ctx context.Context, p *engine.Transitions, evidence []flo
 		group := w.get(w.group)
 		b.eachTurn(w.block, func(i, t, place int) { posteriors[i].Group[t] = group[place] })
 	})
-	return posteriors, cmp.Or(err, ctx.Err())
+	return posteriors, err
 }

@@ -85,26 +85,26 @@ func putTerms(s *scope, p *engine.Transitions) *array {
 	return put(s, table, kinds, termCount, 2, 2)
 }
 
-// putKinds uploads the list 0, 1, ... of the kinds, in the precision of products.
+// putKinds uploads the list of all kinds but the opening, in the precision of products.
 func putKinds(s *scope, classes int) *array {
-	kinds := floats.Span(make([]float64, kindCount(classes)), 0, float64(kindCount(classes)-1))
+	kinds := floats.Span(make([]float64, kindCount(classes)-1), 1, float64(kindCount(classes)-1))
 	if s.precision == dtypes.Float32 {
 		return put(s, narrow[float32](kinds, len(kinds)), len(kinds))
 	}
 	return put(s, kinds, len(kinds))
 }
 
-// addCounts adds a block's tally: for each kind, the members' pairs under each
-// group state and then the group's pairs.
+// addCounts adds a block's tally. Its rows are the members' pairs under each group
+// state and then the group's pairs, and its columns the kinds but the opening.
 func addCounts(n *engine.Counts, tally []float64, coupled bool) {
-	const columns = 2*roleCells + 4
+	columns := kindCount(len(n.NF)) - 1
 	eachCell(len(n.NF), func(c cell) {
-		row := tally[c.kind*columns:]
+		column := tally[c.kind-1:]
 		for l := range 2 {
-			n.NF[c.class][l][c.from][c.to] += row[l*roleCells+c.index]
+			n.NF[c.class][l][c.from][c.to] += column[(l*roleCells+c.index)*columns]
 		}
 		if coupled && c.index/4 == leaving {
-			n.NG[c.class][c.from%2][c.to%2] += row[2*roleCells+c.index%4]
+			n.NG[c.class][c.from%2][c.to%2] += column[(2*roleCells+c.index%4)*columns]
 		}
 	})
 }

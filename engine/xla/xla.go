@@ -9,8 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
@@ -23,35 +23,35 @@ import (
 type geometry struct {
 	tiles   []int // the turns in a tile, rising
 	blocks  []int // the turns in a block, rising; a longer conversation doubles the last
-	steps   int   // the turns that a lane of the scan walks in sequence
+	devices int   // that the work is spread over
 	workers int   // tiles or blocks in flight
+	onHost  bool  // the device is the CPU
 }
 
 // On a CPU, a tile or a block should stay in the caches of the core that has it.
-func cpuGeometry() geometry {
-	return geometry{tiles: []int{2048}, blocks: []int{1024, 16384}, steps: 16, workers: runtime.GOMAXPROCS(0)}
+func cpuGeometry(devices int) geometry {
+	return geometry{tiles: []int{4096}, blocks: []int{1024, 4096, 16384}, devices: devices, workers: devices, onHost: true}
 }
 
-// On a GPU, every step of a loop launches kernels, so they should be few and wide.
+// On a GPU, each kernel costs a launch, so they should be few and wide.
 func gpuGeometry() geometry {
-	return geometry{tiles: []int{4096, 65536}, blocks: []int{4096, 32768, 262144}, steps: 8, workers: 4}
+	return geometry{tiles: []int{4096, 65536}, blocks: []int{4096, 32768, 262144}, devices: 1, workers: 4}
 }
 
 // New returns the engine on an "xla" or "cuda" device. It compiles each graph
 // when first needed and keeps it, so one engine should serve a whole process.
 func New(d *device.Device) (engine.Engine, error) {
-	shape := cpuGeometry()
-	switch d.Name() {
-	case device.CUDA:
-		shape = gpuGeometry()
-	case device.CPU:
+	if d.Name() == device.CPU {
 		return nil, fmt.Errorf("the XLA engine needs the %s or %s backend, not %s", device.XLA, device.CUDA, d.Name())
 	}
 	backend, err := device.Graphs(d)
 	if err != nil {
 		return nil, err
 	}
-	e := &xlaEngine{backend: backend, geometry: shape, precision: dtypes.Float32, programs: map[string]*program{}}
+	e := &xlaEngine{backend: backend, geometry: cpuGeometry(backend.NumDevices()), precision: dtypes.Float32, programs: map[string]*program{}}
+	if d.Name() == device.CUDA {
+		e.geometry = gpuGeometry()
+	}
 	if d.Precision() == device.F64 {
 		e.precision = dtypes.Float64
 	}
@@ -62,7 +62,8 @@ type xlaEngine struct {
 	backend   backends.Backend
 	precision dtypes.DType // of the tiles
 	geometry
-	staging sync.Pool // of *[]float32 or *[]float64, on their way to a tile
+	batches atomic.Int64 // loaded so far
+	staging sync.Pool    // of *[]float32 or *[]float64, on their way to a tile
 
 	running  sync.RWMutex // Close waits for the calls that hold it
 	closed   bool
@@ -94,6 +95,7 @@ func (e *xlaEngine) Load(_ context.Context, frame engine.Frame, conversations []
 		b.turns += len(c.Speakers)
 		b.first[i+1] = b.turns
 	}
+	b.firstDevice = int(e.batches.Add(1) % int64(e.devices))
 	b.cutTiles()
 	b.packBlocks()
 	return b, nil
@@ -105,6 +107,7 @@ type batch struct {
 	conversations []engine.Conversation
 	first         []int // where each conversation starts among the turns, and where the last ends
 	turns         int
+	firstDevice   int // differs between batches, so that small ones run side by side
 
 	tileTurns  int
 	tiles      []*array // each nil until uploaded

@@ -1,8 +1,11 @@
 package xla
 
 import (
+	"errors"
+	"math"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/engine/enginetest"
 	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/internal/device/devicetest"
@@ -27,6 +30,65 @@ func TestConformance(t *testing.T) {
 		t.Run(precision, func(t *testing.T) {
 			devicetest.EachXLA(t, precision, func(t *testing.T, d *device.Device) { enginetest.Run(t, open(t, d), tolerance) })
 		})
+	}
+}
+
+// A GPU runs the same graphs at other sizes, with workers sharing one device and results copied back.
+func TestConformanceOfTheGPUsGeometryOnTheCPU(t *testing.T) {
+	e := open(t, devicetest.XLA(t, device.F32))
+	e.geometry = gpuGeometry()
+	enginetest.Run(t, e, enginetest.Float32)
+}
+
+// wave returns a conversation of one-dimensional turns, every third with evidence.
+func wave(turns, members int) engine.Conversation {
+	c := engine.Conversation{Members: members}
+	for t := range turns {
+		c.Speakers = append(c.Speakers, int32(t%members))
+		c.Vectors = append(c.Vectors, float32(math.Sin(float64(t))))
+		c.Labels = append(c.Labels, int8(t%3/2))
+	}
+	c.Feedback = c.Labels
+	return c
+}
+
+func fitWave(t *testing.T, e engine.Engine, dim int) *engine.Params {
+	t.Helper()
+	c := wave(100, 2)
+	c.Vectors = wave(100*dim, 1).Vectors
+	fitted, err := engine.Fit(t.Context(), e, engine.InMemory([]engine.Conversation{c}), engine.Structure{Dim: dim, Classes: 2}, engine.Options{Rounds: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fitted.Params
+}
+
+func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
+	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
+		const kernels = 9
+		e := open(t, d)
+		p := fitWave(t, e, 1)
+		for _, size := range [][2]int{{1, 1}, {77, 5}, {500, 3}, {1024, 2}} {
+			if _, err := engine.Apply(t.Context(), e, p, []engine.Conversation{wave(size[0], size[1])}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if len(e.programs) != kernels {
+			t.Errorf("compiled %d programs, want %d: %v", len(e.programs), kernels, e.programs)
+		}
+
+		if err := e.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := engine.Apply(t.Context(), e, p, []engine.Conversation{wave(3, 2)}); !errors.Is(err, errClosed) {
+			t.Errorf("a closed engine gave %v", err)
+		}
+	})
+}
+
+func TestThePlainGoDeviceIsRefused(t *testing.T) {
+	if _, err := New(devicetest.CPU(t)); err == nil {
+		t.Error("no error")
 	}
 }
 

@@ -63,7 +63,8 @@ func clientFor(path string) (*xla.Backend, error) {
 	if err := checkLibrary(path); err != nil {
 		return nil, err
 	}
-	config, options := path+",shared_buffers", pjrt.NamedValuesMap(nil)
+	// A CPU device runs one program at a time, so work is spread over one for each core.
+	config, options := path+",shared_buffers", pjrt.NamedValuesMap{"cpu_device_count": int64(runtime.GOMAXPROCS(0))}
 	if isCUDAPlugin(path) {
 		if !hasGPU() {
 			return nil, errors.New("it is a CUDA plugin, and no NVIDIA GPU or driver was found")
