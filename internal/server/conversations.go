@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/report"
@@ -112,7 +113,11 @@ func (s *Server) deleteConversation(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	return noContent(w, s.erase(func() error { return s.store.Delete(id) }, func(other int64) bool { return other == id }))
+	return noContent(w, s.eraseSome(id))
+}
+
+func (s *Server) eraseSome(ids ...int64) error {
+	return s.erase(func() error { return s.store.Delete(ids...) }, func(id int64) bool { return slices.Contains(ids, id) })
 }
 
 func (s *Server) deleteConversations(w http.ResponseWriter, _ *request) error {

@@ -99,6 +99,13 @@ func TestAnUnreadableFileOffersItsColumns(t *testing.T) {
 	if c := a.upload(f); c.Preview[1] != (report.Quote{Turn: 2, Speaker: "Benjamin", Text: "nor here"}) {
 		t.Errorf("read as %+v", c.Preview)
 	}
+	f.fields = []string{"text_column", "third", "replace", "1"}
+	a.call("POST conversations", f, http.StatusUnprocessableEntity)
+	a.call("GET conversations/1", nil, http.StatusOK)
+	f.fields[1] = "first"
+	if c, all := a.upload(f), a.listing().Conversations; c.Preview[0].Text != "it goes up" || len(all) != 1 || all[0].Name != "odd" {
+		t.Errorf("read again as %+v, leaving %+v", c.Preview, all)
+	}
 }
 
 func TestDeletedTextIsNowhereAndWasNeverLogged(t *testing.T) {

@@ -30,6 +30,7 @@ func TestBadRequestsGetANamedCause(t *testing.T) {
 		{"POST analyze", file{name: "empty.csv"}, 422, "empty.csv"},
 		{"POST analyze", file{"a.csv", "x", []string{"anonymize", "perhaps"}}, 400, "true or false"},
 		{"POST analyze", file{"a.csv", "x", []string{"file", "another"}}, 400, "more than one file"},
+		{"POST analyze", file{name: "a.csv", content: "speaker,text\n" + strings.Repeat("Ana,yes\nBen,no\n", mostTurns/2+1)}, 413, "250000 turns"},
 		{"GET conversations/9", nil, 404, "conversation 9"},
 		{"GET conversations/one", nil, 404, "whole number"},
 		{"GET conversations/1/turns/0/explanation", nil, 404, "turn 0"},

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -14,7 +16,12 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-const previewTurns = 5
+const (
+	previewTurns = 5
+	// A file's results are held in memory whole, which analyze avoids. A state is one member at one turn.
+	mostTurns  = 250_000
+	mostStates = 25_000_000
+)
 
 // reading says how an upload was read.
 type reading struct {
@@ -59,7 +66,19 @@ func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error
 	if file.Columns != nil {
 		how.Columns = file.Columns.Header
 	}
-	return file.Conversations, how, unusable(err)
+	return file.Conversations, how, cmp.Or(unusable(err), checkSize(file))
+}
+
+func checkSize(file transcript.File) error {
+	turns, states := 0, 0
+	for _, c := range file.Conversations {
+		turns, states = turns+len(c.Turns), states+len(c.Turns)*len(c.Speakers)
+	}
+	if turns > mostTurns || states > mostStates {
+		return refuse(http.StatusRequestEntityTooLarge, "%s: the app takes up to %d turns in a file, and %d turns times speakers; split it, or use the analyze command",
+			file.Path, mostTurns, mostStates)
+	}
+	return nil
 }
 
 func (r *request) flag(name string, value *bool) (err error) {
@@ -128,6 +147,16 @@ func (s *Server) addFile(w http.ResponseWriter, r *request) error {
 	conversations, how, err := r.read(s.active.Load().scheme)
 	if err != nil {
 		return err
+	}
+	// A file that is read again takes the place of its first reading, but only once the new one has worked.
+	if list := r.fields.Get("replace"); list != "" {
+		var ids []int64
+		if json.Unmarshal([]byte("["+list+"]"), &ids) != nil {
+			return refuse(http.StatusBadRequest, "replace must be conversations' ids with commas between")
+		}
+		if err := s.eraseSome(ids...); err != nil {
+			return err
+		}
 	}
 	return s.add(w, conversations, how)
 }

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	mostFieldBytes = 4 << 10
+	mostFieldBytes = 32 << 10
 	mostFields     = 32
 	mostNameRunes  = 200
 	// smallBody bounds the routes that take no file, so that they need no place in the queue.
-	smallBody = 64 << 10
+	smallBody = 632 << 10
 )
 
 // request is a call whose body has been read, into memory only: an upload never touches a temporary file.

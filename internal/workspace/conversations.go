@@ -171,12 +171,9 @@ func scanTurn(rows *sql.Rows, c *transcript.Conversation) error {
 	return nil
 }
 
-// Delete erases a conversation, its labels, and every cached vector.
-func (w *Workspace) Delete(id int64) error {
-	if _, err := w.Entry(id); err != nil {
-		return err
-	}
-	return w.deleteWhere("id = ?", id)
+// Delete erases those of the conversations that exist, their labels, and every cached vector.
+func (w *Workspace) Delete(ids ...int64) error {
+	return w.deleteWhere("id IN (SELECT value FROM json_each(?))", jsonColumn{ids})
 }
 
 // DeleteAll erases every conversation.

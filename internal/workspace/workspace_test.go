@@ -117,8 +117,8 @@ func TestDeleteLeavesNoTraceWhileStillOpen(t *testing.T) {
 	if folderHolds(t, dir, "secret") || folderHolds(t, dir, "weights") {
 		t.Error("deleted bytes are still on the disk")
 	}
-	if err := w.Delete(id); !errors.Is(err, ErrNotFound) {
-		t.Errorf("deleting twice: %v", err)
+	if _, err := w.Conversation(id); !errors.Is(err, ErrNotFound) {
+		t.Errorf("reading what was deleted: %v", err)
 	}
 	if e := must(w.Entry(kept)); e.Turns != 60 || e.Labelled != 40 {
 		t.Errorf("a neighbour suffered: %+v", e)

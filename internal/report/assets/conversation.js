@@ -133,7 +133,10 @@ export function showConversation(main, conversation, legend, { settings, params,
       pane, speakerShares(speakers)));
   rank();
 
-  const move = (by) => () => select(selected == null ? 0 : selected + by, true);
+  const move = (by) => () => {
+    select(selected == null ? 0 : selected + by, true);
+    list.node.focus({ preventScroll: true });
+  };
   const cycle = (by) => () => openMoment(moments[(Math.max(current, by < 0 ? 1 : 0) - 1 + by + moments.length) % moments.length]);
   onKeys(list.node, {
     Enter: move(0), ArrowDown: move(1), ArrowUp: move(-1), PageDown: move(10), PageUp: move(-10), Home: () => select(0), End: () => select(turns.length),

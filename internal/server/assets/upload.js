@@ -84,12 +84,13 @@ function send(file, item, open, chosen = {}, earlier = []) {
   queue = queue.then(async () => {
     try {
       if (file.size > uploadLimit()) throw new Error(`it is over the limit of ${Math.round(uploadLimit() / 2 ** 20)} MiB; split it, or use the command line`);
-      for (const c of earlier) if (!c.existing) await call("DELETE", `/conversations/${c.id}`);
-      const added = await call("POST", "/conversations", formOf(file, chosen));
-      fill(item, addedView(added, open, optionsForm(added.reading.columns, chosen, (next) => send(file, item, true, next, added.conversations))));
+      const added = await call("POST", "/conversations", formOf(file, { ...chosen, replace: earlier.join() }));
+      const ids = added.conversations.filter((c) => !c.existing).map((c) => c.id);
+      fill(item, addedView(added, open, optionsForm(added.reading.columns, chosen, (next) => send(file, item, true, next, ids))));
     } catch (error) {
-      fill(item, el("p", null, el("bdi.speaker", null, file.name), " was not added."), problem({ message: inPlainWords(error.message.replace(`${file.name}: `, "")) }),
-        el("details", { open: /--/.test(error.message) }, el("summary.quiet", null, "Change how it is read"), optionsForm(error.columns, chosen, (next) => send(file, item, true, next))));
+      fill(item, el("p", null, el("bdi.speaker", null, file.name), earlier.length ? " stays as it was first read." : " was not added."),
+        problem({ message: inPlainWords(error.message.replace(`${file.name}: `, "")) }),
+        el("details", { open: /--/.test(error.message) }, el("summary.quiet", null, "Change how it is read"), optionsForm(error.columns, chosen, (next) => send(file, item, true, next, earlier))));
       list.prepend(item);
     }
     const refused = list.querySelectorAll(".problem").length;

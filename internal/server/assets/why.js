@@ -10,8 +10,8 @@ export function weightedText(pieces, floor, describe) {
     if (piece.weight == null) return piece.text;
     const strength = Math.abs(piece.weight) / largest;
     const [hue, side] = piece.weight < 0 ? ["230 130 0", "against"] : ["40 140 220", "toward"];
-    return el(strength > 0.25 ? `span.word.${side}` : "span.word", { title: describe(piece), style: { background: `rgb(${hue} / ${0.55 * strength})` } },
-      piece.text, piece.rare && el("sup", null, "rare"));
+    const style = { background: `rgb(${hue} / ${0.55 * strength})` };
+    return el(strength > 0.25 ? `span.word.${side}` : "span.word", { title: describe(piece), style, "data-rare": piece.rare }, piece.text);
   }));
 }
 
