@@ -169,10 +169,10 @@ func (w *workbook) loadStyles(part string) error {
 		case s.Is(xmlscan.Start, "numFmt") && len(custom) < maxStyles:
 			custom[string(s.Attr("numFmtId"))] = parseFormat(string(s.Attr("formatCode")))
 		case s.Is(xmlscan.Start, "xf") && inCellStyles && len(w.formats) < maxStyles:
-			id := string(s.Attr("numFmtId"))
-			format, ok := custom[id]
+			id := s.Attr("numFmtId")
+			format, ok := custom[string(id)]
 			if !ok {
-				format = parseFormat(builtinFormats[id])
+				format = parseFormat(builtinFormats[string(id)])
 			}
 			w.formats = append(w.formats, format)
 		}
