@@ -146,19 +146,30 @@ func (f *fitter) restore() error {
 		f.state.Group = make([]float64, f.turns)
 		return nil
 	}
-	s := f.structure
-	if r.Next == nil || r.Run.Params == nil || r.Next.validateShapes() != nil ||
-		r.Next.Dim != s.Dim || r.Next.Classes != s.Classes || r.Next.KeepRows != s.KeepRows ||
-		r.Next.NoSystem != s.NoSystem || r.Next.NoFeedback != s.NoFeedback ||
-		r.Start < 0 || r.Start >= f.starts() || r.Round < 1 || r.Round > f.Rounds+1 || len(r.Run.ELBO) != r.Round ||
-		r.Run.KeptRound < 0 || r.Run.KeptRound >= r.Round || (len(r.Run.Score) != 0 && len(r.Run.Score) != r.Round) ||
-		len(r.Group) != f.turns || !within(r.Group, 1+1e-9) {
+	if !r.fits(f.structure) || r.Start >= f.starts() || r.Round > f.Rounds+1 || len(r.Group) != f.turns {
 		return errors.New("the snapshot is damaged, or comes from other data or settings; start the fit afresh")
 	}
 	f.state = *r
 	f.state.Group = slices.Clone(r.Group)
 	f.state.Run.ELBO, f.state.Run.Score = slices.Clone(r.Run.ELBO), slices.Clone(r.Run.Score)
 	return nil
+}
+
+// fits reports whether the snapshot is whole, and is of a model with this structure.
+func (r *Snapshot) fits(s *Structure) bool {
+	models := []*Params{r.Next, r.Run.Params}
+	if r.Best != nil {
+		models = append(models, r.Best.Params)
+	}
+	for _, p := range models {
+		if p == nil || p.validateShapes() != nil || p.Dim != s.Dim || p.Classes != s.Classes ||
+			p.KeepRows != s.KeepRows || p.NoSystem != s.NoSystem || p.NoFeedback != s.NoFeedback {
+			return false
+		}
+	}
+	run := &r.Run
+	return r.Start >= 0 && len(run.ELBO) == r.Round && (len(run.Score) == 0 || len(run.Score) == r.Round) &&
+		run.KeptRound >= 0 && run.KeptRound < r.Round && within(r.Group, 1+1e-9)
 }
 
 // round does one sweep and one M-step.

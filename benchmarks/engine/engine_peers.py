@@ -82,7 +82,7 @@ def dynamax(vectors: Vectors, evidence: NDArray[np.bool_], lengths: list[int]) -
     )
     start = time.perf_counter()
     fit = model.fit_em(parameters, properties, jax.numpy.asarray(batch), num_iters=ROUNDS, verbose=False)
-    _, log_probabilities = jax.block_until_ready(fit)
+    log_probabilities = np.asarray(fit[1])  # waits for the fit
     seconds = time.perf_counter() - start
     if not np.isfinite(log_probabilities).all():
         sys.exit("dynamax's fit is not finite")
