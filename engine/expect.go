@@ -22,8 +22,8 @@ type statistics struct {
 }
 
 // expect sweeps every conversation once, and updates q(s) in group. With hold,
-// the Gaussians never change: the vectors are read once, and no moments are summed.
-func (c *corpus) expect(ctx context.Context, p *Params, group []float64, hold bool) (st *statistics, err error) {
+// the Gaussians never change, so the vectors are read once. Moments are summed only for a refit.
+func (c *corpus) expect(ctx context.Context, p *Params, group []float64, hold, refit bool) (st *statistics, err error) {
 	densities := c.held
 	if densities == nil {
 		if densities, err = p.emissions(c.frame); err != nil {
@@ -54,7 +54,7 @@ func (c *corpus) expect(ctx context.Context, p *Params, group []float64, hold bo
 		}
 		st.counts.Add(counts)
 		st.correlate(s.conversations, m)
-		if hold {
+		if !refit {
 			return nil
 		}
 		return st.addMoments(ctx, s, m.Speaker)

@@ -177,7 +177,10 @@ func (f *fitter) round(ctx context.Context) error {
 	state := &f.state
 	swept := state.Next
 	hold := f.Hold && !f.KMeans
-	st, err := f.expect(ctx, swept, state.Group, hold)
+	// Keeping the best sweep makes no use of the last round's Gaussians.
+	unused := state.Round == f.Rounds && !f.KeepLast && len(state.Run.Score) > 0
+	refit := !hold && !unused
+	st, err := f.expect(ctx, swept, state.Group, hold, refit)
 	if err != nil {
 		return err
 	}
@@ -185,7 +188,7 @@ func (f *fitter) round(ctx context.Context) error {
 	if err := next.ascend(ctx, f.engine, st.counts, state.Round, f.Anchor); err != nil {
 		return err
 	}
-	if !hold {
+	if refit {
 		if err := f.fitEmissions(&next, st.moments); err != nil {
 			return err
 		}

@@ -2,47 +2,64 @@ package xla
 
 import (
 	"context"
+	"math"
 
-	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/mechtrace/mechtrace/engine"
 )
 
-// adam is a whole ascent in one loop. Its gradient is the counts less those
-// that the logits would give, less the decay.
+// adam is a whole ascent in one loop. Its gradient is the counts less those that
+// the logits would give, less the decay. Each scalar that it computed would be
+// one more kernel to compile, so it reads them all from a row of its schedule.
 var adam = kernel{"adam", func(in []*node) []*node {
-	logits, steps := in[0], in[1]
-	zeros := graph.ZerosLike(logits)
-	return repeat(steps, []*node{logits, zeros, zeros}, in[2:], func(i *node, state, fixed []*node) []*node {
-		logits, bias, counts := state[0], fixed[0], fixed[1]
-		rate, beta1, beta2, epsilon, decay := at(fixed[2], 0), at(fixed[2], 1), at(fixed[2], 2), at(fixed[2], 3), at(fixed[2], 4)
+	steps, logits, zeros := in[0], in[1], in[2]
+	return repeat(steps, []*node{logits, zeros, zeros}, in[3:], func(i *node, state, fixed []*node) []*node {
+		logits, bias, counts, schedule := state[0], fixed[0], fixed[1], fixed[2]
+		setting := func(column int) *node {
+			return graph.BroadcastToDims(graph.DynamicSlice(schedule, []*node{i, constant(i, column)}, []int{1, 1}), logits.Shape().Dimensions...)
+		}
+		rowSum := func(x *node) *node { return graph.ExpandAxes(sumLeading(graph.TransposeAllAxes(x, 2, 0, 1)), 2) }
 
 		weights := graph.Exp(add(graph.ExpandAxes(logits, 0), bias))
-		scale := div(graph.ReduceSum(counts, 2), graph.ReduceSum(weights, 2))
-		gradient := sub(graph.ReduceSum(sub(counts, mul(graph.ExpandAxes(scale, 2), weights)), 0), mul(decay, logits))
-
-		step := graph.OnePlus(graph.ConvertDType(i, dtypes.Float64))
-		average := func(beta, old, value *node) (next, unbiased *node) {
-			next = add(mul(beta, old), mul(graph.OneMinus(beta), value))
-			return next, div(next, graph.OneMinus(graph.Pow(beta, step)))
-		}
-		mean, fairMean := average(beta1, state[1], gradient)
-		square, fairSquare := average(beta2, state[2], mul(gradient, gradient))
-		return []*node{add(logits, div(mul(rate, fairMean), add(graph.Sqrt(fairSquare), epsilon))), mean, square}
+		expected := div(mul(weights, rowSum(counts)), rowSum(weights))
+		gradient := sub(graph.ReduceSum(sub(counts, expected), 0), mul(setting(decay), logits))
+		mean := add(gradient, mul(setting(beta1), sub(state[1], gradient)))
+		square := add(graph.Square(gradient), mul(setting(beta2), sub(state[2], graph.Square(gradient))))
+		step := div(mul(setting(fairRate), mean), add(graph.Sqrt(mul(square, setting(fairSquare))), setting(epsilon)))
+		return []*node{add(logits, step), mean, square}
 	})[:1]
 }}
 
+// The columns of a schedule, which has a row for each step.
+const (
+	decay = iota
+	beta1
+	beta2
+	epsilon
+	fairRate   // the rate, times the mean's bias correction
+	fairSquare // the square's bias correction
+	settings
+
+	scheduleRows = 64 // schedules are padded to a multiple of this, so as to share a shape
+)
+
 func (e *xlaEngine) Ascend(_ context.Context, a *engine.Ascent) ([][4]float64, error) {
+	var schedule []float64
+	steps := (a.Steps/scheduleRows + 1) * scheduleRows
+	for step := 1.0; step <= float64(steps); step++ {
+		schedule = append(schedule, a.Decay, a.Beta1, a.Beta2, a.Epsilon, a.Rate/(1-math.Pow(a.Beta1, step)), 1/(1-math.Pow(a.Beta2, step)))
+	}
 	logits := make([][4]float64, len(a.Logits))
 	return logits, e.within(0, func(s *scope) {
 		classes, rows := len(a.Counts), len(a.Logits)
 		out := s.get(s.run(adam,
-			put(s, flatten(a.Logits), rows, 4),
 			put(s, []int32{int32(a.Steps)}),
+			put(s, flatten(a.Logits), rows, 4),
+			put(s, make([]float64, rows*4), rows, 4),
 			put(s, flatten(a.Bias...), classes, rows, 4),
 			put(s, flatten(a.Counts...), classes, rows, 4),
-			put(s, []float64{a.Rate, a.Beta1, a.Beta2, a.Epsilon, a.Decay}, 5),
+			put(s, schedule, steps, settings),
 		)[0])
 		for r := range logits {
 			logits[r] = [4]float64(out[4*r:])

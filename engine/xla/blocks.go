@@ -26,7 +26,8 @@ const (
 )
 
 // blockSize returns the smallest size that holds the whole batch, or else the
-// largest, doubled until it holds the longest conversation.
+// largest, doubled until it holds the longest conversation. It stretches by up to
+// a quarter where that saves the workers a mostly empty last round of blocks.
 func (g *geometry) blockSize(turns, longest int) int {
 	size := g.blocks[len(g.blocks)-1]
 	if i := slices.IndexFunc(g.blocks, func(n int) bool { return n >= turns }); i >= 0 {
@@ -34,6 +35,13 @@ func (g *geometry) blockSize(turns, longest int) int {
 	}
 	for size < longest {
 		size *= 2
+	}
+	// span is the turns that the busiest device sweeps, allowing for gaps between conversations.
+	span := func(size int) int { return size * ((turns+turns/100-1)/(size*g.devices) + 1) }
+	for _, stretched := range []int{size + size/8, size + size/4} {
+		if turns > size*g.devices && 10*span(stretched) < 9*span(size) {
+			return stretched
+		}
 	}
 	return size
 }

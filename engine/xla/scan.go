@@ -64,20 +64,21 @@ func messages(weights *node) *node {
 	return div(one, zero)
 }
 
-// ringMessages reads the lanes as a ring, and finds by doubling the product from
-// each lane round to itself. That passes the first turn, so it has rank one: it
-// is the backward message times the forward message at the lane's start.
+// ringMessages reads the lanes as a ring, and finds by doubling a product from each
+// lane that goes at least once round. That passes the first turn, so it has rank
+// one: the backward message where it starts times the forward message where it ends.
 func ringMessages(lanes *node) *node {
-	doublings := constant(lanes, bits.Len(uint(lanes.Shape().Dim(2)))-1)
-	ring := repeat(doublings, []*node{lanes}, nil, func(i *node, state, _ []*node) []*node {
+	n := lanes.Shape().Dim(2)
+	doublings := bits.Len(uint(n - 1))
+	ring := repeat(constant(lanes, doublings), []*node{lanes}, nil, func(i *node, state, _ []*node) []*node {
 		span := state[0]
 		next := rotate(span, graph.BitwiseShiftLeft(constant(i, 1), i))
 		return []*node{rescale(product(span, next), mul(total(span), total(next)))}
 	})[0]
-	following := rotate(ring, constant(ring, 1))
+	before, after := rotate(ring, constant(ring, 2*n-1<<doublings)), rotate(ring, constant(ring, 1))
 	both := func(state int) *node {
 		like := at(ring, 0)
-		forward, backward := add(at(ring, 0, state), at(ring, 1, state)), sumLeading(at(following, state))
+		forward, backward := add(at(before, 0, state), at(before, 1, state)), sumLeading(at(after, state))
 		return graph.Where(is(indexAlong(like, 0), 0), spread(forward, like), spread(backward, like))
 	}
 	return div(both(1), both(0))

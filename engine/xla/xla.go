@@ -19,7 +19,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/device"
 )
 
-// A geometry holds the sizes that suit a kind of device. All are powers of two.
+// A geometry holds the sizes that suit a kind of device. All are multiples of 8 lanes.
 type geometry struct {
 	tiles   []int // the turns in a tile, rising
 	blocks  []int // the turns in a block, rising; a longer conversation doubles the last

@@ -5,7 +5,10 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/engine/cpu"
 	"github.com/mechtrace/mechtrace/engine/enginetest"
 	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/internal/device/devicetest"
@@ -84,6 +87,23 @@ func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
 			t.Errorf("a closed engine gave %v", err)
 		}
 	})
+}
+
+// A stretched block's ring of lanes is no power of two, so the scan's products overlap.
+func TestStretchedBlocksGiveTheSamePosteriors(t *testing.T) {
+	e, reference := open(t, devicetest.XLA(t, device.F64)), cpu.New()
+	e.blocks, e.devices, e.workers = []int{1024}, 1, 1
+	data := []engine.Conversation{wave(700, 3), wave(400, 2)}
+	if size := e.blockSize(1100, 700); size != 1152 {
+		t.Fatalf("blocks have %d turns, want 1152", size)
+	}
+	p := fitWave(t, reference, 1)
+	want := checked(engine.Apply(t.Context(), reference, p, data))
+	for i, got := range checked(engine.Apply(t.Context(), e, p, data)) {
+		if !floats.EqualApprox(got.Group, want[i].Group, 1e-10) || !floats.EqualApprox(got.Reasoning, want[i].Reasoning, 1e-10) {
+			t.Errorf("conversation %d differs from the cpu engine's", i)
+		}
+	}
 }
 
 func TestThePlainGoDeviceIsRefused(t *testing.T) {
