@@ -7,7 +7,7 @@ build:
 	go build -o bin/ ./cmd/...
 
 test: plugin
-	go test -timeout 18m ./...
+	go test -count=1 -timeout 18m ./...
 
 plugin:
 	scripts/get-plugin
@@ -38,3 +38,9 @@ compare: plugin
 
 starter:
 	go run ./cmd/train --example --backend cpu --out pipeline/starter.mt
+
+bench: plugin
+	benchmarks/engine/run $(ARGS)
+
+gpu-check:
+	scripts/gpu-check-pack

@@ -28,7 +28,7 @@ type embedTally struct {
 
 func (t embedTally) warn(r Runtime) {
 	if t.Stats.Cut > 0 {
-		r.warn("%d turns were cut at the encoder's limit of %d tokens", t.Stats.Cut, t.Stats.Limit)
+		r.warn("turns cut at the encoder's limit of %d tokens: %d", t.Stats.Limit, t.Stats.Cut)
 	}
 	if t.OddLengths > 0 {
 		r.warn("%d of the given vectors are far from unit length, which the model expects; they are used as they are", t.OddLengths)

@@ -59,7 +59,7 @@ func (c *command) writeVectors(ctx context.Context, data pipeline.Data, model *p
 	}
 	c.console.EndProgress()
 	if stats.Cut > 0 {
-		c.console.Warn(fmt.Sprintf("%d turns were cut at the encoder's limit of %d tokens", stats.Cut, stats.Limit))
+		c.console.Warn(fmt.Sprintf("turns cut at the encoder's limit of %d tokens: %d", stats.Limit, stats.Cut))
 	}
 	c.console.Info("wrote %d vectors of %d numbers to %s (%d distinct texts embedded, %d from the cache)",
 		len(texts), e.Width(), c.embed, stats.Embedded, stats.Cached)

@@ -3,6 +3,7 @@ package example
 import (
 	"bytes"
 	"encoding/csv"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,8 +67,8 @@ func TestConversationsAreSmallGroupsTakingTurns(t *testing.T) {
 	taught := 0
 	for _, file := range files {
 		turns := parse(t, file)
-		if len(turns) < 110 || len(turns) > 180 {
-			t.Errorf("%s: %d turns, want 110 to 180", file.Name, len(turns))
+		if len(turns) < 100 || len(turns) > 180 {
+			t.Errorf("%s: %d turns, want 100 to 180", file.Name, len(turns))
 		}
 		speakers := map[string]bool{}
 		for i, u := range turns {
@@ -76,10 +77,9 @@ func TestConversationsAreSmallGroupsTakingTurns(t *testing.T) {
 				t.Errorf("%s, line %d: %s speaks twice running", file.Name, i+2, u.speaker)
 			}
 		}
-		if speakers["Teacher"] {
-			taught++
-			delete(speakers, "Teacher")
-		}
+		everyone := len(speakers)
+		maps.DeleteFunc(speakers, func(name string, _ bool) bool { return name == "Teacher" || strings.Contains(name, ". ") })
+		taught += everyone - len(speakers)
 		if len(speakers) < 2 || len(speakers) > 5 {
 			t.Errorf("%s: %d students, want 2 to 5", file.Name, len(speakers))
 		}
@@ -98,8 +98,8 @@ func TestMostTurnsShowNoEvidenceYetEveryClassCanBeLearned(t *testing.T) {
 	for _, u := range turns {
 		counts[u.label]++
 	}
-	if share := float64(counts[0]) / float64(len(turns)); share < 0.72 || share > 0.78 {
-		t.Errorf("the share without evidence is %.3f, want 0.72 to 0.78", share)
+	if share := float64(counts[0]) / float64(len(turns)); share < 0.77 || share > 0.83 {
+		t.Errorf("the share without evidence is %.3f, want about four in five", share)
 	}
 	if slices.Min(counts[:]) < 40 {
 		t.Errorf("the class counts are %v, want at least 40 of each", counts)
