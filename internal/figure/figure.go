@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"slices"
 	"sort"
 	"strings"
 	"unicode"
@@ -47,7 +48,7 @@ func Write(w io.Writer, format string, r *pipeline.Result, window int, note stri
 	s := scene{Result: r, best: moments[0]}
 	s.first, s.last = max(0, s.best.First-window/2), min(len(r.Signal)-1, s.best.Last+window/2)
 	panels := s.panels()
-	foot := append(s.quotations(), wrap(style(7), s.key()+" "+note, width-2*margin)...)
+	foot := slices.Concat(s.quotations(), []line{{style(7), " "}}, wrap(style(7), s.key()+" "+note, width-2*margin))
 
 	const titleHeight, axisHeight, gap = 30, 26, 9
 	height := vg.Length(2*margin + titleHeight + axisHeight + lineHeight*len(foot))

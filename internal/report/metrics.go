@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -50,7 +51,7 @@ func summaryTable(m *metrics.Report) table {
 	t := table{
 		Title:  fmt.Sprintf("On %d labelled turns in %d of the conversations", m.LabelledTurns, m.LabelledConversations),
 		Header: []string{"Question", "Measure", "Value (95% interval)"},
-		Notes:  []string{"These figures flatter the model if it was trained on the same conversations. metrics.json has them all."},
+		Notes:  []string{"These figures flatter the model if it was trained on the same conversations. analyze writes these and more to metrics.json."},
 	}
 	if m.Circular {
 		t.Notes = append(t.Notes, metrics.CircularNote)
@@ -70,14 +71,11 @@ func windowTable(w metrics.Windows) table {
 		Notes: []string{fmt.Sprintf("Yield is the labelled reasoning in the top window of %d turns, as a share of that in the truly best one, "+
 			"averaged over the fully labelled conversations that are long enough (%d).", w.Width, w.Conversations)},
 	}
-	for i, signal := range w.Signals {
-		name := signal.Name
-		if i == 0 {
-			name += " (this report)"
-		}
-		t.add(name, t.cell(signal.Yield), t.cell(signal.Rho))
+	names := map[string]string{"signal": "This report's signal", "group": "The group's state", "classifier": "The classifier's network alone", "turn length": "The length of turns"}
+	for _, signal := range w.Signals {
+		t.add(cmp.Or(names[signal.Name], signal.Name), t.cell(signal.Yield), t.cell(signal.Rho))
 	}
-	t.add("chance", t.cell(w.RandomYield), "")
+	t.add("Chance", t.cell(w.RandomYield), "")
 	return t
 }
 

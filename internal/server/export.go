@@ -91,7 +91,7 @@ func (m *runner) exporter(w io.Writer, file string, window, top int, single bool
 	if !single {
 		return exporter{}, refuse(http.StatusBadRequest, "a figure shows one conversation; give its id as conversation")
 	}
-	draw := func(r *pipeline.Result) error { return figure.Write(w, format, r, window, m.notice()) }
+	draw := func(r *pipeline.Result) error { return figure.Write(w, format, r, window, m.model.Notice()) }
 	return exporter{draw, func() error { return nil }}, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/mechtrace/mechtrace/internal/report"
 	"github.com/mechtrace/mechtrace/internal/workspace"
@@ -84,7 +85,15 @@ func (s *Server) startModel(ctx context.Context, c Config) error {
 	if c.Encoder != "" {
 		s.encoders = map[string]string{m.model.Settings().Encoder: c.Encoder}
 	}
-	if err := s.activate(ctx, m, c.Progress); err != nil {
+	// The analyzer keeps its progress function, but once the server is up stderr is for the log alone.
+	var started atomic.Bool
+	defer started.Store(true)
+	progress := func(stage string, done, total int) {
+		if c.Progress != nil && !started.Load() {
+			c.Progress(stage, done, total)
+		}
+	}
+	if err := s.activate(ctx, m, progress); err != nil {
 		if c.Model == "" && id != starter.ID {
 			return fmt.Errorf("%s, the model last used in this workspace: %w (--model starter starts without it)", m.Name, err)
 		}

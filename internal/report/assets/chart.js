@@ -47,19 +47,18 @@ const painters = {
   },
   // Listeners follow the group and so all look alike. They are drawn faintly, to let each speaker's own turns stand out.
   lane(pen, row, columns) {
+    const ifSpoken = (t) => (row.speaks(t) ? row.value(t) : -1);
+    const spoken = columns.map((column) => maxOver(column, ifSpoken));
+    const mark = (column, height) => pen.fillRect(column.x, row.y + Math.round((row.height - height) / 2), Math.max(2, column.width - (column.width > 4 ? 1 : 0)), height);
+    pen.fillStyle = PAINT.model;
     for (const column of columns) {
-      const spoken = maxOver(column, (t) => (row.speaks(t) ? row.value(t) : -1));
-      if (spoken >= 0.5) {
-        Object.assign(pen, { fillStyle: PAINT.model, globalAlpha: spoken });
-        pen.fillRect(column.x, row.y, Math.max(2, column.width - (column.width > 4 ? 1 : 0)), row.height);
-        continue;
-      }
-      Object.assign(pen, { fillStyle: PAINT.model, globalAlpha: 0.2 * meanOver(column, row.value) });
+      pen.globalAlpha = 0.2 * meanOver(column, row.value);
       pen.fillRect(column.x, row.y, column.width, row.height);
-      Object.assign(pen, { fillStyle: PAINT.spoken, globalAlpha: 1 });
-      if (spoken >= 0) paintBar(pen, row, column, 0.25 + 0.75 * spoken);
     }
-    pen.globalAlpha = 1;
+    Object.assign(pen, { fillStyle: PAINT.spoken, globalAlpha: 1 });
+    columns.forEach((column, i) => spoken[i] >= 0 && spoken[i] < 0.5 && mark(column, Math.round((0.35 + 0.65 * spoken[i]) * row.height)));
+    pen.fillStyle = PAINT.model;
+    columns.forEach((column, i) => spoken[i] >= 0.5 && mark(column, row.height));
   },
   bars(pen, row, columns) {
     for (const column of columns) {

@@ -87,11 +87,5 @@ export function exportMenu(settings, conversation) {
   const list = () => fill(links, [...EXPORTS, ...(conversation ? FIGURES : [])].map(([file, name, about]) =>
     el("a", { download: "", href: `${API}/export/${file}?${new URLSearchParams({ ...settings, ...(conversation && { conversation }) })}` },
       el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about))));
-  const menu = el("details.menu", {
-    ontoggle: list,
-    onkeydown: (event) => event.key === "Escape" && (menu.open = false),
-    onfocusout: (event) => event.relatedTarget && !menu.contains(event.relatedTarget) && (menu.open = false),
-  }, el("summary.button", null, "Export"), links);
-  links.addEventListener("click", () => (menu.open = false));
-  return menu;
+  return el("details.menu", { ontoggle: list }, el("summary.button", null, "Export"), links);
 }

@@ -50,4 +50,10 @@ window.addEventListener("unhandledrejection", (event) => {
   if (event.reason.name === "AbortError") event.preventDefault();
   toast(event.reason);
 });
+for (const type of ["click", "keyup"]) {
+  document.addEventListener(type, (event) => {
+    const chosen = event.key === "Escape" || (type === "click" && event.target.closest("a"));
+    for (const menu of document.querySelectorAll(".menu[open]")) menu.open = !chosen && menu.contains(event.target);
+  });
+}
 acceptDrops(app);

@@ -45,7 +45,7 @@ export async function showModels(page, app, { signal }) {
     fill(compared, title, el("p.waiting", null, "Comparing…")).hidden = false;
     try {
       const comparison = await get(`/models/${id}/comparison`, signal);
-      fill(compared, title, comparisonView(comparison), el("p", null, button(`Use “${comparison.new.name}”`, () => use(id), { class: "primary", id: "use-new" })));
+      fill(compared, title, comparisonView(comparison), el("p", null, button(`Use “${comparison.new.name}”`, () => use(id), { class: comparison.auc_change?.low > 0 && "primary", id: "use-new" })));
     } catch (error) {
       fill(compared, title, problem(error));
     }
