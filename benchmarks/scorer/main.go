@@ -44,8 +44,8 @@ type workload struct {
 var workloads = []workload{
 	{"rnn-short", "rnn", 640, 10, 6, 0.5, false},
 	{"rnn", "rnn", 320, 45, 6, 0.5, false},
-	{"minilm-short", miniLM, 96, 10, 4, 0.5, false},
-	{"minilm", miniLM, 48, 45, 3, 0.5, false},
+	{"minilm-short", miniLM, 96, 10, 10, 0.5, false},
+	{"minilm", miniLM, 32, 45, 6, 0.5, false},
 	{"bert-base", scorer.DefaultEncoder, 32, 25, 3, 0.5, false},
 	{"bert-base-longest", scorer.DefaultEncoder, 16, 510, 1, 0, true},
 }
@@ -80,6 +80,7 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
+		console.Info("%s: epochs of %.2f s; PyTorch %.2f s", w.name, ours.epochs, peer.epochs)
 		times := fmt.Sprintf("| | | %.1f | | %.2f | ", ours.epochs[0], ours.bytes/1e9)
 		if !w.memoryOnly {
 			ratio := ours.typical() / peer.typical()

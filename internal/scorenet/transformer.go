@@ -19,7 +19,7 @@ type Transformer struct{ Config bert.Config }
 
 // tapeCells is the largest batch whose layers keep their intermediate values for the backward
 // pass (0.6 MB a cell in bert-base). A larger one computes them again, a layer at a time.
-var tapeCells = 3072
+var tapeCells = 2048
 
 // Shapes implements Body.
 func (m Transformer) Shapes() [][][]int {

@@ -11,9 +11,8 @@ from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 
 HERE = Path(__file__).parent
-WORDS = (
-    "[PAD] [UNK] [CLS] [SEP] [MASK] the gas water heat cool ##s ##ing rise fall so . , air cold warm".split()
-)
+WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "gas", "water", "heat", "cool"]
+WORDS += ["##s", "##ing", "rise", "fall", "so", ".", ",", "air", "cold", "warm"]
 LENGTHS = [5, 3, 17, 9, 4, 40, 3]
 Pick = Callable[[Tensor], Tensor]
 
