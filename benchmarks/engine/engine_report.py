@@ -90,6 +90,9 @@ def plot(results: list[Result], title: str, path: Path) -> None:
             if points := sorted((r.case[varied], median(r.seconds)) for r in along if r.runner == runner):
                 (handles[runner],) = axes.loglog(*zip(*points, strict=True), "o-", color=f"C{colour}")
         axes.set(xlabel=labels[varied], ylabel="seconds")
+        ticks = sorted({result.case[varied] for result in along})
+        axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+        axes.set_xticks([], minor=True)
     figure.legend(handles.values(), handles.keys(), loc="outside right center")
     figure.suptitle(title)
     figure.savefig(path, dpi=110)
