@@ -19,6 +19,7 @@ type corpus struct {
 	resident      []float32             // all vectors, if there is one shard
 	disk          *store.File           // all vectors, if there are several or there is a checkpoint
 	buffer        []float32
+	ahead         *readAhead
 	filled        int // turns that have their vectors
 }
 
@@ -36,36 +37,51 @@ func workingBytes(turns, members, dim int, keepRows bool) int64 {
 	if keepRows {
 		vector *= 2
 	}
-	return int64(turns) * int64(3*vector+64*members+128)
+	return int64(turns) * int64(4*vector+64*members+128)
 }
 
 func newCorpus(outlines []outline, s engine.Structure, memory int64) (*corpus, error) {
-	c := &corpus{dim: s.Dim, conversations: make([]engine.Conversation, len(outlines)), firstTurn: []int{0}, cuts: []int{0}}
-	costs := make([]int64, len(outlines))
-	var whole, largest int64
+	c := &corpus{dim: s.Dim, conversations: make([]engine.Conversation, len(outlines)), firstTurn: []int{0}, cuts: []int{0, len(outlines)}}
 	for i, o := range outlines {
 		c.firstTurn = append(c.firstTurn, c.firstTurn[i]+o.Turns)
-		costs[i] = workingBytes(o.Turns, o.Members, s.Dim, s.KeepRows)
-		whole, largest = whole+costs[i], max(largest, costs[i])
 	}
-	standing := int64(c.turns()) * standingBytes
-	if memory > 0 && standing+largest > memory {
-		return nil, fmt.Errorf("--memory is too small for %d turns and their longest conversation; give at least %dMiB", c.turns(), (standing+largest)>>20+1)
-	}
-	if memory > 0 && standing+whole > memory {
-		var used int64
-		for i, cost := range costs {
-			start := c.cuts[len(c.cuts)-1]
-			if used += cost; i > start && (standing+used > memory || c.firstTurn[i+1]-c.firstTurn[start] > shardTurns) {
-				c.cuts, used = append(c.cuts, i), cost
+	if memory > 0 {
+		if c.cuts = c.cut(outlines, s, memory); c.cuts == nil {
+			enough := int64(1 << 20)
+			for enough < memory || c.cut(outlines, s, enough) == nil {
+				enough *= 2
 			}
+			return nil, fmt.Errorf("--memory is too small for %d turns and their longest conversation; %dMiB is enough", c.turns(), enough>>20)
 		}
 	}
-	c.cuts = append(c.cuts, len(outlines))
 	if c.Shards() == 1 {
 		c.resident = make([]float32, c.turns()*c.dim)
 	}
 	return c, nil
+}
+
+// cut divides the conversations into shards that fit in memory, or returns nil if they cannot.
+func (c *corpus) cut(outlines []outline, s engine.Structure, memory int64) []int {
+	room := memory - int64(c.turns())*standingBytes
+	cuts := []int{0}
+	var whole, used int64
+	for i, o := range outlines {
+		cost, start := workingBytes(o.Turns, o.Members, s.Dim, s.KeepRows), cuts[len(cuts)-1]
+		if cost > room {
+			return nil
+		}
+		if whole, used = whole+cost, used+cost; i > start && (used > room || c.firstTurn[i+1]-c.firstTurn[start] > shardTurns) {
+			cuts, used = append(cuts, i), cost
+		}
+	}
+	if whole <= room {
+		return []int{0, len(outlines)}
+	}
+	// The fit keeps each shard's total moments, so very many small shards would cost more than they save.
+	if moments := int64(len(cuts)) * 8 * int64(s.Dim*s.Dim); moments > max(memory/8, 64<<20) {
+		return nil
+	}
+	return append(cuts, len(outlines))
 }
 
 func (c *corpus) turns() int { return c.firstTurn[len(c.conversations)] }
@@ -106,7 +122,7 @@ func (c *corpus) vectors(first, end int) ([]float32, error) {
 func (c *corpus) Shards() int { return len(c.cuts) - 1 }
 
 func (c *corpus) Shard(_ context.Context, i int) ([]engine.Conversation, error) {
-	vectors, err := c.vectors(c.cuts[i], c.cuts[i+1])
+	vectors, err := c.shardVectors(i)
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +132,30 @@ func (c *corpus) Shard(_ context.Context, i int) ([]engine.Conversation, error) 
 		shard[j].Vectors, vectors = vectors[:n:n], vectors[n:]
 	}
 	return shard, nil
+}
+
+// readAhead is the next shard's vectors, on their way from the disk while the engine works on this one.
+type readAhead struct {
+	shard   int
+	vectors []float32
+	done    chan error
+}
+
+func (c *corpus) shardVectors(i int) (vectors []float32, err error) {
+	var spare []float32
+	if c.ahead != nil && <-c.ahead.done == nil && c.ahead.shard == i {
+		spare, c.buffer = c.buffer, c.ahead.vectors
+		vectors = c.buffer
+	} else if vectors, err = c.vectors(c.cuts[i], c.cuts[i+1]); err != nil || c.resident != nil {
+		c.ahead = nil
+		return vectors, err
+	}
+	next := (i + 1) % c.Shards()
+	from, to := c.firstTurn[c.cuts[next]]*c.dim, c.firstTurn[c.cuts[next+1]]*c.dim
+	ahead := &readAhead{next, slices.Grow(spare[:0], to-from)[:to-from], make(chan error, 1)}
+	go func() { ahead.done <- c.disk.Read(ahead.vectors, int64(from)) }()
+	c.ahead = ahead
+	return vectors, nil
 }
 
 func (c *corpus) close() {

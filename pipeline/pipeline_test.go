@@ -66,7 +66,7 @@ func TestAnExplanationAddsUpAndNamesTheWord(t *testing.T) {
 	a := must(NewAnalyzer(t.Context(), devicetest.CPU(t), must(Starter())(t), AnalyzeOptions{}))(t)
 	defer a.Close()
 	const text = "okay the heat makes it evaporate"
-	file := must(transcript.Parse("talk.csv", []byte("speaker,text\nA,what now\nB,"+text+"\nA,oh\n"), transcript.Options{}))(t)
+	file := must(transcript.Parse(t.Context(), "talk.csv", []byte("speaker,text\nA,what now\nB,"+text+"\nA,oh\n"), transcript.Options{}))(t)
 	r := must(a.Analyze(t.Context(), file.Conversations))(t)[0]
 	x := must(a.Explain(t.Context(), r, 1))(t)
 	logOdds := x.Baseline

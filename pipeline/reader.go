@@ -47,7 +47,7 @@ func (r *reader) each(ctx context.Context, numbers []int, f func(number int, fil
 	}
 	paths := data.Paths
 	if len(numbers) < len(r.files) || quiet {
-		paths, data.Read.PartOf = nil, r.files
+		paths, data.Read.PartOf = nil, data.Paths
 		for _, number := range numbers {
 			paths = append(paths, r.files[number])
 		}

@@ -56,6 +56,8 @@ func TestShardsKeepWithinTheMemory(t *testing.T) {
 	}
 	_, err := newCorpus(outlines, engine.Structure{Dim: 8}, 50_000)
 	wantError(t, err, "--memory is too small")
+	_, err = newCorpus(slices.Repeat([]outline{{Turns: 400, Members: 4}}, 25_000), engine.Structure{Dim: 128}, 232<<20)
+	wantError(t, err, "512MiB is enough")
 }
 
 func trainOnRanks(t *testing.T, ranks int, data Data, o TrainOptions) (result trained, err error) {

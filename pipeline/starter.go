@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	_ "embed"
 	"slices"
 	"sync"
@@ -23,7 +24,7 @@ func Starter() (*Model, error) { return starter() }
 func Example() (Data, error) {
 	data := Data{Read: transcript.Options{Codebook: transcript.Russ()}}
 	for _, file := range example.Files() {
-		read, err := transcript.Parse(file.Name, file.Data, data.Read)
+		read, err := transcript.Parse(context.Background(), file.Name, file.Data, data.Read)
 		if err != nil {
 			return Data{}, err
 		}

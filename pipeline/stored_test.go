@@ -35,7 +35,7 @@ Cy,write that down,0
 
 func storedText(t *testing.T) Data {
 	read := transcript.Options{Codebook: transcript.Russ()}
-	return Data{Conversations: must(transcript.Parse("talk.csv", []byte(storedTalk), read))(t).Conversations, Read: read}
+	return Data{Conversations: must(transcript.Parse(t.Context(), "talk.csv", []byte(storedTalk), read))(t).Conversations, Read: read}
 }
 
 // storedRun is the run whose checkpoint is in the folder.

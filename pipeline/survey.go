@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -84,7 +85,8 @@ func (s *survey) add(c transcript.Conversation, file, place int, needsText bool)
 	seed := sha256.Sum256([]byte(o.Text))
 	priorities := rand.NewChaCha8(seed)
 	for _, turn := range c.Turns {
-		s.Sample = append(s.Sample, sampledTurn{priorities.Uint64(), turn.Text})
+		// A copy, since the text shares its memory with that of many other turns.
+		s.Sample = append(s.Sample, sampledTurn{priorities.Uint64(), strings.Clone(turn.Text)})
 	}
 	if len(s.Sample) > 4*reductionTurns {
 		s.trimSample()

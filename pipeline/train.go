@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"runtime/debug"
 	"time"
 
 	"github.com/mechtrace/mechtrace/classifier"
@@ -104,6 +105,9 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 		lap(&t.report.Seconds.Classifier)
 	}
 	t.reader = nil // lets go of the text
+	if t.Memory > 0 {
+		debug.FreeOSMemory() // XLA allocates outside Go's heap, so it cannot reuse what reading left there
+	}
 	return s, nil
 }
 

@@ -31,6 +31,9 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 	if t.given != nil {
 		s.Dim, s.Silence = t.given.Cols(), t.given.silence
 	}
+	if s.Dim > 0 && t.Encoder != "" && t.Encoder != encoder.Default {
+		t.shared().warn("the data brings its own vectors, so encoder %s is not used", t.Encoder)
+	}
 	e, batches := embedder{dim: s.Dim}, &batchProgress{}
 	if t.model.Chosen.Encoder = ""; s.Dim == 0 {
 		if e.encoder, err = openEncoder(ctx, t.device, t.Encoder, t.Runtime, batches); err != nil {

@@ -39,7 +39,7 @@ func TestOneConversationInEveryFormat(t *testing.T) {
 	for _, entry := range entries {
 		// The extension may lie, or be missing.
 		for _, name := range []string{entry.Name(), "a.csv", "a.txt", "a.json", "a.xlsx", "a.vtt", "a"} {
-			f, err := Parse(name, []byte(fixture(t, "inputs/"+entry.Name())), Options{Codebook: Russ()})
+			f, err := Parse(t.Context(), name, []byte(fixture(t, "inputs/"+entry.Name())), Options{Codebook: Russ()})
 			if got := brief(f.Conversations...); err != nil || got != briefOf(expected) {
 				t.Errorf("%s as %s: got %q, %v", entry.Name(), name, got, err)
 			}
@@ -164,7 +164,7 @@ func TestRoundTripThroughEveryFormat(t *testing.T) {
 			if i%2 == 1 && !strings.HasPrefix(data, "PK") {
 				data = "\ufeff" + strings.ReplaceAll(data, "\n", "\r\n")
 			}
-			f, err := Parse(name, []byte(data), Options{})
+			f, err := Parse(t.Context(), name, []byte(data), Options{})
 			if got := brief(f.Conversations...); err != nil || got != briefOf(turns) {
 				t.Errorf("%s, case %d:\ngot  %s, %v\nwant %s", name, i, got, err, briefOf(turns))
 				break

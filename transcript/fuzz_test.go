@@ -18,7 +18,7 @@ func checkPromises(t *testing.T, name, data string, flags uint8) {
 	if flags&8 != 0 {
 		opt.Codebook = Russ()
 	}
-	f, err := Parse(name, []byte(data), opt)
+	f, err := Parse(t.Context(), name, []byte(data), opt)
 	if err != nil {
 		if strings.Contains(err.Error(), "\n") {
 			t.Fatalf("the error is not one line: %q", err)

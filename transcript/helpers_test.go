@@ -46,7 +46,7 @@ func runCases(t *testing.T, fileName string, cases []parseCase) {
 		t.Run(c.name, func(t *testing.T) {
 			var warnings string
 			c.opt.Warn = func(message string) { warnings += message + "\n" }
-			f, err := Parse(fileName, []byte(c.data), c.opt)
+			f, err := Parse(t.Context(), fileName, []byte(c.data), c.opt)
 			switch got := brief(f.Conversations...); {
 			case c.err != "":
 				if err == nil || !strings.Contains(err.Error(), c.err) || !strings.HasPrefix(err.Error(), fileName+": ") {
@@ -63,7 +63,7 @@ func runCases(t *testing.T, fileName string, cases []parseCase) {
 
 func mustParse(t *testing.T, name, data string, opt Options) File {
 	t.Helper()
-	f, err := Parse(name, []byte(data), opt)
+	f, err := Parse(t.Context(), name, []byte(data), opt)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -50,13 +51,17 @@ func Each(ctx context.Context, paths []string, opt Options, visit func(File) err
 	}
 	r := reading{opt: &opt, taken: takenNames{}, renames: map[string]bool{}}
 	sources := findSources(paths, &r.findings)
-	all := slices.Clone(opt.PartOf)
+	whole := sources
+	if opt.PartOf != nil {
+		whole = findSources(opt.PartOf, new(findings))
+	}
+	var all []string
+	inFolder := map[string]bool{}
+	for _, s := range whole {
+		all, inFolder[s.path] = append(all, s.path), s.inFolder
+	}
 	for i, s := range sources {
-		if opt.PartOf != nil {
-			sources[i].inFolder = true
-		} else {
-			all = append(all, s.path)
-		}
+		sources[i].inFolder = inFolder[s.path]
 	}
 	done := 0
 	err := readInOrder(ctx, sources, fileNames(all), &opt, func(s source, b *builder, err error) error {
@@ -77,14 +82,17 @@ func Each(ctx context.Context, paths []string, opt Options, visit func(File) err
 }
 
 // Parse reads one file from memory. The name is used for messages and to name a conversation, never as a path.
-func Parse(name string, data []byte, opt Options) (File, error) {
+func Parse(ctx context.Context, name string, data []byte, opt Options) (File, error) {
 	if err := opt.Validate(); err != nil {
 		return File{}, err
 	}
 	opt.SkipBad = false
 	r := reading{opt: &opt, taken: takenNames{}, renames: map[string]bool{}}
-	b := newBuilder(context.Background(), name, stem(name), &opt)
-	r.accept(source{path: name}, b, b.read(table.Bytes(data)))
+	b := newBuilder(ctx, name, stem(name), &opt)
+	r.accept(source{path: name}, b, b.read(io.NewSectionReader(cancellable{ctx, bytes.NewReader(data)}, 0, int64(len(data)))))
+	if ctx.Err() != nil {
+		return File{}, ctx.Err()
+	}
 	if err := r.conclude(nil); err != nil {
 		return File{}, err
 	}

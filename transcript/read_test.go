@@ -57,13 +57,18 @@ func TestFolder(t *testing.T) {
 }
 
 func TestSharesOfAList(t *testing.T) {
-	all, err := List([]string{mixedFolder(t)}, nil)
+	dir := mixedFolder(t)
+	roster := []string{filepath.Join(dir, "roster.csv")}
+	if _, err := Read(t.Context(), roster, Options{PartOf: roster}); err == nil {
+		t.Error("a file given by name was passed over in a share")
+	}
+	all, err := List([]string{dir}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var names []string
 	for share := range slices.Chunk(all, 1) {
-		files, err := Read(t.Context(), share, Options{PartOf: all})
+		files, err := Read(t.Context(), share, Options{PartOf: []string{dir}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -97,7 +97,7 @@ func TestMergedTurns(t *testing.T) {
 }
 
 func TestColumnError(t *testing.T) {
-	_, err := Parse("a.csv", []byte("Wer,Was\nMei,Why?"), Options{})
+	_, err := Parse(t.Context(), "a.csv", []byte("Wer,Was\nMei,Why?"), Options{})
 	if e, ok := errors.AsType[*ColumnError](err); !ok || !reflect.DeepEqual(e.Header, []string{"Wer", "Was"}) {
 		t.Errorf("got %v", err)
 	}

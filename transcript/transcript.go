@@ -93,8 +93,8 @@ type Options struct {
 	Encoding   string   // of text files without a byte-order mark; empty detects it
 	TimeFormat string   // auto (or empty), seconds, milliseconds, mm:ss or hh:mm
 
-	// PartOf is the result of List, when the paths to read are one process's share of it. They are then read,
-	// and named, as if found in a folder, and a share that holds no transcript is not an error.
+	// PartOf holds the paths given to List, when those to read are one process's share of its result. They are
+	// then read, and named, as they would be among the rest, and a share that holds no transcript is not an error.
 	PartOf []string
 
 	Warn     func(string)          // called from the caller's goroutine

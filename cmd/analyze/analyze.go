@@ -21,10 +21,10 @@ func (c *command) starter() (*pipeline.Model, error) {
 }
 
 func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeline.Model) error {
-	if model.Settings().Feedback == pipeline.FeedbackHuman && len(data.Read.Codebook.Classes) != len(model.Codebook().Classes) {
+	if model.Settings().Feedback == pipeline.FeedbackHuman && !slices.Equal(data.Read.Codebook.Names(), model.Codebook().Names()) {
 		return errors.New("this model is steered by human labels, which must be of its own codebook; leave out --codebook")
 	}
-	if err := c.leaveOutOwnFiles(&data); err != nil {
+	if err := c.checkNoneIsReplaced(data); err != nil {
 		return err
 	}
 	d, err := c.device.Open(c.console)
@@ -68,8 +68,8 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 	return nil
 }
 
-// leaveOutOwnFiles keeps an earlier run's results, in a folder among the data, from being read as transcripts.
-func (c *command) leaveOutOwnFiles(data *pipeline.Data) error {
+// checkNoneIsReplaced keeps the results from being written over a transcript.
+func (c *command) checkNoneIsReplaced(data pipeline.Data) error {
 	var own []os.FileInfo
 	for _, name := range resultNames {
 		if info, err := os.Stat(filepath.Join(c.out, name)); err == nil {
@@ -84,7 +84,7 @@ func (c *command) leaveOutOwnFiles(data *pipeline.Data) error {
 		return err == nil && slices.ContainsFunc(own, func(other os.FileInfo) bool { return os.SameFile(info, other) })
 	}
 	files, err := transcript.List(data.Paths, nil)
-	if err != nil || !slices.ContainsFunc(files, isOwn) {
+	if err != nil {
 		return err
 	}
 	for _, path := range files {
@@ -92,8 +92,6 @@ func (c *command) leaveOutOwnFiles(data *pipeline.Data) error {
 			return fmt.Errorf("%s is among the transcripts, and the results would replace it; name another --out", path)
 		}
 	}
-	data.Paths = slices.DeleteFunc(files, isOwn)
-	data.Read.PartOf = data.Paths
 	return nil
 }
 

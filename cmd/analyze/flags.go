@@ -83,9 +83,9 @@ func (c *command) check(flags *pflag.FlagSet) error {
 		return err
 	}
 	return cli.Excludes(flags, map[string][]string{
-		"preview":   {"embed", "agreement", "plots"},
-		"embed":     {"agreement", "embeddings", "plots"},
-		"agreement": {"plots"},
-		"example":   {"embeddings", "codebook"},
+		"preview":   {"embed", "agreement", "plots", "memory"},
+		"embed":     {"agreement", "embeddings", "plots", "memory"},
+		"agreement": {"plots", "memory"},
+		"example":   {"embeddings", "codebook", "anonymize", "speakers"},
 	})
 }

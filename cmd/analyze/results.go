@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -180,12 +181,20 @@ func (r *results) commit() error {
 	if err := atomicfile.Commit(r.files...); err != nil {
 		return err
 	}
-	for _, name := range resultNames {
-		if _, err := os.Stat(filepath.Join(r.out, name)); err == nil && !r.written[name] {
-			r.console.Warn(filepath.Join(r.out, name) + " is from an earlier run, and does not belong with these results")
-		}
-	}
+	r.warnOfOlderFiles()
 	return nil
+}
+
+// warnOfOlderFiles matters most under --anonymize, where they may hold real names.
+func (r *results) warnOfOlderFiles() {
+	var older []string
+	for _, pattern := range append([]string{"best-moment.*", plotsName + "/*"}, resultNames...) {
+		names, _ := fs.Glob(os.DirFS(r.out), pattern)
+		older = append(older, slices.DeleteFunc(names, func(name string) bool { return r.written[filepath.FromSlash(name)] })...)
+	}
+	if len(older) > 0 {
+		r.console.Warn(fmt.Sprintf("%s still holds files of an earlier run (%d, such as %s); delete them before you share the folder", r.out, len(older), older[0]))
+	}
 }
 
 // discard drops what was not committed, and the folders that were made for it.

@@ -105,14 +105,20 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	case c.embeddings != "" && len(c.testPaths) > 0 && c.testEmbeddings == "":
 		return cli.Usagef("with --embeddings, --test needs --test-embeddings")
 	}
+	if c.options.Feedback != pipeline.FeedbackClassifier && (flags.Changed("classifier-recipe") || flags.Changed("classifier-share")) {
+		c.console.Warn("--feedback " + c.options.Feedback + " trains no classifier, so the --classifier flags do nothing")
+	}
+	if c.results != "" && len(c.testPaths) == 0 && c.folds == 0 {
+		return cli.Usagef("--results needs --test or --folds")
+	}
 	if err := cli.Needs(flags, [][2]string{{"ablations", "test"}, {"test-embeddings", "test"}, {"silence", "embeddings"}}); err != nil {
 		return err
 	}
 	return cli.Excludes(flags, map[string][]string{
-		"example":          {"embeddings", "codebook"},
+		"example":          {"embeddings", "codebook", "anonymize", "speakers"},
 		"embeddings":       {"encoder"},
-		"folds":            {"test", "checkpoint"},
-		"ablations":        {"checkpoint", "feedback", "no-system", "init"},
+		"folds":            {"test", "checkpoint", "memory"},
+		"ablations":        {"checkpoint", "memory", "feedback", "no-system", "init"},
 		"compare-backends": {"test", "folds", "checkpoint"},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/mechtrace/mechtrace/internal/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/cli"
@@ -37,6 +38,9 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	return c.run(ctx)
 }
 
+// savingTime lets the other ranks, which got the same signal, save their vectors before the job ends.
+const savingTime = 5 * time.Second
+
 // runAsRank ends the whole job if this rank fails, since the others would wait for it for ever.
 func (c *command) runAsRank(ctx context.Context, job *cluster.Job) error {
 	device.TakeGPU(job.LocalRank())
@@ -44,8 +48,11 @@ func (c *command) runAsRank(ctx context.Context, job *cluster.Job) error {
 	if c.rank > 0 {
 		c.options.Progress = nil
 	}
-	if err := c.run(ctx); err != nil {
+	if err := cli.Guard(func() error { return c.run(ctx) }); err != nil {
 		code := c.console.Report(fmt.Sprintf("train (rank %d)", c.rank), err)
+		if ctx.Err() != nil && c.options.Checkpoint != "" {
+			time.Sleep(savingTime)
+		}
 		job.Abort(code)
 		os.Exit(code)
 	}

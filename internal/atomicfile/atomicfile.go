@@ -122,6 +122,9 @@ func WriteBytes(path string, data []byte) error {
 
 // CheckWritable finds out before a long run that its result could not be saved. It leaves nothing behind.
 func CheckWritable(path string) error {
+	if path == "" || os.IsPathSeparator(path[len(path)-1]) {
+		return fmt.Errorf("cannot write %q: name a file, not a folder", path)
+	}
 	for {
 		parent := filepath.Dir(path)
 		if _, err := os.Stat(parent); !errors.Is(err, fs.ErrNotExist) || parent == path {

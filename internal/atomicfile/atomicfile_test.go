@@ -35,7 +35,7 @@ func TestCheckWritableLeavesNothing(t *testing.T) {
 	if entries, _ := os.ReadDir(folder); err != nil || len(entries) != 0 {
 		t.Errorf("got %v and %v", err, entries)
 	}
-	if CheckWritable(folder) == nil {
+	if CheckWritable(folder) == nil || CheckWritable(folder+"/new/") == nil {
 		t.Error("a folder passed for a file")
 	}
 }

@@ -25,10 +25,11 @@ func Main(name string, run Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	console := NewConsole(os.Stdout, os.Stderr)
-	os.Exit(console.Report(name, runGuarded(ctx, console, run)))
+	os.Exit(console.Report(name, Guard(func() error { return run(ctx, console, os.Args[1:]) })))
 }
 
-func runGuarded(ctx context.Context, console *Console, run Command) (err error) {
+// Guard turns a panic of run into an error.
+func Guard(run func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			if os.Getenv("MECHTRACE_DEBUG") != "" {
@@ -37,7 +38,7 @@ func runGuarded(ctx context.Context, console *Console, run Command) (err error) 
 			err = fmt.Errorf("internal error: %v; please report it, with the output under MECHTRACE_DEBUG=1", p)
 		}
 	}()
-	return run(ctx, console, os.Args[1:])
+	return run()
 }
 
 // Report prints how a command ended and returns its exit code.

@@ -16,9 +16,9 @@ func AddMemoryFlag(flags *pflag.FlagSet, target *int64) {
 
 // LimitGarbage makes Go's collector work harder near --memory, where it would otherwise let the heap double.
 func LimitGarbage(memory int64) {
-	const program = 256 << 20 // the model, the encoder and the reader are not part of --memory
+	const least = 512 << 20 // below this, the model and the encoder alone would keep it running
 	if memory > 0 {
-		debug.SetMemoryLimit(memory + program)
+		debug.SetMemoryLimit(max(memory, least))
 	}
 }
 

@@ -108,7 +108,7 @@ func decode[T any](data []byte) (T, error) {
 
 // launchedSize is the number of processes that an MPI launcher says it started, or 0.
 func launchedSize() int {
-	for _, name := range []string{"PMI_SIZE", "OMPI_COMM_WORLD_SIZE"} {
+	for _, name := range []string{"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"} {
 		if size, err := strconv.Atoi(os.Getenv(name)); err == nil {
 			return size
 		}

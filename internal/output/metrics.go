@@ -28,7 +28,7 @@ func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook) *Metrics 
 	classes := model.Codebook().Names()
 	m := &Metrics{model: model}
 	if labels != nil {
-		m.otherClasses, classes = len(labels.Classes) != len(classes), labels.Names()
+		m.otherClasses, classes = !slices.Equal(labels.Names(), classes), labels.Names()
 	}
 	settings := model.Settings()
 	m.Accumulator = metrics.NewAccumulator(metrics.Options{Classes: classes, Circular: settings.Feedback == pipeline.FeedbackHuman})

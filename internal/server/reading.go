@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -54,7 +55,7 @@ func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error
 	if err != nil {
 		return nil, how, refusal{http.StatusBadRequest, err}
 	}
-	file, err := transcript.Parse(r.name, r.body, options)
+	file, err := transcript.Parse(r.Context(), r.name, r.body, options)
 	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: []string{}}
 	for _, note := range file.Notes {
 		// A note that is also a warning differs from it only in how it gives the place.
@@ -105,7 +106,7 @@ var readExamples = func() map[[2]bool]func() []transcript.Conversation {
 				options.Codebook = transcript.Russ()
 			}
 			for _, file := range example.Files() {
-				read, err := transcript.Parse(file.Name, file.Data, options)
+				read, err := transcript.Parse(context.Background(), file.Name, file.Data, options)
 				if err != nil {
 					panic(err)
 				}
