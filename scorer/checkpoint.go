@@ -30,13 +30,14 @@ func (s *session) checkpoint(it *item, job string, testing bool) string {
 }
 
 // remember returns the result that is stored at path, or else computes and stores it.
-func remember[T any](path string, compute func() (T, error)) (T, error) {
+func remember[T any](s *session, path string, compute func() (T, error)) (T, error) {
 	if path == "" {
 		return compute()
 	}
 	if data, err := os.ReadFile(path); err == nil {
 		var stored T
 		if _, _, err := foldFormat.Read(data, &stored); err == nil {
+			s.kept(path)
 			return stored, nil
 		}
 	}
@@ -44,5 +45,15 @@ func remember[T any](path string, compute func() (T, error)) (T, error) {
 	if err != nil {
 		return result, err
 	}
-	return result, atomicfile.Write(path, func(w io.Writer) error { return foldFormat.Write(w, result, bundle.Arrays{}) })
+	err = atomicfile.Write(path, func(w io.Writer) error { return foldFormat.Write(w, result, bundle.Arrays{}) })
+	if err == nil {
+		s.kept(path)
+	}
+	return result, err
+}
+
+func (o Options) kept(path string) {
+	if o.Kept != nil {
+		o.Kept(path)
+	}
 }

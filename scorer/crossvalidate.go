@@ -65,7 +65,7 @@ func (s *session) crossValidate(ctx context.Context, it *item) (ItemRun, error) 
 	tested, outcomes := make([]Tested, len(it.answers)), make([]outcome, len(it.answers))
 	for fold := range s.Folds {
 		train, test := scorestat.Split(it.foldOf, fold)
-		explanations, err := remember(s.checkpoint(it, testingJob(fold), true), func() ([]Explanation, error) {
+		explanations, err := remember(s, s.checkpoint(it, testingJob(fold), true), func() ([]Explanation, error) {
 			l := s.newLearner(it, train, chosen.Rate, fmt.Sprint("fold ", fold))
 			defer l.Close()
 			if err := l.train(ctx, chosen.Epochs, testingJob(fold), nil); err != nil {

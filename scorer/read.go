@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +12,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/mechtrace/mechtrace/internal/scorefiles"
 	"github.com/mechtrace/mechtrace/internal/table"
 )
 
@@ -49,14 +48,19 @@ type ReadOptions struct {
 	Items    []string
 	Sheet    string // of a workbook
 	Encoding string // of a text file that is neither Unicode nor Windows-1252
-	Warn     func(message string)
+	// MostAnswers, unless 0, stops the reading of a file at the first answer past that many, with ErrTooManyAnswers.
+	MostAnswers int
+	Warn        func(message string)
 }
+
+// ErrTooManyAnswers is wrapped by the error for a file that passes ReadOptions.MostAnswers.
+var ErrTooManyAnswers = errors.New("too many answers")
 
 // ReadFiles reads the answers in CSV, TSV and xlsx files, and in folders of such files.
 func ReadFiles(paths []string, o ReadOptions) ([]Answer, error) {
 	var all []Answer
 	for _, root := range paths {
-		files, err := listTables(root)
+		files, err := scorefiles.List(root)
 		if err != nil {
 			return nil, err
 		}
@@ -73,31 +77,6 @@ func ReadFiles(paths []string, o ReadOptions) ([]Answer, error) {
 		}
 	}
 	return o.keepItems(strings.Join(paths, ", "), all)
-}
-
-// listTables returns a file itself, or the tables under a folder in name order.
-func listTables(root string) (files []string, err error) {
-	info, err := os.Stat(root)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; give a CSV, TSV or xlsx file of answers", root, errors.Unwrap(err))
-	}
-	if !info.IsDir() {
-		return []string{root}, nil
-	}
-	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return fmt.Errorf("%s: %w", root, err)
-		}
-		hidden := path != "." && strings.ContainsAny(entry.Name()[:1], ".~")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if !hidden && !entry.IsDir() && slices.Contains([]string{".csv", ".tsv", ".xlsx"}, strings.ToLower(filepath.Ext(path))) {
-			files = append(files, filepath.Join(root, path))
-		}
-		return nil
-	})
-	return files, err
 }
 
 // Read is ReadFiles for one file's content; the name is for messages. An answer with no id gets
@@ -128,7 +107,7 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 	}
 	t.Prose = columns[textColumn]
 	var answers []Answer
-	count := 0
+	count, others := 0, map[string]bool{}
 	err = t.Each(func(row table.Row) (err error) {
 		cell := func(role int) string {
 			if columns[role] < 0 {
@@ -143,8 +122,13 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 			a.Item = o.Items[0]
 		}
 		if a.Item != "" && len(o.Items) > 0 && !slices.Contains(o.Items, a.Item) {
-			answers = append(answers, Answer{Item: a.Item}) // for keepItems to list, and drop
+			if len(others) < 16 && !others[a.Item] { // a few for keepItems to name, and drop
+				others[a.Item], answers = true, append(answers, Answer{Item: a.Item})
+			}
 			return nil
+		}
+		if o.MostAnswers > 0 && len(answers)-len(others) == o.MostAnswers {
+			return fmt.Errorf("%w: the limit is %d; split the file", ErrTooManyAnswers, o.MostAnswers)
 		}
 		if a.Score, err = parseScore(cell(scoreColumn)); err != nil {
 			return err

@@ -59,6 +59,7 @@ func TestReadErrorsNameThePlace(t *testing.T) {
 		{"text,score,student\nup,1,\n", ReadOptions{GroupColumn: "student"}, `row 2: its "student" cell is empty`},
 		{"item,text\na,up\n", ReadOptions{Items: []string{"b"}}, `no item "b", only "a"`},
 		{"text,score\n", ReadOptions{}, "no answers"},
+		{"text,score\na,1\nb,2\nc,3\nd,x\n", ReadOptions{MostAnswers: 2}, "row 4: too many answers"},
 	} {
 		_, err := Read("a.csv", []byte(c.data), c.o)
 		wantError(t, err, "a.csv: ", c.want)

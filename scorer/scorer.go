@@ -63,8 +63,10 @@ type Options struct {
 	Settings
 	Device *Device
 	// Checkpoint is a folder that keeps each finished fold, so that an interrupted call can go on
-	// with the same result. The caller removes it once the result is safe.
+	// with the same result.
 	Checkpoint string
+	// Kept is given each of this call's files in Checkpoint, for the caller to remove once the result is safe.
+	Kept func(path string)
 	// Method is how CrossValidate explains each answer.
 	Method Method
 

@@ -46,7 +46,7 @@ func (s *session) tune(ctx context.Context, it *item, testing bool) (Item, error
 	trials := make([][]trial, len(s.Rates))
 	for i, rate := range s.Rates {
 		for fold := range s.Folds {
-			result, err := remember(s.checkpoint(it, tuningJob(fold, rate), testing), func() (trial, error) {
+			result, err := remember(s, s.checkpoint(it, tuningJob(fold, rate), testing), func() (trial, error) {
 				return s.try(ctx, it, fold, rate, testing)
 			})
 			if err != nil {

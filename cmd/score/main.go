@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/internal/scorefiles"
 	"github.com/mechtrace/mechtrace/scorer"
 )
 
@@ -98,9 +99,16 @@ func (f *dataFlags) load(console *cli.Console) ([]scorer.Answer, *scorer.Device,
 
 // refuseOverwriting guards the files that the command reads against a slip in --out.
 func (f *dataFlags) refuseOverwriting(outputs ...string) error {
-	inputs := f.Args()
+	var inputs []string
+	for _, root := range f.Args() {
+		files, err := scorefiles.List(root)
+		if err != nil {
+			return err
+		}
+		inputs = append(inputs, files...)
+	}
 	if model := f.Lookup("model"); model != nil {
-		inputs = append([]string{model.Value.String()}, inputs...)
+		inputs = append(inputs, model.Value.String())
 	}
 	for _, output := range outputs {
 		existing, err := os.Stat(output)

@@ -100,8 +100,9 @@ func (f *trainFlags) train(ctx context.Context, console *cli.Console, result, ch
 			console.Info("For less, use a GPU, a smaller --encoder, fewer --folds or --epochs, one --rate, or --no-tuning.")
 		}
 	}
+	var folds []string
+	o.Kept = func(path string) { folds = append(folds, path) }
 	err = work(ctx, answers, o)
-	folds, _ := os.ReadDir(checkpoint)
 	switch {
 	case err == nil:
 		removeFolds(checkpoint, folds)
@@ -113,14 +114,12 @@ func (f *trainFlags) train(ctx context.Context, console *cli.Console, result, ch
 	return err
 }
 
-// removeFolds leaves alone whatever else a user has put in the folder. A failure loses nothing.
-func removeFolds(folder string, entries []os.DirEntry) {
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".fold" {
-			os.Remove(filepath.Join(folder, entry.Name()))
-		}
+// removeFolds keeps the folder if another run's folds are in it. A failure loses nothing.
+func removeFolds(folder string, folds []string) {
+	for _, path := range folds {
+		os.Remove(path)
 	}
-	if len(entries) > 0 {
+	if len(folds) > 0 {
 		os.Remove(folder)
 	}
 }
@@ -139,6 +138,9 @@ baselines. An interrupted run goes on from its last finished fold when it is sta
 	}
 	f.options.Method = scorer.Method(method)
 	folder := cmp.Or(*out, "cv-"+f.kind)
+	if err := f.refuseOverwriting(filepath.Join(folder, "predictions.csv")); err != nil {
+		return err
+	}
 	return f.train(ctx, console, filepath.Join(folder, scoreout.RunFile), filepath.Join(folder, "folds"),
 		func(ctx context.Context, answers []scorer.Answer, o scorer.Options) error {
 			run, err := scorer.CrossValidate(ctx, answers, o)

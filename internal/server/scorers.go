@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -147,11 +148,15 @@ func (r *request) answers() (answers []scorer.Answer, warnings []string, err err
 	item := r.fields.Get("item")
 	warnings = []string{}
 	if r.name != "" {
-		options := scorer.ReadOptions{TextColumn: r.fields.Get("text_column"), Warn: func(message string) { warnings = append(warnings, message) }}
+		options := scorer.ReadOptions{TextColumn: r.fields.Get("text_column"), MostAnswers: mostAnswers,
+			Warn: func(message string) { warnings = append(warnings, message) }}
 		if item != "" {
 			options.Items = []string{item}
 		}
 		answers, err = scorer.Read(r.name, r.body, options)
+		if errors.Is(err, scorer.ErrTooManyAnswers) {
+			return nil, nil, refuse(http.StatusRequestEntityTooLarge, "%v", err)
+		}
 		return answers, warnings, unusable(err)
 	}
 	var body struct {
