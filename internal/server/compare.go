@@ -73,16 +73,20 @@ func (s *Server) heldOutEvidence(ctx context.Context, models [2]*runner) (truth 
 		return nil, evidence, err
 	}
 	for _, e := range entries {
-		if e.Labelled == 0 || isExample(e) {
+		if e.Labelled == 0 || isExample(e) || e.Seen {
 			continue
 		}
 		c, err := s.store.Conversation(e.ID)
 		if err != nil {
 			return nil, evidence, err
 		}
+		heldOut, err := s.store.HeldOut(e.ID)
+		if err != nil {
+			return nil, evidence, err
+		}
 		var turns []int
 		for t, turn := range c.Turns {
-			if turn.Label != transcript.Unlabelled && lotOf(turn.Text, t).heldOut() {
+			if turn.Label != transcript.Unlabelled && heldOut[t] {
 				turns = append(turns, t)
 			}
 		}

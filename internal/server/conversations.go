@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/report"
@@ -30,7 +29,11 @@ func (s *Server) analyze(w http.ResponseWriter, r *request) error {
 		return err
 	}
 	m := s.active.Load()
-	conversations, how, err := r.read(m.scheme)
+	labels := m.scheme
+	if !labels.Chosen { // As in analyze, whatever the workspace's own labels follow.
+		labels.Codebook = m.model.Codebook()
+	}
+	conversations, how, err := r.read(labels)
 	if err != nil {
 		return err
 	}
@@ -47,7 +50,7 @@ func (s *Server) analyze(w http.ResponseWriter, r *request) error {
 		Reading       reading               `json:"reading"`
 		Notice        string                `json:"notice"`
 		report.Legend
-	}{views, how, m.notice(), m.legend()})
+	}{views, how, m.model.Notice(), m.legend(labels)})
 }
 
 func (s *Server) overview(w http.ResponseWriter, r *request) error {
@@ -113,11 +116,7 @@ func (s *Server) deleteConversation(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	return noContent(w, s.eraseSome(id))
-}
-
-func (s *Server) eraseSome(ids ...int64) error {
-	return s.erase(func() error { return s.store.Delete(ids...) }, func(id int64) bool { return slices.Contains(ids, id) })
+	return noContent(w, s.erase(func() error { return s.store.Delete(id) }, func(other int64) bool { return other == id }))
 }
 
 func (s *Server) deleteConversations(w http.ResponseWriter, _ *request) error {

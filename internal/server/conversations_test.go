@@ -108,6 +108,32 @@ func TestAnUnreadableFileOffersItsColumns(t *testing.T) {
 	}
 }
 
+func TestReadingAgainLosesNoLabelAndLeavesNoName(t *testing.T) {
+	dir := t.TempDir()
+	a := startIn(t, dir, Config{})
+	f := file{name: "Quokka.csv", content: "speaker,text,label,other\n"}
+	for i := range 20 {
+		f.content += fmt.Sprintf("%s,ask Quokka about part %d,1,line %[2]d\n", []string{"Quokka", "Ben"}[i%2], i)
+	}
+	a.upload(f)
+	a.label(1, 1, 7)
+	heldOut := must(a.store.HeldOut(1))
+	f.fields = []string{"text_column", "other", "replace", "1"}
+	a.call("POST conversations", f, http.StatusConflict)
+	f.fields = []string{"label_column", "none", "replace", "1"}
+	if turns := get[report.Conversation](a, "conversations/%d", a.upload(f).ID).Turns; *turns[0].Label != 7 || turns[1].Label != nil {
+		t.Error("reading again should keep the app's label and drop the file's")
+	}
+	f.fields = []string{"anonymize", "true"}
+	id := a.upload(f).ID
+	if c := get[report.Conversation](a, "conversations/%d", id); *c.Turns[0].Label != 7 || !reflect.DeepEqual(must(a.store.HeldOut(id)), heldOut) {
+		t.Error("replacing names lost a label, or moved turns between testing and training")
+	}
+	if len(a.listing().Conversations) != 1 || strings.Contains(everythingIn(dir), "Quokka") {
+		t.Error("the name is still in the workspace")
+	}
+}
+
 func TestDeletedTextIsNowhereAndWasNeverLogged(t *testing.T) {
 	dir := t.TempDir()
 	a := startIn(t, dir, Config{})

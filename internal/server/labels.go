@@ -94,7 +94,7 @@ func (s *Server) candidates(digests map[int64]*digest) (training, heldOut []cand
 		if d == nil || d.problem != nil || t.Text == "" || seen[draw] {
 			return
 		}
-		if seen[draw] = true; draw.heldOut() {
+		if seen[draw] = true; t.HeldOut {
 			const longEnough = 40
 			words := min(len(strings.Fields(t.Text)), longEnough)
 			heldOut = append(heldOut, candidate{t.Conversation, t.Number, math.Log(draw.uniform()) / float64(max(words, 1))})

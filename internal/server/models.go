@@ -180,8 +180,8 @@ func (m *runner) notice() string {
 	return notice
 }
 
-func (m *runner) legend() report.Legend {
-	return report.Legend{Classes: m.model.Codebook().Classes, LabelClasses: m.scheme.Codebook.Classes}
+func (m *runner) legend(labels scheme) report.Legend {
+	return report.Legend{Classes: m.model.Codebook().Classes, LabelClasses: labels.Codebook.Classes}
 }
 
 func (s *Server) describeWorkspace(w http.ResponseWriter, _ *request) error {
@@ -192,7 +192,7 @@ func (s *Server) describeWorkspace(w http.ResponseWriter, _ *request) error {
 		Notice  string `json:"notice"`
 		Upload  int64  `json:"upload_limit"`
 		report.Legend
-	}{m.ID, s.device.Name(), m.notice(), s.limits.Upload, m.legend()})
+	}{m.ID, s.device.Name(), m.notice(), s.limits.Upload, m.legend(m.scheme)})
 }
 
 type modelEntry struct {

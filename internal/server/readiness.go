@@ -54,7 +54,7 @@ func (s *Server) readiness(m *runner) (readiness, error) {
 		switch {
 		case isExample(entries[t.Conversation]):
 			hasExamples = true
-		case lotOf(t.Text, t.Number).heldOut():
+		case t.HeldOut:
 			r.HeldOut.count(t.Label)
 		default:
 			r.Training.count(t.Label)

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -12,13 +11,11 @@ import (
 	"sync"
 
 	"github.com/mechtrace/mechtrace/internal/example"
-	"github.com/mechtrace/mechtrace/internal/report"
 	"github.com/mechtrace/mechtrace/internal/workspace"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
 const (
-	previewTurns = 5
 	// A file's results are held in memory whole, which analyze avoids. A state is one member at one turn.
 	mostTurns  = 250_000
 	mostStates = 25_000_000
@@ -56,7 +53,10 @@ func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error
 		return nil, how, refusal{http.StatusBadRequest, err}
 	}
 	file, err := transcript.Parse(r.Context(), r.name, r.body, options)
-	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: []string{}}
+	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: []string{}, Anonymized: options.Anonymize}
+	if options.Anonymize {
+		how.File = "A file with its names replaced"
+	}
 	for _, note := range file.Notes {
 		// A note that is also a warning differs from it only in how it gives the place.
 		gist, _, _ := strings.Cut(note, " (")
@@ -130,68 +130,3 @@ var exampleFingerprints = sync.OnceValue(func() map[string]bool {
 })
 
 func isExample(e workspace.Entry) bool { return exampleFingerprints()[e.Fingerprint] }
-
-type addedConversation struct {
-	ID        int64          `json:"id"`
-	Name      string         `json:"name"`
-	Turns     int            `json:"turns"`
-	Speakers  []string       `json:"speakers"`
-	Existing  bool           `json:"existing"`
-	NewLabels int            `json:"new_labels"`
-	Disagreed int            `json:"disagreed"`
-	Preview   []report.Quote `json:"preview"`
-}
-
-func (s *Server) addFile(w http.ResponseWriter, r *request) error {
-	s.labelling.RLock()
-	defer s.labelling.RUnlock()
-	conversations, how, err := r.read(s.active.Load().scheme)
-	if err != nil {
-		return err
-	}
-	// A file that is read again takes the place of its first reading, but only once the new one has worked.
-	if list := r.fields.Get("replace"); list != "" {
-		var ids []int64
-		if json.Unmarshal([]byte("["+list+"]"), &ids) != nil {
-			return refuse(http.StatusBadRequest, "replace must be conversations' ids with commas between")
-		}
-		if err := s.eraseSome(ids...); err != nil {
-			return err
-		}
-	}
-	return s.add(w, conversations, how)
-}
-
-func (s *Server) addExamples(w http.ResponseWriter, _ *request) error {
-	s.labelling.RLock()
-	defer s.labelling.RUnlock()
-	how := workspace.Reading{File: "the built-in example", Format: "csv", Notes: []string{example.Notice}}
-	return s.add(w, s.active.Load().scheme.examples(), reading{Reading: how, Warnings: []string{}})
-}
-
-func (s *Server) add(w http.ResponseWriter, conversations []transcript.Conversation, how reading) error {
-	kept := how.Reading
-	if len(conversations) == 1 { // A warning may name a speaker, and so must not outlive that speaker's conversation.
-		kept.Notes = slices.Concat(kept.Notes, how.Warnings)
-	}
-	added, err := s.store.Add(conversations, kept)
-	if err != nil {
-		return err
-	}
-	list := make([]addedConversation, len(added))
-	for i, a := range added {
-		c := conversations[i]
-		list[i] = addedConversation{a.ID, a.Name, len(c.Turns), c.Speakers, a.Existing, a.NewLabels, a.Disagreed, nil}
-		for t := range min(previewTurns, len(c.Turns)) {
-			list[i].Preview = append(list[i].Preview, quote(c, t))
-		}
-		if a.Existing {
-			s.active.Load().relabelled(a.ID)
-		}
-	}
-	return reply(w, http.StatusCreated, map[string]any{"reading": how, "conversations": list})
-}
-
-func quote(c transcript.Conversation, t int) report.Quote {
-	return report.Quote{Turn: t + 1, Speaker: c.Speakers[c.Turns[t].Speaker], Text: c.Turns[t].Text}
-}

@@ -65,6 +65,8 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 		status = statusClientGone
 	case errors.Is(err, workspace.ErrNotFound):
 		status = http.StatusNotFound
+	case errors.Is(err, workspace.ErrLabelsAtStake):
+		status = http.StatusConflict
 	case errors.As(err, &refused):
 		status = refused.status
 	}

@@ -190,10 +190,14 @@ func (s *Server) trainingData(labels scheme, withExamples, useHeldOut bool) (con
 		if err != nil {
 			return nil, 0, err
 		}
+		heldOut, err := s.store.HeldOut(e.ID)
+		if err != nil {
+			return nil, 0, err
+		}
 		for t, turn := range c.Turns {
 			switch {
 			case isExample(e) || turn.Label == transcript.Unlabelled:
-			case !useHeldOut && lotOf(turn.Text, t).heldOut():
+			case !useHeldOut && heldOut[t]:
 				c.Turns[t].Label = transcript.Unlabelled
 			default:
 				own++

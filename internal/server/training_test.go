@@ -128,6 +128,17 @@ func TestRetrainingLearnsAndIsTestedFairly(t *testing.T) {
 	if c := get[comparison](other, "models/0/comparison"); c.Turns == 0 || c.Turns > 50 {
 		t.Errorf("only the second lesson should count: %+v", c)
 	}
+	renamed := lesson("first", 0, 400, asks)
+	renamed.fields = []string{"anonymize", "true", "speakers", "Ana,because"} // A name that the turns hold, so their words change.
+	other.call("DELETE conversations", nil, http.StatusNoContent)
+	if other.upload(renamed); get[comparison](other, "models/0/comparison").Turns != 0 {
+		t.Error("replacing names hid a training lesson")
+	}
+	russ := start(t, Config{})
+	russ.call("POST examples", nil, http.StatusCreated)
+	russ.call("POST models", file{name: "fair.mt", content: string(must(os.ReadFile(path)))}, http.StatusCreated)
+	russ.call("PUT models/current", `{"id": 1}`, http.StatusNoContent)
+	mustContain(t, russ.call("POST analyze", file{name: "a.csv", content: "speaker,text,label\nAna,why?,Asks\n"}, 200), `"label":1`)
 
 	a.call("PUT models/current", fmt.Sprintf(`{"id": %d}`, fair), http.StatusNoContent)
 	a.call(fmt.Sprint("DELETE models/", fair), nil, http.StatusConflict)

@@ -1,10 +1,8 @@
 package workspace
 
 import (
-	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -18,6 +16,8 @@ type Reading struct {
 	File   string   `json:"file"`
 	Format string   `json:"format"`
 	Notes  []string `json:"notes"`
+	// Anonymized is set if the names were replaced.
+	Anonymized bool `json:"anonymized,omitempty"`
 }
 
 // Entry describes a stored conversation.
@@ -29,83 +29,7 @@ type Entry struct {
 	Turns       int
 	Labelled    int
 	Reading     Reading
-}
-
-// Added is what became of a conversation given to Add.
-type Added struct {
-	ID   int64
-	Name string
-	// Existing is set if the same turns were here already. They then take only the labels that they lacked.
-	Existing  bool
-	NewLabels int
-	// Disagreed counts the file's labels that were passed over for a different one in the workspace.
-	Disagreed int
-}
-
-// Fingerprint identifies a conversation by who says what, whatever its name, times or labels.
-func Fingerprint(c transcript.Conversation) string {
-	hash := sha256.New()
-	for t, turn := range c.Turns {
-		fmt.Fprintf(hash, "%q%q", c.Speakers[turn.Speaker], turn.Text)
-		if c.Vectors != nil {
-			hash.Write(packed(c.Vectors[t]))
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
-
-// Add stores conversations with their labels, all or none. A name that is taken gets a number.
-func (w *Workspace) Add(conversations []transcript.Conversation, reading Reading) ([]Added, error) {
-	added := make([]Added, len(conversations))
-	err := w.change(func(tx *sql.Tx) error {
-		for i, c := range conversations {
-			a, fingerprint := &added[i], Fingerprint(c)
-			err := tx.QueryRow("SELECT id, name FROM conversations WHERE fingerprint = ?", fingerprint).Scan(&a.ID, &a.Name)
-			if a.Existing = err == nil; errors.Is(err, sql.ErrNoRows) {
-				a.ID, a.Name, err = insertConversation(tx, c, fingerprint, reading)
-			}
-			if err != nil {
-				return err
-			}
-			if err := insertLabels(tx, c, a); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return added, err
-}
-
-func insertConversation(tx *sql.Tx, c transcript.Conversation, fingerprint string, reading Reading) (id int64, name string, err error) {
-	name = c.Name
-	for n := 2; ; n++ {
-		err = tx.QueryRow(`INSERT INTO conversations (name, fingerprint, turns, speakers, reading, silence)
-			VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO NOTHING RETURNING id`,
-			name, fingerprint, len(c.Turns), jsonColumn{c.Speakers}, jsonColumn{reading}, packed(c.Silence)).Scan(&id)
-		if !errors.Is(err, sql.ErrNoRows) {
-			break
-		}
-		name = fmt.Sprintf("%s (%d)", c.Name, n)
-	}
-	if err != nil {
-		return 0, "", err
-	}
-	insert, err := tx.Prepare("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)")
-	if err != nil {
-		return 0, "", err
-	}
-	defer insert.Close()
-	for t, turn := range c.Turns {
-		var vector []byte
-		if c.Vectors != nil {
-			vector = packed(c.Vectors[t])
-		}
-		// SQLite stores NaN, an unknown time, as NULL.
-		if _, err := insert.Exec(id, t, turn.Speaker, turn.Start, turn.End, turn.Text, vector); err != nil {
-			return 0, "", err
-		}
-	}
-	return id, name, nil
+	Seen        bool // as in Incoming
 }
 
 // List returns the conversations in the order in which they were added.
@@ -126,10 +50,10 @@ func (w *Workspace) Entry(id int64) (Entry, error) {
 func (w *Workspace) entries(where string, args ...any) (entries []Entry, err error) {
 	err = w.each(func(rows *sql.Rows) error {
 		var e Entry
-		err := rows.Scan(&e.ID, &e.Name, &e.Fingerprint, jsonColumn{&e.Speakers}, &e.Turns, jsonColumn{&e.Reading}, &e.Labelled)
+		err := rows.Scan(&e.ID, &e.Name, &e.Fingerprint, jsonColumn{&e.Speakers}, &e.Turns, jsonColumn{&e.Reading}, &e.Seen, &e.Labelled)
 		entries = append(entries, e)
 		return err
-	}, `SELECT id, name, fingerprint, speakers, turns, reading, (SELECT count(*) FROM labels WHERE conversation = id)
+	}, `SELECT id, name, fingerprint, speakers, turns, reading, seen, (SELECT count(*) FROM labels WHERE conversation = id)
 		FROM conversations `+where+` ORDER BY id`, args...)
 	return entries, err
 }
@@ -171,10 +95,8 @@ func scanTurn(rows *sql.Rows, c *transcript.Conversation) error {
 	return nil
 }
 
-// Delete erases those of the conversations that exist, their labels, and every cached vector.
-func (w *Workspace) Delete(ids ...int64) error {
-	return w.deleteWhere("id IN (SELECT value FROM json_each(?))", jsonColumn{ids})
-}
+// Delete erases a conversation, its labels, and every cached vector.
+func (w *Workspace) Delete(id int64) error { return w.deleteWhere("id = ?", id) }
 
 // DeleteAll erases every conversation.
 func (w *Workspace) DeleteAll() error { return w.deleteWhere("true") }

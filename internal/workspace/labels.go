@@ -9,7 +9,7 @@ import (
 )
 
 func insertLabels(tx *sql.Tx, c transcript.Conversation, a *Added) error {
-	insert, err := tx.Prepare("INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING class")
+	insert, err := tx.Prepare("INSERT INTO labels VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING class")
 	if err != nil {
 		return err
 	}
@@ -19,7 +19,7 @@ func insertLabels(tx *sql.Tx, c transcript.Conversation, a *Added) error {
 			continue
 		}
 		var class int
-		err := insert.QueryRow(a.ID, t, turn.Label).Scan(&class)
+		err := insert.QueryRow(a.ID, t, turn.Label, a.Existing).Scan(&class)
 		if errors.Is(err, sql.ErrNoRows) {
 			err = tx.QueryRow("SELECT class FROM labels WHERE conversation = ? AND turn = ?", a.ID, t).Scan(&class)
 		} else {
@@ -47,7 +47,7 @@ func (w *Workspace) SetLabel(id int64, turn, class int) error {
 		case class == transcript.Unlabelled:
 			_, err = tx.Exec("DELETE FROM labels WHERE conversation = ? AND turn = ?", id, turn)
 		default:
-			_, err = tx.Exec("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", id, turn, class)
+			_, err = tx.Exec("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, true)", id, turn, class)
 		}
 		return err
 	})
@@ -60,6 +60,7 @@ type Turn struct {
 	Speaker      int
 	Text         string
 	Label        int
+	HeldOut      bool
 }
 
 // Selection chooses turns for EachTurn.
@@ -76,19 +77,31 @@ const (
 func (w *Workspace) EachTurn(which Selection, visit func(Turn)) error {
 	return w.each(func(rows *sql.Rows) error {
 		var t Turn
-		err := rows.Scan(&t.Conversation, &t.Number, &t.Speaker, &t.Text, &t.Label)
+		err := rows.Scan(&t.Conversation, &t.Number, &t.Speaker, &t.Text, &t.HeldOut, &t.Label)
 		if err == nil {
 			visit(t)
 		}
 		return err
-	}, "SELECT conversation, turn, speaker, text, coalesce(class, ?) FROM turns "+string(which)+" ORDER BY conversation, turn", transcript.Unlabelled)
+	}, "SELECT conversation, turn, speaker, text, held_out, coalesce(class, ?) FROM turns "+string(which)+" ORDER BY conversation, turn", transcript.Unlabelled)
+}
+
+// HeldOut says, for each turn of a conversation, whether its label is kept from training.
+func (w *Workspace) HeldOut(id int64) (heldOut []bool, err error) {
+	err = w.each(func(rows *sql.Rows) error {
+		heldOut = append(heldOut, false)
+		return rows.Scan(&heldOut[len(heldOut)-1])
+	}, "SELECT held_out FROM turns WHERE conversation = ? ORDER BY turn", id)
+	if err == nil && heldOut == nil {
+		err = noConversation(id)
+	}
+	return heldOut, err
 }
 
 // Turn returns one turn, counted from 0.
 func (w *Workspace) Turn(id int64, number int) (Turn, error) {
 	t := Turn{Conversation: id, Number: number}
-	err := w.db.QueryRow("SELECT speaker, text, coalesce(class, ?) FROM turns "+string(AllTurns)+" WHERE conversation = ? AND turn = ?",
-		transcript.Unlabelled, id, number).Scan(&t.Speaker, &t.Text, &t.Label)
+	err := w.db.QueryRow("SELECT speaker, text, held_out, coalesce(class, ?) FROM turns "+string(AllTurns)+" WHERE conversation = ? AND turn = ?",
+		transcript.Unlabelled, id, number).Scan(&t.Speaker, &t.Text, &t.HeldOut, &t.Label)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = fmt.Errorf("turn %d of conversation %d %w", number+1, id, ErrNotFound)
 	}

@@ -44,7 +44,7 @@ func talk(word string, turns int) transcript.Conversation {
 }
 
 func add(w *Workspace, c transcript.Conversation) Added {
-	return must(w.Add([]transcript.Conversation{c}, Reading{File: c.File, Format: "csv"}))[0]
+	return must(w.Add([]Incoming{{c, Fingerprint(c), make([]bool, len(c.Turns)), false}}, Reading{File: c.File, Format: "csv"}, Replacing{}))[0]
 }
 
 func TestAConversationComesBackAsItWent(t *testing.T) {

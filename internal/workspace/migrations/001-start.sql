@@ -11,6 +11,7 @@ CREATE TABLE conversations (
     turns       INTEGER NOT NULL,
     speakers    TEXT NOT NULL, -- JSON
     reading     TEXT NOT NULL, -- JSON
+    seen        INTEGER NOT NULL, -- a model had trained on it when it was added
     silence     BLOB
 ) STRICT;
 
@@ -21,6 +22,7 @@ CREATE TABLE turns (
     start_time   REAL,
     end_time     REAL,
     text         TEXT NOT NULL,
+    held_out     INTEGER NOT NULL,
     vector       BLOB, -- little-endian float32, if the file brought vectors
     PRIMARY KEY (conversation, turn)
 ) STRICT;
@@ -29,6 +31,7 @@ CREATE TABLE labels (
     conversation INTEGER NOT NULL,
     turn         INTEGER NOT NULL,
     class        INTEGER NOT NULL CHECK (class >= 0),
+    later        INTEGER NOT NULL, -- 0 if it came with the conversation, so that its file can give it again
     PRIMARY KEY (conversation, turn),
     FOREIGN KEY (conversation, turn) REFERENCES turns ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
