@@ -77,7 +77,7 @@ def main(path: str, epochs: int, name: str) -> None:
     seconds, step = [], 0
     for _ in range(epochs):
         start = time.perf_counter()
-        for batch in torch.randperm(len(answers)).split(32 if recurrent else 16):
+        for batch in torch.split(torch.randperm(len(answers)), 32 if recurrent else 16):
             ids = rnn.pad_sequence([answers[i] for i in batch], batch_first=True, padding_value=-1)
             optimiser.zero_grad()
             torch.autograd.backward(nn.functional.mse_loss(model(ids.clamp(min=0), ids >= 0), targets[batch]))
