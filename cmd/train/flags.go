@@ -45,7 +45,7 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	flags.BoolVar(&c.example, "example", false, "train on the built-in example (made up, model-written and model-labelled), and show its moments")
 	flags.BoolVar(&c.json, "json", false, "print the run's figures as one JSON object")
 
-	flags.StringVar(&o.Encoder, "encoder", o.Encoder, "what embeds the text: `builtin|NAME|DIR`; builtin needs no download, and is --example's default")
+	flags.StringVar(&o.Encoder, "encoder", o.Encoder, "the `NAME|DIR` of what embeds the text; builtin needs no download, and is --example's default")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "keep no vectors on disk for later runs")
 	flags.StringVar(&c.embeddings, "embeddings", "", "vectors made elsewhere, one for each data row, in `FILE.npy`")
 	flags.StringVar(&c.silence, "silence", "", "the vector of silence for --embeddings, in `FILE.npy` (default zeros)")

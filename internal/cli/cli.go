@@ -80,7 +80,9 @@ func NewFlags(name string) *pflag.FlagSet {
 func Parse(console *Console, flags *pflag.FlagSet, introduction string, args []string) error {
 	err := flags.Parse(args)
 	if errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprintf(console.Out, "%s\n\nFlags:\n%s", strings.TrimSpace(introduction), flags.FlagUsagesWrapped(110))
+		const switchValues = "[=true|false]" // noise to someone who only turns a switch on
+		usages := strings.ReplaceAll(flags.FlagUsagesWrapped(110), switchValues, strings.Repeat(" ", len(switchValues)))
+		fmt.Fprintf(console.Out, "%s\n\nFlags:\n%s", strings.TrimSpace(introduction), usages)
 		return err
 	}
 	if err != nil {
