@@ -32,7 +32,7 @@ func TestMPI(t *testing.T) {
 	for name, args := range map[string][]string{
 		"classifier feedback":           slices.Concat(many, []string{"--backend", "cpu"}),
 		"streamed on xla":               slices.Concat(many, []string{"--backend", devicetest.XLA(t, device.F64).Name(), "--precision", "f64", "--feedback", "human", "--memory", "1MiB"}),
-		"more ranks than conversations": append(madeUp(t, 150), "--out", model, "--backend", "cpu", "--feedback", "human"),
+		"more ranks than conversations": append(madeUp(t, 100), "--out", model, "--backend", "cpu", "--feedback", "human"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := reportOf(t, command("train", args...))
