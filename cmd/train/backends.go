@@ -69,9 +69,13 @@ func (c *command) compareBackends(ctx context.Context, data pipeline.Data) error
 		return err
 	}
 	for _, each := range comparisons {
-		if !each.Agrees() {
-			return fmt.Errorf("%s differs from cpu by more than the tolerance", each.Device)
+		if each.Agrees() {
+			continue
 		}
+		if each.Device.Precision() == device.F32 {
+			return fmt.Errorf("%s differs from cpu by more than the tolerance; --precision f64 will show whether rounding is the cause", each.Device)
+		}
+		return fmt.Errorf("%s differs from cpu by more than the tolerance", each.Device)
 	}
 	return nil
 }
