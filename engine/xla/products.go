@@ -19,19 +19,15 @@ var evaluate = kernel{"evaluate", func(in []*node) []*node {
 	return []*node{contract(terms, 1, graph.OnesLike(linear), 0)}
 }}
 
-// XLA's CPU product is much faster when its left side is already transposed.
-// transposeStrips does that in strips that fit the first-level cache. It is a
-// kernel of its own, or XLA would merge it into one slow strided walk.
-var transposeStrips = kernel{"transpose_strips", func(in []*node) []*node {
-	const strip = 64
-	return []*node{graph.Transpose(graph.Reshape(in[0], -1, strip, in[0].Shape().Dim(1)), 1, 2)}
-}}
-
-// weighRows returns a tile's sums of w z z' and of w z.
+// weighRows returns a tile's sums of w z z' and of w z. The product walks down the
+// columns of z, so it takes strips that are short enough to stay in a CPU's cache.
 var weighRows = kernel{"weigh_rows", func(in []*node) []*node {
-	z, strips, weights := in[0], in[1], in[2]
-	columns := graph.Reshape(graph.Transpose(strips, 0, 1), z.Shape().Dim(1), -1)
-	return []*node{contract(mul(columns, graph.ExpandAxes(weights, 0)), 1, z, 0), contract(weights, 0, z, 0)}
+	const strip = 512
+	z, weights := in[0], in[1]
+	strips := graph.Reshape(z, -1, strip, z.Shape().Dim(1))
+	weighted := mul(strips, graph.Reshape(weights, -1, strip, 1))
+	squares := graph.DotGeneral(strips, []int{1}, []int{0}, weighted, []int{1}, []int{0})
+	return []*node{graph.ReduceSum(squares, 0), contract(weights, 0, z, 0)}
 }}
 
 // cutTiles takes the largest size whose padding is a small share of the batch.
@@ -131,7 +127,7 @@ func momentsIn[F float32 | float64](ctx context.Context, b *batch, weights []flo
 				return
 			}
 			z, w := tile[F](b, s, i), put(s, narrow[F](weights[from:to], b.tileTurns), b.tileTurns)
-			out := s.run(weighRows, z, s.run(transposeStrips, z)[0], w)
+			out := s.run(weighRows, z, w)
 			accumulate(m.Square, getAs[F](s, out[0]))
 			accumulate(m.Sum, getAs[F](s, out[1]))
 			m.Weight += weight

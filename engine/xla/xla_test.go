@@ -68,7 +68,7 @@ func fitWave(t *testing.T, e engine.Engine, dim int) *engine.Params {
 
 func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
 	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
-		const kernels = 9
+		const kernels = 8
 		e := open(t, d)
 		p := fitWave(t, e, 1)
 		for _, size := range [][2]int{{1, 1}, {77, 5}, {500, 3}, {1024, 2}} {
