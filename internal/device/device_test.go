@@ -32,6 +32,31 @@ func TestEveryBackendRunsAGraph(t *testing.T) {
 	})
 }
 
+// Training uploads new weights where the old ones lay. Which shapes would go stale depends on the processor.
+func TestAProductSeesNewValuesAtAnOldAddress(t *testing.T) {
+	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
+		backend, err := device.Graphs(d)
+		if err != nil {
+			t.Fatal(err)
+		}
+		product := graph.MustNewExec(backend, graph.MatMul)
+		defer product.Finalize()
+		for _, shape := range [][2]int{{64, 384}, {512, 256}, {512, 768}, {4096, 256}} {
+			rows, width := shape[0], shape[1]
+			for value := float32(1); value <= 12; value++ {
+				ones, matrix := tensors.FromScalarAndDimensions[float32](1, rows, width), tensors.FromScalarAndDimensions(value, width, width)
+				out := product.MustExec1(ones, matrix)
+				if got, want := tensors.MustCopyFlatData[float32](out)[0], value*float32(width); got != want {
+					t.Errorf("%d x %d: got %v, want %v", rows, width, got, want)
+				}
+				if err := errors.Join(ones.FinalizeAll(), matrix.FinalizeAll(), out.FinalizeAll()); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	})
+}
+
 func TestABadPluginIsAnErrorAndNeverAFallback(t *testing.T) {
 	devicetest.XLA(t, device.F32)
 	working, err := os.Open(device.Survey(device.Options{})[1].Plugin)

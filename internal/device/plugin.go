@@ -63,26 +63,45 @@ func clientFor(path string) (*xla.Backend, error) {
 	if err := checkLibrary(path); err != nil {
 		return nil, err
 	}
-	// A CPU device runs one program at a time, so work is spread over one for each core.
-	config, options := path+",shared_buffers", pjrt.NamedValuesMap{"cpu_device_count": int64(runtime.GOMAXPROCS(0))}
+	newClient := newCPUClient
 	if isCUDAPlugin(path) {
-		if !hasGPU() {
-			return nil, errors.New("it is a CUDA plugin, and no NVIDIA GPU or driver was found")
-		}
-		prepareCUDA(path)
-		// On CUDA the option named tf32 asks for the highest precision, which is what keeps TF32 out.
-		config, options = path+",tf32", pjrt.NamedValuesMap{"preallocate": false}
-	} else {
-		keepFreedMemory()
+		newClient = newCUDAClient
 	}
-	var client *xla.Backend
+	client, err := newClient(path)
+	if err != nil {
+		return nil, err
+	}
+	clients.byPath[path] = client
+	return client, nil
+}
+
+func newCPUClient(plugin string) (*xla.Backend, error) {
+	keepFreedMemory()
+	restore, err := disableXNNPACK(plugin)
+	if err != nil {
+		return nil, err
+	}
+	defer restore()
+	// A CPU device runs one program at a time, so work is spread over one for each core.
+	return load(plugin+",shared_buffers", pjrt.NamedValuesMap{"cpu_device_count": int64(runtime.GOMAXPROCS(0))})
+}
+
+func newCUDAClient(plugin string) (*xla.Backend, error) {
+	if !hasGPU() {
+		return nil, errors.New("it is a CUDA plugin, and no NVIDIA GPU or driver was found")
+	}
+	prepareCUDA(plugin)
+	// On CUDA the option named tf32 asks for the highest precision, which is what keeps TF32 out.
+	return load(plugin+",tf32", pjrt.NamedValuesMap{"preallocate": false})
+}
+
+func load(config string, options pjrt.NamedValuesMap) (client *xla.Backend, err error) {
 	if panicked := Guard(func() { client, err = xla.NewWithOptions(config, options) }); panicked != nil {
 		return nil, panicked
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it does not load (%w)", Explain(rootCause(err)))
 	}
-	clients.byPath[path] = client
 	return client, nil
 }
 
@@ -93,7 +112,7 @@ func isCUDAPlugin(path string) bool {
 
 func prepareCUDA(plugin string) {
 	kit := findToolkit(plugin)
-	os.Setenv("XLA_FLAGS", withDataFolder(os.Getenv("XLA_FLAGS"), kit.dataFolder))
+	os.Setenv(flagsVariable, withDataFolder(os.Getenv(flagsVariable), kit.dataFolder))
 	if kit.dataFolder != "" {
 		os.Setenv("GOPJRT_CUDA_CHECKS", "0") // go-xla's own check knows only its own layout
 	}
