@@ -88,11 +88,14 @@ func (b *batch) eachTurn(k *block, visit func(i, t, place int)) {
 }
 
 func (b *batch) describe(s *scope, k *block) *array {
-	if k.turns != nil {
-		return k.turns
+	if k.turns == nil {
+		k.turns = s.keep(compose(s, turnAxes(b.blockTurns, turnFields), func(fields []int32) { b.writeFields(k, fields) }))
 	}
+	return k.turns
+}
+
+func (b *batch) writeFields(k *block, fields []int32) {
 	n := b.blockTurns
-	fields := make([]int32, turnFields*n)
 	for place := range n {
 		fields[fieldSpeaker*n+place], fields[fieldPrevious*n+place] = nobody, nobody
 	}
@@ -109,17 +112,15 @@ func (b *batch) describe(s *scope, k *block) *array {
 		fields[fieldKind*n+place] = kindOf(class, c.Speakers[t] == c.Speakers[t-1])
 		fields[fieldPrevious*n+place] = c.Speakers[t-1]
 	})
-	k.turns = s.keep(put(s, fields, turnAxes(n, turnFields)...))
-	return k.turns
 }
 
 // putTurns uploads a block's share of a per-turn slice, with zeros at the openings.
 func (b *batch) putTurns(s *scope, k *block, values []float64) *array {
-	placed := make([]float64, b.blockTurns)
-	b.eachTurn(k, func(i, t, place int) {
-		if t > 0 {
-			placed[place] = values[b.first[i]+t]
-		}
+	return compose(s, turnAxes(b.blockTurns), func(placed []float64) {
+		b.eachTurn(k, func(i, t, place int) {
+			if t > 0 {
+				placed[place] = values[b.first[i]+t]
+			}
+		})
 	})
-	return put(s, placed, turnAxes(b.blockTurns)...)
 }

@@ -50,33 +50,24 @@ func tile[F float32 | float64](b *batch, s *scope, i int) *array {
 		return b.tiles[i]
 	}
 	width := b.frame.Width()
-	staged, _ := b.staging.Get().(*[]F)
-	if staged == nil || len(*staged) != b.tileTurns*width {
-		staged = new(make([]F, b.tileTurns*width))
-	}
-	defer b.staging.Put(staged)
-	from, to := b.span(i)
-	k, rest := sort.SearchInts(b.first, from+1)-1, *staged
-	for turn := from; turn < to; turn++ {
-		for turn >= b.first[k+1] {
-			k++
+	b.tiles[i] = s.keep(compose(s, []int{b.tileTurns, width}, func(rest []F) {
+		from, to := b.span(i)
+		for k := sort.SearchInts(b.first, from+1) - 1; from < to; k++ {
+			c, n := &b.conversations[k], min(to, b.first[k+1])-from
+			rows.FillRun(rest[:n*width], b.frame.Centre, b.frame.Silence, c.Vectors, c.Speakers, from-b.first[k])
+			rest, from = rest[n*width:], from+n
 		}
-		c := &b.conversations[k]
-		rows.Fill(rest, b.frame.Centre, b.frame.Silence, c.Vectors, c.Speakers, turn-b.first[k])
-		rest = rest[width:]
-	}
-	clear(rest)
-	b.tiles[i] = s.keep(put(s, *staged, b.tileTurns, width))
+	}))
 	return b.tiles[i]
 }
 
-// narrow converts values to F, padded with zeros to length n.
-func narrow[F float32 | float64](values []float64, n int) []F {
-	out := make([]F, n)
-	for i, v := range values {
-		out[i] = F(v)
-	}
-	return out
+// putAs copies values to the device as F, padded with zeros.
+func putAs[F float32 | float64](s *scope, values []float64, dimensions ...int) *array {
+	return compose(s, dimensions, func(out []F) {
+		for i, v := range values {
+			out[i] = F(v)
+		}
+	})
 }
 
 func accumulate[F float32 | float64](sum []float64, values []F) {
@@ -95,7 +86,7 @@ func (b *batch) Evaluate(ctx context.Context, f engine.Form, dst []float64) erro
 func evaluateIn[F float32 | float64](ctx context.Context, b *batch, f engine.Form, dst []float64) error {
 	width := b.frame.Width()
 	return b.each(ctx, len(b.tiles), func(s *scope, _ int) func(int) {
-		square, linear := put(s, narrow[F](f.Square, width*width), width, width), put(s, narrow[F](f.Linear, width), width)
+		square, linear := putAs[F](s, f.Square, width, width), putAs[F](s, f.Linear, width)
 		return func(i int) {
 			from, to := b.span(i)
 			values := getAs[F](s, s.run(evaluate, tile[F](b, s, i), square, linear)[0])
@@ -126,7 +117,7 @@ func momentsIn[F float32 | float64](ctx context.Context, b *batch, weights []flo
 			if weight == 0 {
 				return
 			}
-			z, w := tile[F](b, s, i), put(s, narrow[F](weights[from:to], b.tileTurns), b.tileTurns)
+			z, w := tile[F](b, s, i), putAs[F](s, weights[from:to], b.tileTurns)
 			out := s.run(weighRows, z, w)
 			accumulate(m.Square, getAs[F](s, out[0]))
 			accumulate(m.Sum, getAs[F](s, out[1]))

@@ -106,9 +106,43 @@ func (s *scope) drop(arrays ...*array) {
 	}
 }
 
+type element interface{ float32 | float64 | int32 }
+
 // put copies values to the device.
-func put[T float32 | float64 | int32](s *scope, values []T, dimensions ...int) *array {
-	buffer := checked(s.backend.BufferFromFlatData(s.device, values, shapes.Make(dtypes.FromGenericsType[T](), dimensions...)))
+func put[T element](s *scope, values []T, dimensions ...int) *array {
+	return s.own(checked(s.backend.BufferFromFlatData(s.device, values, shapeOf[T](dimensions))))
+}
+
+// compose returns an array of zeros as changed by write. On the CPU it is written
+// in place, which saves a copy and a trip to another thread.
+func compose[T element](s *scope, dimensions []int, write func(values []T)) *array {
+	shape := shapeOf[T](dimensions)
+	if s.onHost {
+		buffer, values, err := s.backend.NewSharedBuffer(s.device, shape)
+		check(err)
+		a := s.own(buffer)
+		write(values.([]T))
+		return a
+	}
+	pool := &s.staging[slices.Index(stagedTypes[:], shape.DType)]
+	staged, _ := pool.Get().(*[]T)
+	if staged == nil || cap(*staged) < shape.Size() {
+		staged = new(make([]T, shape.Size()))
+	}
+	defer pool.Put(staged)
+	values := (*staged)[:shape.Size()]
+	clear(values)
+	write(values)
+	return put(s, values, dimensions...)
+}
+
+var stagedTypes = [...]dtypes.DType{dtypes.Float32, dtypes.Float64, dtypes.Int32}
+
+func shapeOf[T element](dimensions []int) shapes.Shape {
+	return shapes.Make(dtypes.FromGenericsType[T](), dimensions...)
+}
+
+func (s *scope) own(buffer backends.Buffer) *array {
 	a := checked(tensors.FromBuffer(s.backend, buffer))
 	s.owned = append(s.owned, a)
 	return a

@@ -29,7 +29,7 @@ type sweeper struct {
 func (b *batch) eachBlock(ctx context.Context, p *engine.Transitions, evidence []float64, visit func(w *sweeper, i int)) error {
 	return b.each(ctx, len(b.blocks), func(s *scope, _ int) func(int) {
 		table, kinds := putTerms(s, p), putKinds(s, len(p.LogF))
-		noPairs := put(s, make([]float64, roleCells*b.blockTurns), turnAxes(b.blockTurns, roles, 2, 2)...)
+		noPairs := putAs[float64](s, nil, turnAxes(b.blockTurns, roles, 2, 2)...)
 		return func(i int) {
 			k := b.blocks[i]
 			turns := b.describe(s, k)

@@ -89,7 +89,7 @@ func putTerms(s *scope, p *engine.Transitions) *array {
 func putKinds(s *scope, classes int) *array {
 	kinds := floats.Span(make([]float64, kindCount(classes)-1), 1, float64(kindCount(classes)-1))
 	if s.precision == dtypes.Float32 {
-		return put(s, narrow[float32](kinds, len(kinds)), len(kinds))
+		return putAs[float32](s, kinds, len(kinds))
 	}
 	return put(s, kinds, len(kinds))
 }

@@ -62,8 +62,8 @@ type xlaEngine struct {
 	backend   backends.Backend
 	precision dtypes.DType // of the tiles
 	geometry
-	batches atomic.Int64 // loaded so far
-	staging sync.Pool    // of *[]float32 or *[]float64, on their way to a tile
+	batches atomic.Int64                // loaded so far
+	staging [len(stagedTypes)]sync.Pool // of slices on their way to a GPU
 
 	running  sync.RWMutex // Close waits for the calls that hold it
 	closed   bool
