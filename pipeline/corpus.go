@@ -27,8 +27,9 @@ type corpus struct {
 const (
 	// standingBytes is held for every turn of the corpus: speaker, label, feedback and the group's posterior.
 	standingBytes = 24
-	// shardTurns caps a shard of a corpus that is streamed anyway: larger ones are no faster.
-	shardTurns = 1 << 18
+	// shardTurns caps a shard of a corpus that is streamed anyway: larger ones are no faster. It is a little
+	// under 2^18, so that the gaps between conversations do not spill into one more of the XLA engine's blocks.
+	shardTurns = 255_000
 )
 
 // workingBytes is what a conversation costs while the engine holds it.
