@@ -136,9 +136,13 @@ func (t *trainer) openVectors() (err error) {
 	return t.corpus.restore(disk, turns)
 }
 
+// saveVectors completes the corpus's file so far, and records it in the checkpoint if there is one.
 func (t *trainer) saveVectors() error {
-	if t.saved == nil {
+	if t.corpus.disk == nil {
 		return nil
+	}
+	if t.saved == nil {
+		return t.corpus.disk.Flush()
 	}
 	mark, err := t.corpus.disk.Sync()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"sync"
 	"unsafe"
 
 	"github.com/mechtrace/mechtrace/internal/atomicfile"
@@ -22,9 +23,16 @@ type Mark struct {
 // File is a sequence of float32 that grows at its end.
 type File struct {
 	file      *os.File
-	mark      Mark
 	temporary bool
+
+	gathered, outgoing []byte // one fills while the other is written
+	writing            sync.WaitGroup
+	mark               Mark  // of what has been written
+	err                error // of the first write that failed; nothing is written after it
 }
+
+// writeBytes is how much Append gathers before it starts a write.
+const writeBytes = 4 << 20
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -59,18 +67,44 @@ func Open(path string, mark Mark) (*File, error) {
 	return &File{file: file, mark: mark}, nil
 }
 
-// Append adds values at the end.
+// Append adds values at the end. They are written while the caller makes the next, so a later call may bring their error.
 func (f *File) Append(values []float32) error {
-	data := asBytes(values)
-	if _, err := f.file.WriteAt(data, 4*f.mark.Values); err != nil {
-		return atomicfile.Explain(f.file.Name(), err)
+	if f.gathered = append(f.gathered, asBytes(values)...); len(f.gathered) < writeBytes {
+		return nil
 	}
-	f.mark = Mark{f.mark.Values + int64(len(values)), crc32.Update(f.mark.Checksum, castagnoli, data)}
+	return f.startWrite()
+}
+
+func (f *File) startWrite() error {
+	if f.writing.Wait(); f.err != nil {
+		return f.err
+	}
+	f.gathered, f.outgoing = f.outgoing[:0], f.gathered
+	f.writing.Go(func() {
+		if _, err := f.file.WriteAt(f.outgoing, 4*f.mark.Values); err != nil {
+			f.err = atomicfile.Explain(f.file.Name(), err)
+			return
+		}
+		f.mark = Mark{f.mark.Values + int64(len(f.outgoing)/4), crc32.Update(f.mark.Checksum, castagnoli, f.outgoing)}
+	})
 	return nil
+}
+
+// Flush writes all that was appended, so that Read finds it.
+func (f *File) Flush() error {
+	if err := f.startWrite(); err != nil {
+		return err
+	}
+	f.writing.Wait()
+	f.gathered, f.outgoing = nil, nil
+	return f.err
 }
 
 // Sync puts all that was appended safely on the disk, and returns the mark with which to open it again.
 func (f *File) Sync() (Mark, error) {
+	if err := f.Flush(); err != nil {
+		return Mark{}, err
+	}
 	if err := f.file.Sync(); err != nil {
 		return Mark{}, atomicfile.Explain(f.file.Name(), err)
 	}
@@ -87,6 +121,7 @@ func (f *File) Read(values []float32, first int64) error {
 
 // Close closes the file.
 func (f *File) Close() error {
+	f.writing.Wait()
 	err := f.file.Close()
 	if f.temporary {
 		err = errors.Join(err, os.Remove(f.file.Name()))

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,13 +9,13 @@ import (
 	"testing"
 )
 
-func TestOpenGoesBackToTheMark(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+func must(err error) {
+	if err != nil {
+		panic(err)
 	}
+}
+
+func TestOpenGoesBackToTheMark(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "vectors")
 	f, err := Open(path, Mark{})
 	must(err)
@@ -22,11 +23,13 @@ func TestOpenGoesBackToTheMark(t *testing.T) {
 	mark, err := f.Sync()
 	must(err)
 	must(f.Append([]float32{8, 9}))
+	must(f.Flush())
 	must(f.Close())
 
 	f, err = Open(path, mark)
 	must(err)
 	must(f.Append([]float32{4}))
+	must(f.Flush())
 	got := make([]float32, 3)
 	must(f.Read(got, 1))
 	if !slices.Equal(got, []float32{2, 3, 4}) || f.Read(got, 2) == nil {
@@ -37,5 +40,48 @@ func TestOpenGoesBackToTheMark(t *testing.T) {
 	must(os.WriteFile(path, make([]byte, 12), 0o600))
 	if _, err := Open(path, mark); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("changed vectors gave %v", err)
+	}
+}
+
+func TestManyWritesKeepTheirOrder(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "vectors")
+	f, err := Open(path, Mark{})
+	must(err)
+	want := make([]float32, writeBytes)
+	for i := range want {
+		want[i] = float32(i)
+	}
+	reused := make([]float32, 100_003)
+	for piece := range slices.Chunk(want, len(reused)) {
+		must(f.Append(reused[:copy(reused, piece)]))
+	}
+	mark, err := f.Sync()
+	must(errors.Join(err, f.Close()))
+
+	f, err = Open(path, mark)
+	must(err)
+	defer f.Close()
+	got := make([]float32, mark.Values)
+	if must(f.Read(got, 0)); !slices.Equal(got, want) {
+		t.Errorf("the %d values read are not the %d appended", len(got), len(want))
+	}
+}
+
+func TestAFailedWriteIsReportedThoughLaterOnesWouldSucceed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "vectors")
+	f, err := Open(path, Mark{})
+	must(err)
+	defer f.Close()
+	writable := f.file
+	f.file, err = os.Open(path)
+	must(err)
+	must(f.Append(make([]float32, writeBytes/4)))
+	f.writing.Wait()
+	must(f.file.Close())
+	f.file = writable
+
+	must(f.Append([]float32{1}))
+	if mark, err := f.Sync(); err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("Sync gave %v and the error %v", mark, err)
 	}
 }
