@@ -78,10 +78,11 @@ func findToolkit(plugin string) cudaToolkit {
 }
 
 // withDataFolder adds the toolkit's folder to XLA's flags, unless the user has chosen one.
-func withDataFolder(flags, folder string) string {
+func withDataFolder(given, folder string) (string, error) {
 	const flag = "--xla_gpu_cuda_data_dir"
-	if folder == "" || strings.Contains(flags, flag) {
-		return flags
+	flags, err := readFlags(given)
+	if err != nil || folder == "" || strings.Contains(flags, flag) {
+		return given, err
 	}
-	return strings.TrimSpace(flags + " " + flag + `="` + folder + `"`)
+	return strings.TrimSpace(flags + " " + flag + `="` + folder + `"`), nil
 }

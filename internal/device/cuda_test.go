@@ -50,11 +50,18 @@ func TestCUDAIsFoundWithNoSettings(t *testing.T) {
 }
 
 func TestTheUsersDataFolderWins(t *testing.T) {
-	if got := withDataFolder("--a", "/my cuda"); got != `--a --xla_gpu_cuda_data_dir="/my cuda"` {
-		t.Errorf("got %s", got)
+	const added, own = `--a --xla_gpu_cuda_data_dir="/my cuda"`, "--xla_gpu_cuda_data_dir=/own"
+	file := filepath.Join(t.TempDir(), "flags")
+	if _, err := withDataFolder(file, "/my cuda"); err == nil {
+		t.Error("a missing file of flags gave no error")
 	}
-	if own := "--xla_gpu_cuda_data_dir=/own"; withDataFolder(own, "/other") != own {
-		t.Error("the user's flag was changed")
+	if err := os.WriteFile(file, []byte("--a"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for given, want := range map[string]string{"--a": added, file: added, own: own} {
+		if got, err := withDataFolder(given, "/my cuda"); got != want || err != nil {
+			t.Errorf("%s gave %s, %v", given, got, err)
+		}
 	}
 }
 

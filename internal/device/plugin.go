@@ -90,7 +90,9 @@ func newCUDAClient(plugin string) (*xla.Backend, error) {
 	if !hasGPU() {
 		return nil, errors.New("it is a CUDA plugin, and no NVIDIA GPU or driver was found")
 	}
-	prepareCUDA(plugin)
+	if err := prepareCUDA(plugin); err != nil {
+		return nil, err
+	}
 	// On CUDA the option named tf32 asks for the highest precision, which is what keeps TF32 out.
 	return load(plugin+",tf32", pjrt.NamedValuesMap{"preallocate": false})
 }
@@ -110,15 +112,20 @@ func isCUDAPlugin(path string) bool {
 	return strings.Contains(strings.ToLower(filepath.Base(path)), "cuda")
 }
 
-func prepareCUDA(plugin string) {
+func prepareCUDA(plugin string) error {
 	kit := findToolkit(plugin)
-	os.Setenv(flagsVariable, withDataFolder(os.Getenv(flagsVariable), kit.dataFolder))
+	flags, err := withDataFolder(os.Getenv(flagsVariable), kit.dataFolder)
+	if err != nil {
+		return err
+	}
+	os.Setenv(flagsVariable, flags)
 	if kit.dataFolder != "" {
 		os.Setenv("GOPJRT_CUDA_CHECKS", "0") // go-xla's own check knows only its own layout
 	}
 	for _, library := range kit.libraries {
 		preload(library)
 	}
+	return nil
 }
 
 // checkLibrary refuses a file that was cut short, which the system's loader would map and then crash on.

@@ -5,13 +5,10 @@ package device
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
 )
-
-const flagsVariable = "XLA_FLAGS"
 
 // disableXNNPACK sets the flags that a CPU plugin reads when its first client is made.
 // Restore them after that, since the next plugin may not know the same ones.
@@ -32,18 +29,6 @@ func disableXNNPACK(plugin string) (restore func(), err error) {
 	}
 	os.Setenv(flagsVariable, strings.TrimSpace(flags+" --xla_cpu_use_xnnpack=false"))
 	return func() { os.Setenv(flagsVariable, given) }, nil
-}
-
-// readFlags follows XLA, for which a value that starts with no dash names a file of flags.
-func readFlags(value string) (string, error) {
-	if text := strings.TrimSpace(value); text == "" || text[0] == '-' {
-		return text, nil
-	}
-	flags, err := os.ReadFile(value)
-	if err != nil {
-		return "", fmt.Errorf("%s holds neither flags nor the name of a file of flags: %w", flagsVariable, err)
-	}
-	return string(flags), nil
 }
 
 func fileContains(path, text string) (bool, error) {
