@@ -53,7 +53,7 @@ type results struct {
 func (c *command) newResults(model *pipeline.Model, labels *transcript.Codebook) *results {
 	r := &results{
 		command: c, notice: model.Notice(), written: map[string]bool{},
-		best: output.Best{Window: c.window, Top: c.top}, metrics: output.NewMetricsFor(model, labels),
+		best: output.Best{Window: c.window, Top: c.top}, metrics: output.NewMetricsFor(model, labels, c.window),
 	}
 	if !c.noReport {
 		name := "the starter model"

@@ -20,18 +20,20 @@ type Metrics struct {
 	seen         int
 }
 
-// NewMetrics measures a model against labels of its own codebook.
-func NewMetrics(model *pipeline.Model) *Metrics { return NewMetricsFor(model, nil) }
+// NewMetrics measures a model against labels of its own codebook, in windows of the default width.
+func NewMetrics(model *pipeline.Model) *Metrics {
+	return NewMetricsFor(model, nil, pipeline.DefaultWindow)
+}
 
 // NewMetricsFor measures a model against labels of the given codebook, or of its own if that is nil.
-func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook) *Metrics {
+func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook, window int) *Metrics {
 	classes := model.Codebook().Names()
 	m := &Metrics{model: model}
 	if labels != nil {
 		m.otherClasses, classes = !slices.Equal(labels.Names(), classes), labels.Names()
 	}
 	settings := model.Settings()
-	m.Accumulator = metrics.NewAccumulator(metrics.Options{Classes: classes, Circular: settings.Feedback == pipeline.FeedbackHuman})
+	m.Accumulator = metrics.NewAccumulator(metrics.Options{Classes: classes, Window: window, Circular: settings.Feedback == pipeline.FeedbackHuman})
 	return m
 }
 

@@ -97,7 +97,7 @@ func (m *runner) exporter(w io.Writer, file string, window, top int, single bool
 
 func (m *runner) reportExporter(w io.Writer, window, top int) exporter {
 	page := report.New(report.Info{Model: m.model, ModelName: m.Name, Labels: m.scheme.Codebook, Window: window, Top: top})
-	measures := output.NewMetricsFor(m.model, m.scheme.Codebook)
+	measures := output.NewMetricsFor(m.model, m.scheme.Codebook, window)
 	return exporter{
 		func(r *pipeline.Result) error { return cmp.Or(page.Add(r), measures.Add(r)) },
 		func() error { return page.Write(w, measures.Report()) },
