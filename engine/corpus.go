@@ -25,9 +25,10 @@ type corpus struct {
 }
 
 type shard struct {
-	first, turns  int       // its place among this rank's turns
-	totals        *Moments  // of its turns t >= 1
-	evidence      []float64 // of each turn, once the Gaussians are held
+	first, turns  int            // its place among this rank's turns
+	totals        *Moments       // of its turns t >= 1
+	evidence      []float64      // of each turn, once the Gaussians are held
+	bare          []Conversation // without vectors; once set, the source is not asked again
 	conversations []Conversation
 	batch         Batch // nil unless loaded
 }
@@ -112,14 +113,16 @@ func (c *corpus) read(ctx context.Context, visit func(*shard) error) error {
 		if len(c.shards) == 1 {
 			return visit(s)
 		}
-		conversations, err := c.source.Shard(ctx, i)
-		if err != nil {
-			return err
+		if s.conversations = s.bare; s.bare == nil {
+			conversations, err := c.source.Shard(ctx, i)
+			if err != nil {
+				return err
+			}
+			if turns := countTurns(conversations); turns != s.turns {
+				return fmt.Errorf("shard %d changed from %d turns to %d during the fit", i, s.turns, turns)
+			}
+			s.conversations = conversations
 		}
-		if turns := countTurns(conversations); turns != s.turns {
-			return fmt.Errorf("shard %d changed from %d turns to %d during the fit", i, s.turns, turns)
-		}
-		s.conversations = conversations
 		if err := errors.Join(visit(s), s.release()); err != nil {
 			return err
 		}
@@ -137,6 +140,21 @@ func (c *corpus) each(ctx context.Context, visit func(*shard) error) error {
 		}
 		return visit(s)
 	})
+}
+
+// hold keeps all that later sweeps of s need, so that its vectors are never read again.
+func (c *corpus) hold(s *shard, evidence []float64) {
+	s.evidence = slices.Clone(evidence)
+	if len(c.shards) == 1 {
+		return
+	}
+	s.bare = make([]Conversation, len(s.conversations))
+	for i, conv := range s.conversations {
+		s.bare[i] = Conversation{
+			Members: conv.Members, Speakers: slices.Clone(conv.Speakers),
+			Labels: slices.Clone(conv.Labels), Feedback: slices.Clone(conv.Feedback),
+		}
+	}
 }
 
 func (s *shard) release() error {

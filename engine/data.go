@@ -18,7 +18,7 @@ type Conversation struct {
 }
 
 // A Source gives a corpus in shards. A single shard stays loaded for a whole
-// fit; several are loaded and freed in turn in every round.
+// fit; several are loaded and freed in turn in every round that needs the vectors.
 type Source interface {
 	Shards() int
 	// Shard returns the same conversations whenever it is given the same i.

@@ -22,7 +22,8 @@ const (
 // It is safe for concurrent use.
 type Engine interface {
 	// Load readies valid conversations for repeated passes. They must stay
-	// unchanged until the batch is closed.
+	// unchanged until the batch is closed. Their Vectors may be nil if the
+	// batch will only be swept.
 	Load(ctx context.Context, frame Frame, conversations []Conversation) (Batch, error)
 	// Ascend returns the logits after the ascent's steps.
 	Ascend(ctx context.Context, a *Ascent) ([][4]float64, error)

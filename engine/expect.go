@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -45,7 +44,7 @@ func (c *corpus) expect(ctx context.Context, p *Params, group []float64, hold, r
 				return err
 			}
 			if hold {
-				s.evidence = slices.Clone(evidence)
+				c.hold(s, evidence)
 			}
 		}
 		counts, err := s.batch.Sweep(ctx, transitions, evidence, m)

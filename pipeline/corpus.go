@@ -25,8 +25,9 @@ type corpus struct {
 
 // What a turn costs in bytes, as measured on the hungrier engine and rounded up; docs/scale.md has the sums.
 const (
-	// standingBytes is held for every turn of the corpus: speaker, label, feedback and the group's posterior.
-	standingBytes = 24
+	// standingBytes is held for every turn of the corpus: the group's posterior, the emission term,
+	// and speaker, label and feedback, both here and in the engine.
+	standingBytes = 32
 	// shardTurns caps a shard of a corpus that is streamed anyway: larger ones are no faster. It is a little
 	// under 2^18, so that the gaps between conversations do not spill into one more of the XLA engine's blocks.
 	shardTurns = 255_000

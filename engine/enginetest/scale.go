@@ -25,6 +25,7 @@ func eachKindOfFit(t *testing.T, test func(*testing.T, engine.Options)) {
 type fleeting struct {
 	shards [][]engine.Conversation
 	lent   []engine.Conversation
+	reads  int
 }
 
 func (f *fleeting) Shards() int { return len(f.shards) }
@@ -36,7 +37,7 @@ func (f *fleeting) Shard(_ context.Context, i int) ([]engine.Conversation, error
 		clear(c.Labels)
 		clear(c.Feedback)
 	}
-	f.lent = nil
+	f.lent, f.reads = nil, f.reads+1
 	for _, c := range f.shards[i] {
 		c.Vectors, c.Speakers = slices.Clone(c.Vectors), slices.Clone(c.Speakers)
 		c.Labels, c.Feedback = slices.Clone(c.Labels), slices.Clone(c.Feedback)
@@ -49,9 +50,18 @@ func (s suite) shards(t *testing.T) {
 	w, data := awkward(8)
 	eachKindOfFit(t, func(t *testing.T, o engine.Options) {
 		source := &fleeting{shards: [][]engine.Conversation{data[:1], data[1:2], nil, data[2:]}}
-		got, err := engine.Fit(t.Context(), s.engine, source, w.Structure, o)
+		var reads []int
+		counting := o
+		counting.AfterRound = func(*engine.Snapshot) error {
+			reads = append(reads, source.reads)
+			return nil
+		}
+		got, err := engine.Fit(t.Context(), s.engine, source, w.Structure, counting)
 		must(t, err)
 		s.rounding().sameFit(t, got, s.fit(t, data, w.Structure, o))
+		if o.Hold && source.reads != reads[0] {
+			t.Errorf("held Gaussians need no vectors after round 0, but the shards read by each round number %v", reads)
+		}
 	})
 }
 
