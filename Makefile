@@ -18,8 +18,8 @@ lint: $(TOOLS)/bin/mypy
 	go run $(STATICCHECK) ./...
 	go vet -tags mpi ./internal/cluster
 	go run $(STATICCHECK) -tags mpi ./internal/cluster
-	go vet -tags noxla ./internal/device
-	go run $(STATICCHECK) -tags noxla ./internal/device
+	go vet -tags noxla ./internal/graphs
+	go run $(STATICCHECK) -tags noxla ./internal/graphs
 	$(TOOLS)/bin/ruff check .
 	$(TOOLS)/bin/ruff format --check .
 	$(TOOLS)/bin/mypy $$(git ls-files '*.py')

@@ -1,10 +1,12 @@
 package classifier
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
+
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 type node = *graph.Node
@@ -123,32 +125,18 @@ func inGroups(size int, perRun, shared, results []node, do func(inputs []node) [
 	if size == runs {
 		return do(append(perRun, shared...))
 	}
-	state := append(append(append([]node{graph.Const(g, int32(0))}, results...), perRun...), shared...)
-	parameters := func(g *graph.Graph) []node {
-		inner := make([]node, len(state))
-		for i, outer := range state {
-			inner[i] = graph.Parameter(g, fmt.Sprint("state", i), outer.Shape())
-		}
-		return inner
-	}
-	more := graph.NewClosure(g, func(g *graph.Graph) []node {
-		return []node{graph.LessThan(parameters(g)[0], graph.Const(g, int32(runs)))}
-	})
-	body := graph.NewClosure(g, func(g *graph.Graph) []node {
-		state := parameters(g)
-		first, zero := state[0], graph.Const(g, int32(0))
-		corner := func(of node) []node { return []node{first, zero}[:of.Rank()] }
-		inputs := append([]node(nil), state[1+len(results):]...)
+	return graphs.Loop(graph.Const(g, int32(runs/size)), append(perRun, shared...), results, func(group node, fixed, results []node) []node {
+		corner := func(of node) []node { return []node{graph.MulScalar(group, size), graph.ZerosLike(group)}[:of.Rank()] }
+		inputs := slices.Clone(fixed)
 		for i, all := range inputs[:len(perRun)] {
 			inputs[i] = graph.DynamicSlice(all, corner(all), append([]int{size}, all.Shape().Dimensions[1:]...))
 		}
-		for i, result := range do(inputs) {
-			state[1+i] = graph.DynamicUpdateSlice(state[1+i], result, corner(result))
+		next := do(inputs)
+		for i, result := range next {
+			next[i] = graph.DynamicUpdateSlice(results[i], result, corner(result))
 		}
-		state[0] = graph.Add(first, graph.Const(g, int32(size)))
-		return state
+		return next
 	})
-	return graph.While(more, body, state...)[1 : 1+len(results)]
 }
 
 func column(vector node) node { return graph.InsertAxes(vector, -1) }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
 )
 
 // Report says how each run of the grid went.
@@ -57,6 +57,9 @@ func Train(ctx context.Context, d *device.Device, x []float32, dim int, labels [
 	}
 	p, err := newProblem(x, labels, shape{dim, classes}, g)
 	if err != nil {
+		return nil, nil, err
+	}
+	if d, err = device.OrFastest(d); err != nil {
 		return nil, nil, err
 	}
 	return p.train(ctx, d, o)

@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 // clusters draws counts[k] unit vectors of each class k, pulled towards axis k.

@@ -3,13 +3,11 @@ package classifier
 import (
 	"context"
 
-	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
-	"github.com/gomlx/gomlx/pkg/core/tensors"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 const (
@@ -25,40 +23,34 @@ const (
 // the device, and so do the rows if every step uses the same ones.
 type xlaTrainer struct {
 	*problem
-	backend     backends.Backend
+	run         *graphs.Runner
 	dtype       dtypes.DType
 	activations int
 
-	stepExec, lossExec *graph.Exec
-	params, velocity   *tensors.Tensor // runs x (n+1); see startParams
-	loaded             *batch
-	x, target          *tensors.Tensor // of loaded
+	params, velocity *graphs.Array // runs x (n+1); see startParams
+	loaded           *batch
+	x, target        *graphs.Array // of loaded
 }
 
 func newXLATrainer(d *device.Device, p *problem, start []float32) (*xlaTrainer, error) {
-	backend, err := device.Graphs(d)
-	if err != nil {
-		return nil, err
-	}
-	t := &xlaTrainer{problem: p, backend: backend, dtype: dtypes.Float32, activations: cpuActivations}
+	t := &xlaTrainer{problem: p, run: graphs.NewRunner(d), dtype: dtypes.Float32, activations: cpuActivations}
 	if d.Precision() == device.F64 {
 		t.dtype = dtypes.Float64
 	}
-	if d.Name() == device.CUDA {
+	if t.run.GPUGeometry {
 		t.activations = gpuActivations
 	}
 	var params []float64
 	for run := range p.runs() {
 		params = append(params, p.startParams(start, run)...)
 	}
-	return t, device.Guard(func() {
-		t.params = t.tensor(params, p.runs(), p.size()+1)
-		t.velocity = tensors.FromShape(t.params.Shape())
-		t.stepExec, t.lossExec = graph.MustNewExec(backend, t.stepGraph), graph.MustNewExec(backend, t.lossGraph)
+	return t, graphs.Guard(func() {
+		t.params, t.velocity = t.put(params, p.runs(), p.size()+1), t.put(make([]float64, len(params)), p.runs(), p.size()+1)
 	})
 }
 
-func (t *xlaTrainer) stepGraph(params, velocity, noise, x, target node) []node {
+func (t *xlaTrainer) stepGraph(in []node) []node {
+	params, velocity, noise, x, target := in[0], in[1], in[2], in[3], in[4]
 	g := params.Graph()
 	rates := make([]float64, t.runs())
 	for run := range rates {
@@ -72,7 +64,8 @@ func (t *xlaTrainer) stepGraph(params, velocity, noise, x, target node) []node {
 }
 
 // lossGraph returns the data loss and the KL term apart, since only the first adds over rows.
-func (t *xlaTrainer) lossGraph(params, noise, x, target node) []node {
+func (t *xlaTrainer) lossGraph(in []node) []node {
+	params, noise, x, target := in[0], in[1], in[2], in[3]
 	g := params.Graph()
 	zeros := t.constant(g, make([]float64, t.runs()))
 	return inGroups(t.groupSize(x), []node{params, t.seedOfRun(g)}, t.sharedInputs(noise, x, target), []node{zeros, zeros}, func(in []node) []node {
@@ -82,8 +75,6 @@ func (t *xlaTrainer) lossGraph(params, noise, x, target node) []node {
 	})
 }
 
-// constant stands in for graph.Zeros and its kin outside the loop over groups. GoMLX caches their
-// scalars by graph, and the loop's body would be handed one that it may not use.
 func (t *xlaTrainer) constant(g *graph.Graph, values []float64) node {
 	return graph.ConvertDType(graph.Const(g, values), t.dtype)
 }
@@ -115,26 +106,26 @@ func (t *xlaTrainer) step(ctx context.Context, b *batch, noise []float32) (losse
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	err = device.Guard(func() {
+	err = graphs.Guard(func() {
 		t.load(b, b.rows())
-		sample := tensors.FromFlatDataAndDimensions(noise, t.seeds, t.size())
-		defer release(sample)
-		out := t.stepExec.MustExec(t.params, t.velocity, sample, t.x, t.target)
-		release(t.params, t.velocity)
-		t.params, t.velocity, losses = out[0], out[1], take(out[2])
+		sample := graphs.Put(t.run, noise, t.seeds, t.size())
+		defer t.run.Free(sample)
+		out := t.run.Run(graphs.Program{Name: "classifier_step", Build: t.stepGraph}, t.params, t.velocity, sample, t.x, t.target)
+		t.run.Free(t.params, t.velocity)
+		t.params, t.velocity, losses = out[0], out[1], t.take(out[2])
 	})
 	return losses, err
 }
 
 func (t *xlaTrainer) loss(ctx context.Context, b *batch, noise []float32) ([]float64, error) {
 	losses := make([]float64, t.runs())
-	err := device.Guard(func() {
-		sample := tensors.FromFlatDataAndDimensions(noise, t.seeds, t.size())
-		defer release(sample)
+	err := graphs.Guard(func() {
+		sample := graphs.Put(t.run, noise, t.seeds, t.size())
+		defer t.run.Free(sample)
 		for from := 0; from < b.rows() && ctx.Err() == nil; from += lossRows {
 			t.load(b.slice(from, min(b.rows(), from+lossRows), t.dim), min(b.rows(), lossRows))
-			out := t.lossExec.MustExec(t.params, sample, t.x, t.target)
-			data, kl := take(out[0]), take(out[1])
+			out := t.run.Run(graphs.Program{Name: "classifier_loss", Build: t.lossGraph}, t.params, sample, t.x, t.target)
+			data, kl := t.take(out[0]), t.take(out[1])
 			for run := range losses {
 				if losses[run] += data[run]; from == 0 {
 					losses[run] += kl[run]
@@ -153,19 +144,18 @@ func (t *xlaTrainer) load(b *batch, rows int) {
 	if b == t.loaded {
 		return
 	}
-	release(t.x, t.target)
-	t.x = tensors.FromShape(shapes.Make(dtypes.Float32, rows, t.dim))
-	tensors.MustMutableFlatData(t.x, func(flat []float32) { copy(flat, b.x) })
+	t.run.Free(t.x, t.target)
+	t.x = graphs.Compose(t.run, []int{rows, t.dim}, func(flat []float32) { copy(flat, b.x) })
 	target := make([]float64, t.classes*rows)
 	for i, label := range b.labels {
 		target[label*rows+i] = b.weight[i]
 	}
-	t.loaded, t.target = b, t.tensor(target, t.classes, rows)
+	t.loaded, t.target = b, t.put(target, t.classes, rows)
 }
 
 func (t *xlaTrainer) means() (means []float32, err error) {
-	err = device.Guard(func() {
-		params := values(t.params)
+	err = graphs.Guard(func() {
+		params := t.get(t.params)
 		for run := range t.runs() {
 			means = append(means, convert[float32](params[run*(t.size()+1):][:t.size()])...)
 		}
@@ -174,36 +164,27 @@ func (t *xlaTrainer) means() (means []float32, err error) {
 }
 
 func (t *xlaTrainer) close() {
-	release(t.params, t.velocity, t.x, t.target)
-	t.stepExec.Finalize()
-	t.lossExec.Finalize()
+	t.run.Free(t.params, t.velocity, t.x, t.target)
+	t.run.Close()
 }
 
-func (t *xlaTrainer) tensor(flat []float64, dims ...int) *tensors.Tensor {
+// put copies values to the device, in its precision.
+func (t *xlaTrainer) put(flat []float64, dims ...int) *graphs.Array {
 	if t.dtype == dtypes.Float64 {
-		return tensors.FromFlatDataAndDimensions(flat, dims...)
+		return graphs.Put(t.run, flat, dims...)
 	}
-	return tensors.FromFlatDataAndDimensions(convert[float32](flat), dims...)
+	return graphs.Put(t.run, convert[float32](flat), dims...)
 }
 
-func values(t *tensors.Tensor) []float64 {
-	if t.DType() == dtypes.Float64 {
-		return tensors.MustCopyFlatData[float64](t)
+func (t *xlaTrainer) get(a *graphs.Array) []float64 {
+	if t.dtype == dtypes.Float64 {
+		return graphs.Get[float64](t.run, a)
 	}
-	return convert[float64](tensors.MustCopyFlatData[float32](t))
+	return convert[float64](graphs.View[float32](t.run, a))
 }
 
-// take returns a tensor's values and frees it.
-func take(t *tensors.Tensor) []float64 {
-	defer release(t)
-	return values(t)
-}
-
-// release frees device memory now, which Go's collector cannot see and would leave for long.
-func release(all ...*tensors.Tensor) {
-	for _, t := range all {
-		if t != nil {
-			_ = t.FinalizeAll() // nothing can be done about a buffer that will not be freed
-		}
-	}
+// take returns an array's values and frees it.
+func (t *xlaTrainer) take(a *graphs.Array) []float64 {
+	defer t.run.Free(a)
+	return t.get(a)
 }

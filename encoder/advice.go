@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
 
@@ -30,7 +30,7 @@ const (
 
 // Options configure Open. Builtin uses none of them.
 type Options struct {
-	// Device runs a pretrained encoder; nil means plain Go on the CPU.
+	// Device runs a pretrained encoder; nil means the fastest backend that works.
 	Device *device.Device
 	// NoCache stops vectors being read from or written to disk.
 	NoCache bool

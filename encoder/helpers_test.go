@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 	"github.com/mechtrace/mechtrace/internal/example"
 	"github.com/mechtrace/mechtrace/internal/hub"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/hub"
 	"github.com/mechtrace/mechtrace/internal/pca"
 	"github.com/mechtrace/mechtrace/internal/sentence"
@@ -40,10 +40,8 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 		options.Progress = func(string, int, int) {}
 	}
 	var err error
-	if options.Device == nil {
-		if options.Device, err = device.Open(device.Options{Backend: device.CPU}); err != nil {
-			return nil, err
-		}
+	if options.Device, err = device.OrFastest(options.Device); err != nil {
+		return nil, err
 	}
 	repo, err := hub.Open(name, hub.Options{Warn: options.Warn, Progress: func(_ string, done, total int64) {
 		if total >= largeFile {

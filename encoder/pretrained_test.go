@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 func TestSecondRunEmbedsNothing(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 // reference is what sentence-transformers gave; see testdata/make_encoder_references.py.

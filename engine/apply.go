@@ -28,7 +28,7 @@ func Apply(ctx context.Context, e Engine, p *Params, conversations []Conversatio
 	if err != nil || len(conversations) == 0 {
 		return nil, err
 	}
-	batch, err := load(ctx, e, &p.Structure, frame, conversations)
+	batch, err := load(ctx, e, &p.Structure, frame, conversations, false)
 	if err != nil {
 		return nil, err
 	}
@@ -37,11 +37,10 @@ func Apply(ctx context.Context, e Engine, p *Params, conversations []Conversatio
 	if !p.coupled() {
 		sweeps = 1 // q(s) cannot move
 	}
-	evidence := make([]float64, countTurns(conversations))
-	if err := batch.Evaluate(ctx, form, evidence); err != nil {
+	if err := batch.Observe(ctx, form); err != nil {
 		return nil, err
 	}
-	if posteriors, err = batch.Infer(ctx, p.transitions(), evidence, sweeps); err != nil {
+	if posteriors, err = batch.Posteriors(ctx, p.transitions(), sweeps); err != nil {
 		return nil, err
 	}
 	for i := range posteriors {

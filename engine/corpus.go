@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -20,85 +19,26 @@ type corpus struct {
 	turns    int     // on this rank
 	openings float64 // the ELBO's terms for t = 0, over all ranks
 	totals   *Moments
-	held     *emissions   // nil unless the Gaussians are held
-	scratch  [3][]float64 // a number for each turn of the largest shard
+	held     *emissions // nil unless the Gaussians are held
 }
 
 type shard struct {
 	first, turns  int            // its place among this rank's turns
 	totals        *Moments       // of its turns t >= 1
-	evidence      []float64      // of each turn, once the Gaussians are held
+	evidence      []float64      // of each turn, once the Gaussians of a streamed fit are held
 	bare          []Conversation // without vectors; once set, the source is not asked again
 	conversations []Conversation
-	batch         Batch // nil unless loaded
+	batch         Resident // nil unless loaded
+	current       bool     // the batch has the shard's q(s), and any evidence that is held
 }
 
-// survey validates the data and finds its centre, in one pass on the host.
-func (c *corpus) survey(ctx context.Context) error {
-	d := c.structure.Dim
-	mean, seen := make([]float64, d), 0
-	for i := range c.source.Shards() {
-		conversations, err := c.source.Shard(ctx, i)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(ctx.Err(), validateAll(conversations, c.structure, seen)); err != nil {
-			return err
-		}
-		s := &shard{first: c.turns, turns: countTurns(conversations)}
-		if c.source.Shards() == 1 {
-			s.conversations = conversations
-		}
-		for _, conv := range conversations {
-			c.openings += conv.opening(d)
-			for x := range slices.Chunk(conv.Vectors, d) {
-				accumulate(mean, x)
-			}
-		}
-		c.shards, c.turns, seen = append(c.shards, s), c.turns+s.turns, seen+len(conversations)
-		if s.turns > len(c.scratch[0]) {
-			for k := range c.scratch {
-				c.scratch[k] = make([]float64, s.turns)
-			}
-		}
-	}
-	turns := float64(c.turns)
-	if err := (&sums{[][]float64{mean}, []*float64{&turns, &c.openings}}).reduce(c.sum); err != nil {
-		return err
-	}
-	if turns == 0 {
-		return errors.New("there are no conversations to train on")
-	}
-	centre := make([]float32, d)
-	for i := range centre {
-		centre[i] = float32(mean[i] / turns)
-	}
-	c.frame = c.structure.frame(centre)
-	return nil
-}
-
-func accumulate(sum []float64, x []float32) {
-	sum = sum[:len(x)]
-	for i, v := range x {
-		sum[i] += float64(v)
-	}
-}
+func (c *corpus) streamed() bool { return len(c.shards) > 1 }
 
 func countTurns(conversations []Conversation) (turns int) {
 	for _, conv := range conversations {
 		turns += len(conv.Speakers)
 	}
 	return turns
-}
-
-// opening returns the log weight of turn 0: each member starts with 1/4, and the
-// speaker emits N(0, I) in either of two states.
-func (c *Conversation) opening(d int) float64 {
-	var square float64
-	for _, v := range c.vector(0, d) {
-		square += float64(v) * float64(v)
-	}
-	return float64(1-2*c.Members)*math.Ln2 - (square+float64(d)*math.Log(2*math.Pi))/2
 }
 
 // read visits every shard that has turns, with its conversations at hand.
@@ -110,7 +50,7 @@ func (c *corpus) read(ctx context.Context, visit func(*shard) error) error {
 		if s.turns == 0 {
 			continue
 		}
-		if len(c.shards) == 1 {
+		if !c.streamed() {
 			return visit(s)
 		}
 		if s.conversations = s.bare; s.bare == nil {
@@ -134,7 +74,7 @@ func (c *corpus) read(ctx context.Context, visit func(*shard) error) error {
 func (c *corpus) each(ctx context.Context, visit func(*shard) error) error {
 	return c.read(ctx, func(s *shard) (err error) {
 		if s.batch == nil {
-			if s.batch, err = load(ctx, c.engine, c.structure, c.frame, s.conversations); err != nil {
+			if s.batch, err = load(ctx, c.engine, c.structure, c.frame, s.conversations, true); err != nil {
 				return err
 			}
 		}
@@ -142,12 +82,8 @@ func (c *corpus) each(ctx context.Context, visit func(*shard) error) error {
 	})
 }
 
-// hold keeps all that later sweeps of s need, so that its vectors are never read again.
-func (c *corpus) hold(s *shard, evidence []float64) {
-	s.evidence = slices.Clone(evidence)
-	if len(c.shards) == 1 {
-		return
-	}
+// hold keeps all that later sweeps of a streamed shard need, so that its vectors are never read again.
+func (s *shard) hold(ctx context.Context) error {
 	s.bare = make([]Conversation, len(s.conversations))
 	for i, conv := range s.conversations {
 		s.bare[i] = Conversation{
@@ -155,11 +91,13 @@ func (c *corpus) hold(s *shard, evidence []float64) {
 			Labels: slices.Clone(conv.Labels), Feedback: slices.Clone(conv.Feedback),
 		}
 	}
+	s.evidence = make([]float64, s.turns)
+	return s.batch.Fetch(ctx, PerTurn{Evidence: s.evidence})
 }
 
 func (s *shard) release() error {
 	batch := s.batch
-	s.conversations, s.batch = nil, nil
+	s.conversations, s.batch, s.current = nil, nil, false
 	if batch == nil {
 		return nil
 	}
@@ -191,7 +129,7 @@ func (c *corpus) split(ctx context.Context, of side) ([2]*Moments, error) {
 	width := c.frame.Width()
 	parts := [3]*Moments{NewMoments(width), NewMoments(width), NewMoments(width)}
 	err := c.each(ctx, func(s *shard) error {
-		totals, weights := NewMoments(width), c.scratch[0][:s.turns]
+		totals, weights := NewMoments(width), make([]float64, s.turns)
 		for k, part := range parts {
 			if !s.mark(weights, of, k) {
 				continue

@@ -84,14 +84,3 @@ func validateAll(conversations []Conversation, s *Structure, before int) error {
 	}
 	return nil
 }
-
-// load hides feedback that the model ignores, since that was never validated.
-func load(ctx context.Context, e Engine, s *Structure, frame Frame, conversations []Conversation) (Batch, error) {
-	if s.NoFeedback {
-		conversations = append([]Conversation(nil), conversations...)
-		for i := range conversations {
-			conversations[i].Feedback = nil
-		}
-	}
-	return e.Load(ctx, frame, conversations)
-}

@@ -20,43 +20,49 @@ type statistics struct {
 	elbo          float64
 }
 
-// expect sweeps every conversation once, and updates q(s) in group. With hold,
-// the Gaussians never change, so the vectors are read once. Moments are summed only for a refit.
-func (c *corpus) expect(ctx context.Context, p *Params, group []float64, hold, refit bool) (st *statistics, err error) {
-	densities := c.held
-	if densities == nil {
+// A pass says what a sweep of the corpus is for.
+type pass struct {
+	hold     bool // the Gaussians never change, so the vectors are read once
+	refit    bool // moments are wanted
+	snapshot bool // q(s) is wanted on the host, even if the batch stays loaded
+}
+
+// expect sweeps every conversation once. It reads q(s) from group for a batch that lacks it.
+func (c *corpus) expect(ctx context.Context, p *Params, group []float64, want pass) (st *statistics, err error) {
+	densities, fresh := c.held, c.held == nil
+	if fresh {
 		if densities, err = p.emissions(c.frame); err != nil {
 			return nil, fmt.Errorf("%w; %s", err, scaleRemedy)
 		}
 	}
-	if hold {
+	if want.hold {
 		c.held = densities
 	}
 	transitions := p.transitions()
 	width := c.frame.Width()
 	st = &statistics{counts: NewCounts(p.Classes), moments: [2]*Moments{NewMoments(width), NewMoments(width)}}
 	err = c.each(ctx, func(s *shard) error {
-		m := Marginals{Group: group[s.first:][:s.turns], Speaker: c.scratch[0][:s.turns], Previous: c.scratch[1][:s.turns]}
-		evidence := s.evidence
-		if evidence == nil {
-			evidence = c.scratch[2][:s.turns]
-			if err := s.batch.Evaluate(ctx, densities.evidence, evidence); err != nil {
+		group := group[s.first:][:s.turns]
+		if !s.current {
+			if err := s.batch.Store(ctx, PerTurn{Evidence: s.evidence, Group: group}); err != nil {
 				return err
 			}
-			if hold {
-				c.hold(s, evidence)
+			s.current = true
+		}
+		if fresh {
+			if err := s.batch.Observe(ctx, densities.evidence); err != nil {
+				return err
 			}
 		}
-		counts, err := s.batch.Sweep(ctx, transitions, evidence, m)
-		if err != nil {
+		if fresh && want.hold && c.streamed() {
+			if err := s.hold(ctx); err != nil {
+				return err
+			}
+		}
+		if err := st.update(ctx, s, transitions, want.refit); err != nil || !want.snapshot && !c.streamed() {
 			return err
 		}
-		st.counts.Add(counts)
-		st.correlate(s.conversations, m)
-		if !refit {
-			return nil
-		}
-		return st.addMoments(ctx, s, m.Speaker)
+		return s.batch.Fetch(ctx, PerTurn{Group: group})
 	})
 	if err != nil {
 		return nil, err
@@ -72,34 +78,25 @@ func (c *corpus) expect(ctx context.Context, p *Params, group []float64, hold, r
 	return st, nil
 }
 
-func (st *statistics) correlate(conversations []Conversation, m Marginals) {
-	next := 1
-	for _, conv := range conversations {
-		for t := range len(conv.Labels) - 1 {
-			if y := conv.Labels[t]; y >= 0 {
-				st.member.observe(float64(y), m.Previous[next+t])
-				st.group.observe(float64(y), m.Group[next+t])
-			}
-		}
-		next += len(conv.Speakers)
+// update sweeps a shard, and adds what it gives.
+func (st *statistics) update(ctx context.Context, s *shard, p *Transitions, refit bool) error {
+	tally, err := s.batch.Update(ctx, p)
+	if err != nil {
+		return err
 	}
-}
-
-// addMoments sums the lighter state and leaves the heavier the rest of the
-// totals. The other way round, rounding could swamp a state that has few turns.
-func (st *statistics) addMoments(ctx context.Context, s *shard, weights []float64) error {
+	st.counts.Add(&tally.Counts)
+	floats.Add(st.member[:], tally.Member[:])
+	floats.Add(st.group[:], tally.Group[:])
+	if !refit {
+		return nil
+	}
+	// The lighter state is summed, and the heavier has the rest of the totals.
+	// The other way round, rounding could swamp a state that has few turns.
 	light := 1
-	if floats.Sum(weights) > s.totals.Weight/2 {
+	if tally.Reasoning > s.totals.Weight/2 {
 		light = 0
-		rest := weights
-		for _, conv := range s.conversations {
-			for t := 1; t < len(conv.Speakers); t++ {
-				rest[t] = max(0, 1-rest[t])
-			}
-			rest = rest[len(conv.Speakers):]
-		}
 	}
-	m, err := s.batch.Moments(ctx, weights)
+	m, err := s.batch.SpeakerMoments(ctx, T0+light)
 	if err != nil {
 		return err
 	}

@@ -180,7 +180,7 @@ func (f *fitter) round(ctx context.Context) error {
 	// Keeping the best sweep makes no use of the last round's Gaussians.
 	unused := state.Round == f.Rounds && !f.KeepLast && len(state.Run.Score) > 0
 	refit := !hold && !unused
-	st, err := f.expect(ctx, swept, state.Group, hold, refit)
+	st, err := f.expect(ctx, swept, state.Group, pass{hold: hold, refit: refit, snapshot: f.AfterRound != nil})
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Structure is what is fixed about a model before it is fitted.
@@ -135,11 +136,14 @@ type emissions struct{ baseline, evidence Form }
 
 func (p *Params) emissions(frame Frame) (*emissions, error) {
 	var density [2]Form
+	var definite [2]bool
+	var both sync.WaitGroup
 	for k, g := range p.gaussians() {
-		var ok bool
-		if density[k], ok = g.logDensity(frame); !ok {
-			return nil, fmt.Errorf("the covariance of state T%d is not positive definite", k)
-		}
+		both.Go(func() { density[k], definite[k] = g.logDensity(frame) })
+	}
+	both.Wait()
+	if k := slices.Index(definite[:], false); k >= 0 {
+		return nil, fmt.Errorf("the covariance of state T%d is not positive definite", k)
 	}
 	return &emissions{density[0], density[1].minus(density[0])}, nil
 }

@@ -32,6 +32,9 @@ func (f *fitter) begin(ctx context.Context) error {
 	for t := range f.state.Group {
 		f.state.Group[t] = 0.5
 	}
+	for _, s := range f.shards {
+		s.current = false
+	}
 	return f.fitEmissions(f.state.Next, moments)
 }
 

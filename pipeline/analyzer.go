@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -39,6 +40,9 @@ type Analyzer struct {
 
 // NewAnalyzer readies a model on a device. It downloads the model's encoder if that is not on this machine.
 func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOptions) (_ *Analyzer, err error) {
+	if d, err = device.OrFastest(d); err != nil {
+		return nil, err
+	}
 	content := &m.content
 	switch options.Rank {
 	case "":

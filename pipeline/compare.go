@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/device"
 )
 
 // Comparison is how far one device's fit lies from the reference's.
@@ -44,6 +44,9 @@ func Compare(ctx context.Context, devices []*Device, data Data, options TrainOpt
 	}
 	comparisons, fits := make([]Comparison, len(devices)), make([]*engine.Fitted, len(devices))
 	for i, d := range devices {
+		if d, err = device.OrFastest(d); err != nil {
+			return nil, err
+		}
 		started := time.Now()
 		if fits[i], err = t.fit(ctx, d, structure); err != nil {
 			return nil, err

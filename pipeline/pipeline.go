@@ -2,26 +2,24 @@
 // and what the commands and the server call.
 //
 // [Train] turns transcripts, some of them labelled, into a [Model]. An [Analyzer] applies a model to new
-// transcripts and gives a [Result] for each conversation. Both run on a [Device]. Nothing here prints:
+// transcripts and gives a [Result] for each conversation. Both run on a [device.Device]. Nothing here prints:
 // warnings and progress go to the functions in the options, which may be nil.
 package pipeline
 
 import (
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/engine/cpu"
 	"github.com/mechtrace/mechtrace/engine/xla"
-	"github.com/mechtrace/mechtrace/internal/device"
 )
 
-// Device is an open backend, safe for concurrent use. Its methods are Name ("cuda", "xla" or "cpu"),
-// Precision ("f32" or "f64") and String. The packages below this one take it too.
+// Device is [device.Device].
 type Device = device.Device
 
-// DeviceOptions has the string fields Backend, Plugin and Precision, which mean what the flags of those
-// names mean. The zero value takes the fastest backend that works.
+// DeviceOptions is [device.Options].
 type DeviceOptions = device.Options
 
-// OpenDevice opens a backend. One that was named and cannot run is an error, never a fallback.
+// OpenDevice is [device.Open].
 func OpenDevice(options DeviceOptions) (*Device, error) { return device.Open(options) }
 
 func newEngine(d *Device) (engine.Engine, error) {

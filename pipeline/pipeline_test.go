@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/npy"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 // littleMemory holds two or three of madeUp's conversations.

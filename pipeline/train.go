@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/checkpoint"
 	"github.com/mechtrace/mechtrace/internal/cluster"
@@ -22,6 +23,8 @@ type TrainReport struct {
 	ELBO      []float64 `json:"elbo"`
 	KeptRound int       `json:"kept_round"`
 	Seconds   Seconds   `json:"seconds"`
+	// Device is what the fit asked of the backend. Under Peers it is this rank's.
+	Device device.Usage `json:"device"`
 	// Embedded is the number of distinct texts that a pretrained encoder had to compute, not finding them cached.
 	Embedded int `json:"embedded"`
 	// ResumedAfter names the last step that was taken from the checkpoint, if any was.
@@ -66,7 +69,7 @@ func Train(ctx context.Context, d *Device, data Data, options TrainOptions) (*Mo
 		return nil, nil, err
 	}
 	started := time.Now()
-	fitted, err := t.fit(ctx, d, structure)
+	fitted, err := t.fit(ctx, t.device, structure)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -116,6 +119,9 @@ func (t *trainer) open() (err error) {
 		return err
 	}
 	if err := t.data.validate(); err != nil {
+		return err
+	}
+	if t.device, err = device.OrFastest(t.device); err != nil {
 		return err
 	}
 	if t.peers = t.Peers; t.peers == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/bundle"
 	"github.com/mechtrace/mechtrace/internal/cluster"
@@ -17,6 +18,9 @@ func (t *trainer) fit(ctx context.Context, d *Device, s engine.Structure) (*engi
 		return nil, err
 	}
 	defer e.Close()
+	if counted, ok := e.(interface{ Usage() device.Usage }); ok {
+		defer func() { t.report.Device = counted.Usage() }()
+	}
 	o := t.engineOptions()
 	o.Warn, o.Progress = t.shared().Warn, t.stage("fitting")
 	if t.peers.Size() > 1 {

@@ -8,9 +8,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/mechtrace/mechtrace/internal/bert"
-	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/internal/hub"
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
 	"github.com/mechtrace/mechtrace/internal/scorenet"
 	"github.com/mechtrace/mechtrace/internal/scoretext"
 )
@@ -32,17 +30,6 @@ type origin struct {
 	optimiser   scorenet.Optimiser
 	start       func(mean float32, random *rand.Rand) scorenet.Weights
 	fingerprint string // of the pretrained numbers
-}
-
-func newRunner(d *Device) (*scoregraph.Runner, *Device, error) {
-	if d == nil {
-		var err error
-		if d, err = device.Open(device.Options{}); err != nil {
-			return nil, nil, err
-		}
-	}
-	backend, err := device.Graphs(d)
-	return scoregraph.NewRunner(backend), d, err
 }
 
 func (o Options) hubOptions() hub.Options {

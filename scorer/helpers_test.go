@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 const tinyBERT = "../internal/scorenet/testdata/tinybert"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 // keyShare is the mean share of the saliency on the deciding words, and their share of the words.

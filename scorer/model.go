@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/scorenet"
 	"github.com/mechtrace/mechtrace/internal/scorestat"
 )
@@ -20,7 +20,7 @@ type Model struct {
 	items    []*itemModel
 
 	mutex sync.Mutex
-	run   *scoregraph.Runner
+	run   *graphs.Runner
 	// One item at a time is on the device, since a transformer's weights are large.
 	resident *itemModel
 	network  *network
@@ -42,7 +42,7 @@ const fittingJob = "fitting"
 // Fit tunes the rate and the epochs over folds, then trains on all of each item's scored answers.
 func Fit(ctx context.Context, answers []Answer, o Options) (*Model, error) {
 	m := &Model{}
-	err := withSession(ctx, answers, o, false, func(s *session) (err error) {
+	err := withSession(ctx, answers, o, false, func(s *session) error {
 		m.base, m.settings = s.base, s.Settings
 		for _, it := range s.items {
 			fitted, err := s.fit(ctx, it)
@@ -51,8 +51,8 @@ func Fit(ctx context.Context, answers []Answer, o Options) (*Model, error) {
 			}
 			m.items = append(m.items, fitted)
 		}
-		m.run, _, err = newRunner(s.Device)
-		return err
+		m.run = graphs.NewRunner(s.Device)
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (m *Model) Items() []Item {
 func (m *Model) Close() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	return guard(func() error {
+	return graphs.Try(func() error {
 		m.evict()
 		m.run.Close()
 		return nil
@@ -150,7 +150,7 @@ func apply[T any](m *Model, answers []Answer, chunkSize int, f func(*network, []
 	}
 	err := m.eachItem(answers, func(it *itemModel, indices []int) error {
 		for chunk := range slices.Chunk(indices, chunkSize) {
-			if err := guard(func() error { return one(it, chunk) }); err != nil {
+			if err := graphs.Try(func() error { return one(it, chunk) }); err != nil {
 				return err
 			}
 		}

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/bundle"
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 var makeFiles = flag.Bool("make-files", false, "write testdata's model files; only for a new version of the format")

@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/bert"
 	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/scorenet"
 	"github.com/mechtrace/mechtrace/internal/scoretext"
 	"github.com/mechtrace/mechtrace/internal/wordpiece"
@@ -81,9 +83,10 @@ func Decode(name string, data []byte, d *Device) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, modelFormat.Damaged(err))
 	}
-	if m.run, _, err = newRunner(d); err != nil {
+	if d, err = device.OrFastest(d); err != nil {
 		return nil, err
 	}
+	m.run = graphs.NewRunner(d)
 	return m, nil
 }
 

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
 )
 
 // Kind is a kind of model.
@@ -29,10 +29,10 @@ const (
 // DefaultEncoder is the transformer that is fine-tuned unless another is named.
 const DefaultEncoder = "google-bert/bert-base-uncased"
 
-// Device is where the networks run. They use float32 on all. A nil *Device is the fastest that works.
+// Device is [device.Device]. The networks use float32 on all.
 type Device = device.Device
 
-// OpenDevice opens the backend "auto", "cuda", "xla" or "cpu". Plugin may name a PJRT plugin's file.
+// OpenDevice is [device.Open] with a backend and a plugin.
 func OpenDevice(backend, plugin string) (*Device, error) {
 	return device.Open(device.Options{Backend: backend, Plugin: plugin})
 }
@@ -132,12 +132,4 @@ func (o Options) progress(stage string, done, total int) {
 	if o.Progress != nil {
 		o.Progress(stage, done, total)
 	}
-}
-
-// guard runs f, turning GoMLX's panics into errors.
-func guard(f func() error) (err error) {
-	if failure := device.Guard(func() { err = f() }); failure != nil {
-		return failure
-	}
-	return err
 }

@@ -9,7 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/scorenet"
 	"github.com/mechtrace/mechtrace/internal/scorestat"
 	"github.com/mechtrace/mechtrace/internal/scoretext"
@@ -19,7 +20,7 @@ import (
 type session struct {
 	Options
 	*origin
-	run     *scoregraph.Runner
+	run     *graphs.Runner
 	items   []*item
 	skipped []string
 }
@@ -41,9 +42,10 @@ func withSession(ctx context.Context, answers []Answer, o Options, testing bool,
 	if s.items, s.skipped, err = prepareItems(answers, o, folds); err != nil {
 		return err
 	}
-	if s.run, s.Device, err = newRunner(o.Device); err != nil {
+	if s.Device, err = device.OrFastest(o.Device); err != nil {
 		return err
 	}
+	s.run = graphs.NewRunner(s.Device)
 	defer s.run.Close()
 	if o.Kind == RNN {
 		s.origin, err = loadRNN(ctx, s.items, o)
@@ -64,7 +66,7 @@ func withSession(ctx context.Context, answers []Answer, o Options, testing bool,
 			o.warn("answers to %s that are cut after %d tokens: %d", itemLabel(it.name), s.body.Longest(), cut)
 		}
 	}
-	return guard(func() error {
+	return graphs.Try(func() error {
 		if err := s.estimate(ctx, testing); err != nil {
 			return err
 		}

@@ -25,8 +25,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 )
 

@@ -20,8 +20,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/internal/hub"
 	"github.com/mechtrace/mechtrace/internal/npy"
 	"github.com/mechtrace/mechtrace/internal/sentence"

@@ -15,10 +15,10 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/engine/cpu"
 	"github.com/mechtrace/mechtrace/engine/xla"
-	"github.com/mechtrace/mechtrace/internal/device"
 )
 
 var (

@@ -37,6 +37,9 @@ type timedEngine struct {
 
 func (e timedEngine) Load(ctx context.Context, frame engine.Frame, conversations []engine.Conversation) (engine.Batch, error) {
 	batch, err := e.Engine.Load(ctx, frame, conversations)
+	if resident, ok := batch.(engine.Resident); ok {
+		return timedResident{resident, e.phases}, err
+	}
 	return timedBatch{batch, e.phases}, err
 }
 
@@ -58,4 +61,29 @@ func (b timedBatch) Evaluate(ctx context.Context, f engine.Form, dst []float64) 
 func (b timedBatch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
 	defer b.note("chains", time.Now())
 	return b.Batch.Sweep(ctx, p, evidence, m)
+}
+
+type timedResident struct {
+	engine.Resident
+	phases
+}
+
+func (b timedResident) Moments(ctx context.Context, weights []float64) (*engine.Moments, error) {
+	defer b.note("moments", time.Now())
+	return b.Resident.Moments(ctx, weights)
+}
+
+func (b timedResident) SpeakerMoments(ctx context.Context, state int) (*engine.Moments, error) {
+	defer b.note("moments", time.Now())
+	return b.Resident.SpeakerMoments(ctx, state)
+}
+
+func (b timedResident) Observe(ctx context.Context, f engine.Form) error {
+	defer b.note("emissions", time.Now())
+	return b.Resident.Observe(ctx, f)
+}
+
+func (b timedResident) Update(ctx context.Context, p *engine.Transitions) (*engine.Tally, error) {
+	defer b.note("chains", time.Now())
+	return b.Resident.Update(ctx, p)
 }

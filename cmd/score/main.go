@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/internal/scorefiles"
 	"github.com/mechtrace/mechtrace/scorer"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/scorer"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 // patience is how long a step may take before it counts as stuck, on however busy a machine.

@@ -1,13 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"text/tabwriter"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
@@ -29,10 +31,7 @@ func listBackends(console *cli.Console, options device.Options) error {
 func installBackend(ctx context.Context, console *cli.Console, backend string) error {
 	console.Info("downloading the %s plugin; this can take some minutes", backend)
 	done := make(chan error, 1)
-	go func() { // the installer takes no context
-		_, err := device.Install(backend)
-		done <- err
-	}()
+	go func() { done <- install(console, backend) }() // the installer takes no context
 	select {
 	case err := <-done:
 		if err == nil {
@@ -42,6 +41,20 @@ func installBackend(ctx context.Context, console *cli.Console, backend string) e
 	case <-ctx.Done():
 		return cli.Stopped{Advice: "run the same command again to install the plugin"}
 	}
+}
+
+func install(console *cli.Console, backend string) error {
+	kept, failed := graphs.Install(backend == device.CUDA)
+	if failed != nil && !kept {
+		return failed
+	}
+	if _, err := device.Open(device.Options{Backend: backend}); err != nil {
+		return cmp.Or(failed, err)
+	}
+	if failed != nil {
+		console.Warn(failed.Error() + "; the earlier download is still in place")
+	}
+	return nil
 }
 
 func (c *command) compareBackends(ctx context.Context, data pipeline.Data) error {

@@ -4,9 +4,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/device"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 

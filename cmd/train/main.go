@@ -8,10 +8,11 @@ import (
 	"os"
 	"time"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/cluster"
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
@@ -43,7 +44,7 @@ const savingTime = 5 * time.Second
 
 // runAsRank ends the whole job if this rank fails, since the others would wait for it for ever.
 func (c *command) runAsRank(ctx context.Context, job *cluster.Job) error {
-	device.TakeGPU(job.LocalRank())
+	graphs.TakeGPU(job.LocalRank())
 	c.options.Peers, c.rank = job, job.Rank()
 	if c.rank > 0 {
 		c.options.Progress = nil
@@ -89,7 +90,7 @@ func (c *command) run(ctx context.Context) error {
 
 func (c *command) openDevice() (*pipeline.Device, error) {
 	if c.rank > 0 {
-		return pipeline.OpenDevice(c.device.Options)
+		return device.Open(c.device.Options)
 	}
 	return c.device.Open(c.console)
 }

@@ -3,6 +3,8 @@ package xla
 import (
 	"cmp"
 	"slices"
+
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // A block holds whole conversations end to end. Chain j of the block is member j
@@ -10,7 +12,13 @@ import (
 type block struct {
 	conversations []int
 	used, members int
-	turns         *array // [field, turn]; nil until uploaded
+
+	// What it keeps on the device, each nil until needed.
+	turns    *array   // [field, turn]
+	features []*array // for each tile in use
+	evidence []*array // for each tile in use
+	group    *array   // q(s = 1)
+	weights  *array   // [state and tile, turn]: q(the speaker is in T0), and then in T1
 }
 
 // What the device knows of a turn.
@@ -19,32 +27,12 @@ const (
 	fieldSpeaker  // nobody in padding
 	fieldPrevious // nobody at an opening
 	fieldMembers
+	fieldLabel // of the previous turn; nobody if it has none
 	turnFields
 
 	nobody   = -1
 	everyone = -2 // the group, as a member who is always present and only listens
 )
-
-// blockSize returns the smallest size that holds the whole batch, or else the
-// largest, doubled until it holds the longest conversation. It stretches by up to
-// a quarter where that saves the workers a mostly empty last round of blocks.
-func (g *geometry) blockSize(turns, longest int) int {
-	size := g.blocks[len(g.blocks)-1]
-	if i := slices.IndexFunc(g.blocks, func(n int) bool { return n >= turns }); i >= 0 {
-		size = g.blocks[i]
-	}
-	for size < longest {
-		size *= 2
-	}
-	// span is the turns that the busiest device sweeps, allowing for gaps between conversations.
-	span := func(size int) int { return size * ((turns+turns/100-1)/(size*g.devices) + 1) }
-	for _, stretched := range []int{size + size/8, size + size/4} {
-		if turns > size*g.devices && 10*span(stretched) < 9*span(size) {
-			return stretched
-		}
-	}
-	return size
-}
 
 // packBlocks puts each conversation in the first recent block with room. Those
 // with most members go first, so few chains cross a conversation that lacks their member.
@@ -58,7 +46,8 @@ func (b *batch) packBlocks() {
 	slices.SortStableFunc(order, func(i, j int) int {
 		return cmp.Or(b.conversations[j].Members-b.conversations[i].Members, length(j)-length(i))
 	})
-	b.blockTurns = b.blockSize(b.turns, longest)
+	b.blockTurns = b.blockSize(b.first[len(order)], longest)
+	b.tileTurns = b.tileSize(b.blockTurns)
 	for _, i := range order {
 		k := max(0, len(b.blocks)-lookBack)
 		for k < len(b.blocks) && b.blocks[k].used+length(i) > b.blockTurns {
@@ -87,9 +76,25 @@ func (b *batch) eachTurn(k *block, visit func(i, t, place int)) {
 	}
 }
 
-func (b *batch) describe(s *scope, k *block) *array {
+// eachRun visits the stretches of conversations among n of a block's turns from the given one.
+// A stretch is turns lo to hi of conversation i, and starts offset turns into the n.
+func (b *batch) eachRun(k *block, from, n int, visit func(i, lo, hi, offset int)) {
+	start := -from
+	for _, i := range k.conversations {
+		length := len(b.conversations[i].Speakers)
+		if lo, hi := max(0, -start), min(length, n-start); lo < hi {
+			visit(i, lo, hi, start+lo)
+		}
+		start += length
+	}
+}
+
+// tiles returns the number of a block's tiles that hold a turn.
+func (b *batch) tiles(k *block) int { return (k.used-1)/b.tileTurns + 1 }
+
+func (w *worker) describe(k *block) *array {
 	if k.turns == nil {
-		k.turns = s.keep(compose(s, turnAxes(b.blockTurns, turnFields), func(fields []int32) { b.writeFields(k, fields) }))
+		k.turns = w.Keep(graphs.Compose(w.Runner, turnAxes(w.blockTurns, turnFields), func(fields []int32) { w.writeFields(k, fields) }))
 	}
 	return k.turns
 }
@@ -97,7 +102,7 @@ func (b *batch) describe(s *scope, k *block) *array {
 func (b *batch) writeFields(k *block, fields []int32) {
 	n := b.blockTurns
 	for place := range n {
-		fields[fieldSpeaker*n+place], fields[fieldPrevious*n+place] = nobody, nobody
+		fields[fieldSpeaker*n+place], fields[fieldPrevious*n+place], fields[fieldLabel*n+place] = nobody, nobody, nobody
 	}
 	b.eachTurn(k, func(i, t, place int) {
 		c := &b.conversations[i]
@@ -109,18 +114,10 @@ func (b *batch) writeFields(k *block, fields []int32) {
 		if c.Feedback != nil {
 			class = int(c.Feedback[t-1])
 		}
+		if c.Labels != nil {
+			fields[fieldLabel*n+place] = int32(c.Labels[t-1])
+		}
 		fields[fieldKind*n+place] = kindOf(class, c.Speakers[t] == c.Speakers[t-1])
 		fields[fieldPrevious*n+place] = c.Speakers[t-1]
-	})
-}
-
-// putTurns uploads a block's share of a per-turn slice, with zeros at the openings.
-func (b *batch) putTurns(s *scope, k *block, values []float64) *array {
-	return compose(s, turnAxes(b.blockTurns), func(placed []float64) {
-		b.eachTurn(k, func(i, t, place int) {
-			if t > 0 {
-				placed[place] = values[b.first[i]+t]
-			}
-		})
 	})
 }

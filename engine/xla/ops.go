@@ -1,14 +1,17 @@
 package xla
 
 import (
-	"slices"
-
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
+
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
-type node = graph.Node
+type (
+	node  = graph.Node
+	array = graphs.Array
+)
 
 // Short names keep the formulas readable.
 var (
@@ -48,28 +51,6 @@ func sumLeading(x *node) *node {
 // contract multiplies two matrices over the given axis of each.
 func contract(a *node, axisA int, b *node, axisB int) *node {
 	return graph.DotGeneral(a, []int{axisA}, nil, b, []int{axisB}, nil)
-}
-
-// repeat runs state = body(i, state, fixed) for i from 0 to n-1 in one loop on the
-// device. The body may use no node but those that it is given.
-func repeat(n *node, state, fixed []*node, body func(i *node, state, fixed []*node) []*node) []*node {
-	g := n.Graph()
-	all := slices.Concat([]*node{constant(n, 0), n}, state, fixed)
-	signature := make([]shapes.Shape, len(all))
-	for i, x := range all {
-		signature[i] = x.Shape()
-	}
-	end := 2 + len(state)
-	more := graph.NewClosure(g, func(g *graph.Graph) []*node {
-		in := parameters(g, "state", signature)
-		return []*node{graph.LessThan(in[0], in[1])}
-	})
-	step := graph.NewClosure(g, func(g *graph.Graph) []*node {
-		in := parameters(g, "state", signature)
-		next := add(in[0], constant(in[0], 1))
-		return slices.Concat([]*node{next, in[1]}, body(in[0], in[2:end], in[end:]), in[end:])
-	})
-	return graph.While(more, step, all...)[2:end]
 }
 
 // indexAlong returns, in x's dimensions, each entry's index on the given axis.

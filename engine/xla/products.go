@@ -2,134 +2,123 @@ package xla
 
 import (
 	"context"
-	"sort"
+	"errors"
+	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/engine/internal/rows"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
-// evaluate returns z' Square z + Linear' z for each row z of a tile.
-var evaluate = kernel{"evaluate", func(in []*node) []*node {
-	z, square, linear := in[0], in[1], in[2]
+// evaluate returns a form's value at each row of a tile. The form's rows are Square, Linear and the constant.
+var evaluate = graphs.Program{Name: "evaluate", Build: func(in []*node) []*node {
+	z, form := in[0], in[1]
+	width := z.Shape().Dim(1)
+	square, linear, constant := graph.Slice(form, graph.AxisRange(0, width)), at(form, width), at(form, width+1, 0)
 	terms := mul(add(contract(z, 1, square, 0), graph.ExpandAxes(linear, 0)), z)
-	return []*node{contract(terms, 1, graph.OnesLike(linear), 0)}
+	return []*node{graph.ConvertDType(add(contract(terms, 1, graph.OnesLike(linear), 0), constant), dtypes.Float64)}
 }}
 
-// weighRows returns a tile's sums of w z z' and of w z. The product walks down the
-// columns of z, so it takes strips that are short enough to stay in a CPU's cache.
-var weighRows = kernel{"weigh_rows", func(in []*node) []*node {
-	const strip = 512
-	z, weights := in[0], in[1]
-	strips := graph.Reshape(z, -1, strip, z.Shape().Dim(1))
-	weighted := mul(strips, graph.Reshape(weights, -1, strip, 1))
-	squares := graph.DotGeneral(strips, []int{1}, []int{0}, weighted, []int{1}, []int{0})
-	return []*node{graph.ReduceSum(squares, 0), contract(weights, 0, z, 0)}
+// weighRows returns a tile's sum of w z z', with that of w z as one more row. w is the chosen row of the weights.
+var weighRows = graphs.Program{Name: "weigh_rows", Build: func(in []*node) []*node {
+	z, weights := in[0], graphs.At(in[1], in[2])
+	sum := sumOverTurns(graph.ExpandAxes(weights, 1), z, 0)
+	return []*node{graph.Concatenate([]*node{sumOverTurns(z, mul(z, graph.ExpandAxes(weights, 1)), 0), sum}, 0)}
 }}
 
-// cutTiles takes the largest size whose padding is a small share of the batch.
-func (b *batch) cutTiles() {
-	b.tileTurns = b.geometry.tiles[0]
-	for _, size := range b.geometry.tiles {
-		if 2*size <= b.turns {
-			b.tileTurns = size
-		}
+// sumOverTurns multiplies two matrices over their turns, which are on the given axis, and returns float64.
+// It takes many turns in strips: float32 would lose digits in a long sum, and a GPU would give it few cores.
+func sumOverTurns(a, b *node, axis int) *node {
+	const strip = 4096
+	turns := a.Shape().Dim(axis)
+	if turns < 8*strip || turns%strip != 0 {
+		return graph.ConvertDType(contract(a, axis, b, axis), dtypes.Float64)
 	}
-	b.tiles = make([]*array, (b.turns+b.tileTurns-1)/b.tileTurns)
+	inStrips := func(x *node) *node {
+		return graph.Reshape(x, slices.Replace(slices.Clone(x.Shape().Dimensions), axis, axis+1, turns/strip, strip)...)
+	}
+	strips := graph.DotGeneral(inStrips(a), []int{axis + 1}, []int{axis}, inStrips(b), []int{axis + 1}, []int{axis})
+	return graph.ReduceSum(graph.ConvertDType(strips, dtypes.Float64), 0)
 }
 
-// span returns the turns of tile i.
-func (b *batch) span(i int) (from, to int) { return i * b.tileTurns, min(b.turns, (i+1)*b.tileTurns) }
-
-// tile returns the features of tile i's turns, padded with zeros.
-func tile[F float32 | float64](b *batch, s *scope, i int) *array {
-	if b.tiles[i] != nil {
-		return b.tiles[i]
-	}
-	width := b.frame.Width()
-	b.tiles[i] = s.keep(compose(s, []int{b.tileTurns, width}, func(rest []F) {
-		from, to := b.span(i)
-		for k := sort.SearchInts(b.first, from+1) - 1; from < to; k++ {
-			c, n := &b.conversations[k], min(to, b.first[k+1])-from
-			rows.FillRun(rest[:n*width], b.frame.Centre, b.frame.Silence, c.Vectors, c.Speakers, from-b.first[k])
-			rest, from = rest[n*width:], from+n
-		}
-	}))
-	return b.tiles[i]
-}
-
-// putAs copies values to the device as F, padded with zeros.
-func putAs[F float32 | float64](s *scope, values []float64, dimensions ...int) *array {
-	return compose(s, dimensions, func(out []F) {
-		for i, v := range values {
-			out[i] = F(v)
-		}
+func (b *batch) Observe(ctx context.Context, f engine.Form) error {
+	return b.each(ctx, func(w *worker) func(*block) {
+		form := w.putForm(f)
+		return func(k *block) { w.observe(k, form) }
 	})
 }
 
-func accumulate[F float32 | float64](sum []float64, values []F) {
-	for i, v := range values[:len(sum)] {
-		sum[i] += float64(v)
+func (w *worker) putForm(f engine.Form) *array {
+	width := w.frame.Width()
+	return w.putFactor(slices.Concat(f.Square, f.Linear, []float64{f.Constant}), width+2, width)
+}
+
+func (w *worker) observe(k *block, form *array) {
+	w.Free(k.evidence...)
+	k.evidence = nil
+	for _, z := range w.features(k) {
+		k.evidence = append(k.evidence, w.Keep(w.Run(evaluate, z, form)[0]))
 	}
 }
 
 func (b *batch) Evaluate(ctx context.Context, f engine.Form, dst []float64) error {
-	if b.precision == dtypes.Float64 {
-		return evaluateIn[float64](ctx, b, f, dst)
+	if err := b.Observe(ctx, f); err != nil {
+		return err
 	}
-	return evaluateIn[float32](ctx, b, f, dst)
+	return b.Fetch(ctx, engine.PerTurn{Evidence: dst})
 }
 
-func evaluateIn[F float32 | float64](ctx context.Context, b *batch, f engine.Form, dst []float64) error {
-	width := b.frame.Width()
-	return b.each(ctx, len(b.tiles), func(s *scope, _ int) func(int) {
-		square, linear := putAs[F](s, f.Square, width, width), putAs[F](s, f.Linear, width)
-		return func(i int) {
-			from, to := b.span(i)
-			values := getAs[F](s, s.run(evaluate, tile[F](b, s, i), square, linear)[0])
-			for turn, v := range values[:to-from] {
-				dst[from+turn] = float64(v) + f.Constant
-			}
+func (b *batch) Moments(ctx context.Context, weights []float64) (*engine.Moments, error) {
+	return b.moments(ctx, floats.Sum(weights), func(w *worker, k *block, m *engine.Moments) {
+		if own := b.ofBlock(k, weights, 0, k.used); floats.Max(own) > 0 {
+			uploaded := w.putFactor(own, 2*b.blockTurns/b.tileTurns, b.tileTurns)
+			w.addMoments(m, k, uploaded, 0)
+			w.Free(uploaded)
 		}
 	})
 }
 
-func (b *batch) Moments(ctx context.Context, weights []float64) (*engine.Moments, error) {
-	if b.precision == dtypes.Float64 {
-		return momentsIn[float64](ctx, b, weights)
+func (b *batch) SpeakerMoments(ctx context.Context, state int) (*engine.Moments, error) {
+	if state != engine.T0 && state != engine.T1 || !b.updated {
+		return nil, errors.New("the speakers' moments are those of T0 or T1 after an update")
 	}
-	return momentsIn[float32](ctx, b, weights)
+	weight := b.reasoning
+	if state == engine.T0 {
+		weight = float64(b.first[len(b.conversations)]-len(b.conversations)) - weight
+	}
+	return b.moments(ctx, weight, func(w *worker, k *block, m *engine.Moments) {
+		w.addMoments(m, k, k.weights, (state-engine.T0)*b.blockTurns/b.tileTurns)
+	})
 }
 
-// momentsIn adds the tiles' sums in float64, in a fixed order.
-func momentsIn[F float32 | float64](ctx context.Context, b *batch, weights []float64) (*engine.Moments, error) {
-	width := b.frame.Width()
-	parts := make([]*engine.Moments, min(b.workers, len(b.tiles)))
-	err := b.each(ctx, len(b.tiles), func(s *scope, worker int) func(int) {
-		m := engine.NewMoments(width)
-		parts[worker] = m
-		return func(i int) {
-			from, to := b.span(i)
-			weight := floats.Sum(weights[from:to])
-			if weight == 0 {
-				return
-			}
-			z, w := tile[F](b, s, i), putAs[F](s, weights[from:to], b.tileTurns)
-			out := s.run(weighRows, z, w)
-			accumulate(m.Square, getAs[F](s, out[0]))
-			accumulate(m.Sum, getAs[F](s, out[1]))
-			m.Weight += weight
-		}
+// moments adds the blocks' sums in a fixed order.
+func (b *batch) moments(ctx context.Context, weight float64, add func(*worker, *block, *engine.Moments)) (*engine.Moments, error) {
+	parts := make([]*engine.Moments, len(b.workers))
+	err := b.each(ctx, func(w *worker) func(*block) {
+		parts[w.index] = engine.NewMoments(b.frame.Width())
+		return func(k *block) { add(w, k, parts[w.index]) }
 	})
 	if err != nil {
 		return nil, err
 	}
-	total := engine.NewMoments(width)
+	total := engine.NewMoments(b.frame.Width())
 	for _, m := range parts {
 		total.Add(m)
 	}
+	total.Weight = weight
 	return total, nil
+}
+
+// addMoments weighs a block's tiles by the rows of weights from the given one.
+func (w *worker) addMoments(m *engine.Moments, k *block, weights *array, row int) {
+	for i, z := range w.features(k) {
+		out := w.Run(weighRows, z, weights, w.number(row+i))[0]
+		sums := graphs.View[float64](w.Runner, out)
+		floats.Add(m.Square, sums[:len(m.Square)])
+		floats.Add(m.Sum, sums[len(m.Square):])
+		w.Free(out)
+	}
 }

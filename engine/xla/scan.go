@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // The scan joins turns in fours, three times over, and is left with lanes of 64 turns.
@@ -29,6 +31,13 @@ func place(turn, n int) (index int) {
 	return index + turn
 }
 
+// placed takes a number for each turn from their own order to their places, and inOrder takes them back.
+func placed(x *node) *node {
+	return graph.TransposeAllAxes(graph.Reshape(x, -1, radix, radix, radix), 3, 2, 1, 0)
+}
+
+func inOrder(x *node) *node { return graph.Reshape(graph.TransposeAllAxes(x, 3, 2, 1, 0), -1) }
+
 // messages is forward-backward over a two-state chain whose turns' weights are
 // [from, to, turn]. It returns [2, turn]: as the odds of state 1, the forward
 // message before each turn and the backward message after it.
@@ -36,16 +45,16 @@ func place(turn, n int) (index int) {
 // A turn whose two rows are equal forgets all that came before, and so starts a
 // new chain. The very first turn must be one. No loop runs over the turns, so
 // the kernels launched grow only with the logarithm of their number.
-func messages(weights *node) *node {
+func messages(weights *node, double doubling) *node {
 	if weights.Rank() == 3 {
-		return ringMessages(weights)
+		return ringMessages(weights, double)
 	}
 	var q [radix]*node
 	for i := range q {
 		q[i] = graph.Squeeze(graph.SliceAxis(weights, 2, graph.AxisElem(i)), 2)
 	}
 	scale := mul(mul(total(q[0]), total(q[1])), mul(total(q[2]), total(q[3])))
-	outer := messages(rescale(product(product(q[0], q[1]), product(q[2], q[3])), scale))
+	outer := messages(rescale(product(product(q[0], q[1]), product(q[2], q[3])), scale), double)
 
 	// Both directions walk in from their end of the four turns, and stop at their own.
 	// A division at each step would keep XLA from fusing the walk into one kernel.
@@ -67,14 +76,10 @@ func messages(weights *node) *node {
 // ringMessages reads the lanes as a ring, and finds by doubling a product from each
 // lane that goes at least once round. That passes the first turn, so it has rank
 // one: the backward message where it starts times the forward message where it ends.
-func ringMessages(lanes *node) *node {
+func ringMessages(lanes *node, double doubling) *node {
 	n := lanes.Shape().Dim(2)
 	doublings := bits.Len(uint(n - 1))
-	ring := repeat(constant(lanes, doublings), []*node{lanes}, nil, func(i *node, state, _ []*node) []*node {
-		span := state[0]
-		next := rotate(span, graph.BitwiseShiftLeft(constant(i, 1), i))
-		return []*node{rescale(product(span, next), mul(total(span), total(next)))}
-	})[0]
+	ring := double(lanes, doublings)
 	before, after := rotate(ring, constant(ring, 2*n-1<<doublings)), rotate(ring, constant(ring, 1))
 	both := func(state int) *node {
 		like := at(ring, 0)
@@ -82,6 +87,28 @@ func ringMessages(lanes *node) *node {
 		return graph.Where(is(indexAlong(like, 0), 0), spread(forward, like), spread(backward, like))
 	}
 	return div(both(1), both(0))
+}
+
+// A doubling replaces each lane with the product of 2^times lanes from it.
+type doubling func(lanes *node, times int) *node
+
+// looped compiles one step, and unrolled is for use inside a loop.
+func looped(lanes *node, times int) *node {
+	return graphs.Loop(constant(lanes, times), nil, []*node{lanes}, func(i *node, _, state []*node) []*node {
+		return []*node{doubleSpan(state[0], graph.BitwiseShiftLeft(constant(i, 1), i))}
+	})[0]
+}
+
+func unrolled(lanes *node, times int) *node {
+	for i := range times {
+		lanes = doubleSpan(lanes, constant(lanes, 1<<i))
+	}
+	return lanes
+}
+
+func doubleSpan(span, length *node) *node {
+	next := rotate(span, length)
+	return rescale(product(span, next), mul(total(span), total(next)))
 }
 
 // rotate gives each lane the value of the lane n places on, round the ring.
@@ -107,8 +134,8 @@ func product(a, b *node) *node {
 
 // smooth returns a chain's pair posteriors, shaped like its weights, and the
 // factor that each turn adds to the total weight of its paths.
-func smooth(weights *node) (pairs, growth *node) {
-	odds := messages(weights)
+func smooth(weights *node, double doubling) (pairs, growth *node) {
+	odds := messages(weights, double)
 	forward, backward := at(odds, 0), at(odds, 1)
 	along := func(axis int, odds *node) *node {
 		return graph.Where(is(indexAlong(weights, axis), 1), spread(odds, weights), graph.OnesLike(weights))

@@ -6,155 +6,158 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/engine/internal/work"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
-// A sweeper takes one block through the kernels. Its arrays stay on the device.
+// A sweeper takes one block through the programs.
 type sweeper struct {
-	*scope
-	block               *block
-	coupled             bool
-	turns, terms, kinds *array
-	noPairs             *array
-	evidence            *array
+	*worker
+	block                  *block
+	coupled                bool
+	turns, terms, evidence *array
 
-	group, pairs, groupPairs, bound *array // what the last sweep left
+	pairs, groupPairs, bound *array // what the last sweep left
 }
 
-// eachBlock visits every block with a sweeper that lacks only its q(s).
-func (b *batch) eachBlock(ctx context.Context, p *engine.Transitions, evidence []float64, visit func(w *sweeper, i int)) error {
-	return b.each(ctx, len(b.blocks), func(s *scope, _ int) func(int) {
-		table, kinds := putTerms(s, p), putKinds(s, len(p.LogF))
-		noPairs := putAs[float64](s, nil, turnAxes(b.blockTurns, roles, 2, 2)...)
-		return func(i int) {
-			k := b.blocks[i]
-			turns := b.describe(s, k)
-			visit(&sweeper{
-				scope: s, block: k, coupled: p.Coupled, turns: turns, kinds: kinds, noPairs: noPairs,
-				terms: s.run(lookUp, turns, table)[0], evidence: b.putTurns(s, k, evidence),
-			}, i)
+func (w *worker) begin(k *block, p *engine.Transitions, table *array) *sweeper {
+	turns := w.describe(k)
+	out := w.Run(lookUp, append([]*array{turns, table}, w.evidenceOf(k)...)...)
+	return &sweeper{worker: w, block: k, coupled: p.Coupled, turns: turns, terms: out[0], evidence: out[1]}
+}
+
+func (b *batch) eachSweeper(ctx context.Context, p *engine.Transitions, visit func(*sweeper)) error {
+	return b.each(ctx, func(w *worker) func(*block) {
+		table := putTerms(w.Runner, p)
+		return func(k *block) {
+			s := w.begin(k, p, table)
+			visit(s)
+			w.Free(s.terms, s.evidence, s.pairs, s.groupPairs, s.bound)
 		}
 	})
-}
-
-// compile compiles the kernels of a sweep side by side, where running them would
-// compile one at a time.
-func (b *batch) compile(ctx context.Context, p *engine.Transitions, counting bool) error {
-	perTurn := func(leading ...int) shapes.Shape {
-		return shapes.Make(dtypes.Float64, turnAxes(b.blockTurns, leading...)...)
-	}
-	turns, kinds := shapes.Make(dtypes.Int32, turnAxes(b.blockTurns, turnFields)...), kindCount(len(p.LogF))
-	one, terms, byRole := perTurn(), perTurn(termCount, 2, 2), perTurn(roles, 2, 2)
-	var jobs []func()
-	need := func(k kernel, signature ...shapes.Shape) { jobs = append(jobs, func() { b.compiled(k, signature) }) }
-	need(smoothChain, turns, byRole, shapes.Make(dtypes.Int32), byRole, one)
-	need(lookUp, turns, shapes.Make(dtypes.Float64, kinds, termCount, 2, 2))
-	need(weighMembers, turns, terms, one, one)
-	if p.Coupled {
-		need(weighGroup, terms, byRole, one, one)
-	}
-	if counting {
-		need(tally, turns, shapes.Make(b.precision, kinds-1), byRole, byRole, one)
-	}
-	return work.Each(ctx, len(jobs), len(jobs), func(_, i int) error { return b.within(0, func(*scope) { jobs[i]() }) })
 }
 
 // sweep updates the members' chains and then the group's. It hands each member's
 // marginals to observe, unless that is nil.
-func (w *sweeper) sweep(observe func(member int, q *array)) {
-	out := w.run(weighMembers, w.turns, w.terms, w.group, w.evidence)
+func (s *sweeper) sweep(observe func(member int, q *array)) {
+	s.Free(s.pairs, s.groupPairs, s.bound)
+	out := s.Run(weighMembers, s.turns, s.terms, s.groupOf(s.block), s.evidence)
 	weights := out[0]
-	w.drop(w.pairs, w.groupPairs, w.bound)
-	w.pairs, w.groupPairs, w.bound = nil, nil, out[1]
-	for j := range w.block.members {
-		q := w.smooth(weights, j, &w.pairs)
-		if observe != nil {
-			observe(j, q)
+	s.pairs, s.groupPairs, s.bound = nil, nil, out[1]
+	if s.gpu && observe == nil {
+		out = s.Run(smoothMembers(chainCount(s.block.members)), s.turns, weights, s.bound)
+		s.Free(s.bound)
+		s.pairs, s.bound = out[0], out[1]
+	} else {
+		for j := range s.block.members {
+			q := s.smooth(weights, j, &s.pairs)
+			if observe != nil {
+				observe(j, q)
+			}
+			s.Free(q)
 		}
-		w.drop(q)
 	}
-	w.drop(weights)
-	if !w.coupled {
+	s.Free(weights)
+	if !s.coupled {
 		return
 	}
-	out = w.run(weighGroup, w.terms, w.pairs, w.group, w.bound)
-	w.drop(w.group, w.bound)
-	w.bound = out[1]
-	w.group = w.smooth(out[0], everyone, &w.groupPairs)
-	w.drop(out[0])
+	out = s.Run(weighGroup, s.terms, s.pairs, s.block.group, s.bound)
+	s.Free(s.bound)
+	s.bound = out[1]
+	s.replace(&s.block.group, s.smooth(out[0], everyone, &s.groupPairs))
+	s.Free(out[0])
 }
 
-// smooth adds one chain to pairs, which may be nil, and to the bound, and returns its marginals.
-func (w *sweeper) smooth(weights *array, member int, pairs **array) *array {
-	who := put(w.scope, []int32{int32(member)})
-	out := w.run(smoothChain, w.turns, weights, who, cmp.Or(*pairs, w.noPairs), w.bound)
-	w.drop(who, *pairs, w.bound)
-	*pairs, w.bound = out[0], out[1]
+// smooth adds one chain to the bound and to pairs, which is nil for the first, and returns its marginals.
+func (s *sweeper) smooth(weights *array, member int, pairs **array) *array {
+	out := s.Run(smoothChain, s.turns, weights, s.number(member), cmp.Or(*pairs, weights), s.bound)
+	s.Free(*pairs, s.bound)
+	*pairs, s.bound = out[0], out[1]
 	return out[2]
 }
 
-func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
-	if err := b.compile(ctx, p, true); err != nil {
+// tally returns the last sweep's sums, and leaves the block the weights for its moments.
+func (s *sweeper) tally(classes int) []float64 {
+	precision := dtypes.Float32
+	if s.double {
+		precision = dtypes.Float64
+	}
+	out := s.Run(tally(classes, s.tileTurns, precision), s.turns, s.pairs, cmp.Or(s.groupPairs, s.pairs), s.block.group, s.bound)
+	defer s.Free(out[0])
+	s.replace(&s.block.weights, out[1])
+	return graphs.Get[float64](s.Runner, out[0])
+}
+
+func (b *batch) Update(ctx context.Context, p *engine.Transitions) (*engine.Tally, error) {
+	return b.update(ctx, p, func(*sweeper) {})
+}
+
+func (b *batch) update(ctx context.Context, p *engine.Transitions, swept func(*sweeper)) (*engine.Tally, error) {
+	size := tallyRows * (columnKinds + kindCount(len(p.LogF)))
+	parts := make([]float64, size*(1+len(b.workers)))
+	err := b.eachSweeper(ctx, p, func(s *sweeper) {
+		s.sweep(nil)
+		floats.Add(parts[size*(1+s.index):][:size], s.tally(len(p.LogF)))
+		swept(s)
+	})
+	if b.updated = err == nil; err != nil {
 		return nil, err
 	}
-	tallies, bounds := make([][]float64, len(b.blocks)), make([]float64, len(b.blocks))
-	err := b.eachBlock(ctx, p, evidence, func(w *sweeper, i int) {
-		w.group = b.putTurns(w.scope, w.block, m.Group)
-		w.sweep(nil)
-		out := w.run(tally, w.turns, w.kinds, w.pairs, cmp.Or(w.groupPairs, w.noPairs), w.group)
-		tallies[i], bounds[i] = slices.Clone(w.get(out[0])), floats.Sum(w.get(w.bound))
-		group, speaker, previous := w.get(w.group), w.get(out[1]), w.get(out[2])
-		b.eachTurn(w.block, func(i, t, place int) {
-			turn := b.first[i] + t
-			m.Speaker[turn], m.Previous[turn] = 0, 0
-			if t > 0 {
-				m.Speaker[turn], m.Previous[turn] = speaker[place], previous[place]
-			}
-			if p.Coupled {
-				m.Group[turn] = group[place]
-			}
-		})
+	for part := range slices.Chunk(parts[size:], size) {
+		floats.Add(parts[:size], part)
+	}
+	t := readTally(parts[:size], p)
+	b.reasoning = t.Reasoning
+	return t, nil
+}
+
+func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
+	if err := b.Store(ctx, engine.PerTurn{Evidence: evidence, Group: m.Group}); err != nil {
+		return nil, err
+	}
+	t, err := b.update(ctx, p, func(s *sweeper) {
+		out := s.Run(speakerMarginals, s.turns, s.pairs)
+		s.getTurns(m.Group, s.block, s.block.group)
+		s.getTurns(m.Speaker, s.block, out[0])
+		s.getTurns(m.Previous, s.block, out[1])
+		s.Free(out...)
 	})
 	if err != nil {
 		return nil, err
 	}
-	counts := engine.NewCounts(len(p.LogF))
-	for _, t := range tallies {
-		addCounts(counts, t, p.Coupled)
-	}
-	counts.Bound = floats.Sum(bounds)
-	return counts, nil
+	return &t.Counts, nil
 }
 
 func (b *batch) Infer(ctx context.Context, p *engine.Transitions, evidence []float64, sweeps int) ([]engine.Posterior, error) {
-	if err := b.compile(ctx, p, false); err != nil {
+	if err := b.Store(ctx, engine.PerTurn{Evidence: evidence}); err != nil {
 		return nil, err
 	}
+	return b.Posteriors(ctx, p, sweeps)
+}
+
+func (b *batch) Posteriors(ctx context.Context, p *engine.Transitions, sweeps int) ([]engine.Posterior, error) {
 	posteriors := make([]engine.Posterior, len(b.conversations))
 	for i, c := range b.conversations {
 		posteriors[i] = engine.Posterior{Group: make([]float64, len(c.Speakers)), Reasoning: make([]float64, len(c.Speakers)*c.Members)}
 	}
-	err := b.eachBlock(ctx, p, evidence, func(w *sweeper, _ int) {
-		w.group = put(w.scope, slices.Repeat([]float64{0.5}, b.blockTurns), turnAxes(b.blockTurns)...)
+	return posteriors, b.eachSweeper(ctx, p, func(s *sweeper) {
+		s.replace(&s.block.group, nil)
 		for range sweeps - 1 {
-			if w.sweep(nil); ctx.Err() != nil {
+			if s.sweep(nil); ctx.Err() != nil {
 				return
 			}
 		}
-		w.sweep(func(j int, marginals *array) {
-			q := w.get(marginals)
-			b.eachTurn(w.block, func(i, t, place int) {
+		s.sweep(func(j int, marginals *array) {
+			q := graphs.View[float64](s.Runner, marginals)
+			b.eachTurn(s.block, func(i, t, place int) {
 				if members := b.conversations[i].Members; j < members {
 					posteriors[i].Reasoning[t*members+j] = q[place]
 				}
 			})
 		})
-		group := w.get(w.group)
-		b.eachTurn(w.block, func(i, t, place int) { posteriors[i].Group[t] = group[place] })
+		group := graphs.View[float64](s.Runner, s.block.group)
+		b.eachTurn(s.block, func(i, t, place int) { posteriors[i].Group[t] = group[place] })
 	})
-	return posteriors, err
 }

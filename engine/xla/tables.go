@@ -3,10 +3,8 @@ package xla
 import (
 	"math"
 
-	"github.com/gomlx/gomlx/pkg/core/dtypes"
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // Who talks is observed, so at each turn a member plays one of three roles, and
@@ -64,7 +62,7 @@ const (
 )
 
 // putTerms uploads [kind, term, from, to]. An opening's rows hold the starting probabilities.
-func putTerms(s *scope, p *engine.Transitions) *array {
+func putTerms(r *graphs.Runner, p *engine.Transitions) *array {
 	const impossible = -1e4
 	kinds := kindCount(len(p.LogF))
 	table := make([]float64, kinds*termCount*4)
@@ -82,29 +80,5 @@ func putTerms(s *scope, p *engine.Transitions) *array {
 		term(opening, termBase+entering)[i] = -math.Ln2
 		term(opening, termGroup)[i] = 0.5
 	}
-	return put(s, table, kinds, termCount, 2, 2)
-}
-
-// putKinds uploads the list of all kinds but the opening, in the precision of products.
-func putKinds(s *scope, classes int) *array {
-	kinds := floats.Span(make([]float64, kindCount(classes)-1), 1, float64(kindCount(classes)-1))
-	if s.precision == dtypes.Float32 {
-		return putAs[float32](s, kinds, len(kinds))
-	}
-	return put(s, kinds, len(kinds))
-}
-
-// addCounts adds a block's tally. Its rows are the members' pairs under each group
-// state and then the group's pairs, and its columns the kinds but the opening.
-func addCounts(n *engine.Counts, tally []float64, coupled bool) {
-	columns := kindCount(len(n.NF)) - 1
-	eachCell(len(n.NF), func(c cell) {
-		column := tally[c.kind-1:]
-		for l := range 2 {
-			n.NF[c.class][l][c.from][c.to] += column[(l*roleCells+c.index)*columns]
-		}
-		if coupled && c.index/4 == leaving {
-			n.NG[c.class][c.from%2][c.to%2] += column[(2*roleCells+c.index%4)*columns]
-		}
-	})
+	return graphs.Put(r, table, kinds, termCount, 2, 2)
 }

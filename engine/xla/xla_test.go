@@ -3,15 +3,16 @@ package xla
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/engine/cpu"
 	"github.com/mechtrace/mechtrace/engine/enginetest"
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 func open(t testing.TB, d *device.Device) *xlaEngine {
@@ -34,13 +35,6 @@ func TestConformance(t *testing.T) {
 			devicetest.EachXLA(t, precision, func(t *testing.T, d *device.Device) { enginetest.Run(t, open(t, d), tolerance) })
 		})
 	}
-}
-
-// A GPU runs the same graphs at other sizes, with workers sharing one device and results copied back.
-func TestConformanceOfTheGPUsGeometryOnTheCPU(t *testing.T) {
-	e := open(t, devicetest.XLA(t, device.F32))
-	e.geometry = gpuGeometry()
-	enginetest.Run(t, e, enginetest.Float32)
 }
 
 // wave returns a conversation of one-dimensional turns, every third with evidence.
@@ -66,18 +60,28 @@ func fitWave(t *testing.T, e engine.Engine, dim int) *engine.Params {
 	return fitted.Params
 }
 
+func apply(t *testing.T, e engine.Engine, p *engine.Params, data []engine.Conversation) []engine.Posterior {
+	t.Helper()
+	posteriors, err := engine.Apply(t.Context(), e, p, data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return posteriors
+}
+
 func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
 	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
-		const kernels = 8
 		e := open(t, d)
 		p := fitWave(t, e, 1)
 		for _, size := range [][2]int{{1, 1}, {77, 5}, {500, 3}, {1024, 2}} {
-			if _, err := engine.Apply(t.Context(), e, p, []engine.Conversation{wave(size[0], size[1])}); err != nil {
-				t.Fatal(err)
-			}
+			apply(t, e, p, []engine.Conversation{wave(size[0], size[1])})
 		}
-		if len(e.programs) != kernels {
-			t.Errorf("compiled %d programs, want %d: %v", len(e.programs), kernels, e.programs)
+		want := int64(8)
+		if e.gpu {
+			want++ // the members' loop and the group's differ in length
+		}
+		if got := e.Usage().Compiles; got != want {
+			t.Errorf("compiled %d programs, want %d", got, want)
 		}
 
 		if err := e.Close(); err != nil {
@@ -92,18 +96,61 @@ func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
 // A stretched block's ring of lanes is no power of two, so the scan's products overlap.
 func TestStretchedBlocksGiveTheSamePosteriors(t *testing.T) {
 	e, reference := open(t, devicetest.XLA(t, device.F64)), cpu.New()
-	e.blocks, e.devices, e.workers = []int{1024}, 1, 1
+	e.blocks, e.devices = []int{1024}, 1
 	data := []engine.Conversation{wave(700, 3), wave(400, 2)}
 	if size := e.blockSize(1100, 700); size != 1152 {
 		t.Fatalf("blocks have %d turns, want 1152", size)
 	}
 	p := fitWave(t, reference, 1)
-	want := checked(engine.Apply(t.Context(), reference, p, data))
-	for i, got := range checked(engine.Apply(t.Context(), e, p, data)) {
+	want := apply(t, reference, p, data)
+	for i, got := range apply(t, e, p, data) {
 		if !floats.EqualApprox(got.Group, want[i].Group, 1e-10) || !floats.EqualApprox(got.Reasoning, want[i].Reasoning, 1e-10) {
 			t.Errorf("conversation %d differs from the cpu engine's", i)
 		}
 	}
+}
+
+// The larger corpus is uploaded in pieces and summed in strips, which the conformance suite's are too small for.
+func TestARoundOnAGPUMovesOnlyParametersAndSums(t *testing.T) {
+	const dim = 128
+	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
+		e := open(t, d)
+		var rounds []device.Usage
+		for _, conversations := range []int{4, 70} {
+			data, used := noisy(conversations, dim), []device.Usage(nil)
+			o := engine.Options{Rounds: 2, KeepLast: true, Progress: func(int, int) { used = append(used, e.Usage()) }}
+			got, err := engine.Fit(t.Context(), e, engine.InMemory(data), engine.Structure{Dim: dim, Classes: 2}, o)
+			if err != nil {
+				t.Fatal(err)
+			}
+			o.Progress = nil
+			want, err := engine.Fit(t.Context(), cpu.New(), engine.InMemory(data), got.Params.Structure, o)
+			if err != nil || !floats.EqualApprox(got.ELBO, want.ELBO, enginetest.Float32.Relative) || !floats.EqualApprox(got.Score, want.Score, 1e-4) {
+				t.Errorf("%d conversations: ELBO %v and score %v, want %+v (%v)", conversations, got.ELBO, got.Score, want.ELBO, err)
+			}
+			rounds = append(rounds, device.Usage{
+				Compiles: used[2].Compiles - used[1].Compiles, Calls: used[2].Calls - used[1].Calls,
+				BytesTo: used[2].BytesTo - used[1].BytesTo, BytesFrom: used[2].BytesFrom - used[1].BytesFrom,
+			})
+		}
+		if u := rounds[1]; e.gpu && (u != rounds[0] || u.Compiles > 0 || u.Calls > 16 || u.BytesTo+u.BytesFrom > 1e6) {
+			t.Errorf("a round used %+v", rounds)
+		}
+	})
+}
+
+// noisy returns conversations of 500 turns whose vectors hint at their labels.
+func noisy(conversations, dim int) (data []engine.Conversation) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range conversations {
+		c := wave(500, 2+i%4)
+		c.Vectors = make([]float32, 500*dim)
+		for j := range c.Vectors {
+			c.Vectors[j] = float32(random.NormFloat64()+0.2*float64(c.Labels[j/dim])) / 12
+		}
+		data = append(data, c)
+	}
+	return data
 }
 
 func TestThePlainGoDeviceIsRefused(t *testing.T) {

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
 )
 
 // DeviceFlags are --backend, --plugin and --precision.
@@ -23,6 +23,9 @@ func AddDeviceFlags(flags *pflag.FlagSet) *DeviceFlags {
 func (d *DeviceFlags) Open(console *Console) (*device.Device, error) {
 	opened, err := device.Open(d.Options)
 	if err == nil && d.Backend == device.Auto {
+		if why := opened.PassedOver(); why != nil {
+			console.Warn(why.Error())
+		}
 		console.Info("backend: %s", opened)
 	}
 	return opened, err

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 const goldenFolder = "../../engine/enginetest/testdata"

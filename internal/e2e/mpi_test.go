@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 func TestMPI(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/classifier"
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
 )
 
 // DefaultShare is the share of the labelled conversations that the network trains on.

@@ -27,20 +27,20 @@ const (
 )
 
 func (c config) scaleBlock() *transformer.Block {
-	return &transformer.Block{Graph: func(_ []*graph.Node, x *graph.Node, _ transformer.Layout) *graph.Node {
+	return &transformer.Block{Name: "gemma_scale", Graph: func(_ []*graph.Node, x *graph.Node, _ transformer.Layout) *graph.Node {
 		return graph.MulScalar(x, math.Sqrt(float64(c.Hidden)))
 	}}
 }
 
 func (c config) normBlock() *transformer.Block {
-	return &transformer.Block{Graph: func(w []*graph.Node, x *graph.Node, _ transformer.Layout) *graph.Node {
+	return &transformer.Block{Name: "gemma_norm", Graph: func(w []*graph.Node, x *graph.Node, _ transformer.Layout) *graph.Node {
 		return c.norm(x, w[0])
 	}}
 }
 
 // layerBlock is a layer in which a token sees those nearer than reach, or all if reach is 0.
 func (c config) layerBlock(theta float64, reach int) *transformer.Block {
-	return &transformer.Block{Graph: func(w []*graph.Node, x *graph.Node, l transformer.Layout) *graph.Node {
+	return &transformer.Block{Name: "gemma_layer", Graph: func(w []*graph.Node, x *graph.Node, l transformer.Layout) *graph.Node {
 		attended := c.attend(w, c.norm(x, w[beforeAttention]), l, theta, reach)
 		x = graph.Add(x, c.norm(attended, w[afterAttention]))
 		y := c.norm(x, w[beforeMLP])

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/output"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 

@@ -2,7 +2,7 @@
 //
 // A network maps a sequence of word vectors to one number. Its backward pass is derived by hand:
 // GoMLX passes no gradient through a loop, and differentiates a matrix product as a broadcast and a sum.
-// Everything is float32 on every backend. Failures are panics, to be caught by device.Guard.
+// Everything is float32 on every backend. Failures are panics, to be caught by graphs.Guard.
 package scorenet
 
 import (
@@ -10,12 +10,12 @@ import (
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 type (
 	node   = graph.Node
-	tensor = scoregraph.Tensor
+	tensor = graphs.Array
 )
 
 // Array is a row-major array on the host.
@@ -51,7 +51,7 @@ type Body interface {
 	grid() grid
 	// forward returns the batch's predictions [slots], given a word vector for each cell.
 	// With record it also returns the backward pass, which must then be called, once.
-	forward(run *scoregraph.Runner, weights [][]*tensor, x *tensor, b *batch, record bool) (*tensor, backward)
+	forward(run *graphs.Runner, weights [][]*tensor, x *tensor, b *batch, record bool) (*tensor, backward)
 }
 
 // backward turns a gradient for the predictions into one for the word vectors. Unless it is nil,
@@ -82,20 +82,29 @@ func contract(a *node, aAxis int, b *node, bAxis int) *node {
 	return graph.DotGeneral(a, []int{aAxis}, nil, b, []int{bAxis}, nil)
 }
 
+// gatherBackward returns the table's gradient, given that of the rows [n, 1] that were taken from it.
+// On a GPU it is a product, since a scatter there adds repeated rows in no fixed order.
+func gatherBackward(run *graphs.Runner, table, rows, d *node) *node {
+	if !run.GPUGeometry {
+		return graph.ScatterSum(graph.ZerosLike(table), rows, d, false, false)
+	}
+	return contract(graph.OneHot(graph.Reshape(rows, -1), table.Shape().Dim(0), d.DType()), 0, d, 0)
+}
+
 // matrix flattens all axes but the last.
 func matrix(x *node) *node { return graph.Reshape(x, -1, x.Shape().Dim(-1)) }
 
-func upload(run *scoregraph.Runner, weights Weights) [][]*tensor {
+func upload(run *graphs.Runner, weights Weights) [][]*tensor {
 	groups := make([][]*tensor, len(weights))
 	for i, group := range weights {
 		for _, array := range group {
-			groups[i] = append(groups[i], run.Floats(array.Data, array.Dims...))
+			groups[i] = append(groups[i], graphs.Put(run, array.Data, array.Dims...))
 		}
 	}
 	return groups
 }
 
-func free(run *scoregraph.Runner, groups [][]*tensor) {
+func free(run *graphs.Runner, groups [][]*tensor) {
 	for _, group := range groups {
 		run.Free(group...)
 	}

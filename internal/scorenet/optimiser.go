@@ -5,7 +5,7 @@ import (
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // Optimiser is a rule for updating weights. Neither rule has weight decay, so a word vector that
@@ -48,10 +48,10 @@ func (o Optimiser) schedule(rate float64, step int) []float32 {
 
 // update returns the program that updates n arrays in place. Its inputs are n weights, n moving
 // averages, n of each moment, n gradients and the schedule.
-func (o Optimiser) update(n int) scoregraph.Program {
+func (o Optimiser) update(n int) graphs.Program {
 	kept := n * (2 + o.moments())
-	name := map[Optimiser]string{RMSProp: "rmsprop", Adam: "adam"}[o]
-	return scoregraph.Program{Name: name, InPlace: kept, Build: func(in []*node) []*node {
+	rule := map[Optimiser]string{RMSProp: "rmsprop", Adam: "adam"}[o]
+	return graphs.Program{Name: "scorer_update", Variant: rule, InPlace: kept, Build: func(in []*node) []*node {
 		gradients := in[kept : kept+n]
 		scheduled := func(i int) *node { return graph.Reshape(graph.Slice(in[kept+n], graph.AxisElem(i))) }
 		rate, correction, share := scheduled(0), scheduled(1), scheduled(2)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // grid says how a body wants a batch laid out.
@@ -90,14 +90,14 @@ func powerOfTwo(atLeast int) int {
 // batch is a layout on the device.
 type batch struct {
 	layout
-	owner    *scoregraph.Tensor // for each cell, its answer; -1 for padding
-	position *scoregraph.Tensor // for each cell, its place in its answer; 0 for padding
-	first    *scoregraph.Tensor // [slots, 1]: the cell of each answer's first token
-	last     *scoregraph.Tensor // [slots, 1]
-	steps    *scoregraph.Tensor // the fullest row's length
+	owner    *graphs.Array // for each cell, its answer; -1 for padding
+	position *graphs.Array // for each cell, its place in its answer; 0 for padding
+	first    *graphs.Array // [slots, 1]: the cell of each answer's first token
+	last     *graphs.Array // [slots, 1]
+	steps    *graphs.Array // the fullest row's length
 }
 
-func newBatch(run *scoregraph.Runner, lengths []int, g grid, coarse bool) *batch {
+func newBatch(run *graphs.Runner, lengths []int, g grid, coarse bool) *batch {
 	l := pack(lengths, g, coarse)
 	owner := slices.Repeat([]int32{-1}, l.size())
 	position := make([]int32, l.size())
@@ -113,12 +113,12 @@ func newBatch(run *scoregraph.Runner, lengths []int, g grid, coarse bool) *batch
 		slices.Reverse(dims)
 	}
 	return &batch{
-		layout: l, owner: run.Ints(owner, dims...), position: run.Ints(position, dims...),
-		first: run.Ints(first, l.slots, 1), last: run.Ints(last, l.slots, 1),
-		steps: run.Ints([]int32{int32(l.fullestRow)}),
+		layout: l, owner: graphs.Put(run, owner, dims...), position: graphs.Put(run, position, dims...),
+		first: graphs.Put(run, first, l.slots, 1), last: graphs.Put(run, last, l.slots, 1),
+		steps: graphs.Put(run, []int32{int32(l.fullestRow)}),
 	}
 }
 
 func (l *layout) size() int { return l.rows * l.columns }
 
-func (b *batch) free(run *scoregraph.Runner) { run.Free(b.owner, b.position, b.first, b.last, b.steps) }
+func (b *batch) free(run *graphs.Runner) { run.Free(b.owner, b.position, b.first, b.last, b.steps) }

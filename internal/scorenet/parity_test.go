@@ -8,11 +8,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/bert"
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/hub"
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 const tolerance = 1e-4
@@ -31,7 +31,7 @@ type fixture struct {
 	optimiser Optimiser
 	weights   Weights
 	words     Array
-	run       *scoregraph.Runner
+	run       *graphs.Runner
 }
 
 func loadFixture(t *testing.T, name string) *fixture {
@@ -90,10 +90,8 @@ func TestAgainstPyTorch(t *testing.T) {
 	for _, name := range []string{"gru", "bert"} {
 		t.Run(name, func(t *testing.T) {
 			devicetest.Each(t, func(t *testing.T, d *device.Device) {
-				backend, err := device.Graphs(d)
-				must(t, err)
 				f := loadFixture(t, name)
-				f.run = scoregraph.NewRunner(backend)
+				f.run = graphs.NewRunner(d)
 				defer f.run.Close()
 				t.Run("outputs and saliency", f.testSaliency)
 				t.Run("gradients", f.testGradients)
@@ -138,7 +136,7 @@ func (f *fixture) testGradients(t *testing.T) {
 	checked, worst := 0, 0.0
 	trainer.gradients(f.Answers, f.Targets, func(group int, gradients []*tensor) {
 		for i, want := range f.Gradients[group] {
-			worst = max(worst, near(t, fmt.Sprint("gradient ", group, i), f.run.Read(gradients[i]), want.Data, tolerance))
+			worst = max(worst, near(t, fmt.Sprint("gradient ", group, i), graphs.Get[float32](f.run, gradients[i]), want.Data, tolerance))
 			checked++
 		}
 		f.run.Free(gradients...)

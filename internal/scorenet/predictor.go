@@ -3,7 +3,7 @@ package scorenet
 import (
 	"context"
 
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // Token is one input of a network.
@@ -15,13 +15,13 @@ type Token struct {
 
 // Predictor applies a body with fixed weights. It is safe for concurrent use.
 type Predictor struct {
-	run     *scoregraph.Runner
+	run     *graphs.Runner
 	body    Body
 	weights [][]*tensor
 }
 
 // NewPredictor copies the weights to the device.
-func NewPredictor(run *scoregraph.Runner, body Body, weights Weights) *Predictor {
+func NewPredictor(run *graphs.Runner, body Body, weights Weights) *Predictor {
 	return &Predictor{run, body, upload(run, weights)}
 }
 
@@ -98,20 +98,20 @@ func (p *Predictor) pass(probes []*probe, slopes bool) {
 			}
 		}
 	}
-	x := run.Floats(vectors.Data, vectors.Dims...)
+	x := graphs.Put(run, vectors.Data, vectors.Dims...)
 	predictions, back := p.body.forward(run, p.weights, x, b, slopes)
 	defer run.Free(x, predictions)
 	ones := make([]float32, b.slots)
-	for i, value := range run.Read(predictions)[:len(probes)] {
+	for i, value := range graphs.Get[float32](run, predictions)[:len(probes)] {
 		probes[i].value, ones[i] = float64(value), 1
 	}
 	if !slopes {
 		return
 	}
-	dPredictions := run.Floats(ones, b.slots)
+	dPredictions := graphs.Put(run, ones, b.slots)
 	dx := back(dPredictions, nil)
 	defer run.Free(dPredictions, dx)
-	gradients := Array{vectors.Dims, run.Read(dx)}
+	gradients := Array{vectors.Dims, graphs.Get[float32](run, dx)}
 	for i, probe := range probes {
 		probe.slopes = make([]float64, len(probe.tokens))
 		for j, token := range probe.tokens {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // leastTableRows makes the word tables of small items one shape.
@@ -14,7 +14,7 @@ const leastTableRows = 256
 // Trainer fits a body and a table of word vectors under mean squared error. The weights, their
 // moving average and the optimiser's moments stay on the device.
 type Trainer struct {
-	run       *scoregraph.Runner
+	run       *graphs.Runner
 	body      Body
 	optimiser Optimiser
 	rate      float64
@@ -26,7 +26,7 @@ type Trainer struct {
 }
 
 // NewTrainer starts from the given weights and word vectors, which it does not change.
-func NewTrainer(run *scoregraph.Runner, body Body, weights Weights, words Array, optimiser Optimiser, rate float64) *Trainer {
+func NewTrainer(run *graphs.Runner, body Body, weights Weights, words Array, optimiser Optimiser, rate float64) *Trainer {
 	table := NewArray(powerOfTwo(max(words.Dims[0], leastTableRows)), body.Width())
 	copy(table.Data, words.Data)
 	weights = append(slices.Clone(weights), []Array{table})
@@ -62,7 +62,7 @@ func (t *Trainer) tableGroup() int { return len(t.state[0]) - 1 }
 // list of rows of the word table.
 func (t *Trainer) Step(answers [][]int32, targets []float32) float64 {
 	t.step++
-	schedule := t.run.Floats(t.optimiser.schedule(t.rate, t.step), 3)
+	schedule := graphs.Put(t.run, t.optimiser.schedule(t.rate, t.step), 3)
 	defer t.run.Free(schedule)
 	var groups []int
 	var pending []*tensor
@@ -91,31 +91,33 @@ func (t *Trainer) gradients(answers [][]int32, targets []float32, learn func(int
 			rows[b.cells[i][j]] = row
 		}
 	}
-	table, ids := weights[t.tableGroup()][0], run.Ints(rows, len(rows), 1)
+	table, ids := weights[t.tableGroup()][0], graphs.Put(run, rows, len(rows), 1)
 	x := run.Run(lookUp, table, ids)[0]
 	predictions, back := t.body.forward(run, weights[:t.tableGroup()], x, b, true)
 
 	slopes := make([]float32, b.slots)
-	for i, prediction := range run.Read(predictions)[:len(answers)] {
+	for i, prediction := range graphs.Get[float32](run, predictions)[:len(answers)] {
 		miss := prediction - targets[i]
 		slopes[i] = 2 * miss / float32(len(answers))
 		loss += float64(miss*miss) / float64(len(answers))
 	}
-	dPredictions := run.Floats(slopes, b.slots)
+	dPredictions := graphs.Put(run, slopes, b.slots)
 	dx := back(dPredictions, learn)
-	learn(t.tableGroup(), run.Run(lookUpBackward, table, ids, dx))
+	learn(t.tableGroup(), run.Run(lookUpBackward(run), table, ids, dx))
 	run.Free(ids, x, predictions, dPredictions, dx)
 	return loss
 }
 
-var (
-	lookUp = scoregraph.Program{Name: "words", Build: func(in []*node) []*node {
-		return []*node{graph.Gather(in[0], in[1])}
+var lookUp = graphs.Program{Name: "scorer_words", Build: func(in []*node) []*node {
+	return []*node{graph.Gather(in[0], in[1])}
+}}
+
+func lookUpBackward(run *graphs.Runner) graphs.Program {
+	return graphs.Program{Name: "scorer_words_backward", Build: func(in []*node) []*node {
+		table, ids, dx := in[0], in[1], in[2]
+		return []*node{gatherBackward(run, table, ids, dx)}
 	}}
-	lookUpBackward = scoregraph.Program{Name: "words_backward", Build: func(in []*node) []*node {
-		return []*node{graph.ScatterSum(graph.ZerosLike(in[0]), in[1], in[2], false, false)}
-	}}
-)
+}
 
 func (t *Trainer) update(groups []int, gradients []*tensor, schedule *tensor) {
 	var inputs []*tensor
@@ -135,7 +137,7 @@ func (t *Trainer) update(groups []int, gradients []*tensor, schedule *tensor) {
 
 // Words returns the moving average of the word vectors.
 func (t *Trainer) Words() Array {
-	table := t.run.Read(t.state[1][t.tableGroup()][0])
+	table := graphs.Get[float32](t.run, t.state[1][t.tableGroup()][0])
 	return Array{[]int{t.words, t.body.Width()}, table[:t.words*t.body.Width()]}
 }
 
@@ -144,7 +146,7 @@ func (t *Trainer) Weights() Weights {
 	weights := make(Weights, t.tableGroup())
 	for i := range weights {
 		for _, array := range t.state[1][i] {
-			weights[i] = append(weights[i], Array{array.Dims(), t.run.Read(array)})
+			weights[i] = append(weights[i], Array{array.Dims(), graphs.Get[float32](t.run, array)})
 		}
 	}
 	return weights

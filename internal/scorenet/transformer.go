@@ -7,7 +7,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/mechtrace/mechtrace/internal/bert"
-	"github.com/mechtrace/mechtrace/internal/scoregraph"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/weights"
 )
 
@@ -48,15 +48,15 @@ func (m Transformer) Start(pretrained Weights, mean float32, random *rand.Rand) 
 
 func (Transformer) grid() grid { return grid{shortestRow: 32, passTokens: 1024} }
 
-func (m Transformer) forward(run *scoregraph.Runner, weights [][]*tensor, x *tensor, b *batch, record bool) (*tensor, backward) {
+func (m Transformer) forward(run *graphs.Runner, weights [][]*tensor, x *tensor, b *batch, record bool) (*tensor, backward) {
 	with := func(group int, more ...*tensor) []*tensor { return slices.Concat(weights[group], more) }
 	layer := func(group int, input *tensor) (*tensor, []*tensor) {
-		outputs := run.Run(scoregraph.Program{Name: "layer", Build: m.layerForward}, with(group, input, b.owner)...)
+		outputs := run.Run(graphs.Program{Name: "scorer_layer", Build: m.layerForward}, with(group, input, b.owner)...)
 		return outputs[0], outputs[1:]
 	}
 	layers, head := m.Config.Layers, m.Config.Layers+1
 	// hidden[i] is the output of group i.
-	hidden := run.Run(scoregraph.Program{Name: "embed", Build: m.embedForward}, with(0, x, b.position)...)
+	hidden := run.Run(graphs.Program{Name: "scorer_embed", Build: m.embedForward}, with(0, x, b.position)...)
 	tapes := make([][]*tensor, 1+layers)
 	for i := 1; i <= layers; i++ {
 		output, tape := layer(i, hidden[i-1])
@@ -67,7 +67,7 @@ func (m Transformer) forward(run *scoregraph.Runner, weights [][]*tensor, x *ten
 			run.Free(tape...)
 		}
 	}
-	predictions := run.Run(scoregraph.Program{Name: "head", Build: headForward}, with(head, hidden[layers], b.first)...)[0]
+	predictions := run.Run(graphs.Program{Name: "scorer_head", Build: headForward}, with(head, hidden[layers], b.first)...)[0]
 	if !record {
 		run.Free(hidden...)
 		return predictions, nil
@@ -81,7 +81,7 @@ func (m Transformer) forward(run *scoregraph.Runner, weights [][]*tensor, x *ten
 			}
 			return gradients[0]
 		}
-		d := back("head", headBackward, head, hidden[layers], b.first, dPredictions)
+		d := back("head", func(in []*node) []*node { return headBackward(run, in) }, head, hidden[layers], b.first, dPredictions)
 		for i := layers; i >= 1; i-- {
 			if tapes[i] == nil {
 				run.Free(hidden[i])
@@ -92,7 +92,7 @@ func (m Transformer) forward(run *scoregraph.Runner, weights [][]*tensor, x *ten
 			d = next
 		}
 		defer run.Free(hidden[0], d)
-		return back("embed", m.embedBackward, 0, x, b.position, d)
+		return back("embed", func(in []*node) []*node { return m.embedBackward(run, in) }, 0, x, b.position, d)
 	}
 }
 
@@ -106,9 +106,9 @@ func (m Transformer) embedForward(in []*node) []*node {
 	return []*node{bert.Norm(m.Config, embedSum(in), in[2], in[3])}
 }
 
-func (m Transformer) embedBackward(in []*node) []*node {
+func (m Transformer) embedBackward(run *graphs.Runner, in []*node) []*node {
 	dx, dGain, dShift := m.normBackward(embedSum(in), in[2], in[6])
-	dPositions := graph.ScatterSum(graph.ZerosLike(in[0]), graph.Reshape(in[5], -1, 1), dx, false, false)
+	dPositions := gatherBackward(run, in[0], graph.Reshape(in[5], -1, 1), dx)
 	return []*node{dx, dPositions, graph.ReduceSum(dx, 0), dGain, dShift}
 }
 
@@ -117,10 +117,10 @@ func headForward(in []*node) []*node {
 	return []*node{applyHead(graph.Gather(hidden, first), head, bias)}
 }
 
-func headBackward(in []*node) []*node {
+func headBackward(run *graphs.Runner, in []*node) []*node {
 	head, hidden, first, dPredictions := in[0], in[2], in[3], in[4]
 	dFirst, dHead, dBias := headGradients(dPredictions, graph.Gather(hidden, first), head)
-	return []*node{graph.ScatterSum(graph.ZerosLike(hidden), first, dFirst, false, false), dHead, dBias}
+	return []*node{gatherBackward(run, hidden, first, dFirst), dHead, dBias}
 }
 
 // ReadBERT reads a checkpoint's word vectors, and all its other weights as Start takes them.

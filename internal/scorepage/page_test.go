@@ -13,9 +13,9 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/mechtrace/mechtrace/internal/atomicfile"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 	"github.com/mechtrace/mechtrace/internal/scorecompare"
 	"github.com/mechtrace/mechtrace/internal/scoreout"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/scorer"
 )
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/report"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 type analysis struct{ Conversations []report.Conversation }

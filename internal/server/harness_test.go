@@ -18,8 +18,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 	"github.com/mechtrace/mechtrace/internal/server/guard"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/internal/workspace"
 	"github.com/mechtrace/mechtrace/transcript"
 )

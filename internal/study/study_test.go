@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/classifier"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )

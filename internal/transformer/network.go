@@ -36,6 +36,7 @@ type Step struct {
 
 // A Block is one kind of step. Its graph must be differentiable in x.
 type Block struct {
+	Name  string // for people who read what was compiled
 	Graph func(w []*graph.Node, x *graph.Node, layout Layout) *graph.Node
 }
 
@@ -85,11 +86,11 @@ func Pooling(mode string) *Block {
 			return graph.Mul(m, graph.InsertAxes(graph.ConvertDType(first, dtypes.Float32), 1))
 		}
 	case "max":
-		return &Block{maxPool}
+		return &Block{"max_pool", maxPool}
 	default:
 		return nil
 	}
-	return &Block{func(_ []*graph.Node, x *graph.Node, l Layout) *graph.Node {
+	return &Block{mode + "_pool", func(_ []*graph.Node, x *graph.Node, l Layout) *graph.Node {
 		return Product(share(l.members(), l), x)
 	}}
 }
@@ -101,7 +102,7 @@ func maxPool(_ []*graph.Node, x *graph.Node, l Layout) *graph.Node {
 
 // Dense returns a block for pooled vectors. Its weights are a matrix and perhaps a bias.
 func Dense(tanh bool) *Block {
-	return &Block{func(w []*graph.Node, x *graph.Node, _ Layout) *graph.Node {
+	return &Block{"dense", func(w []*graph.Node, x *graph.Node, _ Layout) *graph.Node {
 		y := Linear(x, w[0])
 		if len(w) > 1 {
 			y = graph.Add(y, graph.InsertAxes(w[1], 0, 0))
@@ -115,7 +116,7 @@ func Dense(tanh bool) *Block {
 
 // Normalize returns the block that scales pooled vectors to unit length.
 func Normalize() *Block {
-	return &Block{func(_ []*graph.Node, x *graph.Node, _ Layout) *graph.Node {
+	return &Block{"normalize", func(_ []*graph.Node, x *graph.Node, _ Layout) *graph.Node {
 		return graph.Div(x, graph.Sqrt(graph.AddScalar(graph.ReduceAndKeep(graph.Square(x), graph.ReduceSum, -1), 1e-24)))
 	}}
 }

@@ -4,94 +4,108 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
 	"sync"
 
-	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/tensors"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mechtrace/mechtrace/internal/device"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/weights"
 )
 
 // A Runner holds a network's weights on a device. It is safe for concurrent use, apart from Close.
 type Runner struct {
 	network Network
-	weights [][]*tensors.Tensor // for each step
-	graphs  map[*Block]compiled
+	run     *graphs.Runner
+	steps   []loadedStep
+	words   *graphs.Array // nil if the table stays on disk
 
 	batchTokens int
 	workers     int // batches in flight
 }
 
-// compiled graphs take the layout's two arrays, x, and the weights. Backward also
+// A loadedStep's programs take the layout's two arrays, x, and the weights. Backward also
 // takes, last, the gradient of the output, and returns that of x.
-type compiled struct{ forward, backward *graph.Exec }
+type loadedStep struct {
+	forward, backward graphs.Program
+	weights           []*graphs.Array
+}
 
-// NewRunner reads the weights, but for the table of words, and moves them to the device.
+// NewRunner reads the weights and moves them to the device.
 func NewRunner(ctx context.Context, d *device.Device, network Network) (*Runner, error) {
-	backend, err := device.Graphs(d)
-	if err != nil {
-		return nil, err
-	}
-	r := &Runner{network: network, weights: make([][]*tensors.Tensor, len(network.Steps)), graphs: map[*Block]compiled{}}
+	r := &Runner{network: network, run: graphs.NewRunner(d)}
 	// On a CPU, small batches stay in the cache, and several at once keep every core busy.
-	switch d.Name() {
-	case device.CUDA:
+	switch {
+	case r.run.GPUGeometry:
 		r.batchTokens, r.workers = 16384, 3
-	case device.XLA:
+	case d.Name() == device.XLA:
 		r.batchTokens, r.workers = 512, min(runtime.GOMAXPROCS(0), 16)
 	default:
 		r.batchTokens, r.workers = 256, min(runtime.GOMAXPROCS(0), 16)
 	}
-	if err := guarded(func() error { return r.load(ctx, backend) }); err != nil {
+	if err := graphs.Try(func() error { return r.load(ctx) }); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *Runner) load(ctx context.Context, backend backends.Backend) error {
+func (r *Runner) load(ctx context.Context) (err error) {
 	for i, step := range r.network.Steps {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if _, ok := r.graphs[step.Block]; !ok {
-			r.graphs[step.Block] = compile(backend, step.Block)
-		}
+		first := slices.IndexFunc(r.network.Steps, func(s Step) bool { return s.Block == step.Block })
+		r.steps = append(r.steps, programsOf(step.Block, first))
 		for _, stored := range step.Weights {
-			w, err := stored.Read()
+			w, err := r.upload(ctx, stored)
 			if err != nil {
 				return err
 			}
-			t := tensors.FromFlatDataAndDimensions(w.Data, w.Dims...)
-			r.weights[i] = append(r.weights[i], t)
-			t.MustMaterializeOnDevice(backend, true, 0)
-			t.FinalizeLocal()
+			r.steps[i].weights = append(r.steps[i].weights, w)
 		}
 	}
-	return nil
+	// The table can be most of a model's size, and a corpus uses little of it. But a GPU would wait for its rows.
+	if r.run.GPUGeometry {
+		r.words, err = r.upload(ctx, r.network.Words)
+	}
+	return err
 }
 
-func compile(backend backends.Backend, block *Block) compiled {
-	forward := func(in []*graph.Node) *graph.Node { return block.Graph(in[3:], in[2], Layout{in[0], in[1]}) }
-	backward := func(in []*graph.Node) *graph.Node {
-		last := len(in) - 1
-		return graph.Gradient(graph.ReduceAllSum(graph.Mul(forward(in[:last]), in[last])), in[2])[0]
+func (r *Runner) upload(ctx context.Context, stored weights.Stored) (*graphs.Array, error) {
+	w, err := stored.Read()
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
 	}
-	return compiled{graph.MustNewExec(backend, forward), graph.MustNewExec(backend, backward)}
+	return graphs.Put(r.run, w.Data, w.Dims...), nil
+}
+
+// programsOf names a block's programs by the first step that uses it, so that later ones share them.
+func programsOf(block *Block, firstStep int) loadedStep {
+	forward := func(in []*graph.Node) []*graph.Node {
+		layout, x, weights := Layout{in[0], in[1]}, in[2], in[3:]
+		return []*graph.Node{block.Graph(weights, x, layout)}
+	}
+	backward := func(in []*graph.Node) []*graph.Node {
+		x, last := in[2], len(in)-1
+		return graph.Gradient(graph.ReduceAllSum(graph.Mul(forward(in[:last])[0], in[last])), x)
+	}
+	variant := fmt.Sprint(firstStep, "_", block.Name)
+	return loadedStep{
+		forward:  graphs.Program{Name: "encoder_forward", Variant: variant, Build: forward},
+		backward: graphs.Program{Name: "encoder_backward", Variant: variant, Build: backward},
+	}
 }
 
 // Close frees the device's memory.
 func (r *Runner) Close() {
-	for _, c := range r.graphs {
-		c.forward.Finalize()
-		c.backward.Finalize()
+	for _, step := range r.steps {
+		r.run.Free(step.weights...)
 	}
-	free(slices.Concat(r.weights...)...)
+	r.run.Free(r.words)
+	r.run.Close()
 }
 
 // Embed calls use for each batch, with the numbers of its texts and their vectors, which
@@ -104,18 +118,22 @@ func (r *Runner) Embed(ctx context.Context, texts [][]int32, use func(batch []in
 	for i, ids := range texts {
 		lengths[i] = len(ids)
 	}
+	batches := pack(lengths, r.batchTokens)
+	if err := r.compile(ctx, batches); err != nil {
+		return err
+	}
 	var mu sync.Mutex
 	width := r.network.Width
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(r.workers)
-	for _, b := range pack(lengths, r.batchTokens) {
+	for _, b := range batches {
 		if failed.Err() != nil {
 			break
 		}
 		group.Go(func() error {
 			var pooled []float32
-			err := guarded(func() (err error) {
-				pooled, err = r.embed(failed, b, texts)
+			err := r.within(func(run *graphs.Runner) (err error) {
+				pooled, err = r.embed(failed, run, b, texts)
 				return err
 			})
 			if err != nil {
@@ -136,117 +154,83 @@ func (r *Runner) Embed(ctx context.Context, texts [][]int32, use func(batch []in
 	return cmp.Or(group.Wait(), ctx.Err())
 }
 
-func (r *Runner) embed(ctx context.Context, b batch, texts [][]int32) ([]float32, error) {
-	p, x, err := r.start(b, texts)
+// compile readies the programs for every shape of batch at once.
+func (r *Runner) compile(ctx context.Context, batches []batch) (err error) {
+	failed := r.run.Rehearse(func(run *graphs.Runner) {
+		seen := map[[2]int]bool{}
+		for _, b := range batches {
+			if shape := [2]int{b.height, b.length}; !seen[shape] && err == nil {
+				seen[shape] = true
+				_, err = r.embed(ctx, run, batch{height: b.height, length: b.length}, nil)
+			}
+		}
+	})
+	return cmp.Or(failed, err)
+}
+
+func (r *Runner) within(job func(*graphs.Runner) error) (err error) {
+	failed := r.run.Within(0, func(run *graphs.Runner) { err = job(run) })
+	return cmp.Or(failed, err)
+}
+
+func (r *Runner) embed(ctx context.Context, run *graphs.Runner, b batch, texts [][]int32) ([]float32, error) {
+	p, x, err := r.start(run, b, texts)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { free(p.text, p.position, x) }()
-	for i, step := range r.network.Steps {
+	for _, step := range r.steps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		next := r.graphs[step.Block].forward.MustExec1(p.arguments(x, r.weights[i])...)
-		free(x)
+		next := run.Run(step.forward, p.inputs(x, step.weights)...)[0]
+		run.Free(x)
 		x = next
 	}
-	return finite(x)
+	return finite(run, x)
 }
 
 // Attribute returns gradient times input for each token of one text. It passes the
 // text's vector to slope, which returns the gradient of a score at that vector.
 func (r *Runner) Attribute(ctx context.Context, ids []int32, slope func(vector []float32) []float32) ([]float64, error) {
 	shares := make([]float64, len(ids))
-	return shares, guarded(func() error {
-		p, x, err := r.start(batch{rows: [][]int{{0}}, height: 1, length: rowLength(len(ids))}, [][]int32{ids})
+	return shares, r.within(func(run *graphs.Runner) error {
+		p, x, err := r.start(run, batch{rows: [][]int{{0}}, height: 1, length: rowLength(len(ids))}, [][]int32{ids})
 		if err != nil {
 			return err
 		}
-		states := []*tensors.Tensor{x} // each step's input, then the output, then the gradients
-		defer func() { free(append(states, p.text, p.position)...) }()
-		last := func() *tensors.Tensor { return states[len(states)-1] }
-		for i, step := range r.network.Steps {
-			states = append(states, r.graphs[step.Block].forward.MustExec1(p.arguments(last(), r.weights[i])...))
+		states := []*graphs.Array{x} // each step's input, then the output
+		for i, step := range r.steps {
+			states = append(states, run.Run(step.forward, p.inputs(states[i], step.weights)...)[0])
 		}
-		pooled, err := finite(last())
+		output := states[len(r.steps)]
+		pooled, err := finite(run, output)
 		if err != nil {
 			return err
 		}
-		gradient := make([]float32, len(pooled))
-		copy(gradient, slope(pooled[:r.network.Width]))
-		states = append(states, tensors.FromFlatDataAndDimensions(gradient, last().Shape().Dimensions...))
-		for i, step := range slices.Backward(r.network.Steps) {
+		d := graphs.Compose(run, output.Dims(), func(d []float32) { copy(d, slope(pooled[:r.network.Width])) })
+		for i, step := range slices.Backward(r.steps) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			states = append(states, r.graphs[step.Block].backward.MustExec1(append(p.arguments(states[i], r.weights[i]), last())...))
+			d = run.Run(step.backward, append(p.inputs(states[i], step.weights), d)...)[0]
 		}
-		if gradient, err = finite(last()); err != nil {
+		gradient, err := finite(run, d)
+		if err != nil {
 			return err
 		}
-		for i, v := range tensors.MustCopyFlatData[float32](x)[:len(ids)*r.network.Hidden] {
+		for i, v := range graphs.View[float32](run, x)[:len(ids)*r.network.Hidden] {
 			shares[i/r.network.Hidden] += float64(v) * float64(gradient[i])
 		}
 		return nil
 	})
 }
 
-// placement is a Layout's data.
-type placement struct{ text, position *tensors.Tensor }
-
-func (p placement) arguments(x *tensors.Tensor, weights []*tensors.Tensor) []any {
-	arguments := []any{p.text, p.position, x}
-	for _, w := range weights {
-		arguments = append(arguments, w)
-	}
-	return arguments
-}
-
-// start looks the batch's words up. The table stays on disk: it can be most of a
-// model's size, and a corpus uses little of it.
-func (r *Runner) start(b batch, texts [][]int32) (placement, *tensors.Tensor, error) {
-	size, hidden := b.height*b.length, r.network.Hidden
-	text, position, x := slices.Repeat([]int32{-1}, size), make([]int32, size), make([]float32, size*hidden)
-	read := map[int32][]float32{}
-	for i, row := range b.rows {
-		at := i * b.length
-		for slot, t := range row {
-			for n, id := range texts[t] {
-				text[at], position[at] = int32(slot), int32(n)
-				if word := x[at*hidden:][:hidden]; copy(word, read[id]) == 0 {
-					if err := r.network.Words.ReadAt(word, int(id)*hidden); err != nil {
-						return placement{}, nil, err
-					}
-					read[id] = word
-				}
-				at++
-			}
-		}
-	}
-	p := placement{tensors.FromFlatDataAndDimensions(text, b.height, b.length), tensors.FromFlatDataAndDimensions(position, b.height, b.length)}
-	return p, tensors.FromFlatDataAndDimensions(x, b.height, b.length, hidden), nil
-}
-
-func finite(t *tensors.Tensor) ([]float32, error) {
-	values := tensors.MustCopyFlatData[float32](t)
+func finite(run *graphs.Runner, a *graphs.Array) ([]float32, error) {
+	values := graphs.Get[float32](run, a)
 	for _, v := range values {
 		if !(math.Abs(float64(v)) <= math.MaxFloat32) {
 			return nil, errors.New("the network gave a value that is not a number, so its weights are damaged; get a fresh copy of the model")
 		}
 	}
 	return values, nil
-}
-
-// free does not wait for the garbage collector, which cannot see a device's memory.
-func free(all ...*tensors.Tensor) {
-	for _, t := range all {
-		_ = t.FinalizeAll() // nothing can be done about a buffer that will not go
-	}
-}
-
-func guarded(f func() error) (err error) {
-	if panicked := device.Guard(func() { err = f() }); panicked != nil {
-		return panicked
-	}
-	return err
 }

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/tensors"
 	"pgregory.net/rapid"
 
-	"github.com/mechtrace/mechtrace/internal/device"
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 // A fixed seed makes every run the same; -rapid.seed overrides it.
@@ -61,15 +61,12 @@ func TestPackWastesLittle(t *testing.T) {
 // Attend uses both forms of product, so this covers each gradient that replaces GoMLX's.
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *device.Device) {
-		backend, err := device.Graphs(d)
-		if err != nil {
-			t.Fatal(err)
-		}
-		exec := graph.MustNewExec(backend, func(in []*graph.Node) []*graph.Node {
+		r := graphs.NewRunner(d)
+		defer r.Close()
+		gradients := graphs.Program{Name: "gradients", Build: func(in []*graph.Node) []*graph.Node {
 			loss := graph.ReduceAllSum(graph.Sin(Attend(in[0], in[1], in[2], in[3], nil)))
 			return append(graph.Gradient(loss, in...), loss)
-		})
-		defer exec.Finalize()
+		}}
 		random := rand.New(rand.NewPCG(1, 1))
 		dims := [][]int{{2, 4, 3, 5}, {2, 2, 3, 5}, {2, 2, 3, 5}, {2, 1, 3, 3}}
 		values := make([][]float64, len(dims))
@@ -78,19 +75,19 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 				values[i] = append(values[i], random.NormFloat64())
 			}
 		}
-		run := func() []*tensors.Tensor {
-			var in []any
+		run := func() []*graphs.Array {
+			var in []*graphs.Array
 			for i := range dims {
-				in = append(in, tensors.FromFlatDataAndDimensions(values[i], dims[i]...))
+				in = append(in, graphs.Put(r, values[i], dims[i]...))
 			}
-			return exec.MustExec(in...)
+			return r.Run(gradients, in...)
 		}
 		at := run()
 		for i := range dims {
-			for j, got := range tensors.MustCopyFlatData[float64](at[i]) {
+			for j, got := range graphs.Get[float64](r, at[i]) {
 				const step = 1e-7
 				values[i][j] += step
-				want := (tensors.ToScalar[float64](run()[4]) - tensors.ToScalar[float64](at[4])) / step
+				want := (graphs.Get[float64](r, run()[4])[0] - graphs.Get[float64](r, at[4])[0]) / step
 				if values[i][j] -= step; !(math.Abs(got-want) < 1e-4) {
 					t.Fatalf("input %d, entry %d: gradient %g, want %g", i, j, got, want)
 				}

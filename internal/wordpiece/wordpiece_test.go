@@ -12,8 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/mechtrace/mechtrace/internal/device/devicetest"
 	"github.com/mechtrace/mechtrace/internal/hub"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 // A fixed seed makes every run the same; -rapid.seed overrides it.

@@ -1,0 +1,71 @@
+//go:build cgo && !noxla
+
+package graphs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gomlx/go-xla/pkg/installer"
+)
+
+// Install downloads the plugin for CUDA or for the CPU with go-xla's installer, in place of any that it
+// downloaded before. If that fails, kept reports that there was an earlier one, which is still there.
+func Install(cuda bool) (kept bool, err error) {
+	lib, err := installer.DefaultHomeLibPath()
+	if err != nil {
+		return false, err
+	}
+	folder := filepath.Join(lib, "go-xla")
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return false, err
+	}
+	earlier, otherWay := globAll([]string{folder}, pluginFiles["xla"].installed), "pip install xla-cpu-pjrt"
+	download := func() error { return installer.CPUAutoInstall(folder, true, installer.Quiet) }
+	if cuda {
+		wheels, err := wheelsForDriver()
+		if err != nil {
+			return false, err
+		}
+		earlier, otherWay = globAll([]string{folder}, []string{"nvidia"}), `pip install "jax[`+wheels+`]"`
+		download = func() error { return installCUDA(wheels, "latest", folder, true, installer.Quiet) }
+	}
+	if err := replace(earlier, download); err != nil {
+		return len(earlier) > 0, fmt.Errorf("the %s plugin could not be downloaded (%w); check the network, or run `%s`, whose plugin is found too",
+			backendName(cuda), Explain(err), otherWay)
+	}
+	return false, nil
+}
+
+func wheelsForDriver() (string, error) {
+	if !hasGPU() {
+		return "", errors.New("no NVIDIA GPU or driver was found on this machine; for the CPU, use --install-backend xla")
+	}
+	d, err := askDriver()
+	if err != nil {
+		return "", err
+	}
+	return d.wheels()
+}
+
+// replace sets the earlier files aside while download runs, since go-xla would take even a broken one
+// for a finished download. It puts them back if the download fails.
+func replace(earlier []string, download func() error) (err error) {
+	for _, path := range earlier {
+		aside := path + ".earlier"
+		if err := cmp.Or(os.RemoveAll(aside), os.Rename(path, aside)); err != nil {
+			return err
+		}
+		defer func() {
+			if err == nil {
+				err = os.RemoveAll(aside)
+			} else {
+				err = errors.Join(err, os.RemoveAll(path), os.Rename(aside, path))
+			}
+		}()
+	}
+	return rootCause(Try(download))
+}

@@ -1,0 +1,15 @@
+//go:build !cgo || noxla
+
+package graphs
+
+import "github.com/gomlx/gomlx/backends"
+
+const builtWithXLA = false
+
+func clientFor(string) (backends.Backend, error) { return nil, errNoXLA }
+
+// Install cannot help a program that was built without XLA.
+func Install(bool) (kept bool, err error) { return false, errNoXLA }
+
+// StandIn needs XLA.
+func StandIn(_, _ string) (string, error) { return "", errNoXLA }
