@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/engine"
@@ -76,18 +75,6 @@ func (s *sweeper) smooth(weights *array, member int, pairs **array) *array {
 	s.Free(*pairs, s.bound)
 	*pairs, s.bound = out[0], out[1]
 	return out[2]
-}
-
-// tally returns the last sweep's sums, and leaves the block the weights for its moments.
-func (s *sweeper) tally(classes int) []float64 {
-	precision := dtypes.Float32
-	if s.double {
-		precision = dtypes.Float64
-	}
-	out := s.Run(tally(classes, s.tileTurns, precision), s.turns, s.pairs, cmp.Or(s.groupPairs, s.pairs), s.block.group, s.bound)
-	defer s.Free(out[0])
-	s.replace(&s.block.weights, out[1])
-	return graphs.Get[float64](s.Runner, out[0])
 }
 
 func (b *batch) Update(ctx context.Context, p *engine.Transitions) (*engine.Tally, error) {

@@ -1,6 +1,7 @@
 package xla
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
@@ -36,7 +37,7 @@ const (
 	columnKinds           // one for each kind
 )
 
-// tally returns that product, and the weights that a block keeps for its moments.
+// tally returns that product by columns, and the weights that a block keeps for its moments.
 func tally(classes, tileTurns int, precision dtypes.DType) graphs.Program {
 	return graphs.Program{Name: "tally", Variant: fmt.Sprint(classes, "_", tileTurns), Build: func(in []*node) []*node {
 		turns, pairs, groupPairs, group, bound := in[0], in[1], in[2], in[3], in[4]
@@ -57,14 +58,85 @@ func tally(classes, tileTurns int, precision dtypes.DType) graphs.Program {
 
 		silent := graph.Where(is(at(turns, fieldKind), opening), speaker, graph.MaxScalar(graph.OneMinus(speaker), 0))
 		weights := graph.Reshape(graph.Concatenate([]*node{inOrder(silent), inOrder(speaker)}, 0), -1, tileTurns)
-		return []*node{sumOverTurns(summed, flat(over), 1), graph.ConvertDType(weights, precision)}
+		return []*node{sumOverTurns(flat(over), summed, 1), graph.ConvertDType(weights, precision)}
 	}}
+}
+
+// tally returns the last sweep's sums, and leaves the block the weights for its moments.
+func (s *sweeper) tally(classes int) []float64 {
+	inputs := []*array{s.turns, s.pairs, cmp.Or(s.groupPairs, s.pairs), s.block.group, s.bound}
+	if !s.gpu {
+		return s.tallyInPlace(classes, inputs)
+	}
+	precision := dtypes.Float32
+	if s.double {
+		precision = dtypes.Float64
+	}
+	out := s.Run(tally(classes, s.tileTurns, precision), inputs...)
+	defer s.Free(out[0])
+	s.replace(&s.block.weights, out[1])
+	return graphs.Get[float64](s.Runner, out[0])
+}
+
+// tallyInPlace is the program as a loop, for a device whose arrays the host can read where they lie.
+// XLA's float64 product on a CPU is not vectorised, and would take a tenth of a fit.
+func (s *sweeper) tallyInPlace(classes int, in []*array) []float64 {
+	view := func(a *array) []float64 { return graphs.View[float64](s.Runner, a) }
+	turns, pairs, groupPairs, group, bound := graphs.View[int32](s.Runner, in[0]), view(in[1]), view(in[2]), view(in[3]), view(in[4])
+	n, columns := len(group), make([][tallyRows]float64, columnKinds+kindCount(classes))
+	speaker := make([]float64, n)
+	for place, q := range group {
+		kind := turns[fieldKind*n+place]
+		sums := &columns[columnKinds+kind]
+		if sums[rowBound] += bound[place]; kind == opening {
+			continue
+		}
+		var cells [roleCells]float64
+		for i := range cells {
+			cells[i] = pairs[i*n+place]
+			sums[rowMembers+i] += (1 - q) * cells[i]
+			sums[rowMembers+roleCells+i] += q * cells[i]
+		}
+		for i := range 4 {
+			sums[rowGroup+i] += groupPairs[i*n+place]
+		}
+		talking, previous := cells[4*entering+1]+cells[4*entering+3], cells[4*leaving+1]+cells[4*leaving+3]
+		if turns[fieldSpeaker*n+place] == turns[fieldPrevious*n+place] {
+			talking, previous = previous, 0
+		}
+		sums[rowSpeaker] += talking
+		speaker[place] = talking
+		if label := float64(turns[fieldLabel*n+place]); label != nobody {
+			for i, v := range [...]float64{1, label, previous, previous * previous, q, q * q} {
+				columns[columnLabelled][rowOne+i] += v
+				columns[columnLabel][rowOne+i] += label * v
+			}
+		}
+	}
+	s.keepWeights(speaker)
+	sums := make([]float64, 0, len(columns)*tallyRows)
+	for _, column := range columns {
+		sums = append(sums, column[:]...)
+	}
+	return sums
+}
+
+func (s *sweeper) keepWeights(speaker []float64) {
+	n, turn := s.blockTurns, 0
+	weights := make([]float64, 2*n)
+	s.eachTurn(s.block, func(_, t, place int) {
+		if t > 0 {
+			weights[turn], weights[n+turn] = max(0, 1-speaker[place]), speaker[place]
+		}
+		turn++
+	})
+	s.replace(&s.block.weights, s.putFactor(weights, len(weights)/s.tileTurns, s.tileTurns))
 }
 
 // readTally reads the sum of the blocks' products.
 func readTally(sums []float64, p *engine.Transitions) *engine.Tally {
 	classes := len(p.LogF)
-	sum := func(row, column int) float64 { return sums[row*len(sums)/tallyRows+column] }
+	sum := func(row, column int) float64 { return sums[column*tallyRows+row] }
 	t := &engine.Tally{Counts: *engine.NewCounts(classes)}
 	eachCell(classes, func(c cell) {
 		for l := range 2 {
