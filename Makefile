@@ -1,7 +1,9 @@
-.PHONY: build test plugin lint portable compare starter bench gpu-check
+.PHONY: build test plugin lint portable compare starter bench cuda-compile gpu-check
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mechtrace/tools
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+# go-xla has the header of XLA's C API.
+PJRT_HEADER = C_INCLUDE_PATH="$$(go mod download github.com/gomlx/go-xla && go list -m -f '{{.Dir}}' github.com/gomlx/go-xla)/pkg/pjrt"
 
 build:
 	go build -o bin/ ./cmd/...
@@ -20,6 +22,8 @@ lint: $(TOOLS)/bin/mypy
 	go run $(STATICCHECK) -tags mpi ./internal/cluster
 	go vet -tags noxla ./internal/graphs
 	go run $(STATICCHECK) -tags noxla ./internal/graphs
+	$(PJRT_HEADER) go vet -tags cudacompile ./internal/testing/cudacompile
+	$(PJRT_HEADER) go run $(STATICCHECK) -tags cudacompile ./internal/testing/cudacompile
 	$(TOOLS)/bin/ruff check .
 	$(TOOLS)/bin/ruff format --check .
 	$(TOOLS)/bin/mypy $$(git ls-files '*.py')
@@ -41,6 +45,9 @@ starter:
 
 bench: plugin
 	benchmarks/engine/run $(ARGS)
+
+cuda-compile: plugin
+	$(PJRT_HEADER) scripts/cuda-compile
 
 gpu-check:
 	scripts/gpu-check-pack

@@ -26,6 +26,7 @@ var (
 	precision  = flag.String("precision", device.F32, "of XLA's matrix products")
 	shardTurns = flag.Int("shard-turns", 0, "stream shards of about this many turns; 0 keeps all resident")
 	hold       = flag.Bool("hold", false, "fit with Hold, Shrink 1 and Anchor 0.1 in place of the published model")
+	again      = flag.Bool("again", false, "fit a second time, with all compiled")
 	list       = flag.Bool("list", false, "print the backends that work here, and stop")
 )
 
@@ -35,6 +36,9 @@ type result struct {
 	Warm   float64            `json:"warm_seconds"`
 	ELBO   float64            `json:"elbo"`
 	Phases map[string]float64 `json:"phases"`
+	// Round is what the last round but one asked of the device.
+	Round device.Usage `json:"round"`
+	Again *result      `json:"again,omitempty"`
 }
 
 func main() {
@@ -66,7 +70,15 @@ func run() error {
 		return err
 	}
 	defer e.Close()
-	return timeFit(e, cut(conversations, *shardTurns), structure)
+	source := cut(conversations, *shardTurns)
+	r, err := timeFit(e, source, structure)
+	if err == nil && *again {
+		r.Again, err = timeFit(e, source, structure)
+	}
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(r)
 }
 
 func openEngine() (engine.Engine, error) {
@@ -80,24 +92,35 @@ func openEngine() (engine.Engine, error) {
 	return xla.New(d)
 }
 
-func timeFit(e engine.Engine, source engine.Source, structure engine.Structure) error {
+func timeFit(e engine.Engine, source engine.Source, structure engine.Structure) (*result, error) {
 	var ends []time.Time
-	options := engine.Options{Rounds: engine.DefaultRounds, Progress: func(int, int) { ends = append(ends, time.Now()) }}
+	used := make([]device.Usage, engine.DefaultRounds+1)
+	options := engine.Options{Rounds: engine.DefaultRounds, Progress: func(done, _ int) {
+		ends = append(ends, time.Now())
+		if counted, ok := e.(interface{ Usage() device.Usage }); ok {
+			used[done-1] = counted.Usage()
+		}
+	}}
 	if *hold {
 		options.Hold, options.Shrink, options.Anchor = true, 1, 0.1
 	}
 	calls, start := phases{}, time.Now()
 	fitted, err := engine.Fit(context.Background(), timedEngine{e, calls}, source, structure, options)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	seconds, last := time.Since(start).Seconds(), len(ends)-1
-	return json.NewEncoder(os.Stdout).Encode(result{
+	before, after := used[last-2], used[last-1]
+	return &result{
 		Seconds: seconds,
 		Phases:  calls.split(seconds),
 		Warm:    ends[last].Sub(ends[0]).Seconds() * float64(last+1) / float64(last),
 		ELBO:    fitted.ELBO[last],
-	})
+		Round: device.Usage{
+			Compiles: after.Compiles - before.Compiles, Calls: after.Calls - before.Calls,
+			BytesTo: after.BytesTo - before.BytesTo, BytesFrom: after.BytesFrom - before.BytesFrom,
+		},
+	}, nil
 }
 
 type shards [][]engine.Conversation

@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Check and time mechtrace on a GPU, from the archive that `make gpu-check` writes.
+
+Run it in an environment with JAX for CUDA and sentence-transformers. It needs no Go and no network,
+writes one JSON file, and exits with 1 if a step fails.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+KIT = Path(__file__).resolve().parent
+DEADLINE = time.monotonic() + 8 * 60
+Result = dict[str, Any]
+
+
+def output_of(*command: str | Path | int) -> str:
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=DEADLINE - time.monotonic(), check=False
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command[0]} exited with {done.returncode}: {done.stdout[-3000:]}{done.stderr[-3000:]}")
+    return done.stdout
+
+
+def machine(backend: str, _: Path) -> Result:
+    card = ("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader")
+    return {
+        "backends": output_of(KIT / "bin/train", "--list-backends").splitlines(),
+        "card": output_of(*card).strip() if backend == "cuda" else None,
+        "cores": os.cpu_count(),
+        "passed": True,
+    }
+
+
+def conformance(backend: str, _: Path) -> Result:
+    os.environ["MECHTRACE_TEST_CUDA" if backend == "cuda" else "MECHTRACE_TEST_ALL"] = "1"
+    lines = output_of(KIT / "bin/conformance", "-test.v", "-test.run", "Conformance|ARound|NoArray").splitlines()
+    passes = sum("--- PASS" in line for line in lines)
+    return {"tests": passes, "passed": passes > 0}
+
+
+def agreement(backend: str, folder: Path) -> Result:
+    jobs = json.loads(output_of(KIT / "bin/gpu", backend, "agree", folder, KIT / "tiny-gemma"))
+    return {"jobs": jobs, "passed": all(job["passed"] for job in jobs)}
+
+
+def fit(turns: int, backend: str, folder: Path) -> Result:
+    output_of(sys.executable, KIT / "engine_corpus.py", folder, turns, 4, 700)
+    ours = json.loads(output_of(KIT / "bin/engine", "-backend", backend, "-again", folder))
+    peer = json.loads(output_of(sys.executable, KIT / "jax_fit.py", folder))
+    same_work = abs(ours["elbo"] / peer["elbo"] - 1) <= 1e-5 and (peer["platform"] == "gpu") == (backend == "cuda")
+    return {
+        "turns": turns,
+        "mechtrace": ours,
+        "jax": peer,
+        "times_as_fast": peer["seconds"] / ours["seconds"],
+        "times_as_fast_compiled": peer["compiled_seconds"] / ours["again"]["seconds"],
+        "passed": same_work and ours["again"]["elbo"] == ours["elbo"],
+    }
+
+
+def encoder(backend: str, folder: Path) -> Result:
+    ours = json.loads(output_of(KIT / "bin/gpu", backend, "embed", folder))
+    files = folder / "minilm", folder / "texts.json", folder / "peer.npy"
+    peer = json.loads(output_of(sys.executable, KIT / "encoder_peer.py", *files, backend, os.cpu_count() or 1))
+    cosine = float(np.load(files[2], mmap_mode="r")[0] @ ours.pop("first_vector"))
+    return {
+        "mechtrace": ours,
+        "sentence_transformers": {"seconds": peer["seconds"]},
+        "times_as_fast": peer["seconds"] / ours["seconds"],
+        "times_as_fast_compiled": peer["seconds"] / ours["compiled_seconds"],
+        "cosine": cosine,
+        "passed": cosine >= 0.9999,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("backend", nargs="?", choices=("cuda", "xla"), default="cuda", help="xla checks the CPU plugin")
+    parser.add_argument("--out", type=Path, default=Path("gpu-check.json"))
+    options = parser.parse_args()
+    steps: dict[str, Callable[[str, Path], Result]] = {
+        "machine": machine,
+        "conformance": conformance,
+        "agreement": agreement,
+        "fit": partial(fit, 1_000_000 if options.backend == "cuda" else 20_000),
+        "encoder": encoder,
+    }
+    report: Result = {"backend": options.backend, "passed": False}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, step in steps.items():
+            start = time.monotonic()
+            try:
+                report[name] = step(options.backend, Path(folder))
+            except (RuntimeError, OSError, subprocess.TimeoutExpired) as error:
+                report[name] = {"error": str(error), "passed": False}
+            report[name]["step_seconds"] = round(time.monotonic() - start, 1)
+            report["passed"] = all(report.get(each, {}).get("passed") for each in steps)
+            options.out.write_text(json.dumps(report, indent=2) + "\n")
+            print(f"{name}: {json.dumps(report[name])}", flush=True)
+    print(f"{'Passed' if report['passed'] else 'FAILED'} on {options.backend}; see {options.out}")
+    sys.exit(not report["passed"])
+
+
+if __name__ == "__main__":
+    main()
