@@ -29,7 +29,7 @@ const (
 	// and speaker, label and feedback, both here and in the engine.
 	standingBytes = 32
 	// shardTurns caps a shard of a corpus that is streamed anyway: larger ones are no faster. It is a little
-	// under 2^18, so that the gaps between conversations do not spill into one more of the XLA engine's blocks.
+	// under 2^18, so that it fills whole blocks of the XLA engine, gaps between conversations included.
 	shardTurns = 255_000
 )
 

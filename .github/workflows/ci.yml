@@ -7,7 +7,7 @@ on:
   workflow_dispatch:
     inputs:
       gpu:
-        description: Also run on a self-hosted runner labelled gpu, which has JAX with CUDA
+        description: Also run on a self-hosted runner labelled gpu, which has JAX with CUDA and sentence-transformers
         type: boolean
         default: false
 
@@ -15,7 +15,7 @@ permissions:
   contents: read
 
 jobs:
-  # Lint, the comparison of backends, and every test on a real XLA plugin.
+  # Lint, the comparison of backends, compiling for CUDA, and every test on a real XLA plugin.
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 45
@@ -44,14 +44,14 @@ jobs:
   gpu:
     needs: pack
     runs-on: [self-hosted, linux, gpu]
-    timeout-minutes: 60
+    timeout-minutes: 15
     steps:
       - uses: actions/download-artifact@v4
         with:
           name: gpu-check
-      - run: rm -rf gpu-check && tar -xzf gpu-check.tar.gz && gpu-check/gpu-check
+      - run: rm -rf gpu-check gpu-check.json && tar -xzf gpu-check.tar.gz && gpu-check/gpu-check
       - if: always()
         uses: actions/upload-artifact@v4
         with:
           name: gpu-results
-          path: gpu-check/results
+          path: gpu-check.json

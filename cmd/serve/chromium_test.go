@@ -35,9 +35,10 @@ type browser struct {
 
 func openChromium(t *testing.T) *browser {
 	var path string
-	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
-		if found, err := exec.LookPath(name); err == nil {
-			path = found
+	// Chrome comes first: on Ubuntu, only it is allowed the sandbox that both need.
+	for _, name := range []string{"google-chrome", "chromium", "chromium-browser"} {
+		if path, _ = exec.LookPath(name); path != "" {
+			break
 		}
 	}
 	if path == "" {

@@ -19,8 +19,13 @@ import (
 
 func TestMPI(t *testing.T) {
 	if _, err := exec.LookPath("mpiexec"); err != nil {
-		devicetest.Missing(t, "there is no mpiexec; install MPICH")
+		devicetest.Missing(t, "there is no mpiexec; install MPICH or Open MPI")
 	}
+	// Open MPI otherwise refuses more ranks than cores, and root.
+	for _, name := range []string{"OMPI_MCA_rmaps_base_oversubscribe", "OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"} {
+		t.Setenv(name, "1")
+	}
+	t.Setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
 	program := filepath.Join(bin, "train-mpi")
 	check(t, build("-tags", "mpi", "-o", program, "../../cmd/train"))
 	onRanks := func(ranks int, args ...string) *exec.Cmd {
@@ -28,13 +33,18 @@ func TestMPI(t *testing.T) {
 	}
 	model := filepath.Join(t.TempDir(), "model.mt")
 	many := append(madeUp(t, 3000), "--out", model)
+	onXLA := []string{"--backend", devicetest.XLA(t, device.F64).Name(), "--precision", "f64", "--feedback", "human"}
 
 	for name, args := range map[string][]string{
 		"classifier feedback":           slices.Concat(many, []string{"--backend", "cpu"}),
-		"streamed on xla":               slices.Concat(many, []string{"--backend", devicetest.XLA(t, device.F64).Name(), "--precision", "f64", "--feedback", "human", "--memory", "1MiB"}),
+		"streamed on xla":               slices.Concat(many, onXLA, []string{"--memory", "1MiB"}),
+		"in the GPU's geometry":         slices.Concat(many, onXLA),
 		"more ranks than conversations": append(madeUp(t, 100), "--out", model, "--backend", "cpu", "--feedback", "human"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "in the GPU's geometry" {
+				t.Setenv("MECHTRACE_GEOMETRY", "gpu")
+			}
 			want := reportOf(t, command("train", args...))
 			if name == "more ranks than conversations" && want.Conversations > 2 {
 				t.Fatalf("there are %d conversations", want.Conversations)
@@ -45,8 +55,8 @@ func TestMPI(t *testing.T) {
 		})
 	}
 
-	t.Run("a killed rank ends the job, which then goes on", func(t *testing.T) {
-		args := slices.Concat(many, manyRounds)
+	killRank := func(t *testing.T, backend ...string) {
+		args := slices.Concat(many, manyRounds, backend)
 		want, whole := reportOf(t, onRanks(3, args...)), contentOf(t, model)
 		check(t, os.Remove(model))
 		folder := t.TempDir()
@@ -57,6 +67,13 @@ func TestMPI(t *testing.T) {
 		got := reportOf(t, onRanks(3, args...))
 		if wantELBOs(t, got.ELBO, want.ELBO, 0); got.ResumedAfter == "" || !bytes.Equal(contentOf(t, model), whole) {
 			t.Errorf("went on after %q, or the models differ", got.ResumedAfter)
+		}
+	}
+	t.Run("a killed rank ends the job, which then goes on", func(t *testing.T) {
+		killRank(t)
+		for _, geometry := range []string{"cpu", "gpu"} {
+			t.Setenv("MECHTRACE_GEOMETRY", geometry)
+			killRank(t, onXLA...)
 		}
 	})
 
