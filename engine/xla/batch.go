@@ -34,6 +34,7 @@ type worker struct {
 	*graphs.Runner
 	index   int
 	numbers map[int]*array
+	speaker []float64 // tallyInPlace's scratch
 }
 
 // Load puts off each upload until it is needed: a fit that holds its Gaussians

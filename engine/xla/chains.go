@@ -18,13 +18,10 @@ const floor = -200
 // Neither vectorises, so they have a program to themselves rather than slow the arithmetic down.
 var lookUp = graphs.Program{Name: "look_up", Build: func(in []*node) []*node {
 	kind, table, evidence := at(in[0], fieldKind), in[1], placed(graph.Concatenate(in[2:], 0))
-	wide := graph.BroadcastPrefix(kind, termCount*4)
-	index := add(graph.MulScalar(wide, termCount*4), indexAlong(wide, 0))
+	kinds := graph.BroadcastPrefix(kind, termCount*4)
+	index := add(graph.MulScalar(kinds, termCount*4), indexAlong(kinds, 0))
 	terms := graph.Gather(graph.Reshape(table, -1), graph.ExpandAxes(index, -1))
-	return []*node{
-		graph.Reshape(terms, turnAxes(kind.Shape().Size(), termCount, 2, 2)...),
-		graph.Where(is(kind, opening), graph.ZerosLike(evidence), evidence),
-	}
+	return []*node{graph.Reshape(terms, turnAxes(kind.Shape().Size(), termCount, 2, 2)...), evidence}
 }}
 
 // ofRoles returns the terms from the given one on, one for each role.
@@ -34,8 +31,8 @@ func ofRoles(terms *node, first int) *node {
 
 // emission returns the log weights (0, logOdds) less their maximum, along the "to" axis of like.
 func emission(logOdds, like *node) *node {
-	wide := spread(logOdds, like)
-	signed := graph.Where(is(indexAlong(like, like.Rank()-logOdds.Rank()-1), 1), wide, graph.Neg(wide))
+	odds := spread(logOdds, like)
+	signed := graph.Where(is(indexAlong(like, like.Rank()-logOdds.Rank()-1), 1), odds, graph.Neg(odds))
 	return graph.ClipScalar(signed, floor, 0)
 }
 
@@ -47,6 +44,7 @@ func sameSpeaker(turns *node) *node {
 // emission, and starts the bound with the log of the scale that it took out of them.
 var weighMembers = graphs.Program{Name: "weigh_members", Build: func(in []*node) []*node {
 	turns, base, lift, group, evidence := in[0], ofRoles(in[1], termBase), ofRoles(in[1], termLift), in[2], in[3]
+	evidence = graph.Where(is(at(turns, fieldKind), opening), graph.ZerosLike(evidence), evidence)
 	speaking := graph.Where(sameSpeaker(turns), constant(turns, leaving), constant(turns, entering))
 	emits := graph.Equal(indexAlong(base, 0), spread(speaking, base))
 	logWeights := add(add(base, mul(spread(group, base), lift)), graph.Where(emits, emission(evidence, base), graph.ZerosLike(base)))

@@ -48,6 +48,8 @@ func sumLeading(x *node) *node {
 	return sum
 }
 
+func wide(x *node) *node { return graph.ConvertDType(x, dtypes.Float64) }
+
 // contract multiplies two matrices over the given axis of each.
 func contract(a *node, axisA int, b *node, axisB int) *node {
 	return graph.DotGeneral(a, []int{axisA}, nil, b, []int{axisB}, nil)

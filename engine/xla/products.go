@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"gonum.org/v1/gonum/floats"
 
@@ -19,29 +18,29 @@ var evaluate = graphs.Program{Name: "evaluate", Build: func(in []*node) []*node 
 	width := z.Shape().Dim(1)
 	square, linear, constant := graph.Slice(form, graph.AxisRange(0, width)), at(form, width), at(form, width+1, 0)
 	terms := mul(add(contract(z, 1, square, 0), graph.ExpandAxes(linear, 0)), z)
-	return []*node{graph.ConvertDType(add(contract(terms, 1, graph.OnesLike(linear), 0), constant), dtypes.Float64)}
+	return []*node{add(wide(contract(terms, 1, graph.OnesLike(linear), 0)), wide(constant))}
 }}
 
 // weighRows returns a tile's sum of w z z', with that of w z as one more row. w is the chosen row of the weights.
 var weighRows = graphs.Program{Name: "weigh_rows", Build: func(in []*node) []*node {
 	z, weights := in[0], graphs.At(in[1], in[2])
-	sum := sumOverTurns(graph.ExpandAxes(weights, 1), z, 0)
-	return []*node{graph.Concatenate([]*node{sumOverTurns(z, mul(z, graph.ExpandAxes(weights, 1)), 0), sum}, 0)}
+	weighted := mul(z, graph.ExpandAxes(weights, 1))
+	return []*node{graph.Concatenate([]*node{sumOverTurns(weighted, z, 0), sumOverTurns(graph.ExpandAxes(weights, 1), z, 0)}, 0)}
 }}
 
-// sumOverTurns multiplies two matrices over their turns, which are on the given axis, and returns float64.
-// It takes many turns in strips: float32 would lose digits in a long sum, and a GPU would give it few cores.
+// sumOverTurns multiplies two matrices over their turns, which are on the given axis, in their precision.
+// It takes many turns in strips, which it adds in float64: float32 would lose digits in a long sum, and a GPU would give it few cores.
 func sumOverTurns(a, b *node, axis int) *node {
 	const strip = 4096
 	turns := a.Shape().Dim(axis)
 	if turns < 8*strip || turns%strip != 0 {
-		return graph.ConvertDType(contract(a, axis, b, axis), dtypes.Float64)
+		return contract(a, axis, b, axis)
 	}
 	inStrips := func(x *node) *node {
 		return graph.Reshape(x, slices.Replace(slices.Clone(x.Shape().Dimensions), axis, axis+1, turns/strip, strip)...)
 	}
 	strips := graph.DotGeneral(inStrips(a), []int{axis + 1}, []int{axis}, inStrips(b), []int{axis + 1}, []int{axis})
-	return graph.ReduceSum(graph.ConvertDType(strips, dtypes.Float64), 0)
+	return graph.ConvertDType(graph.ReduceSum(wide(strips), 0), a.DType())
 }
 
 func (b *batch) Observe(ctx context.Context, f engine.Form) error {
@@ -116,9 +115,20 @@ func (b *batch) moments(ctx context.Context, weight float64, add func(*worker, *
 func (w *worker) addMoments(m *engine.Moments, k *block, weights *array, row int) {
 	for i, z := range w.features(k) {
 		out := w.Run(weighRows, z, weights, w.number(row+i))[0]
-		sums := graphs.View[float64](w.Runner, out)
-		floats.Add(m.Square, sums[:len(m.Square)])
-		floats.Add(m.Sum, sums[len(m.Square):])
+		if w.double {
+			accumulate(m, graphs.View[float64](w.Runner, out))
+		} else {
+			accumulate(m, graphs.View[float32](w.Runner, out))
+		}
 		w.Free(out)
+	}
+}
+
+func accumulate[F float32 | float64](m *engine.Moments, rows []F) {
+	for i, v := range rows[:len(m.Square)] {
+		m.Square[i] += float64(v)
+	}
+	for i, v := range rows[len(m.Square):] {
+		m.Sum[i] += float64(v)
 	}
 }

@@ -42,7 +42,7 @@ func tally(classes, tileTurns int, precision dtypes.DType) graphs.Program {
 	return graphs.Program{Name: "tally", Variant: fmt.Sprint(classes, "_", tileTurns), Build: func(in []*node) []*node {
 		turns, pairs, groupPairs, group, bound := in[0], in[1], in[2], in[3], in[4]
 		n := group.Shape().Size()
-		flat := func(x *node) *node { return graph.Reshape(graph.ConvertDType(x, dtypes.Float64), -1, n) }
+		flat := func(x *node) *node { return graph.Reshape(wide(x), -1, n) }
 		speaker, previous := speakers(turns, pairs)
 		label, q := at(turns, fieldLabel), flat(group)
 		summed := graph.Concatenate([]*node{
@@ -51,10 +51,10 @@ func tally(classes, tileTurns int, precision dtypes.DType) graphs.Program {
 		}, 0)
 
 		column := graph.Iota(q.Graph(), shapes.Make(dtypes.Int32, columnKinds+kindCount(classes), n), 0)
-		wide := func(x *node) *node { return spread(graph.Reshape(x, n), column) }
+		across := func(x *node) *node { return spread(graph.Reshape(x, n), column) }
 		whole := func(x *node) *node { return graph.ConvertDType(x, dtypes.Int32) }
-		over := graph.Where(is(column, columnLabelled), whole(graph.NotEqual(wide(label), constant(q, nobody))),
-			graph.Where(is(column, columnLabel), graph.MaxScalar(wide(label), 0), whole(graph.Equal(column, graph.AddScalar(wide(at(turns, fieldKind)), columnKinds)))))
+		over := graph.Where(is(column, columnLabelled), whole(graph.NotEqual(across(label), constant(q, nobody))),
+			graph.Where(is(column, columnLabel), graph.MaxScalar(across(label), 0), whole(graph.Equal(column, graph.AddScalar(across(at(turns, fieldKind)), columnKinds)))))
 
 		silent := graph.Where(is(at(turns, fieldKind), opening), speaker, graph.MaxScalar(graph.OneMinus(speaker), 0))
 		weights := graph.Reshape(graph.Concatenate([]*node{inOrder(silent), inOrder(speaker)}, 0), -1, tileTurns)
@@ -84,7 +84,9 @@ func (s *sweeper) tallyInPlace(classes int, in []*array) []float64 {
 	view := func(a *array) []float64 { return graphs.View[float64](s.Runner, a) }
 	turns, pairs, groupPairs, group, bound := graphs.View[int32](s.Runner, in[0]), view(in[1]), view(in[2]), view(in[3]), view(in[4])
 	n, columns := len(group), make([][tallyRows]float64, columnKinds+kindCount(classes))
-	speaker := make([]float64, n)
+	if s.speaker == nil {
+		s.speaker = make([]float64, n)
+	}
 	for place, q := range group {
 		kind := turns[fieldKind*n+place]
 		sums := &columns[columnKinds+kind]
@@ -105,7 +107,7 @@ func (s *sweeper) tallyInPlace(classes int, in []*array) []float64 {
 			talking, previous = previous, 0
 		}
 		sums[rowSpeaker] += talking
-		speaker[place] = talking
+		s.speaker[place] = talking
 		if label := float64(turns[fieldLabel*n+place]); label != nobody {
 			for i, v := range [...]float64{1, label, previous, previous * previous, q, q * q} {
 				columns[columnLabelled][rowOne+i] += v
@@ -113,7 +115,11 @@ func (s *sweeper) tallyInPlace(classes int, in []*array) []float64 {
 			}
 		}
 	}
-	s.keepWeights(speaker)
+	if s.double {
+		keepWeights[float64](s)
+	} else {
+		keepWeights[float32](s)
+	}
 	sums := make([]float64, 0, len(columns)*tallyRows)
 	for _, column := range columns {
 		sums = append(sums, column[:]...)
@@ -121,16 +127,16 @@ func (s *sweeper) tallyInPlace(classes int, in []*array) []float64 {
 	return sums
 }
 
-func (s *sweeper) keepWeights(speaker []float64) {
+func keepWeights[F float32 | float64](s *sweeper) {
 	n, turn := s.blockTurns, 0
-	weights := make([]float64, 2*n)
-	s.eachTurn(s.block, func(_, t, place int) {
-		if t > 0 {
-			weights[turn], weights[n+turn] = max(0, 1-speaker[place]), speaker[place]
-		}
-		turn++
-	})
-	s.replace(&s.block.weights, s.putFactor(weights, len(weights)/s.tileTurns, s.tileTurns))
+	s.replace(&s.block.weights, graphs.Compose(s.Runner, []int{2 * n / s.tileTurns, s.tileTurns}, func(weights []F) {
+		s.eachTurn(s.block, func(_, t, place int) {
+			if t > 0 {
+				weights[turn], weights[n+turn] = F(max(0, 1-s.speaker[place])), F(s.speaker[place])
+			}
+			turn++
+		})
+	}))
 }
 
 // readTally reads the sum of the blocks' products.
