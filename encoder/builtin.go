@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/ngram"
-	"github.com/mechtrace/mechtrace/internal/pca"
+	"github.com/mechtrace/mechtrace/encoder/internal/ngram"
+	"github.com/mechtrace/mechtrace/encoder/internal/pca"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/ngram"
+	"github.com/mechtrace/mechtrace/encoder/internal/ngram"
 )
 
 func TestBuiltinPutsLikeTextsTogether(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/internal/example"
-	"github.com/mechtrace/mechtrace/internal/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 

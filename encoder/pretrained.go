@@ -7,11 +7,11 @@ import (
 	"sync"
 
 	"github.com/mechtrace/mechtrace/device"
-	"github.com/mechtrace/mechtrace/internal/hub"
-	"github.com/mechtrace/mechtrace/internal/pca"
-	"github.com/mechtrace/mechtrace/internal/sentence"
-	"github.com/mechtrace/mechtrace/internal/transformer"
-	"github.com/mechtrace/mechtrace/internal/veccache"
+	"github.com/mechtrace/mechtrace/encoder/internal/pca"
+	"github.com/mechtrace/mechtrace/encoder/internal/veccache"
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/sentence"
+	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
 
 // largeFile is the size in bytes from which a download shows its progress.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mechtrace/mechtrace/internal/pca"
+	"github.com/mechtrace/mechtrace/encoder/internal/pca"
 )
 
 // The values of Reduction.Kind.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/veccache"
+	"github.com/mechtrace/mechtrace/encoder/internal/veccache"
 )
 
 // A store is every place where a vector may be found without computing it.

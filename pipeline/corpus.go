@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/store"
+	"github.com/mechtrace/mechtrace/pipeline/internal/vectorfile"
 )
 
 // corpus is one rank's conversations as the engine takes them, and an engine.Source.
@@ -17,7 +17,7 @@ type corpus struct {
 	firstTurn     []int                 // of each conversation, and then the total
 	cuts          []int                 // shard i is conversations cuts[i] to cuts[i+1]
 	resident      []float32             // all vectors, if there is one shard
-	disk          *store.File           // all vectors, if there are several or there is a checkpoint
+	disk          *vectorfile.File      // all vectors, if there are several or there is a checkpoint
 	buffer        []float32
 	ahead         *readAhead
 	filled        int // turns that have their vectors
@@ -89,7 +89,7 @@ func (c *corpus) cut(outlines []outline, s engine.Structure, memory int64) []int
 func (c *corpus) turns() int { return c.firstTurn[len(c.conversations)] }
 
 // restore takes over a file that holds the vectors of the first turns.
-func (c *corpus) restore(disk *store.File, turns int) error {
+func (c *corpus) restore(disk *vectorfile.File, turns int) error {
 	c.disk, c.filled = disk, turns
 	if c.resident == nil {
 		return nil

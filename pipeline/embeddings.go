@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mechtrace/mechtrace/internal/npy"
+	"github.com/mechtrace/mechtrace/internal/files/npy"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/synthetic"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/synthetic"
 )
 
 func must[T any](value T, err error) func(*testing.T) T {

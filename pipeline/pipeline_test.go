@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/files/npy"
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/npy"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/transcript"
 )

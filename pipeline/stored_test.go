@@ -10,8 +10,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/synthetic"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/synthetic"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 

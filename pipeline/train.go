@@ -8,8 +8,8 @@ import (
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/checkpoint"
 	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/mechtrace/mechtrace/internal/checkpoint"
 	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
 )
 
 // claimCheckpoint opens the checkpoint, and refuses one whose run would not give this run's model.

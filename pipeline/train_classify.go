@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/classifier"
-	"github.com/mechtrace/mechtrace/internal/bundle"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 

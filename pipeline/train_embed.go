@@ -9,9 +9,9 @@ import (
 
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/bundle"
 	"github.com/mechtrace/mechtrace/internal/cluster"
-	"github.com/mechtrace/mechtrace/internal/store"
+	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/pipeline/internal/vectorfile"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -117,15 +117,15 @@ func (t *trainer) embedSilence(ctx context.Context, e embedder) ([]float32, erro
 func (t *trainer) openVectors() (err error) {
 	if t.saved == nil {
 		if t.corpus.Shards() > 1 {
-			t.corpus.disk, err = store.Temporary()
+			t.corpus.disk, err = vectorfile.Temporary()
 		}
 		return err
 	}
-	var mark store.Mark
+	var mark vectorfile.Mark
 	if _, _, err := t.saved.Load("vectors", &mark); err != nil {
 		return err
 	}
-	disk, err := store.Open(t.saved.Path("vectors.f32"), mark)
+	disk, err := vectorfile.Open(t.saved.Path("vectors.f32"), mark)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/bundle"
 	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/files/bundle"
 )
 
 // fit runs the rounds on d, going on from the last that every rank has saved.

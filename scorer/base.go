@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/mechtrace/mechtrace/internal/bert"
-	"github.com/mechtrace/mechtrace/internal/hub"
-	"github.com/mechtrace/mechtrace/internal/scorenet"
-	"github.com/mechtrace/mechtrace/internal/scoretext"
+	"github.com/mechtrace/mechtrace/internal/nn/bert"
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/scorer/internal/net"
+	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
 // randomWidth is the length of word vectors when there is no GloVe.
@@ -18,17 +18,17 @@ const randomWidth = 100
 
 // base is what the models of all items share.
 type base struct {
-	body    scorenet.Body
-	lexicon *scoretext.Lexicon
+	body    net.Body
+	lexicon *tokens.Lexicon
 }
 
-func (b base) read(text string) scoretext.Text { return b.lexicon.Read(text, b.body.Longest()) }
+func (b base) read(text string) tokens.Text { return b.lexicon.Read(text, b.body.Longest()) }
 
 // origin is a base with what training starts from.
 type origin struct {
 	base
-	optimiser   scorenet.Optimiser
-	start       func(mean float32, random *rand.Rand) scorenet.Weights
+	optimiser   net.Optimiser
+	start       func(mean float32, random *rand.Rand) net.Weights
 	fingerprint string // of the pretrained numbers
 }
 
@@ -39,7 +39,7 @@ func (o Options) hubOptions() hub.Options {
 }
 
 func loadRNN(ctx context.Context, items []*item, o Options) (*origin, error) {
-	lexicon := scoretext.NewWordLexicon(randomWidth)
+	lexicon := tokens.NewWordLexicon(randomWidth)
 	hash := sha256.New()
 	if o.Vectors == "" {
 		o.warn("the word vectors start at random; --vectors stanfordnlp/glove gives the published model's GloVe")
@@ -47,13 +47,13 @@ func loadRNN(ctx context.Context, items []*item, o Options) (*origin, error) {
 		wanted := map[string]bool{}
 		for _, it := range items {
 			for _, answer := range it.answers {
-				for _, token := range scoretext.Split(answer.Text).Tokens {
+				for _, token := range tokens.Split(answer.Text).Tokens {
 					wanted[token.Name] = true
 				}
 			}
 		}
 		var err error
-		if lexicon, err = scoretext.LoadGloVe(ctx, o.Vectors, wanted, o.hubOptions()); err != nil {
+		if lexicon, err = tokens.LoadGloVe(ctx, o.Vectors, wanted, o.hubOptions()); err != nil {
 			return nil, err
 		}
 		known := 0
@@ -69,8 +69,8 @@ func loadRNN(ctx context.Context, items []*item, o Options) (*origin, error) {
 			return nil, err
 		}
 	}
-	gru := scorenet.GRU{Inputs: lexicon.Width, Units: o.Units}
-	return &origin{base{gru, lexicon}, scorenet.RMSProp, gru.Start, fmt.Sprintf("%x", hash.Sum(nil))}, nil
+	gru := net.GRU{Inputs: lexicon.Width, Units: o.Units}
+	return &origin{base{gru, lexicon}, net.RMSProp, gru.Start, fmt.Sprintf("%x", hash.Sum(nil))}, nil
 }
 
 func loadTransformer(ctx context.Context, o Options) (*origin, error) {
@@ -83,12 +83,12 @@ func loadTransformer(ctx context.Context, o Options) (*origin, error) {
 		return nil, err
 	}
 	defer model.Close()
-	body, words, pretrained, err := scorenet.ReadBERT(model)
+	body, words, pretrained, err := net.ReadBERT(model)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Encoder, err)
 	}
 	names := model.Tokenizer.Spec().Vocabulary
-	lexicon := scoretext.NewLexicon(body.Width(), names, words[:len(names)*body.Width()], model.Tokenizer)
-	start := func(mean float32, random *rand.Rand) scorenet.Weights { return body.Start(pretrained, mean, random) }
-	return &origin{base{body, lexicon}, scorenet.Adam, start, model.SHA256}, nil
+	lexicon := tokens.NewLexicon(body.Width(), names, words[:len(names)*body.Width()], model.Tokenizer)
+	start := func(mean float32, random *rand.Rand) net.Weights { return body.Start(pretrained, mean, random) }
+	return &origin{base{body, lexicon}, net.Adam, start, model.SHA256}, nil
 }

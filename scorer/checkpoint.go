@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/mechtrace/mechtrace/internal/atomicfile"
-	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/bundle"
 )
 
 var foldFormat = bundle.Format{Kind: "scoring fold", Version: 1}

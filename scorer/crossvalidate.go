@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/mechtrace/mechtrace/internal/scorestat"
-	"github.com/mechtrace/mechtrace/internal/scoretext"
+	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
+	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
 // Run is the result of a cross-validation.
@@ -64,14 +65,14 @@ func (s *session) crossValidate(ctx context.Context, it *item) (ItemRun, error) 
 	}
 	tested, outcomes := make([]Tested, len(it.answers)), make([]outcome, len(it.answers))
 	for fold := range s.Folds {
-		train, test := scorestat.Split(it.foldOf, fold)
+		train, test := baseline.Split(it.foldOf, fold)
 		explanations, err := remember(s, s.checkpoint(it, testingJob(fold), true), func() ([]Explanation, error) {
 			l := s.newLearner(it, train, chosen.Rate, fmt.Sprint("fold ", fold))
 			defer l.Close()
 			if err := l.train(ctx, chosen.Epochs, testingJob(fold), nil); err != nil {
 				return nil, err
 			}
-			return l.network().explain(ctx, scorestat.Pick(it.answers, test), ExplainOptions{Method: s.Method})
+			return l.network().explain(ctx, baseline.Pick(it.answers, test), ExplainOptions{Method: s.Method})
 		})
 		if err != nil {
 			return ItemRun{}, err
@@ -87,8 +88,8 @@ func (s *session) crossValidate(ctx context.Context, it *item) (ItemRun, error) 
 
 // baselines are the two simple models that every agreement figure stands beside.
 type baselines struct {
-	Length scorestat.Length `json:"length"`
-	TFIDF  *scorestat.TFIDF `json:"tfidf"`
+	Length baseline.Length `json:"length"`
+	TFIDF  *baseline.TFIDF `json:"tfidf"`
 }
 
 func (s *session) fitBaselines(it *item, train []int) baselines {
@@ -96,11 +97,11 @@ func (s *session) fitBaselines(it *item, train []int) baselines {
 	for k, i := range train {
 		words[k] = it.texts[i].Words
 	}
-	scores := scorestat.Pick(it.scores, train)
-	return baselines{scorestat.FitLength(words, scores), scorestat.FitTFIDF(words, scores, scoretext.Random(s.Seed, "tfidf"))}
+	scores := baseline.Pick(it.scores, train)
+	return baselines{baseline.FitLength(words, scores), baseline.FitTFIDF(words, scores, metrics.Random(s.Seed, "tfidf"))}
 }
 
 func (b baselines) beside(answer Answer, prediction float64, scale Scale) outcome {
-	words := scoretext.Split(answer.Text).Words
+	words := tokens.Split(answer.Text).Words
 	return outcome{answer, prediction, scale.clip(b.Length.Predict(words)), scale.clip(b.TFIDF.Predict(words))}
 }

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/mechtrace/mechtrace/internal/scorestat"
+	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 )
 
 // estimate times a typical batch and scales that by the tokens in the jobs still to do. It assumes
@@ -34,7 +34,7 @@ func (s *session) estimate(ctx context.Context, testing bool) error {
 				count(tuningJob(fold, s.Rates[i]), s.Epochs*(it.tokens(train)+it.tokens(validation)/3))
 			}
 			if testing {
-				train, test := scorestat.Split(it.foldOf, fold)
+				train, test := baseline.Split(it.foldOf, fold)
 				count(testingJob(fold), s.Epochs*it.tokens(train)+explaining*it.tokens(test))
 			}
 		}

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/scorenet"
-	"github.com/mechtrace/mechtrace/internal/scoretext"
+	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/scorer/internal/net"
+	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
 // Method is a way of weighing an answer's words. The zero value is Gradient.
@@ -110,19 +111,19 @@ func (n *network) explain(ctx context.Context, answers []Answer, o ExplainOption
 	return explanations, err
 }
 
-func (b base) readAll(answers []Answer) []scoretext.Text {
-	texts := make([]scoretext.Text, len(answers))
+func (b base) readAll(answers []Answer) []tokens.Text {
+	texts := make([]tokens.Text, len(answers))
 	for i, answer := range answers {
 		texts[i] = b.read(answer.Text)
 	}
 	return texts
 }
 
-func (n *network) attribute(ctx context.Context, answers [][]scorenet.Token, method Method) (all []scorenet.Attribution, err error) {
+func (n *network) attribute(ctx context.Context, answers [][]net.Token, method Method) (all []net.Attribution, err error) {
 	if method != Integrated {
 		return n.predictor.Gradients(ctx, answers)
 	}
-	all = make([]scorenet.Attribution, len(answers))
+	all = make([]net.Attribution, len(answers))
 	for i := 0; i < len(answers) && err == nil; i++ {
 		all[i], err = n.predictor.Integrate(ctx, answers[i])
 	}
@@ -131,7 +132,7 @@ func (n *network) attribute(ctx context.Context, answers [][]scorenet.Token, met
 
 // weighWords sums the tokens' values into their words, and returns the total too.
 // Unless signed, it sums magnitudes and scales the weights to a total of 1.
-func (n *network) weighWords(text scoretext.Text, values []float64, factor float64, signed bool) (words []Word, sum float64) {
+func (n *network) weighWords(text tokens.Text, values []float64, factor float64, signed bool) (words []Word, sum float64) {
 	words = make([]Word, len(text.Words))
 	for i, span := range text.Spans {
 		words[i] = Word{Start: span.Start, End: span.End, Seen: n.seen[text.Words[i]]}
@@ -165,9 +166,9 @@ func markSalient(words []Word) {
 	}
 }
 
-func (n *network) measureFaithfulness(ctx context.Context, answers []Answer, whole []scorenet.Attribution, explanations []Explanation) error {
+func (n *network) measureFaithfulness(ctx context.Context, answers []Answer, whole []net.Attribution, explanations []Explanation) error {
 	var measured []int
-	var texts []scoretext.Text
+	var texts []tokens.Text
 	for i, e := range explanations {
 		salient := slices.DeleteFunc(slices.Clone(e.Words), func(w Word) bool { return !w.Salient })
 		if len(salient) == 0 {
@@ -176,7 +177,7 @@ func (n *network) measureFaithfulness(ctx context.Context, answers []Answer, who
 		text := answers[i].Text
 		measured, texts = append(measured, i), append(texts, n.read(without(text, salient)))
 		pool := slices.DeleteFunc(slices.Clone(e.Words), func(w Word) bool { return e.Cut && w.Weight == 0 })
-		random := scoretext.Random(0, text)
+		random := metrics.Random(0, text)
 		for range randomDraws {
 			random.Shuffle(len(pool), func(a, b int) { pool[a], pool[b] = pool[b], pool[a] })
 			texts = append(texts, n.read(without(text, pool[:len(salient)])))

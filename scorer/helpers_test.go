@@ -10,7 +10,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
-const tinyBERT = "../internal/scorenet/testdata/tinybert"
+const tinyBERT = "internal/net/testdata/tinybert"
 
 // madeUp returns answers that all have the same four key words among fillers. The score counts the
 // links "heat rises" and "cold falls", so neither the words nor the length tell anything.

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/scorestat"
-	"github.com/mechtrace/mechtrace/internal/scoretext"
+	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
+	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
 // item is one question's scored answers, ready for training.
@@ -17,7 +18,7 @@ type item struct {
 	answers []Answer
 	scores  []float64
 	foldOf  []int
-	texts   []scoretext.Text // set once the lexicon is loaded
+	texts   []tokens.Text // set once the lexicon is loaded
 }
 
 func itemLabel(name string) string {
@@ -52,7 +53,7 @@ func prepareItems(answers []Answer, o Options, folds int) (items []*item, skippe
 	}
 	names, indices := byItem(scored)
 	for _, name := range names {
-		it := &item{name: name, answers: scorestat.Pick(scored, indices[name]), scale: o.Scale}
+		it := &item{name: name, answers: baseline.Pick(scored, indices[name]), scale: o.Scale}
 		fixed := o.Scale.Min < o.Scale.Max
 		if !fixed {
 			it.scale.Min, it.scale.Max = *it.answers[0].Score, *it.answers[0].Score
@@ -96,7 +97,7 @@ func (it *item) split(folds int, seed uint64) error {
 	case len(named)+alone < folds:
 		return fmt.Errorf("%s has %d groups, fewer than the %d folds; lower --folds or choose a finer --group", label, len(named)+alone, folds)
 	case folds > 0:
-		it.foldOf = scorestat.Folds(it.scores, groups, folds, scoretext.Random(seed, "folds"))
+		it.foldOf = baseline.Folds(it.scores, groups, folds, metrics.Random(seed, "folds"))
 	}
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
-	"github.com/mechtrace/mechtrace/internal/scorenet"
-	"github.com/mechtrace/mechtrace/internal/scorestat"
+	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
+	"github.com/mechtrace/mechtrace/scorer/internal/net"
 )
 
 // Model scores answers to the items that it was fitted on. It is safe for concurrent use.
@@ -33,8 +33,8 @@ type itemModel struct {
 	Seen      map[string]int `json:"seen"`
 	Baselines baselines      `json:"baselines"`
 
-	words   scorenet.Array
-	weights scorenet.Weights
+	words   net.Array
+	weights net.Weights
 }
 
 const fittingJob = "fitting"
@@ -139,10 +139,10 @@ func apply[T any](m *Model, answers []Answer, chunkSize int, f func(*network, []
 		defer m.mutex.Unlock()
 		if m.resident != it {
 			m.evict()
-			predictor := scorenet.NewPredictor(m.run, m.body, it.weights)
+			predictor := net.NewPredictor(m.run, m.body, it.weights)
 			m.resident, m.network = it, newNetwork(m.base, it.Scale, it.Tokens, it.words, it.Seen, predictor)
 		}
-		part, err := f(m.network, scorestat.Pick(answers, chunk))
+		part, err := f(m.network, baseline.Pick(answers, chunk))
 		for k, result := range part {
 			results[chunk[k]] = result
 		}
@@ -197,7 +197,7 @@ func (m *Model) Evaluate(answers []Answer, predictions []Prediction) ([]ItemRun,
 	var results []ItemRun
 	err := m.eachItem(answers, func(it *itemModel, indices []int) (err error) {
 		result := ItemRun{Item: it.Item}
-		if result.Scale, err = it.Scale.cover(scorestat.Pick(answers, indices), false); err != nil {
+		if result.Scale, err = it.Scale.cover(baseline.Pick(answers, indices), false); err != nil {
 			return err
 		}
 		var outcomes []outcome

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/device"
-	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 

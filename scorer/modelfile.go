@@ -9,13 +9,13 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/device"
-	"github.com/mechtrace/mechtrace/internal/atomicfile"
-	"github.com/mechtrace/mechtrace/internal/bert"
-	"github.com/mechtrace/mechtrace/internal/bundle"
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/internal/graphs"
-	"github.com/mechtrace/mechtrace/internal/scorenet"
-	"github.com/mechtrace/mechtrace/internal/scoretext"
-	"github.com/mechtrace/mechtrace/internal/wordpiece"
+	"github.com/mechtrace/mechtrace/internal/nn/bert"
+	"github.com/mechtrace/mechtrace/internal/nn/wordpiece"
+	"github.com/mechtrace/mechtrace/scorer/internal/net"
+	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
 var modelFormat = bundle.Format{Kind: "scorer", Version: 1}
@@ -42,7 +42,7 @@ func (m *Model) Save(path string) error {
 			*source = filepath.Base(*source)
 		}
 	}
-	if body, is := m.body.(scorenet.Transformer); is {
+	if body, is := m.body.(net.Transformer); is {
 		spec := m.lexicon.Pieces.Spec()
 		file.BERT, file.Tokenizer = &body.Config, &spec
 	} else {
@@ -94,7 +94,7 @@ func (f modelFile) base(table []float32) (b base, err error) {
 	var pieces *wordpiece.Tokenizer
 	switch {
 	case f.Settings.Kind == RNN && f.Settings.Units > 0:
-		b.body = scorenet.GRU{Inputs: f.Width, Units: f.Settings.Units}
+		b.body = net.GRU{Inputs: f.Width, Units: f.Settings.Units}
 	case f.Settings.Kind == Transformer && f.BERT != nil && f.Tokenizer != nil && f.BERT.Hidden == f.Width:
 		if err := f.BERT.Validate(); err != nil {
 			return b, err
@@ -102,14 +102,14 @@ func (f modelFile) base(table []float32) (b base, err error) {
 		if pieces, err = wordpiece.New(*f.Tokenizer); err != nil {
 			return b, err
 		}
-		b.body, f.Words = scorenet.Transformer{Config: *f.BERT}, f.Tokenizer.Vocabulary
+		b.body, f.Words = net.Transformer{Config: *f.BERT}, f.Tokenizer.Vocabulary
 	default:
 		return b, errors.New("it describes no network")
 	}
 	if !holds(table, len(f.Words), f.Width) {
 		return b, errors.New("its word vectors have the wrong size")
 	}
-	b.lexicon = scoretext.NewLexicon(f.Width, f.Words, table, pieces)
+	b.lexicon = tokens.NewLexicon(f.Width, f.Words, table, pieces)
 	return b, nil
 }
 
@@ -119,9 +119,9 @@ func (m *Model) attach(arrays map[string][]float32) error {
 	}
 	for i, it := range m.items {
 		whole := it.Scale.validate() == nil && it.Scale.Min < it.Scale.Max && it.Baselines.TFIDF.Valid()
-		take := func(name string, dims ...int) scorenet.Array {
+		take := func(name string, dims ...int) net.Array {
 			whole = whole && holds(arrays[name], dims...)
-			return scorenet.Array{Dims: dims, Data: arrays[name]}
+			return net.Array{Dims: dims, Data: arrays[name]}
 		}
 		it.words = take(wordsName(i), len(it.Tokens), m.body.Width())
 		for g, group := range m.body.Shapes() {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"math"
 
-	"github.com/mechtrace/mechtrace/internal/scorenet"
-	"github.com/mechtrace/mechtrace/internal/scoretext"
+	"github.com/mechtrace/mechtrace/scorer/internal/net"
+	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
 // Prediction is a model's score for one answer.
@@ -24,10 +24,10 @@ type network struct {
 	scale     Scale
 	tuned     map[string][]float32
 	seen      map[string]int
-	predictor *scorenet.Predictor
+	predictor *net.Predictor
 }
 
-func newNetwork(b base, scale Scale, tokens []string, table scorenet.Array, seen map[string]int, p *scorenet.Predictor) *network {
+func newNetwork(b base, scale Scale, tokens []string, table net.Array, seen map[string]int, p *net.Predictor) *network {
 	n := &network{b, scale, make(map[string][]float32, len(tokens)), seen, p}
 	for row, name := range tokens {
 		n.tuned[name] = table.Row(row)
@@ -35,21 +35,21 @@ func newNetwork(b base, scale Scale, tokens []string, table scorenet.Array, seen
 	return n
 }
 
-func (n *network) vectors(texts []scoretext.Text) [][]scorenet.Token {
-	answers := make([][]scorenet.Token, len(texts))
+func (n *network) vectors(texts []tokens.Text) [][]net.Token {
+	answers := make([][]net.Token, len(texts))
 	for i, text := range texts {
 		for _, token := range text.Tokens {
 			vector := n.tuned[token.Name]
 			if vector == nil {
 				vector = n.lexicon.Vector(token.Name)
 			}
-			answers[i] = append(answers[i], scorenet.Token{Vector: vector, Fixed: token.Word < 0})
+			answers[i] = append(answers[i], net.Token{Vector: vector, Fixed: token.Word < 0})
 		}
 	}
 	return answers
 }
 
-func (n *network) predict(ctx context.Context, texts []scoretext.Text) ([]Prediction, error) {
+func (n *network) predict(ctx context.Context, texts []tokens.Text) ([]Prediction, error) {
 	values, err := n.predictor.Predict(ctx, n.vectors(texts))
 	predictions := make([]Prediction, len(values))
 	for i := 0; i < len(values) && err == nil; i++ {
@@ -58,7 +58,7 @@ func (n *network) predict(ctx context.Context, texts []scoretext.Text) ([]Predic
 	return predictions, err
 }
 
-func (n *network) prediction(output float64, text scoretext.Text) (Prediction, error) {
+func (n *network) prediction(output float64, text tokens.Text) (Prediction, error) {
 	if math.IsNaN(output) || math.IsInf(output, 0) {
 		return Prediction{}, errors.New("the model's output is not a number, so its training diverged; train it with a lower --rate")
 	}

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/mechtrace/mechtrace/internal/scorefiles"
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/answerfiles"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 // Answer is what one student wrote for one item. Only Text is needed for a prediction.
@@ -60,7 +60,7 @@ var ErrTooManyAnswers = errors.New("too many answers")
 func ReadFiles(paths []string, o ReadOptions) ([]Answer, error) {
 	var all []Answer
 	for _, root := range paths {
-		files, err := scorefiles.List(root)
+		files, err := answerfiles.List(root)
 		if err != nil {
 			return nil, err
 		}

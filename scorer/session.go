@@ -11,9 +11,9 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
-	"github.com/mechtrace/mechtrace/internal/scorenet"
-	"github.com/mechtrace/mechtrace/internal/scorestat"
-	"github.com/mechtrace/mechtrace/internal/scoretext"
+	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
+	"github.com/mechtrace/mechtrace/scorer/internal/net"
 )
 
 // session is one call of Fit or CrossValidate. All its folds and items share the compiled programs.
@@ -76,7 +76,7 @@ func withSession(ctx context.Context, answers []Answer, o Options, testing bool,
 
 // learner trains one model on some of an item's answers.
 type learner struct {
-	*scorenet.Trainer
+	*net.Trainer
 	session *session
 	item    *item
 	rate    float64
@@ -89,7 +89,7 @@ type learner struct {
 
 // newLearner's random numbers depend on the seed and the label alone, so folds can be run in any order.
 func (s *session) newLearner(it *item, train []int, rate float64, label string) *learner {
-	l := &learner{session: s, item: it, rate: rate, random: scoretext.Random(s.Seed, label), seen: map[string]int{}}
+	l := &learner{session: s, item: it, rate: rate, random: metrics.Random(s.Seed, label), seen: map[string]int{}}
 	rows := map[string]int32{}
 	var table []float32
 	for _, i := range train {
@@ -106,9 +106,9 @@ func (s *session) newLearner(it *item, train []int, rate float64, label string) 
 		}
 		l.answers, l.targets = append(l.answers, answer), append(l.targets, float32(it.scale.toUnit(it.scores[i])))
 	}
-	mean := it.scale.toUnit(stat.Mean(scorestat.Pick(it.scores, train), nil))
-	words := scorenet.Array{Dims: []int{len(l.tokens), s.body.Width()}, Data: table}
-	l.Trainer = scorenet.NewTrainer(s.run, s.body, s.start(float32(mean), l.random), words, s.optimiser, rate)
+	mean := it.scale.toUnit(stat.Mean(baseline.Pick(it.scores, train), nil))
+	words := net.Array{Dims: []int{len(l.tokens), s.body.Width()}, Data: table}
+	l.Trainer = net.NewTrainer(s.run, s.body, s.start(float32(mean), l.random), words, s.optimiser, rate)
 	return l
 }
 
@@ -140,7 +140,7 @@ func (l *learner) train(ctx context.Context, epochs int, stage string, after fun
 }
 
 func (l *learner) step(batch []int) float64 {
-	return l.Step(scorestat.Pick(l.answers, batch), scorestat.Pick(l.targets, batch))
+	return l.Step(baseline.Pick(l.answers, batch), baseline.Pick(l.targets, batch))
 }
 
 // network returns the model as it now stands. It is good until the next step.

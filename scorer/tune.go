@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mechtrace/mechtrace/internal/scorestat"
+	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 )
 
 // Item describes one question's model.
@@ -30,7 +30,7 @@ func (s *session) tuningSplit(it *item, fold int, testing bool) (train, validati
 	if testing {
 		held = append(held, fold)
 	}
-	return scorestat.Split(it.foldOf, held...)
+	return baseline.Split(it.foldOf, held...)
 }
 
 func tuningJob(fold int, rate float64) string {
@@ -81,7 +81,7 @@ func (s *session) try(ctx context.Context, it *item, fold int, rate float64, tes
 	defer l.Close()
 	best := trial{SquaredError: math.Inf(1)}
 	err := l.train(ctx, s.Epochs, tuningJob(fold, rate), func(epoch int) error {
-		predictions, err := l.network().predict(ctx, scorestat.Pick(it.texts, validation))
+		predictions, err := l.network().predict(ctx, baseline.Pick(it.texts, validation))
 		sum := 0.0
 		for i, prediction := range predictions {
 			sum += math.Pow(prediction.Value-it.scores[validation[i]], 2)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mechtrace/mechtrace/internal/npy"
-	"github.com/mechtrace/mechtrace/internal/unzip"
+	"github.com/mechtrace/mechtrace/internal/files/npy"
+	"github.com/mechtrace/mechtrace/internal/files/unzip"
 )
 
 // An npz is an archive of NumPy arrays. Its first error sticks.

@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/charset"
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/charset"
-	"github.com/mechtrace/mechtrace/internal/table"
-	"github.com/mechtrace/mechtrace/internal/unzip"
+	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/files/unzip"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/unzip/ziptest"
+	"github.com/mechtrace/mechtrace/internal/files/unzip/ziptest"
 )
 
 func wordTable(rows ...[]string) string {

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/charset"
-	"github.com/mechtrace/mechtrace/internal/table"
-	"github.com/mechtrace/mechtrace/internal/xmlscan"
+	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/files/xmlscan"
 )
 
 // notSpeech matches the names of tiers that describe the talk.
@@ -67,12 +67,12 @@ func (b *builder) readELAN(text *charset.Text) error {
 }
 
 func (e *elan) start(s *xmlscan.Scanner) {
-	attr := func(name string) string { return string(s.Attr(name)) }
+	attr := s.Attr
 	var current *tier
 	if len(e.tiers) > 0 {
 		current = e.tiers[len(e.tiers)-1]
 	}
-	switch name := string(s.Name()); {
+	switch name := s.Name(); {
 	case name == "TIME_SLOT":
 		var t stamp
 		if ms, err := strconv.ParseUint(attr("TIME_VALUE"), 10, 48); err == nil {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/mechtrace/mechtrace/internal/unzip/ziptest"
+	"github.com/mechtrace/mechtrace/internal/files/unzip/ziptest"
 )
 
 // checkPromises parses data, with options chosen by the bits of flags, and checks what callers rely on.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/unzip/ziptest"
+	"github.com/mechtrace/mechtrace/internal/files/unzip/ziptest"
 )
 
 // brief shows turns as "Speaker@start#label: text", without what is unknown. Conversations are named if there are several.

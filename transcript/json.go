@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/text/transform"
 
-	"github.com/mechtrace/mechtrace/internal/charset"
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 // readJSON reads Whisper's and WhisperX's output, JSON Lines, and arrays of rows, as a table.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 // flagNearNames warns of members who may be one person spelt two ways. Names that --speakers lists are settled.

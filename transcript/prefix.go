@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 // A grade is how much the words before a colon look like a name.

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/table"
-	"github.com/mechtrace/mechtrace/internal/unzip"
+	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/files/unzip"
 )
 
 // Files are read ahead of their turn only up to these bounds.

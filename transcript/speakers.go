@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 // Speakers maps a name as files spell it, in any case, to the name to use. An empty value drops the speaker's

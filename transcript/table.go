@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 // readTables reads a delimited file, the sheets of a workbook, or rows that another format has gathered.

@@ -3,7 +3,7 @@ package transcript
 import (
 	"regexp"
 
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 var (

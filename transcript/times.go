@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mechtrace/mechtrace/internal/table"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 // time returns the time that kinds[i] describes: a row's start, then its end.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/charset"
+	"github.com/mechtrace/mechtrace/internal/files/charset"
 )
 
 // Unlabelled is the Label of a turn that nobody has labelled.

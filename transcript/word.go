@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/charset"
-	"github.com/mechtrace/mechtrace/internal/table"
-	"github.com/mechtrace/mechtrace/internal/unzip"
-	"github.com/mechtrace/mechtrace/internal/xmlscan"
+	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/files/unzip"
+	"github.com/mechtrace/mechtrace/internal/files/xmlscan"
 )
 
 // wordPart names the body of a Word document, if the archive is one. Word Online writes the second name.
@@ -61,7 +61,7 @@ func (d *document) visit(s *xmlscan.Scanner) error {
 	if s.Kind == xmlscan.Start {
 		d.start(s)
 	} else if s.Kind == xmlscan.End {
-		d.end(string(s.Name()))
+		d.end(s.Name())
 	}
 	if len(d.paragraph) > table.MaxCell {
 		return errors.New("a paragraph or cell is over the limit of 1 MiB; split it")
@@ -71,7 +71,7 @@ func (d *document) visit(s *xmlscan.Scanner) error {
 
 func (d *document) start(s *xmlscan.Scanner) {
 	const widest = 63 // Word's most columns
-	switch string(s.Name()) {
+	switch s.Name() {
 	case "t":
 		d.paragraph = s.AppendContent(d.paragraph, table.MaxCell)
 	case "tab":
@@ -85,7 +85,7 @@ func (d *document) start(s *xmlscan.Scanner) {
 	case "tbl":
 		d.tables++
 	case "gridSpan":
-		if span, _ := strconv.Atoi(string(s.Attr("val"))); d.tables == 1 && len(d.cells) < widest {
+		if span, _ := strconv.Atoi(s.Attr("val")); d.tables == 1 && len(d.cells) < widest {
 			d.span = min(span, widest)
 		}
 	}

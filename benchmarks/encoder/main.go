@@ -22,10 +22,10 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/internal/hub"
-	"github.com/mechtrace/mechtrace/internal/npy"
-	"github.com/mechtrace/mechtrace/internal/sentence"
-	"github.com/mechtrace/mechtrace/internal/transformer"
+	"github.com/mechtrace/mechtrace/internal/files/npy"
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/sentence"
+	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/synthetic"
+	"github.com/mechtrace/mechtrace/internal/testing/synthetic"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 

@@ -236,7 +236,7 @@ def main(delidata: str) -> None:
     write(HERE / "minilm.json", references(minilm, texts))
     with Path(delidata).open(encoding="utf-8", newline="") as file:
         messages = [row["text"] for row in csv.DictReader(file)]
-    write(Path("internal/wordpiece/testdata/minilm.json"), token_references(minilm.tokenizer, messages))
+    write(Path("internal/nn/wordpiece/testdata/minilm.json"), token_references(minilm.tokenizer, messages))
 
 
 if __name__ == "__main__":

@@ -76,9 +76,9 @@ func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
 		for _, size := range [][2]int{{1, 1}, {77, 5}, {500, 3}, {1024, 2}} {
 			apply(t, e, p, []engine.Conversation{wave(size[0], size[1])})
 		}
-		want := int64(8)
+		want := int64(7)
 		if e.gpu {
-			want++ // the members' loop and the group's differ in length
+			want += 2 // the loop over members, and the tally
 		}
 		if got := e.Usage().Compiles; got != want {
 			t.Errorf("compiled %d programs, want %d", got, want)

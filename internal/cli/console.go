@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/mechtrace/mechtrace/internal/words"
 )
 
 // Console keeps results, on Out, apart from progress and warnings. It is safe for concurrent use.
@@ -38,7 +38,7 @@ func (c *Console) Info(format string, args ...any) {
 	if c.bar != nil {
 		c.bar.Clear()
 	}
-	fmt.Fprintln(c.err, Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.err, words.Printable(fmt.Sprintf(format, args...)))
 }
 
 // Warn prints a warning.
@@ -64,9 +64,9 @@ func (c *Console) Progress(stage string, done, total int) {
 	}
 	c.lastLine = time.Now()
 	if total > 0 {
-		fmt.Fprintf(c.err, "%s: %d of %d\n", Printable(stage), done, total)
+		fmt.Fprintf(c.err, "%s: %d of %d\n", words.Printable(stage), done, total)
 	} else {
-		fmt.Fprintf(c.err, "%s: %d\n", Printable(stage), done)
+		fmt.Fprintf(c.err, "%s: %d\n", words.Printable(stage), done)
 	}
 }
 
@@ -77,7 +77,7 @@ func (c *Console) draw(done, total int) {
 	if c.bar == nil || c.bar.IsFinished() || total > 0 && c.bar.GetMax() != total {
 		c.endBar()
 		c.bar = progressbar.NewOptions(total,
-			progressbar.OptionSetWriter(c.err), progressbar.OptionSetDescription(Printable(c.stage)),
+			progressbar.OptionSetWriter(c.err), progressbar.OptionSetDescription(words.Printable(c.stage)),
 			progressbar.OptionSetWidth(30), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
 	}
@@ -96,14 +96,4 @@ func (c *Console) endBar() {
 		c.bar.Clear()
 		c.bar = nil
 	}
-}
-
-// Printable replaces the control codes with which a transcript or a file name could steer a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mechtrace/mechtrace/internal/atomicfile"
-	"github.com/mechtrace/mechtrace/internal/csvout"
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/results/csvout"
 )
 
 // Save writes the study's tables, curves and figures into a folder: all of them, or none.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/output"
+	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -47,9 +47,9 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	var pooled *metrics.Accumulator
 	pool := func(model *pipeline.Model, r *pipeline.Result) error {
 		if pooled == nil {
-			pooled = output.NewMetrics(model).Accumulator
+			pooled = tables.NewMetrics(model).Accumulator
 		}
-		return pooled.Add(output.ForMetrics(r))
+		return pooled.Add(tables.ForMetrics(r))
 	}
 	cv := &CrossValidation{}
 	for fold := range folds {

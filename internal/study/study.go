@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/output"
+	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -40,7 +40,7 @@ func (s *Study) load(ctx context.Context, data pipeline.Data) (pipeline.Data, er
 type trial struct {
 	model    *pipeline.Model
 	training *pipeline.TrainReport
-	heldOut  *output.Metrics
+	heldOut  *tables.Metrics
 }
 
 // try trains a model and measures it on test. also, if set, sees each result too.
@@ -65,7 +65,7 @@ func (s *Study) try(ctx context.Context, name string, settings pipeline.Settings
 		return t, err
 	}
 	defer analyzer.Close()
-	t.heldOut = output.NewMetrics(t.model)
+	t.heldOut = tables.NewMetrics(t.model)
 	err = analyzer.Each(ctx, test, func(r *pipeline.Result) error {
 		if err := t.heldOut.Add(r); err != nil || also == nil {
 			return err

@@ -1,0 +1,294 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/results/report"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// The names of the workspace's settings.
+const (
+	modelSetting  = "model"
+	schemeSetting = "labels"
+)
+
+// starter stands for the built-in model, which is not stored, and has the id 0.
+var starter = workspace.Saved{Name: "Starter model", Details: workspace.Details{About: "Built in. It learned from made-up, model-labelled conversations."}}
+
+// A scheme is what the workspace's labels mean: their classes, and the turns that they are attached to.
+// It follows the model in use until there is something in the workspace that a change would spoil.
+type scheme struct {
+	Codebook *transcript.Codebook `json:"codebook"`
+	Chosen   bool                 `json:"chosen"` // by --codebook, so no model replaces it
+	KeepRows bool                 `json:"keep_rows"`
+}
+
+func sameClasses(a, b *transcript.Codebook) bool { return slices.Equal(a.Names(), b.Names()) }
+
+func anyLabelled(entries []workspace.Entry) bool {
+	return slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.Labelled > 0 })
+}
+
+// following returns the scheme to use with a model.
+func (c scheme) following(model *pipeline.Model, entries []workspace.Entry) (scheme, error) {
+	if c.KeepRows != model.KeepRows() && len(entries) > 0 {
+		return c, errors.New("this model and the workspace's conversations differ on --keep-rows, so their turns would not match; use another --workspace for it")
+	}
+	c.KeepRows = model.KeepRows()
+	if !c.Chosen && !anyLabelled(entries) {
+		c.Codebook = model.Codebook()
+	}
+	if model.Settings().Feedback == pipeline.FeedbackHuman && !sameClasses(c.Codebook, model.Codebook()) {
+		return c, errors.New("this model is steered by labels, and the workspace's follow another codebook; use another --workspace for it")
+	}
+	return c, nil
+}
+
+func (s *Server) startModel(ctx context.Context, c Config) error {
+	var id int64
+	var labels scheme
+	entries, err := s.store.List()
+	if err = errors.Join(err, s.store.Setting(modelSetting, &id), s.store.Setting(schemeSetting, &labels)); err != nil {
+		return err
+	}
+	if c.Codebook != nil {
+		if anyLabelled(entries) && !sameClasses(c.Codebook, labels.Codebook) {
+			return fmt.Errorf("workspace %s holds labels made with another codebook; choose another --workspace for this one", s.store.Dir())
+		}
+		labels.Codebook, labels.Chosen = c.Codebook, true
+	}
+	if c.Model == "starter" {
+		id = starter.ID
+	} else if c.Model != "" {
+		model, err := pipeline.LoadModel(c.Model)
+		if err != nil {
+			return err
+		}
+		if id, err = s.saveModel(filepath.Base(c.Model), model, workspace.Details{}); err != nil {
+			return err
+		}
+	}
+	m, err := s.loadModel(id, labels)
+	if err != nil {
+		return err
+	}
+	if c.Encoder != "" {
+		s.encoders = map[string]string{m.model.Settings().Encoder: c.Encoder}
+	}
+	// The analyzer keeps its progress function, but once the server is up stderr is for the log alone.
+	var started atomic.Bool
+	defer started.Store(true)
+	progress := func(stage string, done, total int) {
+		if c.Progress != nil && !started.Load() {
+			c.Progress(stage, done, total)
+		}
+	}
+	if err := s.activate(ctx, m, progress); err != nil {
+		if c.Model == "" && id != starter.ID {
+			return fmt.Errorf("%s, the model last used in this workspace: %w (--model starter starts without it)", m.Name, err)
+		}
+		return fmt.Errorf("%s: %w", m.Name, err)
+	}
+	return nil
+}
+
+func (s *Server) saveModel(name string, model *pipeline.Model, details workspace.Details) (int64, error) {
+	data, err := model.MarshalBinary()
+	if err != nil {
+		return 0, err
+	}
+	if details.About == "" {
+		details.About = fmt.Sprintf("From a file. It learned from %d labelled turns.", model.Info().Labelled)
+	}
+	return s.store.Save(workspace.Model, name, details, data)
+}
+
+func (s *Server) loadModel(id int64, labels scheme) (*runner, error) {
+	if id == starter.ID {
+		model, err := pipeline.Starter()
+		return s.newRunner(starter, model, labels), err
+	}
+	saved, data, err := s.store.Load(workspace.Model, id)
+	if err != nil {
+		return nil, err
+	}
+	model, err := pipeline.ParseModel(data)
+	return s.newRunner(saved, model, labels), err
+}
+
+// activate puts a model in use, once it has shown that it can run here.
+func (s *Server) activate(ctx context.Context, m *runner, progress func(string, int, int)) (err error) {
+	defer func() {
+		if err != nil {
+			m.retire()
+		}
+	}()
+	if err := m.with(ctx, stored, progress, func(*pipeline.Analyzer) error { return nil }); err != nil {
+		return err
+	}
+	s.labelling.Lock()
+	defer s.labelling.Unlock()
+	old := s.active.Load()
+	if old != nil {
+		m.scheme = old.scheme
+	}
+	entries, err := s.store.List()
+	if err != nil {
+		return err
+	}
+	if m.scheme, err = m.scheme.following(m.model, entries); err != nil {
+		return refusal{http.StatusConflict, err}
+	}
+	if m.ID != starter.ID {
+		if _, _, err := s.store.Load(workspace.Model, m.ID); err != nil { // It may have been deleted meanwhile.
+			return err
+		}
+	}
+	if err := errors.Join(s.store.SetSetting(schemeSetting, m.scheme), s.store.SetSetting(modelSetting, m.ID)); err != nil {
+		return err
+	}
+	if s.active.Store(m); old != nil {
+		old.retire()
+	}
+	return nil
+}
+
+// Notice is what users must be told about the model in use; it may be empty.
+func (s *Server) Notice() string { return s.active.Load().notice() }
+
+// ModelName names the model in use.
+func (s *Server) ModelName() string { return s.active.Load().Name }
+
+func (m *runner) notice() string {
+	notice := m.model.Notice()
+	if notice != "" && m.ID != starter.ID && m.model.Info().Conversations > len(m.scheme.examples()) {
+		notice = "This model learned partly from made-up conversations, model-written and model-labelled. Label more of your own turns to outweigh them."
+	}
+	if !sameClasses(m.scheme.Codebook, m.model.Codebook()) {
+		notice = strings.TrimSpace(notice + " The model's codebook is not that of this workspace's labels; retraining makes one that is.")
+	}
+	return notice
+}
+
+func (m *runner) legend(labels scheme) report.Legend {
+	return report.Legend{Classes: m.model.Codebook().Classes, LabelClasses: labels.Codebook.Classes}
+}
+
+func (s *Server) describeWorkspace(w http.ResponseWriter, _ *request) error {
+	m := s.active.Load()
+	return reply(w, http.StatusOK, struct {
+		Model   int64  `json:"model"`
+		Backend string `json:"backend"`
+		Notice  string `json:"notice"`
+		Upload  int64  `json:"upload_limit"`
+		report.Legend
+	}{m.ID, s.device.Name(), m.notice(), s.limits.Upload, m.legend(m.scheme)})
+}
+
+type modelEntry struct {
+	ID    int64  `json:"id"`
+	Name  string `json:"name"`
+	About string `json:"about"`
+	Added string `json:"added,omitempty"`
+}
+
+func describeModel(saved workspace.Saved) modelEntry {
+	return modelEntry{saved.ID, saved.Name, saved.About, saved.Added}
+}
+
+func (s *Server) listModels(w http.ResponseWriter, _ *request) error {
+	saved, err := s.store.ListSaved(workspace.Model)
+	if err != nil {
+		return err
+	}
+	var models []modelEntry
+	for _, each := range append(saved, starter) {
+		models = append(models, describeModel(each))
+	}
+	return reply(w, http.StatusOK, map[string]any{"models": models})
+}
+
+func (s *Server) addModel(w http.ResponseWriter, r *request) error {
+	if err := r.needFile(); err != nil {
+		return err
+	}
+	model, err := pipeline.ParseModel(r.body)
+	if err != nil {
+		return unusable(fmt.Errorf("%s: %w", r.name, err))
+	}
+	id, err := s.saveModel(r.name, model, workspace.Details{})
+	if err != nil {
+		return err
+	}
+	saved, _, err := s.store.Load(workspace.Model, id)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusCreated, describeModel(saved))
+}
+
+func (s *Server) useModel(w http.ResponseWriter, r *request) error {
+	var choice struct {
+		ID *int64 `json:"id"`
+	}
+	if err := r.decode(&choice); err != nil {
+		return err
+	}
+	if choice.ID == nil {
+		return refuse(http.StatusBadRequest, `say which model, as in {"id": 1}`)
+	}
+	m, err := s.loadModel(*choice.ID, scheme{})
+	if err != nil {
+		return err
+	}
+	return noContent(w, s.activate(r.Context(), m, nil))
+}
+
+// modelInPath returns a runner for the model that the path names. The caller retires it if it uses it.
+func (s *Server) modelInPath(r *request) (*runner, error) {
+	id, err := pathNumber(r.Request, "id")
+	if err != nil {
+		return nil, err
+	}
+	return s.loadModel(id, s.active.Load().scheme)
+}
+
+func (s *Server) modelFile(w http.ResponseWriter, r *request) error {
+	m, err := s.modelInPath(r)
+	if err != nil {
+		return err
+	}
+	data, err := m.model.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	download(w, fmt.Sprintf("model-%d.mt", m.ID), "application/octet-stream")
+	_, err = w.Write(data)
+	return err
+}
+
+func (s *Server) deleteModel(w http.ResponseWriter, r *request) error {
+	id, err := pathNumber(r.Request, "id")
+	if err != nil {
+		return err
+	}
+	s.labelling.Lock()
+	defer s.labelling.Unlock()
+	switch id {
+	case starter.ID:
+		return refuse(http.StatusConflict, "the starter model is built in, and cannot be deleted")
+	case s.active.Load().ID:
+		return refuse(http.StatusConflict, "that model is in use; choose another first")
+	}
+	return noContent(w, s.store.DeleteSaved(workspace.Model, id))
+}

@@ -1,0 +1,132 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/example"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+const (
+	// A file's results are held in memory whole, which analyze avoids. A state is one member at one turn.
+	mostTurns  = 250_000
+	mostStates = 25_000_000
+)
+
+// reading says how an upload was read.
+type reading struct {
+	workspace.Reading
+	Warnings []string `json:"warnings"`
+	Columns  []string `json:"columns,omitempty"`
+}
+
+// read parses the uploaded transcript. Its options are the form's fields, named after analyze's flags.
+func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error) {
+	if err := r.needFile(); err != nil {
+		return nil, reading{}, err
+	}
+	how := reading{Warnings: []string{}}
+	field := r.fields.Get
+	options := transcript.Options{
+		Codebook: labels.Codebook, KeepRows: labels.KeepRows,
+		SpeakerColumn: field("speaker_column"), TextColumn: field("text_column"), LabelColumn: field("label_column"),
+		ConversationColumn: field("conversation_column"), TimeColumn: field("time_column"),
+		Sheet: field("sheet"), Encoding: field("encoding"), TimeFormat: field("time_format"),
+		Warn: func(message string) { how.Warnings = append(how.Warnings, message) },
+	}
+	if tiers := field("tiers"); tiers != "" {
+		options.Tiers = strings.Split(tiers, ",")
+	}
+	err := errors.Join(r.flag("anonymize", &options.Anonymize), r.flag("no_speakers", &options.NoSpeakers), r.flag("no_header", &options.NoHeader), options.Validate())
+	if names := field("speakers"); names != "" && err == nil {
+		options.Speakers, err = transcript.ParseSpeakers([]byte(names))
+	}
+	if err != nil {
+		return nil, how, refusal{http.StatusBadRequest, err}
+	}
+	file, err := transcript.Parse(r.Context(), r.name, r.body, options)
+	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: []string{}, Anonymized: options.Anonymize}
+	if options.Anonymize {
+		how.File = "A file with its names replaced"
+	}
+	for _, note := range file.Notes {
+		// A note that is also a warning differs from it only in how it gives the place.
+		gist, _, _ := strings.Cut(note, " (")
+		if !slices.ContainsFunc(how.Warnings, func(warning string) bool { return strings.Contains(warning, gist) }) {
+			how.Notes = append(how.Notes, note)
+		}
+	}
+	if file.Columns != nil {
+		how.Columns = file.Columns.Header
+	}
+	return file.Conversations, how, cmp.Or(unusable(err), checkSize(file))
+}
+
+func checkSize(file transcript.File) error {
+	turns, states := 0, 0
+	for _, c := range file.Conversations {
+		turns, states = turns+len(c.Turns), states+len(c.Turns)*len(c.Speakers)
+	}
+	if turns > mostTurns || states > mostStates {
+		return refuse(http.StatusRequestEntityTooLarge, "%s: the app takes up to %d turns in a file, and %d turns times speakers; split it, or use the analyze command",
+			file.Path, mostTurns, mostStates)
+	}
+	return nil
+}
+
+func (r *request) flag(name string, value *bool) (err error) {
+	if text := r.fields.Get(name); text != "" {
+		if *value, err = strconv.ParseBool(text); err != nil {
+			return errors.New(name + " must be true or false")
+		}
+	}
+	return nil
+}
+
+// examples returns the built-in conversations, with their labels only if the codebook is theirs.
+// The caller must not change them.
+func (c scheme) examples() []transcript.Conversation {
+	return readExamples[[2]bool{c.KeepRows, sameClasses(c.Codebook, transcript.Russ())}]()
+}
+
+var readExamples = func() map[[2]bool]func() []transcript.Conversation {
+	readers := map[[2]bool]func() []transcript.Conversation{}
+	for _, key := range [][2]bool{{false, false}, {false, true}, {true, false}, {true, true}} {
+		readers[key] = sync.OnceValue(func() (conversations []transcript.Conversation) {
+			options := transcript.Options{KeepRows: key[0]}
+			if key[1] {
+				options.Codebook = transcript.Russ()
+			}
+			for _, file := range example.Files() {
+				read, err := transcript.Parse(context.Background(), file.Name, file.Data, options)
+				if err != nil {
+					panic(err)
+				}
+				conversations = append(conversations, read.Conversations...)
+			}
+			return conversations
+		})
+	}
+	return readers
+}()
+
+// exampleFingerprints recognises the built-in conversations, however they reached the workspace.
+var exampleFingerprints = sync.OnceValue(func() map[string]bool {
+	fingerprints := map[string]bool{}
+	for _, keepRows := range []bool{false, true} {
+		for _, c := range (scheme{Codebook: transcript.Russ(), KeepRows: keepRows}).examples() {
+			fingerprints[workspace.Fingerprint(c)] = true
+		}
+	}
+	return fingerprints
+})
+
+func isExample(e workspace.Entry) bool { return exampleFingerprints()[e.Fingerprint] }

@@ -1,0 +1,221 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/results/scoreout"
+	"github.com/mechtrace/mechtrace/scorer"
+)
+
+const mostAnswers = 20_000
+
+type scorerEntry struct {
+	// ID is the workspace's number for a stored scorer, and "file-N" for the Nth --scorer.
+	ID     string        `json:"id"`
+	Name   string        `json:"name"`
+	Kind   scorer.Kind   `json:"kind"`
+	Items  []scorer.Item `json:"items"`
+	Stored bool          `json:"stored"`
+	model  *scorer.Model
+}
+
+func newScorerEntry(id, name string, stored bool, m *scorer.Model) scorerEntry {
+	return scorerEntry{id, name, m.Kind(), m.Items(), stored, m}
+}
+
+// scorerShelf holds the scorers ready to use, so that each compiles its graphs once.
+type scorerShelf struct {
+	mu      sync.Mutex
+	entries []scorerEntry
+}
+
+func (shelf *scorerShelf) openFiles(paths []string, d *scorer.Device) error {
+	for i, path := range paths {
+		m, err := scorer.Load(path, d)
+		if err != nil {
+			return err
+		}
+		shelf.entries = append(shelf.entries, newScorerEntry(fmt.Sprint("file-", i+1), filepath.Base(path), false, m))
+	}
+	return nil
+}
+
+func (shelf *scorerShelf) index(id string) int {
+	return slices.IndexFunc(shelf.entries, func(e scorerEntry) bool { return e.ID == id })
+}
+
+func (shelf *scorerShelf) close() {
+	shelf.mu.Lock()
+	defer shelf.mu.Unlock()
+	for _, e := range shelf.entries {
+		e.model.Close()
+	}
+}
+
+// allScorers returns the scorers, first opening any in the workspace that are not yet on the shelf.
+func (s *Server) allScorers() ([]scorerEntry, error) {
+	s.scorers.mu.Lock()
+	defer s.scorers.mu.Unlock()
+	list, err := s.store.ListSaved(workspace.Scorer)
+	if err != nil {
+		return nil, err
+	}
+	for _, saved := range slices.Backward(list) {
+		id := strconv.FormatInt(saved.ID, 10)
+		if s.scorers.index(id) >= 0 {
+			continue
+		}
+		_, data, err := s.store.Load(workspace.Scorer, saved.ID)
+		if err != nil {
+			return nil, err
+		}
+		m, err := scorer.Decode(saved.Name, data, s.device)
+		if err != nil {
+			return nil, err
+		}
+		s.scorers.entries = append(s.scorers.entries, newScorerEntry(id, saved.Name, true, m))
+	}
+	return append([]scorerEntry{}, s.scorers.entries...), nil
+}
+
+func (s *Server) findScorer(id string) (scorerEntry, error) {
+	entries, err := s.allScorers()
+	for _, e := range entries {
+		if e.ID == id {
+			return e, nil
+		}
+	}
+	return scorerEntry{}, cmp.Or(err, fmt.Errorf("that scorer %w", workspace.ErrNotFound))
+}
+
+func (s *Server) listScorers(w http.ResponseWriter, _ *request) error {
+	entries, err := s.allScorers()
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, map[string]any{"scorers": entries})
+}
+
+func (s *Server) addScorer(w http.ResponseWriter, r *request) error {
+	if err := r.needFile(); err != nil {
+		return err
+	}
+	m, err := scorer.Decode(r.name, r.body, s.device)
+	if err != nil {
+		return unusable(err)
+	}
+	m.Close()
+	id, err := s.store.Save(workspace.Scorer, r.name, workspace.Details{}, r.body)
+	if err != nil {
+		return err
+	}
+	entry, err := s.findScorer(strconv.FormatInt(id, 10))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusCreated, entry)
+}
+
+func (s *Server) deleteScorer(w http.ResponseWriter, r *request) error {
+	s.scorers.mu.Lock()
+	defer s.scorers.mu.Unlock()
+	i := s.scorers.index(r.PathValue("id"))
+	if i >= 0 && !s.scorers.entries[i].Stored {
+		return refuse(http.StatusConflict, "that scorer is not in the workspace; start serve without its --scorer")
+	}
+	id, err := pathNumber(r.Request, "id")
+	if err == nil {
+		err = s.store.DeleteSaved(workspace.Scorer, id)
+	}
+	if err == nil && i >= 0 {
+		s.scorers.entries[i].model.Close()
+		s.scorers.entries = slices.Delete(s.scorers.entries, i, i+1)
+	}
+	return noContent(w, err)
+}
+
+// answers reads typed answers from JSON, or a table of them from a file. The parameter item is for
+// those that name none; in a table that has items, it chooses one.
+func (r *request) answers() (answers []scorer.Answer, warnings []string, err error) {
+	item := r.fields.Get("item")
+	warnings = []string{}
+	if r.name != "" {
+		options := scorer.ReadOptions{TextColumn: r.fields.Get("text_column"), MostAnswers: mostAnswers,
+			Warn: func(message string) { warnings = append(warnings, message) }}
+		if item != "" {
+			options.Items = []string{item}
+		}
+		answers, err = scorer.Read(r.name, r.body, options)
+		if errors.Is(err, scorer.ErrTooManyAnswers) {
+			return nil, nil, refuse(http.StatusRequestEntityTooLarge, "%v", err)
+		}
+		return answers, warnings, unusable(err)
+	}
+	var body struct {
+		Answers []struct{ ID, Item, Text string }
+	}
+	if err := r.decode(&body); err != nil {
+		return nil, nil, err
+	}
+	if len(body.Answers) == 0 {
+		return nil, nil, refuse(http.StatusBadRequest, "there is nothing to score; type an answer, or choose a file")
+	}
+	for i, a := range body.Answers[:min(len(body.Answers), mostAnswers+1)] {
+		answers = append(answers, scorer.Answer{ID: cmp.Or(a.ID, strconv.Itoa(i+1)), Item: cmp.Or(a.Item, item), Text: a.Text})
+	}
+	return answers, warnings, nil
+}
+
+type scoredAnswer struct {
+	ID    string   `json:"id"`
+	Item  string   `json:"item"`
+	Human *float64 `json:"human_score"`
+	scorer.Prediction
+	Words []piece `json:"words"`
+}
+
+func (s *Server) score(w http.ResponseWriter, r *request) error {
+	entry, err := s.findScorer(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	method, format := scorer.Method(cmp.Or(r.fields.Get("method"), string(scorer.Gradient))), cmp.Or(r.fields.Get("format"), "json")
+	if method != scorer.Gradient && method != scorer.Integrated || format != "json" && format != "csv" {
+		return refuse(http.StatusBadRequest, "method must be gradient or integrated, and format json or csv")
+	}
+	answers, warnings, err := r.answers()
+	if err != nil {
+		return err
+	}
+	if len(answers) > mostAnswers {
+		return refuse(http.StatusRequestEntityTooLarge, "at most %d answers can be scored at once; split them, or use score predict", mostAnswers)
+	}
+	if format == "csv" {
+		predictions, err := entry.model.Predict(r.Context(), answers)
+		if err != nil {
+			return unusable(err)
+		}
+		download(w, "scores.csv", exportTypes[".csv"])
+		return scoreout.Predictions(answers, predictions)(w)
+	}
+	explanations, err := entry.model.Explain(r.Context(), answers, scorer.ExplainOptions{Method: method})
+	if err != nil {
+		return unusable(err)
+	}
+	scored := make([]scoredAnswer, len(answers))
+	for i, a := range answers {
+		words := explanations[i].Words
+		scored[i] = scoredAnswer{a.ID, a.Item, a.Score, explanations[i].Prediction, pieces(a.Text, len(words), func(k int) (int, int, piece) {
+			return words[k].Start, words[k].End, piece{Weight: &words[k].Weight, Seen: words[k].Seen, Rare: words[k].Rare}
+		})}
+	}
+	return reply(w, http.StatusOK, map[string]any{"answers": scored, "method": method, "warnings": warnings})
+}

@@ -1,0 +1,103 @@
+package analyze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+func (c *command) starter() (*pipeline.Model, error) {
+	c.console.Info("no --model was named, so the starter model is used")
+	if _, err := os.Stat("model.mt"); err == nil {
+		c.console.Info("to use the model in this folder, add --model model.mt")
+	}
+	return pipeline.Starter()
+}
+
+func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeline.Model) error {
+	if model.Settings().Feedback == pipeline.FeedbackHuman && !slices.Equal(data.Read.Codebook.Names(), model.Codebook().Names()) {
+		return errors.New("this model is steered by human labels, which must be of its own codebook; leave out --codebook")
+	}
+	if err := c.checkNoneIsReplaced(data); err != nil {
+		return err
+	}
+	d, err := c.device.Open(c.console)
+	if err != nil {
+		return err
+	}
+	analyzer, err := pipeline.NewAnalyzer(ctx, d, model, c.options)
+	if err != nil {
+		return err
+	}
+	defer analyzer.Close()
+	out := c.newResults(model, data.Read.Codebook)
+	defer out.discard()
+	if err := out.start(); err != nil {
+		return err
+	}
+	if err := analyzer.Each(ctx, data, out.add); err != nil {
+		return err
+	}
+	if err := out.commit(); err != nil {
+		return err
+	}
+	c.console.EndProgress()
+	if err := out.best.WriteText(c.console.Out); err != nil {
+		return err
+	}
+	if out.measured != nil {
+		fmt.Fprintln(c.console.Out)
+		if err := out.measured.WriteText(c.console.Out); err != nil {
+			return err
+		}
+		out.metrics.WarnOfSeen(c.console.Warn)
+	}
+	if notice := model.Notice(); notice != "" {
+		c.console.Info("\n%s", notice)
+	}
+	c.console.Info("\nwrote the results for %d turns of %d conversations to %s", out.turns, out.conversations, c.out)
+	if !c.noReport {
+		c.console.Info("open %s in a browser to see them", filepath.Join(c.out, reportName))
+	}
+	return nil
+}
+
+// checkNoneIsReplaced keeps the results from being written over a transcript.
+func (c *command) checkNoneIsReplaced(data pipeline.Data) error {
+	var own []os.FileInfo
+	for _, name := range resultNames {
+		if info, err := os.Stat(filepath.Join(c.out, name)); err == nil {
+			own = append(own, info)
+		}
+	}
+	if len(own) == 0 || len(data.Paths) == 0 {
+		return nil
+	}
+	isOwn := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && slices.ContainsFunc(own, func(other os.FileInfo) bool { return os.SameFile(info, other) })
+	}
+	files, err := transcript.List(data.Paths, nil)
+	if err != nil {
+		return err
+	}
+	for _, path := range files {
+		if isOwn(path) && (slices.Contains(data.Paths, path) || !isEarlierRun(c.out)) {
+			return fmt.Errorf("%s is among the transcripts, and the results would replace it; name another --out", path)
+		}
+	}
+	return nil
+}
+
+// isEarlierRun tells a folder of results from one with a transcript that happens to be called turns.csv.
+func isEarlierRun(folder string) bool {
+	_, turns := os.Stat(filepath.Join(folder, turnsName))
+	_, moments := os.Stat(filepath.Join(folder, momentsName))
+	return turns == nil && moments == nil
+}

@@ -1,0 +1,65 @@
+package analyze
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/internal/words"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// printPreview prints nothing until every file has been read, so that a part is never taken for the whole.
+func (c *command) printPreview(ctx context.Context, data pipeline.Data) error {
+	var text bytes.Buffer
+	table := tables.Preview(&text)
+	add := func(file transcript.File) error {
+		if file.Path != "" && !data.Read.Anonymize {
+			c.console.Info("%s: %s", file.Path, strings.Join(append([]string{file.Format}, file.Notes...), "; "))
+		}
+		for _, conversation := range file.Conversations {
+			if err := table.Add(&pipeline.Result{Conversation: conversation}); err != nil {
+				return err
+			}
+		}
+		return table.Flush()
+	}
+	var err error
+	if c.example {
+		err = add(transcript.File{Conversations: data.Conversations})
+	} else {
+		err = transcript.Each(ctx, data.Paths, data.Read, add)
+	}
+	if err != nil {
+		return err
+	}
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		text = *bytes.NewBufferString(words.Printable(text.String()))
+	}
+	_, err = text.WriteTo(c.console.Out)
+	return err
+}
+
+func (c *command) printAgreement(ctx context.Context, data pipeline.Data) (err error) {
+	var raters [2]metrics.Rater
+	for i, path := range c.paths {
+		raters[i].Name, data.Paths = path, []string{path}
+		if raters[i].Conversations, err = data.Load(ctx); err != nil {
+			return err
+		}
+	}
+	agreement, err := metrics.Agree(raters[0], raters[1], data.Read.Codebook.Names(), 0)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		return agreement.WriteJSON(c.console.Out)
+	}
+	return agreement.WriteText(c.console.Out)
+}

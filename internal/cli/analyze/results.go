@@ -1,0 +1,208 @@
+package analyze
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/results/figure"
+	"github.com/mechtrace/mechtrace/internal/results/report"
+	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+const (
+	turnsName   = "turns.csv"
+	statesName  = "states.csv"
+	momentsName = "moments.csv"
+	metricsName = "metrics.json"
+	reportName  = "report.html"
+	plotsName   = "plots"
+)
+
+var resultNames = []string{turnsName, statesName, momentsName, metricsName, reportName}
+
+// results are the files of one run. They are written as conversations come, and put in place together at the end.
+type results struct {
+	*command
+	notice  string
+	files   []*atomicfile.File
+	written map[string]bool
+	folders []string // those that this run makes, innermost first
+
+	tables   []*tables.Table
+	best     tables.Best
+	bestPlot []byte
+	page     *report.Builder
+	metrics  *tables.Metrics
+	measured *metrics.Report
+
+	conversations, turns int
+}
+
+func (c *command) newResults(model *pipeline.Model, labels *transcript.Codebook) *results {
+	r := &results{
+		command: c, notice: model.Notice(), written: map[string]bool{},
+		best: tables.Best{Window: c.window, Top: c.top}, metrics: tables.NewMetricsFor(model, labels, c.window),
+	}
+	if !c.noReport {
+		name := "the starter model"
+		if c.model != "" {
+			name = filepath.Base(c.model)
+		}
+		r.page = report.New(report.Info{Model: model, ModelName: name, Labels: labels, Window: c.window, Top: c.top})
+	}
+	for folder := filepath.Join(c.out, plotsName); ; folder = filepath.Dir(folder) {
+		if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) || folder == filepath.Dir(folder) {
+			return r
+		}
+		r.folders = append(r.folders, folder)
+	}
+}
+
+func (r *results) create(name string) (*atomicfile.File, error) {
+	file, err := atomicfile.Create(filepath.Join(r.out, name))
+	if err == nil {
+		r.files, r.written[name] = append(r.files, file), true
+	}
+	return file, err
+}
+
+func (r *results) write(name string, content func(io.Writer) error) error {
+	file, err := r.create(name)
+	if err != nil {
+		return err
+	}
+	if err := content(file); err != nil {
+		return err
+	}
+	return file.Finish()
+}
+
+func (r *results) writeBytes(name string, data []byte) error {
+	return r.write(name, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+func (r *results) start() error {
+	starts := map[string]func(io.Writer) *tables.Table{
+		turnsName:   tables.Turns,
+		momentsName: func(w io.Writer) *tables.Table { return tables.Moments(w, r.window, r.top) },
+	}
+	if !r.noStates {
+		starts[statesName] = tables.States
+	}
+	for name, start := range starts {
+		file, err := r.create(name)
+		if err != nil {
+			return err
+		}
+		r.tables = append(r.tables, start(file))
+	}
+	return nil
+}
+
+func (r *results) add(result *pipeline.Result) error {
+	r.conversations, r.turns = r.conversations+1, r.turns+len(result.Conversation.Turns)
+	steps := []func(*pipeline.Result) error{r.best.Add, r.metrics.Add}
+	for _, table := range r.tables {
+		steps = append(steps, table.Add)
+	}
+	if r.page != nil {
+		steps = append(steps, r.page.Add)
+	}
+	if r.plots != "" {
+		steps = append(steps, r.plot)
+	}
+	for _, step := range steps {
+		if err := step(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *results) plot(result *pipeline.Result) error {
+	var plot bytes.Buffer
+	if err := figure.Write(&plot, r.plots, result, r.window, r.notice); err != nil {
+		return err
+	}
+	if r.best.Leader() == result.Conversation.Name {
+		r.bestPlot = plot.Bytes()
+	}
+	name := fmt.Sprintf("%03d-%s.%s", r.conversations, safeFileName(result.Conversation.Name), r.plots)
+	return r.writeBytes(filepath.Join(plotsName, name), plot.Bytes())
+}
+
+// safeFileName keeps a conversation's name, which is the user's text, from acting as a path.
+func safeFileName(name string) string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	runes := []rune(strings.Join(words, "-"))
+	return string(runes[:min(len(runes), 50)])
+}
+
+func (r *results) commit() error {
+	if r.conversations == 0 {
+		return errors.New("none of the files is a transcript that could be read")
+	}
+	for _, table := range r.tables {
+		if err := table.Flush(); err != nil {
+			return err
+		}
+	}
+	if r.metrics.Labelled() > 0 {
+		r.measured = r.metrics.Report()
+		if err := r.write(metricsName, r.measured.WriteJSON); err != nil {
+			return err
+		}
+	}
+	if r.page != nil {
+		if err := r.write(reportName, func(w io.Writer) error { return r.page.Write(w, r.measured) }); err != nil {
+			return err
+		}
+	}
+	if r.bestPlot != nil {
+		if err := r.writeBytes("best-moment."+r.plots, r.bestPlot); err != nil {
+			return err
+		}
+	}
+	if err := atomicfile.Commit(r.files...); err != nil {
+		return err
+	}
+	r.warnOfOlderFiles()
+	return nil
+}
+
+// warnOfOlderFiles matters most under --anonymize, where they may hold real names.
+func (r *results) warnOfOlderFiles() {
+	var older []string
+	for _, pattern := range append([]string{"best-moment.*", plotsName + "/*"}, resultNames...) {
+		names, _ := fs.Glob(os.DirFS(r.out), pattern)
+		older = append(older, slices.DeleteFunc(names, func(name string) bool { return r.written[filepath.FromSlash(name)] })...)
+	}
+	if len(older) > 0 {
+		r.console.Warn(fmt.Sprintf("%s still holds files of an earlier run (%d, such as %s); delete them before you share the folder", r.out, len(older), older[0]))
+	}
+}
+
+// discard drops what was not committed, and the folders that were made for it.
+func (r *results) discard() {
+	for _, file := range r.files {
+		file.Discard()
+	}
+	for _, folder := range r.folders {
+		os.Remove(folder) // fails, rightly, on one that holds results
+	}
+}

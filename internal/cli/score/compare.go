@@ -1,0 +1,70 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/results/scorecompare"
+	"github.com/mechtrace/mechtrace/internal/results/scoreout"
+	"github.com/mechtrace/mechtrace/internal/results/scorepage"
+)
+
+func compare(_ context.Context, console *cli.Console, args []string) (err error) {
+	flags := cli.NewFlags("score compare")
+	out := flags.String("out", "comparison", "the `DIR` for the results")
+	tags := flags.String("tags", "", "tally this `FILE`: a tags.csv that was filled in, or downloaded from the page")
+	sample := flags.Int("sample", 25, "show `N` answers of each outcome")
+	seed := flags.Uint64("seed", 0, "the seed `N` of the sample")
+	if err := cli.Parse(console, flags, `Usage: score compare [flags] RUN_A RUN_B
+
+Takes two folders that score cv wrote for the same answers. Counts where each model is right, and
+makes a page on which a sample of their saliency maps can be tagged.`, args); err != nil {
+		return err
+	}
+	if flags.NArg() != 2 {
+		return cli.Usagef("name two folders that score cv wrote")
+	}
+	if *sample < 1 {
+		return cli.Usagef("--sample must be at least 1")
+	}
+	var page scorepage.Comparison
+	for side, folder := range flags.Args() {
+		page.Names[side] = filepath.Base(folder)
+		if page.Runs[side], err = scoreout.ReadRun(folder); err != nil {
+			return err
+		}
+	}
+	if page.Items, err = scorecompare.Compare(page.Runs[0], page.Runs[1], *sample, *seed, console.Warn); err != nil {
+		return fmt.Errorf("%s and %s: %w", flags.Arg(0), flags.Arg(1), err)
+	}
+	outcomes := scorecompare.OutcomeRows(page.Items)
+	files, text := scoreout.Files{"compare.html": page.Write, "outcomes.csv": scoreout.CSV(outcomes)}, scoreout.Columns(outcomes)
+	if *tags != "" {
+		data, err := os.ReadFile(*tags)
+		if err == nil {
+			err = scorecompare.ReadTags(page.Items, data)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", *tags, err)
+		}
+		tallies := scorecompare.TallyRows(page.Items)
+		files["tallies.csv"], text = scoreout.CSV(tallies), text+"\n"+scoreout.Columns(tallies)
+	}
+	sheet := filepath.Join(*out, "tags.csv")
+	if _, err := os.Stat(sheet); errors.Is(err, fs.ErrNotExist) {
+		files["tags.csv"] = scoreout.CSV(scorecompare.TagRows(page.Items))
+	} else if *tags == "" {
+		console.Info("%s may hold someone's tags, so it was left as it is. Tally it with --tags, or delete it for a blank one.", sheet)
+	}
+	if err := files.Write(*out); err != nil {
+		return err
+	}
+	fmt.Fprint(console.Out, text)
+	console.Info("Open %s.", filepath.Join(*out, "compare.html"))
+	return nil
+}

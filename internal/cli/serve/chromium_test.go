@@ -1,0 +1,164 @@
+package serve
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+)
+
+// patience is how long a step may take before it counts as stuck, on however busy a machine.
+const patience = 3 * time.Minute
+
+// browser is a headless Chromium. A script error or a breach of the page's policy fails the test.
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+
+	mu       sync.Mutex
+	requests []string
+	faults   []string
+}
+
+func openChromium(t *testing.T) *browser {
+	var path string
+	// Chrome comes first: on Ubuntu, only it is allowed the sandbox that both need.
+	for _, name := range []string{"google-chrome", "chromium", "chromium-browser"} {
+		if path, _ = exec.LookPath(name); path != "" {
+			break
+		}
+	}
+	if path == "" {
+		devicetest.Missing(t, "no chromium, chromium-browser or google-chrome is on the PATH")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1366, 900), chromedp.WSURLReadTimeout(patience),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // Chromium will not start as root with its sandbox.
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	b := &browser{t: t, ctx: ctx}
+	t.Cleanup(func() {
+		closeTab()
+		stop()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for _, fault := range b.faults {
+			t.Error(fault)
+		}
+	})
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
+	if err := chromedp.Listen(ctx, b.note); err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func (b *browser) note(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		b.requests = append(b.requests, e.Request.URL)
+	case *runtime.EventExceptionThrown:
+		b.faults = append(b.faults, e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
+	case *log.EventEntryAdded:
+		if e.Entry.Source == "security" {
+			b.faults = append(b.faults, e.Entry.Text)
+		}
+	}
+}
+
+// askedOnlyFor checks that there were requests, and that each began with one of the prefixes.
+func (b *browser) askedOnlyFor(prefixes ...string) {
+	b.t.Helper()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, url := range b.requests {
+		if !slices.ContainsFunc(append(prefixes, "data:"), func(prefix string) bool { return strings.HasPrefix(url, prefix) }) {
+			b.t.Errorf("the page asked for %s", url)
+		}
+	}
+	if len(b.requests) == 0 {
+		b.t.Error("no request was seen, not even for the page")
+	}
+}
+
+func (b *browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.t.Fatalf("%s: %v\nthe page says: %.1500s", what, err, evaluate[string](b, "document.body.innerText"))
+	}
+}
+
+func evaluate[T any](b *browser, expression string) T {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	if err != nil {
+		b.t.Fatalf("%s: %v", expression, err)
+	}
+	return value
+}
+
+func quoted(text string) []byte { return must(json.Marshal(text)) }
+
+// until waits for a condition. It polls from here, since the pages' policy forbids evaluating strings there.
+func (b *browser) until(condition string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(patience); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("never true: %s\nthe page says: %.1500s", condition, evaluate[string](b, "document.body.innerText"))
+		}
+	}
+}
+
+// see waits for an element that matches the selector and holds the text.
+func (b *browser) see(selector, text string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("[...document.querySelectorAll(%s)].some((e) => e.checkVisibility() && e.textContent.includes(%s))", quoted(selector), quoted(text)))
+}
+
+func (b *browser) click(selector string) {
+	b.t.Helper()
+	b.see(selector, "")
+	b.do("clicking "+selector, chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b *browser) press(keys string) {
+	b.t.Helper()
+	b.do("pressing "+keys, chromedp.KeyEvent(keys))
+}
+
+func (b *browser) open(url string) {
+	b.t.Helper()
+	b.do("opening "+url, chromedp.Navigate(url))
+}
+
+func (b *browser) upload(path string) {
+	b.t.Helper()
+	b.do("uploading", chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
+}
+
+// markupStayedText checks that none of the lesson's tags became an element.
+func (b *browser) markupStayedText() {
+	b.t.Helper()
+	if evaluate[bool](b, `Boolean(window.hacked || document.querySelector("img, b, i, u"))`) {
+		b.t.Error("markup in a transcript became part of the page")
+	}
+}

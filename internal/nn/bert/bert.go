@@ -1,0 +1,149 @@
+// Package bert reads BERT models and builds their layers as GoMLX graphs.
+package bert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/weights"
+	"github.com/mechtrace/mechtrace/internal/nn/wordpiece"
+)
+
+// Config is the part of config.json that shapes the network.
+type Config struct {
+	ModelType        string  `json:"model_type"`
+	Vocabulary       int     `json:"vocab_size"`
+	Hidden           int     `json:"hidden_size"`
+	Layers           int     `json:"num_hidden_layers"`
+	Heads            int     `json:"num_attention_heads"`
+	Intermediate     int     `json:"intermediate_size"`
+	Positions        int     `json:"max_position_embeddings"`
+	Types            int     `json:"type_vocab_size"`
+	Epsilon          float64 `json:"layer_norm_eps"`
+	Activation       string  `json:"hidden_act"`
+	HiddenDropout    float64 `json:"hidden_dropout_prob"`
+	AttentionDropout float64 `json:"attention_probs_dropout_prob"`
+	PositionType     string  `json:"position_embedding_type,omitempty"`
+	Decoder          bool    `json:"is_decoder,omitempty"`
+}
+
+// Validate refuses the variants that the graphs here would misread.
+func (c Config) Validate() error {
+	switch {
+	case c.ModelType != "bert":
+		return fmt.Errorf("its model type is %q, not \"bert\"", c.ModelType)
+	case c.Activation != "gelu":
+		return fmt.Errorf("its activation is %q, and only \"gelu\" is supported", c.Activation)
+	case c.PositionType != "" && c.PositionType != "absolute":
+		return fmt.Errorf("its positions are %q, and only \"absolute\" is supported", c.PositionType)
+	case c.Decoder:
+		return errors.New("it is a decoder, not an encoder")
+	case min(c.Vocabulary, c.Hidden, c.Layers, c.Heads, c.Intermediate, c.Positions-2, c.Types) < 1,
+		c.Layers > 1000, c.Hidden%c.Heads != 0, c.Epsilon <= 0:
+		return errors.New("its sizes are missing or impossible")
+	}
+	return nil
+}
+
+// The order of a layer's weights. Matrices are [in, out].
+const (
+	Query = iota
+	QueryBias
+	Key
+	KeyBias
+	Value
+	ValueBias
+	AttentionOut
+	AttentionOutBias
+	AttentionGain
+	AttentionShift
+	Up
+	UpBias
+	Down
+	DownBias
+	OutputGain
+	OutputShift
+	LayerWeights // how many there are
+)
+
+// A Model is an open BERT checkpoint. Its weights stay on disk until they are read.
+type Model struct {
+	Config    Config
+	Tokenizer *wordpiece.Tokenizer
+	SHA256    string // of the weights' file
+
+	Words, Positions, Types weights.Stored // embedding tables, [rows, Hidden]
+	Gain, Shift             weights.Stored // of the embeddings' layer norm
+	Layers                  [][]weights.Stored
+
+	file *weights.File
+}
+
+// Open finds, or downloads, a model's configuration, tokenizer and weights, and checks that they agree.
+func Open(ctx context.Context, repo *hub.Repo) (*Model, error) {
+	m := &Model{Config: Config{Epsilon: 1e-12, Activation: "gelu", Types: 2, HiddenDropout: 0.1, AttentionDropout: 0.1}}
+	err := repo.JSON(ctx, "config.json", &m.Config)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.Config.Validate(); err != nil {
+		return nil, fmt.Errorf("%s cannot be used: %w; choose a plain BERT model", repo.Name(), err)
+	}
+	if m.Tokenizer, err = wordpiece.Load(ctx, repo); err != nil {
+		return nil, err
+	}
+	if n := len(m.Tokenizer.Spec().Vocabulary); n > m.Config.Vocabulary {
+		return nil, fmt.Errorf("%s has %d tokens in its tokenizer but %d in its config.json; get a fresh copy of the model", repo.Name(), n, m.Config.Vocabulary)
+	}
+	if m.file, m.SHA256, err = weights.OpenIn(ctx, repo, "."); err != nil {
+		return nil, err
+	}
+	if err := m.findWeights(); err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// Close closes the weights' file.
+func (m *Model) Close() error { return m.file.Close() }
+
+func (m *Model) findWeights() error {
+	c, f := m.Config, weights.Finder{File: m.file}
+	root := "" // a checkpoint with a task's head keeps the encoder under "bert."
+	if m.file.Has("bert.embeddings.word_embeddings.weight") {
+		root = "bert."
+	}
+	norm := func(name string) []weights.Stored {
+		gain, shift := name+".LayerNorm.weight", name+".LayerNorm.bias"
+		if m.file.Has(name + ".LayerNorm.gamma") {
+			gain, shift = name+".LayerNorm.gamma", name+".LayerNorm.beta"
+		}
+		return []weights.Stored{f.Find(gain, c.Hidden), f.Find(shift, c.Hidden)}
+	}
+	linear := func(name string, in, out int) []weights.Stored {
+		return []weights.Stored{f.Linear(name+".weight", in, out), f.Find(name+".bias", out)}
+	}
+	m.Words = f.Find(root+"embeddings.word_embeddings.weight", c.Vocabulary, c.Hidden)
+	m.Positions = f.Find(root+"embeddings.position_embeddings.weight", c.Positions, c.Hidden)
+	m.Types = f.Find(root+"embeddings.token_type_embeddings.weight", c.Types, c.Hidden)
+	first := norm(root + "embeddings")
+	m.Gain, m.Shift = first[0], first[1]
+	for i := range c.Layers {
+		layer := fmt.Sprintf("%sencoder.layer.%d.", root, i)
+		m.Layers = append(m.Layers, slices.Concat(
+			linear(layer+"attention.self.query", c.Hidden, c.Hidden),
+			linear(layer+"attention.self.key", c.Hidden, c.Hidden),
+			linear(layer+"attention.self.value", c.Hidden, c.Hidden),
+			linear(layer+"attention.output.dense", c.Hidden, c.Hidden),
+			norm(layer+"attention.output"),
+			linear(layer+"intermediate.dense", c.Hidden, c.Intermediate),
+			linear(layer+"output.dense", c.Intermediate, c.Hidden),
+			norm(layer+"output"),
+		))
+	}
+	return f.Err
+}

@@ -1,0 +1,26 @@
+package bert
+
+import (
+	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/mechtrace/mechtrace/internal/nn/transformer"
+	"github.com/mechtrace/mechtrace/internal/nn/weights"
+)
+
+// Network returns the steps from words to the last layer's tokens, ready for pooling.
+func (m *Model) Network() transformer.Network {
+	c := m.Config
+	embeddings := &transformer.Block{Name: "bert_embeddings", Graph: func(w []*graph.Node, x *graph.Node, l transformer.Layout) *graph.Node {
+		positions := graph.Gather(w[0], graph.InsertAxes(l.Position, -1))
+		firstType := graph.InsertAxes(graph.Slice(w[1], graph.AxisElem(0)), 0)
+		return Norm(c, graph.Add(graph.Add(x, firstType), positions), w[2], w[3])
+	}}
+	layer := &transformer.Block{Name: "bert_layer", Graph: func(w []*graph.Node, x *graph.Node, l transformer.Layout) *graph.Node {
+		return Layer(c, w, x, l.Bias(0), Hooks{})
+	}}
+	steps := []transformer.Step{{Block: embeddings, Weights: []weights.Stored{m.Positions, m.Types, m.Gain, m.Shift}}}
+	for _, w := range m.Layers {
+		steps = append(steps, transformer.Step{Block: layer, Weights: w})
+	}
+	return transformer.Network{Words: m.Words, Hidden: c.Hidden, Steps: steps, Width: c.Hidden}
+}
