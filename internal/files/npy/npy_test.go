@@ -200,3 +200,17 @@ func FuzzDecode(f *testing.F) {
 		visit(a, 2)
 	})
 }
+
+func TestHeadersOfOtherWriters(t *testing.T) {
+	for _, dict := range []string{
+		"{'descr': '<f4', 'fortran_order': False, 'shape': (2L, 3L), }",
+		"{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)}",
+		"{'shape': (2, 3), 'fortran_order': False, 'descr': '<f4'}",
+	} {
+		data := sample(t, "f4.npy")
+		copy(data[10:127], dict+strings.Repeat(" ", 117))
+		if got, err := readRows(save(t, data), 0, 2); err != nil || !slices.Equal(got, matrix) {
+			t.Errorf("%s: got %v, %v", dict, got, err)
+		}
+	}
+}
