@@ -9,7 +9,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/nn/bert"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
-	"github.com/mechtrace/mechtrace/scorer/internal/net"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -18,8 +18,12 @@ const randomWidth = 100
 
 // base is what the models of all items share.
 type base struct {
-	body    net.Body
+	body    trainable.Body
 	lexicon *tokens.Lexicon
+}
+
+func (b base) network() trainable.Network {
+	return trainable.Network{Body: b.body, Head: trainable.Regression{}}
 }
 
 func (b base) read(text string) tokens.Text { return b.lexicon.Read(text, b.body.Longest()) }
@@ -27,9 +31,9 @@ func (b base) read(text string) tokens.Text { return b.lexicon.Read(text, b.body
 // origin is a base with what training starts from.
 type origin struct {
 	base
-	optimiser   net.Optimiser
-	start       func(mean float32, random *rand.Rand) net.Weights
-	fingerprint string // of the pretrained numbers
+	optimiser   trainable.Optimiser
+	start       func(*rand.Rand) trainable.Weights // the body's
+	fingerprint string                             // of the pretrained numbers
 }
 
 func (o Options) hubOptions() hub.Options {
@@ -42,7 +46,7 @@ func loadRNN(ctx context.Context, items []*item, o Options) (*origin, error) {
 	lexicon := tokens.NewWordLexicon(randomWidth)
 	hash := sha256.New()
 	if o.Vectors == "" {
-		o.warn("the word vectors start at random; --vectors stanfordnlp/glove gives the published model's GloVe")
+		o.warn("the word vectors start at random; Settings.Vectors stanfordnlp/glove gives the published model's GloVe")
 	} else {
 		wanted := map[string]bool{}
 		for _, it := range items {
@@ -69,8 +73,8 @@ func loadRNN(ctx context.Context, items []*item, o Options) (*origin, error) {
 			return nil, err
 		}
 	}
-	gru := net.GRU{Inputs: lexicon.Width, Units: o.Units}
-	return &origin{base{gru, lexicon}, net.RMSProp, gru.Start, fmt.Sprintf("%x", hash.Sum(nil))}, nil
+	gru := trainable.GRU{Inputs: lexicon.Width, Units: o.Units}
+	return &origin{base{gru, lexicon}, trainable.RMSProp, gru.Random, fmt.Sprintf("%x", hash.Sum(nil))}, nil
 }
 
 func loadTransformer(ctx context.Context, o Options) (*origin, error) {
@@ -83,12 +87,12 @@ func loadTransformer(ctx context.Context, o Options) (*origin, error) {
 		return nil, err
 	}
 	defer model.Close()
-	body, words, pretrained, err := net.ReadBERT(model)
+	body, words, pretrained, err := trainable.ReadBERT(model)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Encoder, err)
 	}
 	names := model.Tokenizer.Spec().Vocabulary
 	lexicon := tokens.NewLexicon(body.Width(), names, words[:len(names)*body.Width()], model.Tokenizer)
-	start := func(mean float32, random *rand.Rand) net.Weights { return body.Start(pretrained, mean, random) }
-	return &origin{base{body, lexicon}, net.Adam, start, model.SHA256}, nil
+	start := func(*rand.Rand) trainable.Weights { return pretrained }
+	return &origin{base{body, lexicon}, trainable.Adam, start, model.SHA256}, nil
 }

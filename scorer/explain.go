@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/scorer/internal/net"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -93,7 +93,7 @@ func (n *network) explain(ctx context.Context, answers []Answer, o ExplainOption
 		factor := n.scale.Max - n.scale.Min
 		if o.Method == LossGradient {
 			if answers[i].Score == nil {
-				return nil, fmt.Errorf("%s: the gradient of the loss needs a human score; add one, or use --method gradient", answers[i].place())
+				return nil, fmt.Errorf("%s: the gradient of the loss needs a human score; add one, or use Options.Method gradient", answers[i].place())
 			}
 			factor = 2 * (a.Value - n.scale.toUnit(*answers[i].Score))
 		}
@@ -119,11 +119,11 @@ func (b base) readAll(answers []Answer) []tokens.Text {
 	return texts
 }
 
-func (n *network) attribute(ctx context.Context, answers [][]net.Token, method Method) (all []net.Attribution, err error) {
+func (n *network) attribute(ctx context.Context, answers [][]trainable.Token, method Method) (all []trainable.Attribution, err error) {
 	if method != Integrated {
 		return n.predictor.Gradients(ctx, answers)
 	}
-	all = make([]net.Attribution, len(answers))
+	all = make([]trainable.Attribution, len(answers))
 	for i := 0; i < len(answers) && err == nil; i++ {
 		all[i], err = n.predictor.Integrate(ctx, answers[i])
 	}
@@ -166,7 +166,7 @@ func markSalient(words []Word) {
 	}
 }
 
-func (n *network) measureFaithfulness(ctx context.Context, answers []Answer, whole []net.Attribution, explanations []Explanation) error {
+func (n *network) measureFaithfulness(ctx context.Context, answers []Answer, whole []trainable.Attribution, explanations []Explanation) error {
 	var measured []int
 	var texts []tokens.Text
 	for i, e := range explanations {

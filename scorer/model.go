@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
-	"github.com/mechtrace/mechtrace/scorer/internal/net"
 )
 
 // Model scores answers to the items that it was fitted on. It is safe for concurrent use.
@@ -33,8 +33,8 @@ type itemModel struct {
 	Seen      map[string]int `json:"seen"`
 	Baselines baselines      `json:"baselines"`
 
-	words   net.Array
-	weights net.Weights
+	words   trainable.Array
+	weights trainable.Weights
 }
 
 const fittingJob = "fitting"
@@ -115,7 +115,7 @@ func (m *Model) find(answer Answer, alone bool) (*itemModel, error) {
 		}
 		names = append(names, strconv.Quote(it.Name))
 	}
-	return nil, fmt.Errorf("%s: %w %q: the model has %s; choose with --item", answer.place(), ErrUnknownItem, answer.Item, shortList(names))
+	return nil, fmt.Errorf("%s: %w %q: the model has %s; choose with ReadOptions.Items", answer.place(), ErrUnknownItem, answer.Item, shortList(names))
 }
 
 // eachItem calls f with each item's model and the indices of its answers, once all are known to have one.
@@ -139,7 +139,7 @@ func apply[T any](m *Model, answers []Answer, chunkSize int, f func(*network, []
 		defer m.mutex.Unlock()
 		if m.resident != it {
 			m.evict()
-			predictor := net.NewPredictor(m.run, m.body, it.weights)
+			predictor := trainable.NewPredictor(m.run, m.base.network(), it.weights)
 			m.resident, m.network = it, newNetwork(m.base, it.Scale, it.Tokens, it.words, it.Seen, predictor)
 		}
 		part, err := f(m.network, baseline.Pick(answers, chunk))

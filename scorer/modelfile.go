@@ -13,8 +13,8 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/nn/bert"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/internal/nn/wordpiece"
-	"github.com/mechtrace/mechtrace/scorer/internal/net"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -30,8 +30,15 @@ type modelFile struct {
 	Items     []*itemModel    `json:"items"`
 }
 
-func wordsName(item int) string                 { return fmt.Sprintf("%d/words", item) }
-func weightsName(item, group, index int) string { return fmt.Sprintf("%d/%d/%d", item, group, index) }
+func wordsName(item int) string { return fmt.Sprintf("%d/words", item) }
+
+// weightsName follows the file, which holds an rnn's head in the one group with its four other arrays.
+func (m *Model) weightsName(item, group, index int) string {
+	if m.settings.Kind == RNN {
+		group, index = 0, 4*group+index
+	}
+	return fmt.Sprintf("%d/%d/%d", item, group, index)
+}
 
 // Save writes the model to a file, whole or not at all. The file needs nothing else to be applied,
 // on any backend. It holds no answer, but it does list the words of the training answers.
@@ -42,7 +49,7 @@ func (m *Model) Save(path string) error {
 			*source = filepath.Base(*source)
 		}
 	}
-	if body, is := m.body.(net.Transformer); is {
+	if body, is := m.body.(trainable.Transformer); is {
 		spec := m.lexicon.Pieces.Spec()
 		file.BERT, file.Tokenizer = &body.Config, &spec
 	} else {
@@ -53,7 +60,7 @@ func (m *Model) Save(path string) error {
 		arrays[wordsName(i)] = it.words.Data
 		for g, group := range it.weights {
 			for k, array := range group {
-				arrays[weightsName(i, g, k)] = array.Data
+				arrays[m.weightsName(i, g, k)] = array.Data
 			}
 		}
 	}
@@ -64,7 +71,7 @@ func (m *Model) Save(path string) error {
 func Load(path string, d *Device) (*Model, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; give a file that `score fit` wrote", path, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s: %w; give a file that Model.Save wrote", path, errors.Unwrap(err))
 	}
 	return Decode(path, data, d)
 }
@@ -94,7 +101,7 @@ func (f modelFile) base(table []float32) (b base, err error) {
 	var pieces *wordpiece.Tokenizer
 	switch {
 	case f.Settings.Kind == RNN && f.Settings.Units > 0:
-		b.body = net.GRU{Inputs: f.Width, Units: f.Settings.Units}
+		b.body = trainable.GRU{Inputs: f.Width, Units: f.Settings.Units}
 	case f.Settings.Kind == Transformer && f.BERT != nil && f.Tokenizer != nil && f.BERT.Hidden == f.Width:
 		if err := f.BERT.Validate(); err != nil {
 			return b, err
@@ -102,7 +109,7 @@ func (f modelFile) base(table []float32) (b base, err error) {
 		if pieces, err = wordpiece.New(*f.Tokenizer); err != nil {
 			return b, err
 		}
-		b.body, f.Words = net.Transformer{Config: *f.BERT}, f.Tokenizer.Vocabulary
+		b.body, f.Words = trainable.Transformer{Config: *f.BERT}, f.Tokenizer.Vocabulary
 	default:
 		return b, errors.New("it describes no network")
 	}
@@ -119,15 +126,15 @@ func (m *Model) attach(arrays map[string][]float32) error {
 	}
 	for i, it := range m.items {
 		whole := it.Scale.validate() == nil && it.Scale.Min < it.Scale.Max && it.Baselines.TFIDF.Valid()
-		take := func(name string, dims ...int) net.Array {
+		take := func(name string, dims ...int) trainable.Array {
 			whole = whole && holds(arrays[name], dims...)
-			return net.Array{Dims: dims, Data: arrays[name]}
+			return trainable.Array{Dims: dims, Data: arrays[name]}
 		}
 		it.words = take(wordsName(i), len(it.Tokens), m.body.Width())
-		for g, group := range m.body.Shapes() {
+		for g, group := range m.base.network().Shapes() {
 			it.weights = append(it.weights, nil)
 			for k, dims := range group {
-				it.weights[g] = append(it.weights[g], take(weightsName(i, g, k), dims...))
+				it.weights[g] = append(it.weights[g], take(m.weightsName(i, g, k), dims...))
 			}
 		}
 		if !whole {

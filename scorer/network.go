@@ -5,7 +5,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/mechtrace/mechtrace/scorer/internal/net"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -24,10 +24,10 @@ type network struct {
 	scale     Scale
 	tuned     map[string][]float32
 	seen      map[string]int
-	predictor *net.Predictor
+	predictor *trainable.Predictor
 }
 
-func newNetwork(b base, scale Scale, tokens []string, table net.Array, seen map[string]int, p *net.Predictor) *network {
+func newNetwork(b base, scale Scale, tokens []string, table trainable.Array, seen map[string]int, p *trainable.Predictor) *network {
 	n := &network{b, scale, make(map[string][]float32, len(tokens)), seen, p}
 	for row, name := range tokens {
 		n.tuned[name] = table.Row(row)
@@ -35,15 +35,15 @@ func newNetwork(b base, scale Scale, tokens []string, table net.Array, seen map[
 	return n
 }
 
-func (n *network) vectors(texts []tokens.Text) [][]net.Token {
-	answers := make([][]net.Token, len(texts))
+func (n *network) vectors(texts []tokens.Text) [][]trainable.Token {
+	answers := make([][]trainable.Token, len(texts))
 	for i, text := range texts {
 		for _, token := range text.Tokens {
 			vector := n.tuned[token.Name]
 			if vector == nil {
 				vector = n.lexicon.Vector(token.Name)
 			}
-			answers[i] = append(answers[i], net.Token{Vector: vector, Fixed: token.Word < 0})
+			answers[i] = append(answers[i], trainable.Token{Vector: vector, Fixed: token.Word < 0})
 		}
 	}
 	return answers
@@ -60,7 +60,7 @@ func (n *network) predict(ctx context.Context, texts []tokens.Text) ([]Predictio
 
 func (n *network) prediction(output float64, text tokens.Text) (Prediction, error) {
 	if math.IsNaN(output) || math.IsInf(output, 0) {
-		return Prediction{}, errors.New("the model's output is not a number, so its training diverged; train it with a lower --rate")
+		return Prediction{}, errors.New("the model's output is not a number, so its training diverged; train it with a lower Settings.Rates")
 	}
 	value := n.scale.clip(n.scale.fromUnit(output))
 	return Prediction{Value: value, Score: n.scale.score(n.scale.level(value)), Empty: len(text.Words) == 0, Cut: text.Cut}, nil

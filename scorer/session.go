@@ -12,8 +12,8 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
-	"github.com/mechtrace/mechtrace/scorer/internal/net"
 )
 
 // session is one call of Fit or CrossValidate. All its folds and items share the compiled programs.
@@ -76,7 +76,7 @@ func withSession(ctx context.Context, answers []Answer, o Options, testing bool,
 
 // learner trains one model on some of an item's answers.
 type learner struct {
-	*net.Trainer
+	*trainable.Trainer
 	session *session
 	item    *item
 	rate    float64
@@ -107,8 +107,9 @@ func (s *session) newLearner(it *item, train []int, rate float64, label string) 
 		l.answers, l.targets = append(l.answers, answer), append(l.targets, float32(it.scale.toUnit(it.scores[i])))
 	}
 	mean := it.scale.toUnit(stat.Mean(baseline.Pick(it.scores, train), nil))
-	words := net.Array{Dims: []int{len(l.tokens), s.body.Width()}, Data: table}
-	l.Trainer = net.NewTrainer(s.run, s.body, s.start(float32(mean), l.random), words, s.optimiser, rate)
+	words := trainable.Array{Dims: []int{len(l.tokens), s.body.Width()}, Data: table}
+	weights := s.network().Start(s.start(l.random), float32(mean), l.random)
+	l.Trainer = trainable.NewTrainer(s.run, s.network(), weights, words, s.optimiser, rate)
 	return l
 }
 
@@ -125,7 +126,7 @@ func (l *learner) train(ctx context.Context, epochs int, stage string, after fun
 				return err
 			}
 			if loss := l.step(batch); math.IsNaN(loss) || math.IsInf(loss, 0) {
-				return fmt.Errorf("training on %s diverged in epoch %d at the rate %g; lower --rate", itemLabel(l.item.name), epoch, l.rate)
+				return fmt.Errorf("training on %s diverged in epoch %d at the rate %g; lower Settings.Rates", itemLabel(l.item.name), epoch, l.rate)
 			}
 			done++
 			l.session.progress(stage, done, total)

@@ -19,7 +19,9 @@ type Array struct {
 func (a *Array) Dims() []int { return a.shape.Dimensions }
 
 // Element is what an array may hold.
-type Element interface{ float32 | float64 | int32 }
+type Element interface {
+	float32 | float64 | int32 | uint64
+}
 
 func shapeOf[T Element](dims []int) shapes.Shape {
 	return shapes.Make(dtypes.FromGenericsType[T](), dims...)
@@ -53,7 +55,7 @@ func Compose[T Element](r *Runner, dims []int, write func(values []T)) *Array {
 // staging holds, for each type of element, slices on their way to a device.
 var staging [len(stagedTypes)]sync.Pool
 
-var stagedTypes = [...]dtypes.DType{dtypes.Float32, dtypes.Float64, dtypes.Int32}
+var stagedTypes = [...]dtypes.DType{dtypes.Float32, dtypes.Float64, dtypes.Int32, dtypes.Uint64}
 
 // Stage is [Compose] for an array that the device owns, and so may update in place.
 func Stage[T Element](r *Runner, dims []int, write func(values []T)) *Array {

@@ -4,31 +4,32 @@ import (
 	"math"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/ml/layers/activations"
+	"github.com/gomlx/gomlx/pkg/ml/nn"
 
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
 
-// Hooks let training change a layer. The zero value is for inference.
+// Hooks are where training and inference differ.
 type Hooks struct {
-	// Product replaces the package's Product.
+	// Product multiplies tokens [n, in] by a matrix [in, out].
 	Product func(x, w *graph.Node) *graph.Node
 	// Dropout is applied to the attention weights and to each sublayer's output.
 	Dropout func(x *graph.Node, rate float64) *graph.Node
 }
 
-// Product multiplies tokens [n, in] by a matrix [in, out].
-func Product(x, w *graph.Node) *graph.Node { return transformer.Product(x, w) }
+// KeepAll is the Dropout of inference.
+func KeepAll(x *graph.Node, _ float64) *graph.Node { return x }
+
+// Embed adds to each word's vector that of its position and the one vector of its token type.
+func Embed(c Config, words, positions, tokenType, gain, shift *graph.Node) *graph.Node {
+	return norm(c, graph.Add(graph.Add(words, graph.ExpandLeftToRank(tokenType, words.Rank())), positions), gain, shift)
+}
 
 // Layer is one encoder layer, differentiable in w and in x, which is [rows, length, Hidden].
 // The bias is added to the attention scores: [rows, 1, length or 1, length], with 0
 // where a token may be seen and a large negative number where it may not.
 func Layer(c Config, w []*graph.Node, x, bias *graph.Node, hooks Hooks) *graph.Node {
-	if hooks.Product == nil {
-		hooks.Product = Product
-	}
-	if hooks.Dropout == nil {
-		hooks.Dropout = func(x *graph.Node, _ float64) *graph.Node { return x }
-	}
 	rows, length, size := x.Shape().Dim(0), x.Shape().Dim(1), c.Hidden/c.Heads
 	linear := func(x *graph.Node, matrix int) *graph.Node {
 		return graph.Add(hooks.Product(x, w[matrix]), graph.InsertAxes(w[matrix+1], 0))
@@ -43,20 +44,12 @@ func Layer(c Config, w []*graph.Node, x, bias *graph.Node, hooks Hooks) *graph.N
 		func(attention *graph.Node) *graph.Node { return hooks.Dropout(attention, c.AttentionDropout) })
 	mixed = graph.Reshape(graph.Transpose(mixed, 1, 2), rows*length, c.Hidden)
 	x = graph.Add(x, hooks.Dropout(linear(mixed, AttentionOut), c.HiddenDropout))
-	x = Norm(c, x, w[AttentionGain], w[AttentionShift])
+	x = norm(c, x, w[AttentionGain], w[AttentionShift])
 
-	x = graph.Add(x, hooks.Dropout(linear(gelu(linear(x, Up)), Down), c.HiddenDropout))
-	return graph.Reshape(Norm(c, x, w[OutputGain], w[OutputShift]), rows, length, c.Hidden)
+	x = graph.Add(x, hooks.Dropout(linear(activations.Gelu(linear(x, Up)), Down), c.HiddenDropout))
+	return graph.Reshape(norm(c, x, w[OutputGain], w[OutputShift]), rows, length, c.Hidden)
 }
 
-// Norm is layer normalisation over the last axis.
-func Norm(c Config, x, gain, shift *graph.Node) *graph.Node {
-	centred := graph.Sub(x, graph.ReduceAndKeep(x, graph.ReduceMean, -1))
-	variance := graph.ReduceAndKeep(graph.Square(centred), graph.ReduceMean, -1)
-	scaled := graph.Mul(centred, graph.Reciprocal(graph.Sqrt(graph.AddScalar(variance, c.Epsilon))))
-	return graph.Add(graph.Mul(scaled, graph.ExpandLeftToRank(gain, x.Rank())), graph.ExpandLeftToRank(shift, x.Rank()))
-}
-
-func gelu(x *graph.Node) *graph.Node {
-	return graph.Mul(graph.MulScalar(x, 0.5), graph.OnePlus(graph.Erf(graph.MulScalar(x, 1/math.Sqrt2))))
+func norm(c Config, x, gain, shift *graph.Node) *graph.Node {
+	return nn.LayerNorm(x, []int{x.Rank() - 1}, c.Epsilon, gain, shift, nil)
 }

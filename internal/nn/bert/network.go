@@ -11,12 +11,11 @@ import (
 func (m *Model) Network() transformer.Network {
 	c := m.Config
 	embeddings := &transformer.Block{Name: "bert_embeddings", Graph: func(w []*graph.Node, x *graph.Node, l transformer.Layout) *graph.Node {
-		positions := graph.Gather(w[0], graph.InsertAxes(l.Position, -1))
-		firstType := graph.InsertAxes(graph.Slice(w[1], graph.AxisElem(0)), 0)
-		return Norm(c, graph.Add(graph.Add(x, firstType), positions), w[2], w[3])
+		positions, types, gain, shift := w[0], w[1], w[2], w[3]
+		return Embed(c, x, graph.Gather(positions, graph.InsertAxes(l.Position, -1)), graph.Slice(types, graph.AxisElem(0)), gain, shift)
 	}}
 	layer := &transformer.Block{Name: "bert_layer", Graph: func(w []*graph.Node, x *graph.Node, l transformer.Layout) *graph.Node {
-		return Layer(c, w, x, l.Bias(0), Hooks{})
+		return Layer(c, w, x, l.Bias(0), Hooks{Product: transformer.Product, Dropout: KeepAll})
 	}}
 	steps := []transformer.Step{{Block: embeddings, Weights: []weights.Stored{m.Positions, m.Types, m.Gain, m.Shift}}}
 	for _, w := range m.Layers {

@@ -3,12 +3,15 @@ package transformer
 import "github.com/gomlx/gomlx/pkg/core/graph"
 
 // Product multiplies the matrices in the last two axes of a and b; the axes before those are a batch.
-func Product(a, b *graph.Node) *graph.Node { return product(a, b, false) }
+func Product(a, b *graph.Node) *graph.Node { return product(a, b, false, nil) }
+
+// KnownProduct has the gradients of Product(a, b), and the value that an earlier pass found.
+func KnownProduct(a, b, value *graph.Node) *graph.Node { return product(a, b, false, value) }
 
 // product is Product, with b transposed if asked. GoMLX differentiates a product by
 // broadcasting and summing, which for one layer fills gigabytes, so the gradients
 // are replaced by the products that they are. The ones it builds are never run.
-func product(a, b *graph.Node, transposed bool) *graph.Node {
+func product(a, b *graph.Node, transposed bool, value *graph.Node) *graph.Node {
 	rows, columns := a.Rank()-2, a.Rank()-1
 	batch := make([]int, rows)
 	for i := range batch {
@@ -29,7 +32,15 @@ func product(a, b *graph.Node, transposed bool) *graph.Node {
 		}
 		return dot(a, rows, upstream, rows)
 	})
-	return graph.IdentityWithCustomGradient(dot(left, columns, right, inner), func(_, v *graph.Node) *graph.Node {
+	if value == nil {
+		value = dot(left, columns, right, inner)
+	} else { // a gradient reaches only what the value is made from, so add nothing times an element of each
+		corner := func(x *graph.Node) *graph.Node {
+			return graph.Reshape(graph.Slice(graph.Reshape(x, -1), graph.AxisElem(0)))
+		}
+		value = graph.Add(value, graph.MulScalar(graph.Add(corner(left), corner(right)), 0))
+	}
+	return graph.IdentityWithCustomGradient(value, func(_, v *graph.Node) *graph.Node {
 		upstream = v
 		return v
 	})
@@ -49,7 +60,7 @@ func Attend(query, key, value, bias *graph.Node, dropout func(*graph.Node) *grap
 	stack := func(x *graph.Node) *graph.Node {
 		return graph.Reshape(x, rows, key.Shape().Dim(1), -1, x.Shape().Dim(3))
 	}
-	scores := graph.Add(graph.Reshape(product(stack(query), key, true), rows, heads, length, length), bias)
+	scores := graph.Add(graph.Reshape(product(stack(query), key, true, nil), rows, heads, length, length), bias)
 	attention := graph.Exp(graph.Sub(scores, graph.StopGradient(graph.ReduceAndKeep(scores, graph.ReduceMax, 3))))
 	scale := graph.Reciprocal(graph.ReduceAndKeep(attention, graph.ReduceSum, 3))
 	if dropout != nil {

@@ -46,7 +46,7 @@ func locate(ctx context.Context, source string, options hub.Options) (string, er
 	switch {
 	case err == nil: // a folder that stands for the repository
 	case len(parts) < 2 || !fs.ValidPath(source) || isFolder(parts[0]) || len(parts) == 2 && path.Ext(source) != "":
-		return "", fmt.Errorf("%s: there is no such file; --vectors takes a GloVe text or zip file, or stanfordnlp/glove", source)
+		return "", fmt.Errorf("%s: there is no such file; Settings.Vectors takes a GloVe text or zip file, or stanfordnlp/glove", source)
 	case len(parts) == 3:
 		source, member = parts[0]+"/"+parts[1], parts[2]
 	}
@@ -56,7 +56,7 @@ func locate(ctx context.Context, source string, options hub.Options) (string, er
 	}
 	file, err := repo.File(ctx, member)
 	if err != nil {
-		return "", fmt.Errorf("%w; give --vectors a copy of %s on this machine, or leave it out to start from random vectors", err, member)
+		return "", fmt.Errorf("%w; give Settings.Vectors a copy of %s on this machine, or leave it out to start from random vectors", err, member)
 	}
 	return file.Path, nil
 }

@@ -1,4 +1,4 @@
-package net
+package trainable
 
 import (
 	"math"
@@ -12,18 +12,17 @@ import (
 	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
-// GRU is one recurrent layer, a maximum over the tokens and a linear head. With a = xW + b and
+// GRU is one recurrent layer and a maximum over the tokens. With a = xW + b and
 // c = hU + d each cut in three, a step is
 //
 //	r = σ(a₁ + c₁)   z = σ(a₂ + c₂)   n = tanh(a₃ + r c₃)   h' = n + z (h - n)
 //
-// Its weights are one group: W, U, b, d, the head and the head's bias.
+// Its weights are one group: W, U, b and d. It has no dropout.
 type GRU struct{ Inputs, Units int }
 
-// Shapes implements Body.
-func (m GRU) Shapes() [][][]int {
+func (m GRU) shapes() [][][]int {
 	gates := 3 * m.Units
-	return [][][]int{{{m.Inputs, gates}, {m.Units, gates}, {gates}, {gates}, {m.Units}, {1}}}
+	return [][][]int{{{m.Inputs, gates}, {m.Units, gates}, {gates}, {gates}}}
 }
 
 // Width implements Body.
@@ -32,48 +31,36 @@ func (m GRU) Width() int { return m.Inputs }
 // Longest implements Body.
 func (GRU) Longest() int { return 2048 }
 
-// Start returns random weights that predict about mean.
-func (m GRU) Start(mean float32, random *rand.Rand) Weights {
+// Random returns weights to start from.
+func (m GRU) Random(random *rand.Rand) Weights {
 	var group []Array
 	bound := 1 / math.Sqrt(float64(m.Units))
-	for _, dims := range m.Shapes()[0][:4] {
+	for _, dims := range m.shapes()[0] {
 		array := NewArray(dims...)
 		for i := range array.Data {
 			array.Data[i] = float32(bound * (2*random.Float64() - 1))
 		}
 		group = append(group, array)
 	}
-	return Weights{append(group, newHead(m.Units, mean, random)...)}
+	return Weights{group}
 }
 
 func (GRU) grid() grid { return grid{shortestRow: 16, timeMajor: true, passTokens: 4096} }
 
-func (GRU) forward(run *graphs.Runner, weights [][]*tensor, x *tensor, b *batch, record bool) (*tensor, backward) {
-	inputs := slices.Concat(weights[0], []*tensor{x, b.position, b.steps})
-	outputs := run.Run(graphs.Program{Name: "scorer_gru", Build: func(in []*node) []*node { return gruForward(run, in) }}, append(inputs, b.last)...)
-	predictions, tape := outputs[0], outputs[1:]
-	if !record {
-		run.Free(tape...)
-		return predictions, nil
-	}
-	return predictions, func(dPredictions *tensor, learn func(int, []*tensor)) *tensor {
-		defer run.Free(tape...)
-		gradients := run.Run(backwardProgram("gru", func(in []*node) []*node { return gruBackward(run, in) }, learn != nil),
-			slices.Concat(inputs, []*tensor{b.owner, dPredictions}, tape)...)
-		if learn != nil {
-			learn(0, gradients[1:])
-		}
-		return gradients[0]
-	}
-}
+func (m GRU) features() int { return m.Units }
 
-// backwardProgram wraps a function that returns the input's gradient and then the weights'.
-// Saliency needs only the first, which is half the work.
-func backwardProgram(name string, build func([]*node) []*node, weights bool) graphs.Program {
-	if weights {
-		return graphs.Program{Name: "scorer_backward", Variant: name, Build: build}
+func (GRU) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, backward) {
+	run, arguments := p.run, slices.Concat(weights[0], []*tensor{x, p.position, p.steps})
+	results := run.Run(graphs.Program{Name: "trainable_gru", Build: func(in []*node) []*node { return gruForward(run, in) }}, append(arguments, p.last)...)
+	pooled, tape := results[0], results[1:]
+	if !p.record {
+		run.Free(tape...)
+		return pooled, nil
 	}
-	return graphs.Program{Name: "scorer_saliency", Variant: name, Build: func(in []*node) []*node { return build(in)[:1] }}
+	return pooled, func(d *tensor) *tensor {
+		defer run.Free(append(tape, d)...)
+		return p.back("gru", 0, slices.Concat(arguments, []*tensor{p.owner, d}, tape), func(in inputs) []*node { return gruBackward(run, in) })
+	}
 }
 
 // gates returns r, z, n and c₃ for matrices a and c.
@@ -106,23 +93,24 @@ func zeros(g *graph.Graph, dims ...int) *node {
 	return graph.Zeros(g, shapes.Make(dtypes.Float32, dims...))
 }
 
-// gruForward returns the predictions, then for the backward pass: a, hU, the state before each
-// step, the pooled state and the position at which each of its units peaked.
-func gruForward(run *graphs.Runner, in []*node) []*node {
-	w, u, b, d, head, headBias := in[0], in[1], in[2], in[3], in[4], in[5]
-	x, position, steps, last := in[6], in[7], loopSteps(run, in[7], in[8]), in[9]
+// gruForward returns the pooled state, then for the backward pass: a, hU, the state before each
+// step, and the position at which each unit peaked.
+func gruForward(run *graphs.Runner, in inputs) []*node {
+	w, u, b, d, x, position := in.next(), in.next(), in.next(), in.next(), in.next(), in.next()
+	steps, last := loopSteps(run, position, in.next()), in.next()
 	g, units := x.Graph(), u.Shape().Dim(0)
 	length, rows := position.Shape().Dim(0), position.Shape().Dim(1)
 
 	a := graph.Reshape(graph.Add(contract(x, 1, w, 0), graph.InsertAxes(b, 0)), length, rows, 3*units)
 	place := graph.InsertAxes(graph.ConvertDType(position, dtypes.Float32), -1)
 	now, ever := zeros(g, rows, units), zeros(g, length, rows, units)
-	state := graphs.Loop(steps,
+	final := inputs(graphs.Loop(steps,
 		[]*node{a, u, graph.InsertAxes(d, 0), carried(position), place},
 		[]*node{now, now, now, zeros(g, length, rows, 3*units), ever, ever, ever},
-		func(t *node, fixed, state []*node) []*node {
-			a, u, d, carry, place := fixed[0], fixed[1], fixed[2], graphs.At(fixed[3], t), graphs.At(fixed[4], t)
-			before, peak, peakPlace := graph.Mul(state[0], carry), state[1], state[2]
+		func(t *node, constants, variables []*node) []*node {
+			fixed, state := inputs(constants), inputs(variables)
+			a, u, d, carry, place := fixed.next(), fixed.next(), fixed.next(), graphs.At(fixed.next(), t), graphs.At(fixed.next(), t)
+			before, peak, peakPlace := graph.Mul(state.next(), carry), state.next(), state.next()
 			hu := contract(before, 1, u, 0)
 			_, z, n, _ := gates(graphs.At(a, t), graph.Add(hu, d))
 			h := graph.Add(n, graph.Mul(z, graph.Sub(before, n)))
@@ -131,27 +119,26 @@ func gruForward(run *graphs.Runner, in []*node) []*node {
 			rises := graph.LogicalOr(starts, graph.GreaterThan(h, peak))
 			peak = graph.Where(rises, h, peak)
 			peakPlace = graph.Where(rises, graph.BroadcastToDims(place, rows, units), peakPlace)
-			return []*node{h, peak, peakPlace,
-				graphs.SetAt(state[3], t, hu), graphs.SetAt(state[4], t, before),
-				graphs.SetAt(state[5], t, peak), graphs.SetAt(state[6], t, peakPlace)}
-		})
-	pooled, peakPlace := graph.Gather(matrix(state[5]), last), graph.Gather(matrix(state[6]), last)
-	return []*node{applyHead(pooled, head, headBias), a, state[3], state[4], pooled, peakPlace}
+			keep := func(value *node) *node { return graphs.SetAt(state.next(), t, value) }
+			return []*node{h, peak, peakPlace, keep(hu), keep(before), keep(peak), keep(peakPlace)}
+		})[3:])
+	hu, before, peaks, peakPlaces := final.next(), final.next(), final.next(), final.next()
+	return []*node{graph.Gather(matrix(peaks), last), a, hu, before, graph.Gather(matrix(peakPlaces), last)}
 }
 
-// gruBackward returns the gradients for x and for the weights. Only the recurrence
+// gruBackward returns the gradients for x and for the weights. They are derived by hand, since GoMLX
+// passes no gradient through a loop. Only the recurrence
 //
 //	dh = (dh' J) Uᵀ + dh' z,   J = ∂h'/∂c
 //
 // is inside the loop; J and the weights' gradients are computed for all steps at once.
-func gruBackward(run *graphs.Runner, in []*node) []*node {
-	w, u, d, head := in[0], in[1], in[3], in[4]
-	x, position, steps, owner, dPredictions := in[6], in[7], loopSteps(run, in[7], in[8]), in[9], in[10]
-	a, hu, before, pooled, peakPlace := matrix(in[11]), matrix(in[12]), matrix(in[13]), in[14], in[15]
+func gruBackward(run *graphs.Runner, in inputs) []*node {
+	w, u, _, d, x, position := in.next(), in.next(), in.next(), in.next(), in.next(), in.next()
+	steps, owner, dPooled := loopSteps(run, position, in.next()), in.next(), in.next()
+	a, hu, before, peakPlace := matrix(in.next()), matrix(in.next()), matrix(in.next()), in.next()
 	g, units := x.Graph(), u.Shape().Dim(0)
 	length, rows := position.Shape().Dim(0), position.Shape().Dim(1)
 
-	dPooled, dHead, dHeadBias := headGradients(dPredictions, pooled, head)
 	owner = graph.Reshape(owner, -1, 1)
 	real := graph.ConvertDType(graph.GreaterOrEqual(owner, graph.ZerosLike(owner)), dtypes.Float32)
 	owner = graph.MaxScalar(owner, 0)
@@ -170,18 +157,19 @@ func gruBackward(run *graphs.Runner, in []*node) []*node {
 	}
 
 	inTime := func(x *node) *node { return graph.Reshape(x, length, rows, -1) }
-	state := graphs.Loop(steps,
+	dh := graphs.Loop(steps,
 		[]*node{graph.AddScalar(steps, -1), inTime(fromPooling), inTime(byC), inTime(z), carried(position), u},
 		[]*node{zeros(g, rows, units), zeros(g, length, rows, units)},
-		func(i *node, fixed, state []*node) []*node {
-			t := graph.Sub(fixed[0], i)
-			fromPooling, byC := graphs.At(fixed[1], t), graphs.At(fixed[2], t)
-			z, carry, u := graphs.At(fixed[3], t), graphs.At(fixed[4], t), fixed[5]
-			dh := graph.Add(state[0], fromPooling)
+		func(i *node, constants, state []*node) []*node {
+			fixed, fromNext, all := inputs(constants), state[0], state[1]
+			t := graph.Sub(fixed.next(), i)
+			now := func() *node { return graphs.At(fixed.next(), t) }
+			fromPooling, byC, z, carry, u := now(), now(), now(), now(), fixed.next()
+			dh := graph.Add(fromNext, fromPooling)
 			dBefore := graph.Add(contract(chain(dh, byC), 1, u, 1), graph.Mul(dh, z))
-			return []*node{graph.Mul(dBefore, carry), graphs.SetAt(state[1], t, dh)}
-		})
-	da, dc := chain(matrix(state[1]), byA), chain(matrix(state[1]), byC)
+			return []*node{graph.Mul(dBefore, carry), graphs.SetAt(all, t, dh)}
+		})[1]
+	da, dc := chain(matrix(dh), byA), chain(matrix(dh), byC)
 	return []*node{contract(da, 1, w, 1), contract(x, 0, da, 0), contract(before, 0, dc, 0),
-		graph.ReduceSum(da, 0), graph.ReduceSum(dc, 0), dHead, dHeadBias}
+		graph.ReduceSum(da, 0), graph.ReduceSum(dc, 0)}
 }

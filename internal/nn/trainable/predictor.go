@@ -1,4 +1,4 @@
-package net
+package trainable
 
 import (
 	"context"
@@ -13,16 +13,24 @@ type Token struct {
 	Fixed bool
 }
 
-// Predictor applies a body with fixed weights. It is safe for concurrent use.
+// Predictor applies a network with fixed weights. It is safe for concurrent use.
 type Predictor struct {
 	run     *graphs.Runner
-	body    Body
+	network Network
 	weights [][]*tensor
+	output  int
 }
 
 // NewPredictor copies the weights to the device.
-func NewPredictor(run *graphs.Runner, body Body, weights Weights) *Predictor {
-	return &Predictor{run, body, upload(run, weights)}
+func NewPredictor(run *graphs.Runner, network Network, weights Weights) *Predictor {
+	return &Predictor{run: run, network: network, weights: upload(run, weights)}
+}
+
+// Of returns a view that predicts and explains another of the head's outputs than the first. It is not to be closed.
+func (p *Predictor) Of(output int) *Predictor {
+	view := *p
+	view.output = output
+	return &view
 }
 
 // Close frees the device's memory.
@@ -68,12 +76,12 @@ func (p *Predictor) evaluate(ctx context.Context, probes []*probe, slopes bool) 
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		var pass []*probe
+		var together []*probe
 		tokens := 0
-		for len(order) > 0 && len(pass) < leastSlots && (tokens == 0 || tokens+lengths[order[0]] <= p.body.grid().passTokens) {
-			pass, tokens, order = append(pass, probes[order[0]]), tokens+lengths[order[0]], order[1:]
+		for len(order) > 0 && len(together) < leastSlots && (tokens == 0 || tokens+lengths[order[0]] <= p.network.grid().passTokens) {
+			together, tokens, order = append(together, probes[order[0]]), tokens+lengths[order[0]], order[1:]
 		}
-		p.pass(pass, slopes)
+		p.pass(together, slopes)
 	}
 	return nil
 }
@@ -84,9 +92,9 @@ func (p *Predictor) pass(probes []*probe, slopes bool) {
 	for i, probe := range probes {
 		lengths[i] = len(probe.tokens)
 	}
-	b := newBatch(run, lengths, p.body.grid(), true)
+	b := newBatch(run, lengths, p.network.grid(), true)
 	defer b.free(run)
-	vectors := NewArray(b.size(), p.body.Width())
+	vectors := NewArray(b.size(), p.network.Width())
 	for i, probe := range probes {
 		for j, token := range probe.tokens {
 			row, scale := vectors.Row(b.cells[i][j]), float32(probe.scale)
@@ -99,18 +107,17 @@ func (p *Predictor) pass(probes []*probe, slopes bool) {
 		}
 	}
 	x := graphs.Put(run, vectors.Data, vectors.Dims...)
-	predictions, back := p.body.forward(run, p.weights, x, b, slopes)
-	defer run.Free(x, predictions)
-	ones := make([]float32, b.slots)
-	for i, value := range graphs.Get[float32](run, predictions)[:len(probes)] {
-		probes[i].value, ones[i] = float64(value), 1
+	outputs, back := p.network.apply(&pass{run: run, batch: b, record: slopes}, p.weights, x)
+	defer run.Free(x, outputs)
+	chosen := NewArray(outputs.Dims()...)
+	for i, values := range readOutputs(run, outputs)[:len(probes)] {
+		probes[i].value, chosen.Row(i)[p.output] = values[p.output], 1
 	}
 	if !slopes {
 		return
 	}
-	dPredictions := graphs.Put(run, ones, b.slots)
-	dx := back(dPredictions, nil)
-	defer run.Free(dPredictions, dx)
+	dx := back(graphs.Put(run, chosen.Data, chosen.Dims...))
+	defer run.Free(dx)
 	gradients := Array{vectors.Dims, graphs.Get[float32](run, dx)}
 	for i, probe := range probes {
 		probe.slopes = make([]float64, len(probe.tokens))

@@ -1,4 +1,4 @@
-package net
+package trainable
 
 import (
 	"encoding/json"
@@ -27,7 +27,7 @@ type fixture struct {
 	TrainedOutputs            []float64
 	TrainedWords              []float64
 
-	body      Body
+	body      Network
 	optimiser Optimiser
 	weights   Weights
 	words     Array
@@ -35,10 +35,11 @@ type fixture struct {
 }
 
 func loadFixture(t *testing.T, name string) *fixture {
-	f := &fixture{body: GRU{Inputs: 5, Units: 7}, optimiser: RMSProp}
+	f := &fixture{body: Network{GRU{Inputs: 5, Units: 7}, Regression{}}, optimiser: RMSProp}
 	data, err := os.ReadFile("testdata/" + name + ".json")
 	must(t, err)
 	must(t, json.Unmarshal(data, f))
+	f.Weights, f.Gradients = headApart(f.Weights), headApart(f.Gradients)
 	last := len(f.Weights) - 1
 	f.weights, f.words = f.Weights[:last], f.Weights[last][0]
 	if name == "bert" { // all but the head comes from the checkpoint, as it does for users
@@ -47,11 +48,21 @@ func loadFixture(t *testing.T, name string) *fixture {
 		model, err := bert.Open(t.Context(), repo)
 		must(t, err)
 		defer model.Close()
-		f.body, f.words.Data, f.weights, err = ReadBERT(model)
+		f.body.Body, f.words.Data, f.weights, err = ReadBERT(model)
 		must(t, err)
 		f.weights, f.optimiser = append(f.weights, f.Weights[last-1]), Adam
 	}
 	return f
+}
+
+// headApart gives the head, which the fixtures hold as a vector, a group of its own and a column's shape.
+func headApart(w Weights) Weights {
+	if len(w) == 2 {
+		w = Weights{w[0][:4], w[0][4:], w[1]}
+	}
+	head := &w[len(w)-2][0]
+	head.Dims = []int{len(head.Data), 1}
+	return w
 }
 
 func (f *fixture) tokens(words Array) [][]Token {

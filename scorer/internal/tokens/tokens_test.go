@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 )
 
@@ -129,7 +130,7 @@ func TestGloVeByNameFromAMockHub(t *testing.T) {
 		l, err := LoadGloVe(t.Context(), name, nil, hub.Options{})
 		checkGas(t, l, err)
 	}
-	if _, err := LoadGloVe(t.Context(), "stanfordnlp/other", nil, hub.Options{}); err == nil || !strings.Contains(err.Error(), "--vectors") {
+	if _, err := LoadGloVe(t.Context(), "stanfordnlp/other", nil, hub.Options{}); err == nil || !strings.Contains(flagnames.Reword(err.Error()), "--vectors") {
 		t.Errorf("a missing repository gave %v", err)
 	}
 }

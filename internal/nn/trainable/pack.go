@@ -1,4 +1,4 @@
-package net
+package trainable
 
 import (
 	"cmp"
@@ -19,6 +19,9 @@ const leastSlots = 32
 
 // layout places a batch's answers end to end in rows, so that little is padding, and rounds the
 // sizes so that few shapes are compiled. It depends on the lengths alone.
+//
+// A step must see exactly the answers that were drawn for it, whereas the packer of package transformer
+// is free to choose each batch's texts from a whole corpus.
 type layout struct {
 	rows, columns int
 	slots         int

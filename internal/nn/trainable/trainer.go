@@ -1,9 +1,8 @@
-package net
+package trainable
 
 import (
+	"math/rand/v2"
 	"slices"
-
-	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
 )
@@ -11,23 +10,26 @@ import (
 // leastTableRows makes the word tables of small items one shape.
 const leastTableRows = 256
 
-// Trainer fits a body and a table of word vectors under mean squared error. The weights, their
+// Trainer fits a network and a table of word vectors. The weights, their
 // moving average and the optimiser's moments stay on the device.
 type Trainer struct {
+	// Dropout, if it is set, seeds the masks of the body's dropout. XLA and Go draw different ones from a seed.
+	Dropout *rand.Rand
+
 	run       *graphs.Runner
-	body      Body
+	network   Network
 	optimiser Optimiser
 	rate      float64
 	step      int
 	words     int
-	// state holds the weights, their average, then each moment. In each, the groups are the body's
+	// state holds the weights, their average, then each moment. In each, the groups are the network's
 	// and last the word table.
 	state [][][]*tensor
 }
 
 // NewTrainer starts from the given weights and word vectors, which it does not change.
-func NewTrainer(run *graphs.Runner, body Body, weights Weights, words Array, optimiser Optimiser, rate float64) *Trainer {
-	table := NewArray(powerOfTwo(max(words.Dims[0], leastTableRows)), body.Width())
+func NewTrainer(run *graphs.Runner, network Network, weights Weights, words Array, optimiser Optimiser, rate float64) *Trainer {
+	table := NewArray(powerOfTwo(max(words.Dims[0], leastTableRows)), network.Width())
 	copy(table.Data, words.Data)
 	weights = append(slices.Clone(weights), []Array{table})
 
@@ -41,7 +43,7 @@ func NewTrainer(run *graphs.Runner, body Body, weights Weights, words Array, opt
 			moments[i] = append(moments[i], Array{array.Dims, nothing[:len(array.Data)]})
 		}
 	}
-	t := &Trainer{run: run, body: body, optimiser: optimiser, rate: rate, words: words.Dims[0]}
+	t := &Trainer{run: run, network: network, optimiser: optimiser, rate: rate, words: words.Dims[0]}
 	t.state = [][][]*tensor{upload(run, weights), upload(run, weights)}
 	for range optimiser.moments() {
 		t.state = append(t.state, upload(run, moments))
@@ -83,7 +85,7 @@ func (t *Trainer) gradients(answers [][]int32, targets []float32, learn func(int
 	for i, answer := range answers {
 		lengths[i] = len(answer)
 	}
-	b := newBatch(run, lengths, t.body.grid(), false)
+	b := newBatch(run, lengths, t.network.grid(), false)
 	defer b.free(run)
 	rows := make([]int32, b.size())
 	for i, answer := range answers {
@@ -91,32 +93,23 @@ func (t *Trainer) gradients(answers [][]int32, targets []float32, learn func(int
 			rows[b.cells[i][j]] = row
 		}
 	}
-	table, ids := weights[t.tableGroup()][0], graphs.Put(run, rows, len(rows), 1)
-	x := run.Run(lookUp, table, ids)[0]
-	predictions, back := t.body.forward(run, weights[:t.tableGroup()], x, b, true)
+	p := &pass{run: run, batch: b, record: true, dropout: t.Dropout, learn: learn}
+	ids := graphs.Put(run, rows, len(rows), 1)
+	lookUp := stage{name: "words", graph: func(in operands) *node { return gather(run, in.x, in.given.next()) }}
+	x, throughTable := p.call(lookUp, -1, nil, weights[t.tableGroup()][0], ids)
+	outputs, back := t.network.apply(p, weights[:t.tableGroup()], x)
 
-	slopes := make([]float32, b.slots)
-	for i, prediction := range graphs.Get[float32](run, predictions)[:len(answers)] {
-		miss := prediction - targets[i]
-		slopes[i] = 2 * miss / float32(len(answers))
-		loss += float64(miss*miss) / float64(len(answers))
+	slopes, n := NewArray(outputs.Dims()...), float64(len(answers))
+	for i, values := range readOutputs(run, outputs)[:len(answers)] {
+		own, gradient := t.network.Head.loss(values, targets[i])
+		loss += own / n
+		for k, slope := range gradient {
+			slopes.Row(i)[k] = float32(slope / n)
+		}
 	}
-	dPredictions := graphs.Put(run, slopes, b.slots)
-	dx := back(dPredictions, learn)
-	learn(t.tableGroup(), run.Run(lookUpBackward(run), table, ids, dx))
-	run.Free(ids, x, predictions, dPredictions, dx)
+	learn(t.tableGroup(), []*tensor{throughTable(back(graphs.Put(run, slopes.Data, slopes.Dims...)))})
+	run.Free(ids, x, outputs)
 	return loss
-}
-
-var lookUp = graphs.Program{Name: "scorer_words", Build: func(in []*node) []*node {
-	return []*node{graph.Gather(in[0], in[1])}
-}}
-
-func lookUpBackward(run *graphs.Runner) graphs.Program {
-	return graphs.Program{Name: "scorer_words_backward", Build: func(in []*node) []*node {
-		table, ids, dx := in[0], in[1], in[2]
-		return []*node{gatherBackward(run, table, ids, dx)}
-	}}
 }
 
 func (t *Trainer) update(groups []int, gradients []*tensor, schedule *tensor) {
@@ -138,10 +131,10 @@ func (t *Trainer) update(groups []int, gradients []*tensor, schedule *tensor) {
 // Words returns the moving average of the word vectors.
 func (t *Trainer) Words() Array {
 	table := graphs.Get[float32](t.run, t.state[1][t.tableGroup()][0])
-	return Array{[]int{t.words, t.body.Width()}, table[:t.words*t.body.Width()]}
+	return Array{[]int{t.words, t.network.Width()}, table[:t.words*t.network.Width()]}
 }
 
-// Weights returns the moving average of the body's weights.
+// Weights returns the moving average of the network's weights.
 func (t *Trainer) Weights() Weights {
 	weights := make(Weights, t.tableGroup())
 	for i := range weights {
@@ -155,5 +148,5 @@ func (t *Trainer) Weights() Weights {
 // Predictor predicts with the moving average, without copying it. It is good until the next Step,
 // and is not to be closed.
 func (t *Trainer) Predictor() *Predictor {
-	return &Predictor{run: t.run, body: t.body, weights: t.state[1][:t.tableGroup()]}
+	return &Predictor{run: t.run, network: t.network, weights: t.state[1][:t.tableGroup()]}
 }

@@ -1,4 +1,4 @@
-package net
+package trainable
 
 import (
 	"math/rand/v2"

@@ -1,0 +1,58 @@
+package trainable
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mechtrace/mechtrace/internal/graphs"
+)
+
+// A Head is a linear map of a body's features, and the loss that it learns under.
+type Head interface {
+	Outputs() int
+	// loss returns one text's loss, and its gradient for the outputs.
+	loss(outputs []float64, target float32) (float64, []float64)
+}
+
+// Regression learns a number, under squared error.
+type Regression struct{}
+
+// Outputs implements Head.
+func (Regression) Outputs() int { return 1 }
+
+func (Regression) loss(outputs []float64, target float32) (float64, []float64) {
+	miss := outputs[0] - float64(target)
+	return miss * miss, []float64{2 * miss}
+}
+
+// Classes learns a logit for each of this many classes, under cross-entropy. A target is a class's number.
+type Classes int
+
+// Outputs implements Head.
+func (c Classes) Outputs() int { return int(c) }
+
+func (Classes) loss(logits []float64, target float32) (float64, []float64) {
+	total, slopes := floats.LogSumExp(logits), make([]float64, len(logits))
+	for class, logit := range logits {
+		slopes[class] = math.Exp(logit - total)
+	}
+	slopes[int(target)]--
+	return total - logits[int(target)], slopes
+}
+
+var linearHead = stage{name: "head", graph: func(in operands) *node {
+	matrix, bias := in.weights[0], in.weights[1]
+	return graph.Add(graph.ReduceSum(graph.Mul(graph.InsertAxes(in.x, -1), graph.InsertAxes(matrix, 0)), 1), graph.InsertAxes(bias, 0))
+}}
+
+// readOutputs returns the head's outputs for each slot.
+func readOutputs(run *graphs.Runner, outputs *tensor) [][]float64 {
+	var values []float64
+	for _, value := range graphs.Get[float32](run, outputs) {
+		values = append(values, float64(value))
+	}
+	return slices.Collect(slices.Chunk(values, outputs.Dims()[1]))
+}
