@@ -76,36 +76,18 @@ func evaluateTogether(outcomes []outcome, scale Scale) Evaluation {
 func agree(human, predicted []float64, scale Scale) Agreement {
 	n, levels := float64(len(human)), len(scale.Levels())
 	confusion := metrics.NewConfusion(levels)
-	var squares, adjacent, observed, expected float64
+	squares := 0.0
 	for i := range human {
 		squares += math.Pow(predicted[i]-human[i], 2)
 		confusion[scale.level(human[i])][scale.level(predicted[i])]++
-	}
-	for column := range levels {
-		predictions := float64(confusion.Column(column))
-		for row := range levels {
-			distance, count := math.Abs(float64(row-column)), float64(confusion[row][column])
-			observed += distance * distance * count
-			expected += distance * distance * float64(confusion.Row(row)) * predictions / n
-			if distance <= 1 {
-				adjacent += count
-			}
-		}
 	}
 	humanMean, humanVariance := stat.MeanVariance(human, nil)
 	mean, variance := stat.MeanVariance(predicted, nil)
 	return Agreement{
 		Answers: len(human), MSE: squares / n, Confusion: confusion,
-		Pearson: defined(metrics.Pearson(human, predicted).Or(math.NaN())),
-		SMD:     defined((mean - humanMean) / math.Sqrt((variance+humanVariance)/2)),
-		QWK:     defined(1 - observed/expected),
-		Exact:   confusion.Accuracy().Value, Adjacent: adjacent / n,
+		Pearson: metrics.Pearson(human, predicted).Pointer(),
+		SMD:     metrics.Of((mean - humanMean) / math.Sqrt((variance+humanVariance)/2)).Pointer(),
+		QWK:     confusion.QuadraticKappa().Pointer(),
+		Exact:   confusion.Accuracy().Value, Adjacent: confusion.Adjacent().Value,
 	}
-}
-
-func defined(x float64) *float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil
-	}
-	return &x
 }

@@ -115,7 +115,7 @@ func Agree(a, b Rater, classes []string, seed uint64) (*Agreement, error) {
 		result.Turns += len(first.Turns)
 	}
 	if result.LabelledTurns == 0 {
-		return nil, fmt.Errorf("no turn is labelled in both %s and %s; check the labels with --preview, or name their column with --label-column", a.Name, b.Name)
+		return nil, fmt.Errorf("no turn is labelled in both %s and %s; check the turns as they were read, or name the labels' column with Options.LabelColumn", a.Name, b.Name)
 	}
 	result.Bootstrap = tallies.addIntervals(result.measure(classes, tallies.summaries, tallies.once()), func(times []int) []*Figure {
 		return new(Agreement).measure(classes, tallies.summaries, times)

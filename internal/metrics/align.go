@@ -44,7 +44,7 @@ func align(a, b Rater) ([]*transcript.Conversation, error) {
 	}
 	for i, c := range a.Conversations {
 		if difference := differ(c, *matches[i], cmp.Or(c.File, a.Name), cmp.Or(matches[i].File, b.Name)); difference != "" {
-			return nil, fmt.Errorf("the raters' copies are not the same turns: in conversation %q, %s; make the rows match (--preview shows them as read)", c.Name, difference)
+			return nil, fmt.Errorf("the raters' copies are not the same turns: in conversation %q, %s; check the turns as they were read, and make the rows match", c.Name, difference)
 		}
 	}
 	return matches, nil

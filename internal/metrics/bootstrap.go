@@ -76,12 +76,17 @@ func (b *blocks[Summary]) addIntervals(figures []*Figure, measure func(times []i
 			}
 		}
 		if figure.Defined() && len(values) >= minDefinedResamples {
-			slices.Sort(values)
-			tail := len(values) / 40
-			figure.Interval = &[2]float64{values[tail], values[len(values)-1-tail]}
+			figure.Interval = middle95(values)
 		}
 	}
 	return method
+}
+
+// middle95 sorts the values, and returns the ends of their middle 95%.
+func middle95(values []float64) *[2]float64 {
+	slices.Sort(values)
+	tail := len(values) / 40
+	return &[2]float64{values[tail], values[len(values)-1-tail]}
 }
 
 // intervalNote says what the intervals are worth.

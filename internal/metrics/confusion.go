@@ -73,6 +73,35 @@ func (c Confusion) Kappa() Figure {
 	return Of(1 - disagreed/byChance)
 }
 
+// QuadraticKappa is Cohen's kappa for ordered classes, in which a miss costs the square of its distance.
+func (c Confusion) QuadraticKappa() Figure {
+	var observed, byChance float64
+	total := float64(c.Total())
+	for column := range c {
+		predictions := float64(c.Column(column))
+		for row := range c {
+			cost := float64((row - column) * (row - column))
+			observed += cost * float64(c[row][column])
+			byChance += cost * float64(c.Row(row)) * predictions / total
+		}
+	}
+	if !(byChance > 0) {
+		return Undefined("both sides give everything the same class")
+	}
+	return Of(1 - observed/byChance)
+}
+
+// Adjacent is the share of items whose two classes are at most one apart.
+func (c Confusion) Adjacent() Figure {
+	near := 0
+	for class, row := range c {
+		for _, count := range row[max(class-1, 0):min(class+2, len(row))] {
+			near += count
+		}
+	}
+	return share(near, c.Total(), nothingToCompare)
+}
+
 func (c Confusion) merge(other Confusion, times int) {
 	for i, row := range other {
 		for j, count := range row {

@@ -86,3 +86,11 @@ func (f *Figure) UnmarshalJSON(data []byte) error {
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+// Pointer is nil for a figure that is not defined.
+func (f Figure) Pointer() *float64 {
+	if !f.Defined() {
+		return nil
+	}
+	return &f.Value
+}

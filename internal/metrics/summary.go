@@ -81,14 +81,14 @@ func (s *summary) addWindows(c Conversation, window int) {
 		return
 	}
 	truth, _ := movingAverage(evidence, window)
-	best, truthRanks := slices.Max(truth), ranks(truth)
+	best := slices.Max(truth)
 	s.randomYield.add(floats.Sum(truth) / float64(len(truth)) / best)
 
 	var firstYield, firstRho float64
 	signals := slices.DeleteFunc(slices.Clone(c.Signals), func(signal Signal) bool { return signal.Values == nil })
 	for i, signal := range signals {
 		averages, order := rankWindows(signal.Values, window)
-		yield, rho := truth[order[0]]/best, Pearson(ranks(averages), truthRanks).Or(0)
+		yield, rho := truth[order[0]]/best, Spearman(averages, truth).Or(0)
 		if i == 0 {
 			firstYield, firstRho = yield, rho
 		}

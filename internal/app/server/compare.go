@@ -3,20 +3,15 @@ package server
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
-	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-const (
-	// fewestToJudge is the number of held-out turns of each kind below which no interval is worth giving.
-	fewestToJudge = 5
-	resamples     = 500
-)
+// fewestToJudge is the number of held-out turns of each kind below which no interval is worth giving.
+const fewestToJudge = 5
 
 type scores struct {
 	ID    int64    `json:"id"`
@@ -111,17 +106,15 @@ func (s *Server) heldOutEvidence(ctx context.Context, models [2]*runner) (truth 
 
 func compare(truth []bool, evidence [2][]float64) comparison {
 	c := comparison{Old: measure(truth, evidence[0]), New: measure(truth, evidence[1]), Turns: len(truth)}
-	var kinds [2][]int
-	for i, positive := range truth {
-		kinds[bit(positive)] = append(kinds[bit(positive)], i)
-	}
-	if c.Evidence = len(kinds[1]); min(len(kinds[0]), c.Evidence) < fewestToJudge {
+	counts := metrics.AtHalf(evidence[0], truth)
+	if c.Evidence = counts.Row(1); min(counts.Row(0), c.Evidence) < fewestToJudge {
 		c.Verdict = fmt.Sprintf("Too few labels to tell. A fair test needs at least %d held-out turns with reasoning and %[1]d without, "+
-			"which neither model trained on; there are %d and %d. Label more turns.", fewestToJudge, c.Evidence, len(kinds[0]))
+			"which neither model trained on; there are %d and %d. Label more turns.", fewestToJudge, c.Evidence, counts.Row(0))
 		return c
 	}
-	low, high := changeInterval(kinds, evidence)
-	c.Change = &interval{*c.New.AUC - *c.Old.AUC, low, high}
+	change := metrics.AUCChange(evidence[0], evidence[1], truth)
+	low, high := change.Interval[0], change.Interval[1]
+	c.Change = &interval{change.Value, low, high}
 	switch {
 	case low > 0:
 		c.Verdict = "Yes. The new model ranks the turns that you labelled as reasoning higher than the old one does."
@@ -134,48 +127,9 @@ func compare(truth []bool, evidence [2][]float64) comparison {
 }
 
 func measure(truth []bool, evidence []float64) scores {
-	if len(truth) == 0 {
-		return scores{}
+	return scores{
+		AUC:   metrics.AUC(evidence, truth).Pointer(),
+		Kappa: metrics.AtHalf(evidence, truth).Kappa().Pointer(),
+		Brier: metrics.Brier(evidence, truth).Pointer(),
 	}
-	confusion, squares := metrics.NewConfusion(2), 0.0
-	for i, p := range evidence {
-		confusion[bit(truth[i])][bit(p > 0.5)]++
-		miss := p - float64(bit(truth[i]))
-		squares += miss * miss
-	}
-	return scores{AUC: value(metrics.AUC(evidence, truth)), Kappa: value(confusion.Kappa()), Brier: new(squares / float64(len(truth)))}
-}
-
-// changeInterval bootstraps the change in AUC, drawing the same turns for both models, and each kind apart.
-func changeInterval(kinds [2][]int, evidence [2][]float64) (low, high float64) {
-	random := rand.New(rand.NewPCG(0, 0))
-	changes := make([]float64, resamples)
-	for i := range changes {
-		var truth []bool
-		var before, after []float64
-		for kind, turns := range kinds {
-			for range turns {
-				t := turns[random.IntN(len(turns))]
-				truth, before, after = append(truth, kind == 1), append(before, evidence[0][t]), append(after, evidence[1][t])
-			}
-		}
-		changes[i] = metrics.AUC(after, truth).Value - metrics.AUC(before, truth).Value
-	}
-	slices.Sort(changes)
-	const tail = resamples / 40
-	return changes[tail], changes[resamples-1-tail]
-}
-
-func value(f metrics.Figure) *float64 {
-	if !f.Defined() {
-		return nil
-	}
-	return &f.Value
-}
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
