@@ -110,7 +110,7 @@ func Open(o Options) (*Device, error) {
 		d.handle, err = graphs.OpenGo()
 	case o.Backend == CUDA || o.Backend == XLA:
 		if d.handle, err = graphs.OpenXLA(o.Backend == CUDA, plugin); err != nil {
-			err = fmt.Errorf("--backend=%s cannot run: %w", o.Backend, err)
+			err = fmt.Errorf("Options.Backend=%s cannot run: %w", o.Backend, err)
 		}
 	case plugin != "":
 		d.handle, err = graphs.OpenPlugin(plugin)

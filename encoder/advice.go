@@ -49,6 +49,6 @@ func (a *slowAdvice) consider(elapsed time.Duration, done, total int, warn func(
 	}
 	a.once.Do(func() {
 		warn(fmt.Sprintf("at this pace, embedding on the cpu backend takes %v or more; XLA is many times faster: "+
-			"install it with `train --install-backend xla`, then use --backend=xla", expected.Round(10*time.Second)))
+			"install the xla plugin, then use Options.Backend=xla", expected.Round(10*time.Second)))
 	})
 }

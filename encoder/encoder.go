@@ -112,7 +112,7 @@ func (e *Encoder) Close() error { return e.method.close() }
 // Embed returns a pretrained encoder's unit-length vectors, len(texts) x Width, before any reduction.
 func (e *Encoder) Embed(ctx context.Context, texts []string) ([]float32, Stats, error) {
 	if e.name == Builtin {
-		return nil, Stats{}, fmt.Errorf("the builtin encoder has no vectors until it is fitted to a model's data; name a pretrained one, such as --encoder %s", Default)
+		return nil, Stats{}, fmt.Errorf("the builtin encoder has no vectors until it is fitted to a model's data; name a pretrained one, such as Settings.Encoder %s", Default)
 	}
 	return e.encode(ctx, &Reduction{Kind: kindTruncate, Width: e.Width(), Dim: e.Width()}, texts)
 }

@@ -53,7 +53,7 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 	}
 	model, err := sentence.Open(ctx, repo, options.Warn)
 	if errors.Is(err, hub.ErrOffline) {
-		err = fmt.Errorf("%w; run once with a connection, give --encoder a folder that holds the model, or train with --encoder builtin, which needs no download", err)
+		err = fmt.Errorf("%w; run once with a connection, give Settings.Encoder a folder that holds the model, or train with Settings.Encoder builtin, which needs no download", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("encoder: %w", err)

@@ -94,7 +94,7 @@ func (s *store) put(entries []veccache.Entry) {
 	if s.disk != nil {
 		if err := s.disk.Put(entries); err != nil {
 			s.warned.Do(func() {
-				s.warn(fmt.Sprintf("vectors are not being cached (%v); set MECHTRACE_CACHE to another folder, or pass --no-cache", err))
+				s.warn(fmt.Sprintf("vectors are not being cached (%v); set MECHTRACE_CACHE to another folder, or pass Runtime.NoCache", err))
 			})
 		}
 	}

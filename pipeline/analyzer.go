@@ -52,10 +52,10 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	case RankGroup:
 	case RankEvidence:
 		if content.Evidence == nil {
-			return nil, fmt.Errorf("--rank evidence needs a classifier, and this model was trained with --feedback %s; use --rank group", content.Chosen.Feedback)
+			return nil, fmt.Errorf("AnalyzeOptions.Rank evidence needs a classifier, and this model was trained with Settings.Feedback %s; use AnalyzeOptions.Rank group", content.Chosen.Feedback)
 		}
 	default:
-		return nil, fmt.Errorf("--rank is %q; choose evidence or group", options.Rank)
+		return nil, fmt.Errorf("AnalyzeOptions.Rank is %q; choose evidence or group", options.Rank)
 	}
 	a := &Analyzer{model: m, options: options, embedder: embedder{reduction: content.Reduction, dim: content.Params.Dim}}
 	if err := a.openEncoder(ctx, d); err != nil {
@@ -72,7 +72,7 @@ func (a *Analyzer) openEncoder(ctx context.Context, d *Device) error {
 	own, name := a.model.content.Chosen.Encoder, a.options.Encoder
 	if own == "" {
 		if name != "" {
-			return errors.New("this model was trained on given vectors, so it takes --embeddings and no --encoder")
+			return errors.New("this model was trained on given vectors, so it takes Data.Embeddings and no AnalyzeOptions.Encoder")
 		}
 		return nil
 	}
@@ -86,7 +86,7 @@ func (a *Analyzer) openEncoder(ctx context.Context, d *Device) error {
 	if e.Fingerprint() != a.model.content.Fingerprint {
 		e.Close()
 		return fmt.Errorf("encoder %s is not the one that the model was trained with (%s): their fingerprints differ; "+
-			"name a copy of that one with --encoder, or train again", name, own)
+			"name a copy of that one with AnalyzeOptions.Encoder, or train again", name, own)
 	}
 	a.embedder.encoder = e
 	return nil

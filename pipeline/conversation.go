@@ -42,7 +42,7 @@ func checkLabels(c transcript.Conversation, classes int, feedback string) error 
 			return fmt.Errorf("%s, turn %d: class %d is not in the model's codebook, which has classes 0 to %d", describe(c), t+1, turn.Label, classes-1)
 		}
 		if turn.Label < 0 && feedback == FeedbackHuman {
-			return fmt.Errorf("%s, turn %d has no label, and human feedback needs one on every turn; label it, or train with --feedback classifier", describe(c), t+1)
+			return fmt.Errorf("%s, turn %d has no label, and human feedback needs one on every turn; label it, or train with Settings.Feedback classifier", describe(c), t+1)
 		}
 	}
 	return nil

@@ -53,7 +53,7 @@ func newCorpus(outlines []outline, s engine.Structure, memory int64) (*corpus, e
 			for enough < memory || c.cut(outlines, s, enough) == nil {
 				enough *= 2
 			}
-			return nil, fmt.Errorf("--memory is too small for %d turns and their longest conversation; %dMiB is enough", c.turns(), enough>>20)
+			return nil, fmt.Errorf("Runtime.Memory is too small for %d turns and their longest conversation; %dMiB is enough", c.turns(), enough>>20)
 		}
 	}
 	if c.Shards() == 1 {

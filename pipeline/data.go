@@ -41,9 +41,9 @@ func (d Data) validate() error {
 	case len(d.Paths) > 0 && len(d.Conversations) > 0:
 		return errors.New("the data has both paths and conversations; give one or the other")
 	case d.Embeddings != "" && len(d.Paths) == 0:
-		return errors.New("--embeddings goes with the files whose rows it embeds; name them")
+		return errors.New("Data.Embeddings goes with the files whose rows it embeds; name them")
 	case d.Silence != "" && d.Embeddings == "":
-		return errors.New("--silence goes with --embeddings; an encoder embeds silence by itself")
+		return errors.New("Data.Silence goes with Data.Embeddings; an encoder embeds silence by itself")
 	}
 	for _, c := range d.Conversations {
 		if err := checkConversation(c); err != nil {

@@ -114,7 +114,7 @@ func (e embedder) check(c transcript.Conversation) error {
 		return fmt.Errorf("%s comes with vectors, but the model makes its own from the text, with %s; give it the text alone, or train a model on these vectors",
 			describe(c), e.encoder.Name())
 	case e.encoder == nil && c.Vectors == nil:
-		return fmt.Errorf("%s has no vectors, and the model is one for given vectors; add --embeddings, made as they were for training", describe(c))
+		return fmt.Errorf("%s has no vectors, and the model is one for given vectors; add Data.Embeddings, made as they were for training", describe(c))
 	}
 	for t, vector := range c.Vectors {
 		if len(vector) != e.dim {

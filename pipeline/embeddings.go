@@ -8,7 +8,7 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// embeddings are the vectors of --embeddings. With nil, there are none and every method does nothing.
+// embeddings are the vectors of Data.Embeddings. With nil, there are none and every method does nothing.
 type embeddings struct {
 	*npy.File
 	path    string

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/internal/testing/synthetic"
 )
@@ -22,7 +23,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func wantError(t *testing.T, err error, part string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
+	if err == nil || !strings.Contains(flagnames.Reword(err.Error()), part) {
 		t.Errorf("got error %v, want one with %q", err, part)
 	}
 }

@@ -54,23 +54,23 @@ func DefaultSettings() Settings {
 // Validate reports the first setting that is out of range.
 func (s Settings) Validate() error {
 	for _, c := range []struct {
-		flag, value string
-		choices     []string
+		field, value string
+		choices      []string
 	}{
-		{"feedback", s.Feedback, []string{FeedbackClassifier, FeedbackHuman, FeedbackNone}},
-		{"init", s.Init, []string{InitInformed, InitKMeans}},
-		{"keep", s.Keep, []string{KeepBest, KeepLast}},
-		{"classifier-recipe", s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},
+		{"Settings.Feedback", s.Feedback, []string{FeedbackClassifier, FeedbackHuman, FeedbackNone}},
+		{"Settings.Init", s.Init, []string{InitInformed, InitKMeans}},
+		{"Settings.Keep", s.Keep, []string{KeepBest, KeepLast}},
+		{"Settings.ClassifierRecipe", s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},
 	} {
 		if !slices.Contains(c.choices, c.value) {
-			return fmt.Errorf("--%s is %q; choose one of %s", c.flag, c.value, strings.Join(c.choices, ", "))
+			return fmt.Errorf("%s is %q; choose one of %s", c.field, c.value, strings.Join(c.choices, ", "))
 		}
 	}
 	if s.Rounds < 0 {
-		return fmt.Errorf("--rounds is %d; it cannot be negative", s.Rounds)
+		return fmt.Errorf("Settings.Rounds is %d; it cannot be negative", s.Rounds)
 	}
 	if !(s.ClassifierShare > 0 && s.ClassifierShare <= 1) {
-		return fmt.Errorf("--classifier-share is %v; it must be above 0 and at most 1", s.ClassifierShare)
+		return fmt.Errorf("Settings.ClassifierShare is %v; it must be above 0 and at most 1", s.ClassifierShare)
 	}
 	return nil
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// reader makes training's passes over the transcripts. Under --memory each pass reads the files again,
+// reader makes training's passes over the transcripts. Under Runtime.Memory each pass reads the files again,
 // so that no text is held, or written anywhere.
 type reader struct {
 	data  Data
 	files []string
-	kept  map[int]transcript.File // nil under --memory
+	kept  map[int]transcript.File // nil under Runtime.Memory
 	quiet bool                    // the first pass has given the warnings
 }
 

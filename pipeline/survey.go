@@ -161,7 +161,7 @@ func (t *trainer) checkSurvey(s *survey) error {
 	}
 	if _, labelled := totals(s.Outlines); labelled == 0 && (t.Init == InitInformed || t.Feedback == FeedbackClassifier) {
 		return fmt.Errorf("no turn has a label, so there is nothing to learn from; label some turns with classes 0 to %d in a column named \"label\" "+
-			"(or name yours with --label-column or --codebook), or run `analyze` with no --model to use the starter", len(t.codebook.Classes)-1)
+			"(or name yours with Options.LabelColumn or Options.Codebook), or analyze with pipeline.Starter", len(t.codebook.Classes)-1)
 	}
 	return nil
 }

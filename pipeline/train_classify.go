@@ -13,7 +13,7 @@ import (
 )
 
 // classifierTurns bounds the labelled conversations that the classifier sees. It is the same for every
-// --memory and number of ranks, so that they all give the same model.
+// Runtime.Memory and number of ranks, so that they all give the same model.
 const classifierTurns = 200_000
 
 // taught is the classifier, with its feedback for the conversations that taught it, in their order.

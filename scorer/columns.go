@@ -18,18 +18,18 @@ const (
 	columnCount
 )
 
-// columnRoles gives each column's flag and its usual names, the likeliest first. ASAP-SAS's are among them.
+// columnRoles gives each column's option and its usual names, the likeliest first. ASAP-SAS's are among them.
 var columnRoles = [columnCount]struct {
-	flag  string
-	names []string
+	option string
+	names  []string
 }{
-	{"--text-column", []string{"text", "essaytext", "answertext", "responsetext", "studentanswer", "studentresponse", "answer", "response", "explanation"}},
-	{"--score-column", []string{"score", "score1", "humanscore"}},
-	{"--score2-column", []string{"score2", "secondscore"}},
-	{"--item-column", []string{"item", "essayset", "itemid", "questionid", "question"}},
-	{"--id-column", []string{"id", "answerid", "responseid"}},
-	{"--group", nil},
-	{"--subgroup", nil},
+	{"ReadOptions.TextColumn", []string{"text", "essaytext", "answertext", "responsetext", "studentanswer", "studentresponse", "answer", "response", "explanation"}},
+	{"ReadOptions.ScoreColumn", []string{"score", "score1", "humanscore"}},
+	{"ReadOptions.Score2Column", []string{"score2", "secondscore"}},
+	{"ReadOptions.ItemColumn", []string{"item", "essayset", "itemid", "questionid", "question"}},
+	{"ReadOptions.IDColumn", []string{"id", "answerid", "responseid"}},
+	{"ReadOptions.GroupColumn", nil},
+	{"ReadOptions.SubgroupColumn", nil},
 }
 
 func (o ReadOptions) named() [columnCount]string {
@@ -65,14 +65,14 @@ func (o ReadOptions) matchHeader(cells []string) table.Match {
 // findColumns returns each role's column, or -1.
 func (o ReadOptions) findColumns(header []string) (columns [columnCount]int, err error) {
 	for role, name := range o.named() {
-		flag, found := columnRoles[role].flag, o.candidates(header, role)
+		option, found := columnRoles[role].option, o.candidates(header, role)
 		switch {
 		case len(found) == 1:
 			columns[role] = found[0]
 		case len(found) > 1:
 			return columns, fmt.Errorf("%d columns are named %q; rename all but one", len(found), header[found[0]])
 		case role == textColumn || name != "" && name != "none":
-			return columns, fmt.Errorf("it has no column named %q, only %s; name the right one with %s", cmp.Or(name, "text"), table.Quote(header...), flag)
+			return columns, fmt.Errorf("it has no column named %q, only %s; name the right one with %s", cmp.Or(name, "text"), table.Quote(header...), option)
 		default:
 			columns[role] = -1
 		}

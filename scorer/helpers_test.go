@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
-const tinyBERT = "internal/net/testdata/tinybert"
+const tinyBERT = "../internal/nn/trainable/testdata/tinybert"
 
 // madeUp returns answers that all have the same four key words among fillers. The score counts the
 // links "heat rises" and "cold falls", so neither the words nor the length tell anything.
@@ -62,7 +63,7 @@ func must[T any](value T, err error) T {
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
+		if err == nil || !strings.Contains(flagnames.Reword(err.Error()), part) {
 			t.Errorf("got the error %v, want one with %q", err, part)
 		}
 	}

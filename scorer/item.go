@@ -45,7 +45,7 @@ func byItem(answers []Answer) (names []string, indices map[string][]int) {
 func prepareItems(answers []Answer, o Options, folds int) (items []*item, skipped []string, err error) {
 	scored := slices.DeleteFunc(slices.Clone(answers), func(a Answer) bool { return a.Score == nil })
 	if len(scored) == 0 {
-		return nil, nil, errors.New("no answer has a human score; training needs a column named score, or one named by --score-column")
+		return nil, nil, errors.New("no answer has a human score; training needs a column named score, or one named by ReadOptions.ScoreColumn")
 	}
 	if len(scored) < len(answers) {
 		first := slices.IndexFunc(answers, func(a Answer) bool { return a.Score == nil })
@@ -93,9 +93,9 @@ func (it *item) split(folds int, seed uint64) error {
 	case slices.Min(it.scores) == slices.Max(it.scores):
 		return fmt.Errorf("every answer to %s has the score %g, so there is nothing to learn; add answers with other scores", label, it.scores[0])
 	case len(it.answers) < folds:
-		return fmt.Errorf("%s has %d scored answers, fewer than the %d folds; add answers or lower --folds", label, len(it.answers), folds)
+		return fmt.Errorf("%s has %d scored answers, fewer than the %d folds; add answers or lower Settings.Folds", label, len(it.answers), folds)
 	case len(named)+alone < folds:
-		return fmt.Errorf("%s has %d groups, fewer than the %d folds; lower --folds or choose a finer --group", label, len(named)+alone, folds)
+		return fmt.Errorf("%s has %d groups, fewer than the %d folds; lower Settings.Folds or choose a finer ReadOptions.GroupColumn", label, len(named)+alone, folds)
 	case folds > 0:
 		it.foldOf = baseline.Folds(it.scores, groups, folds, metrics.Random(seed, "folds"))
 	}

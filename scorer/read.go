@@ -95,7 +95,7 @@ func (o ReadOptions) read(name string, data []byte) ([]Answer, error) {
 		return nil, err
 	}
 	if len(tables) > 1 && tables[0].Match != table.No {
-		return nil, fmt.Errorf("the sheets %s could each hold the answers; choose one with --sheet", table.Quote(tables[0].Sheet, tables[1].Sheet))
+		return nil, fmt.Errorf("the sheets %s could each hold the answers; choose one with ReadOptions.Sheet", table.Quote(tables[0].Sheet, tables[1].Sheet))
 	}
 	return o.readTable(name, tables[0])
 }
@@ -138,7 +138,7 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 		}
 		for _, role := range []int{itemColumn, groupColumn} {
 			if columns[role] >= 0 && cell(role) == "" && (a.Text != "" || a.Score != nil) {
-				return fmt.Errorf("its %q cell is empty; fill it in, or choose another %s", t.Header[columns[role]], columnRoles[role].flag)
+				return fmt.Errorf("its %q cell is empty; fill it in, or choose another %s", t.Header[columns[role]], columnRoles[role].option)
 			}
 		}
 		answers = append(answers, a)
@@ -148,7 +148,7 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 		return nil, err
 	}
 	if o.Warn != nil && t.Guessed != "" {
-		o.Warn(fmt.Sprintf("%s: read as %s; if letters look wrong, give --encoding", name, t.Guessed))
+		o.Warn(fmt.Sprintf("%s: read as %s; if letters look wrong, give ReadOptions.Encoding", name, t.Guessed))
 	}
 	if o.Warn != nil && t.Mended.Count > 0 {
 		o.Warn(fmt.Sprintf("%s: rows with stray quotes or unquoted separators were kept as text: %d (the first is row %d)", name, t.Mended.Count, t.Mended.First))
@@ -163,7 +163,7 @@ func (o ReadOptions) keepItems(source string, answers []Answer) ([]Answer, error
 	names, _ := byItem(answers)
 	for _, wanted := range o.Items {
 		if !slices.Contains(names, wanted) {
-			return nil, fmt.Errorf("%s: there is no item %q, only %s; correct --item", source, wanted, table.Quote(names...))
+			return nil, fmt.Errorf("%s: there is no item %q, only %s; correct ReadOptions.Items", source, wanted, table.Quote(names...))
 		}
 	}
 	return slices.DeleteFunc(answers, func(a Answer) bool { return len(o.Items) > 0 && !slices.Contains(o.Items, a.Item) }), nil

@@ -103,19 +103,19 @@ func (s Settings) complete() (Settings, error) {
 	problem := ""
 	switch {
 	case s.Kind == RNN && s.Encoder != "":
-		problem = "--encoder is for --kind transformer; an rnn takes --vectors"
+		problem = "Settings.Encoder is for Settings.Kind transformer; an rnn takes Settings.Vectors"
 	case s.Kind == Transformer && (s.Vectors != "" || s.Units != 0):
-		problem = "--vectors and --units are for --kind rnn; a transformer takes --encoder"
+		problem = "Settings.Vectors and Settings.Units are for Settings.Kind rnn; a transformer takes Settings.Encoder"
 	case s.Folds < 2 || s.Folds < 3 && !s.NoTuning:
-		problem = "--folds must be at least 3 (to train, validate and test), or 2 with --no-tuning"
+		problem = "Settings.Folds must be at least 3 (to train, validate and test), or 2 with Settings.NoTuning"
 	case s.Epochs < 1 || s.BatchSize < 1:
-		problem = "--epochs and --batch-size must be at least 1"
+		problem = "Settings.Epochs and Settings.BatchSize must be at least 1"
 	case s.Units < 0 || s.Units > 4096:
-		problem = "--units must be from 1 to 4096"
+		problem = "Settings.Units must be from 1 to 4096"
 	case slices.ContainsFunc(s.Rates, func(rate float64) bool { return !(rate > 0) || math.IsInf(rate, 0) }):
-		problem = "--rate must be above 0"
+		problem = "Settings.Rates must be above 0"
 	case s.NoTuning && len(s.Rates) > 1:
-		problem = "--no-tuning takes one --rate"
+		problem = "Settings.NoTuning takes one Settings.Rates"
 	default:
 		return s, s.Scale.validate()
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	anonymizeCaveat = "--anonymize replaces only the names of those who speak in the same file. It cannot catch nicknames, " +
+	anonymizeCaveat = "Options.Anonymize replaces only the names of those who speak in the same file. It cannot catch nicknames, " +
 		"misspellings, people who are only mentioned, places or other details: read the output before you share it"
 	// sharedName stands for a word that is part of several people's names.
 	sharedName = "[name]"

@@ -153,7 +153,7 @@ func vector(name string, a *npy.Array, i int, dst []float32) ([]float32, error) 
 func (z *npz) oneHot(y, x *npy.Array, t, j int) (codes uint64, err error) {
 	classes := len(z.opt.Codebook.Classes)
 	if want := []int{x.Shape[0], x.Shape[1], classes}; !slices.Equal(y.Shape, want) {
-		return 0, fmt.Errorf("array Y has shape %v, and a codebook of %d classes needs %v; give another --codebook, or --label-column %s",
+		return 0, fmt.Errorf("array Y has shape %v, and a codebook of %d classes needs %v; give another Options.Codebook, or Options.LabelColumn %s",
 			y.Shape, classes, want, NoColumn)
 	}
 	for c := range classes {

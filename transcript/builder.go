@@ -17,9 +17,9 @@ const (
 
 var (
 	errNoSpeakers = errors.New("it names no speakers; add them (for Whisper, run diarization), name their column with " +
-		"--speaker-column, or give --no-speakers to read it all as one person's")
+		"Options.SpeakerColumn, or give Options.NoSpeakers to read it all as one person's")
 	errTooManyTurns = errors.New("a conversation is over the limit of 1,000,000 turns; split it, or name the column " +
-		"that does with --conversation-column")
+		"that does with Options.ConversationColumn")
 )
 
 // A row is the unit that every format is reduced to: a table's row, a cue, a segment or an annotation.
@@ -150,8 +150,8 @@ func (b *builder) append(d *draft, who spelling, text string, r *row) error {
 	speaker := slices.Index(d.members, who.person)
 	if speaker < 0 {
 		if speaker = len(d.members); speaker == maxMembers {
-			return fmt.Errorf("a conversation is over the limit of %d members; check --speaker-column, "+
-				"or name the column that tells conversations apart with --conversation-column", maxMembers)
+			return fmt.Errorf("a conversation is over the limit of %d members; check Options.SpeakerColumn, "+
+				"or name the column that tells conversations apart with Options.ConversationColumn", maxMembers)
 		}
 		d.members, d.Speakers = append(d.members, who.person), append(d.Speakers, who.shown)
 	}

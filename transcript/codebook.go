@@ -55,7 +55,7 @@ func LoadCodebook(nameOrPath string) (*Codebook, error) {
 	}
 	data, err := readSettings(nameOrPath)
 	if err != nil {
-		return nil, fmt.Errorf("codebook %s: %w; --codebook takes russ or a JSON file", nameOrPath, err)
+		return nil, fmt.Errorf("codebook %s: %w; Options.Codebook takes russ or a JSON file", nameOrPath, err)
 	}
 	c, err := ParseCodebook(data)
 	if err != nil {

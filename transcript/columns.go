@@ -22,21 +22,21 @@ type layout struct {
 
 type classColumn struct{ column, class int }
 
-// findLayout chooses the columns. Those that flags name are taken first, so that no guess can claim them.
+// findLayout chooses the columns. Those that options name are taken first, so that no guess can claim them.
 func (b *builder) findLayout(t *table.Table) (*layout, error) {
 	l, o := &layout{Table: t, end: absent, taken: map[int]bool{}}, b.opt
 	conversation := absent
 	var missing error
 	for _, f := range []struct {
-		column      *int
-		flag, given string
+		column        *int
+		option, given string
 	}{
-		{&l.text, textRole.flag(), o.TextColumn}, {&l.speaker, speakerRole.flag(), o.SpeakerColumn},
-		{&l.label, labelRole.flag(), o.LabelColumn}, {&l.start, "--time-column", o.TimeColumn},
-		{&conversation, conversationRole.flag(), o.ConversationColumn},
+		{&l.text, textRole.option(), o.TextColumn}, {&l.speaker, speakerRole.option(), o.SpeakerColumn},
+		{&l.label, labelRole.option(), o.LabelColumn}, {&l.start, "Options.TimeColumn", o.TimeColumn},
+		{&conversation, conversationRole.option(), o.ConversationColumn},
 	} {
 		var err error
-		if *f.column, err = l.given(f.flag, f.given); missing == nil {
+		if *f.column, err = l.given(f.option, f.given); missing == nil {
 			missing = err
 		}
 	}
@@ -56,26 +56,26 @@ func (b *builder) findLayout(t *table.Table) (*layout, error) {
 	return l, nil
 }
 
-// given finds the column that a flag names.
-func (l *layout) given(flag, name string) (int, error) {
+// given finds the column that an option names.
+func (l *layout) given(option, name string) (int, error) {
 	columns := table.Find(l.Header, name)
 	if position, _ := strconv.Atoi(name); len(columns) == 0 && position >= 1 && position <= len(l.Header) {
 		columns = []int{position - 1}
 	}
 	switch {
-	case name == "" || name == NoColumn && flag != textRole.flag():
+	case name == "" || name == NoColumn && option != textRole.option():
 		return absent, nil
 	case len(columns) == 0:
-		return absent, fmt.Errorf("it has no column %q, which %s names; its columns are %s", name, flag, table.Quote(l.Header...))
+		return absent, fmt.Errorf("it has no column %q, which %s names; its columns are %s", name, option, table.Quote(l.Header...))
 	case len(columns) > 1:
-		return absent, fmt.Errorf("columns %d and %d are both %q; give %s the position of one", columns[0]+1, columns[1]+1, name, flag)
+		return absent, fmt.Errorf("columns %d and %d are both %q; give %s the position of one", columns[0]+1, columns[1]+1, name, option)
 	}
 	l.taken[columns[0]] = true
 	return columns[0], nil
 }
 
-// findSpeech settles the text and speaker columns. A flag's error waits until the table is known to be a transcript.
-func (l *layout) findSpeech(o *Options, flagErr error) (err error) {
+// findSpeech settles the text and speaker columns. An option's error waits until the table is known to be a transcript.
+func (l *layout) findSpeech(o *Options, optionErr error) (err error) {
 	texts := l.candidates(textRole, func(column, _ int) bool { return l.holdsWords(column) && !l.holdsTitles(column) })
 	if texts == nil {
 		texts = l.candidates(textRole, func(_, rank int) bool { return rank == 0 })
@@ -85,18 +85,18 @@ func (l *layout) findSpeech(o *Options, flagErr error) (err error) {
 		speakers = l.candidates(speakerRole, func(int, int) bool { return true })
 	}
 	if l.text == absent && texts == nil {
-		cause := fmt.Errorf("it has no text column among %s; name one with --text-column, and give --no-header if that row is not a header",
+		cause := fmt.Errorf("it has no text column among %s; name one with Options.TextColumn, and give Options.NoHeader if that row is not a header",
 			table.Quote(l.Header...))
-		if flagErr != nil {
-			cause = flagErr
+		if optionErr != nil {
+			cause = optionErr
 		}
 		if l.speaker == absent && speakers == nil || !l.holdsSentences() {
 			return notTranscript{cause}
 		}
 		return cause
 	}
-	if flagErr != nil {
-		return flagErr
+	if optionErr != nil {
+		return optionErr
 	}
 	if l.text == absent {
 		if l.text, err = l.only(textRole, texts); err != nil {
@@ -107,7 +107,7 @@ func (l *layout) findSpeech(o *Options, flagErr error) (err error) {
 		l.speaker, err = l.only(speakerRole, speakers)
 	}
 	if err == nil && l.speaker == absent && !o.NoSpeakers {
-		return fmt.Errorf("it has no speaker column among %s; name one with --speaker-column, or give --no-speakers to read it "+
+		return fmt.Errorf("it has no speaker column among %s; name one with Options.SpeakerColumn, or give Options.NoSpeakers to read it "+
 			"all as one person's", table.Quote(l.Header...))
 	}
 	return err
@@ -136,7 +136,7 @@ func (l *layout) only(r *role, columns []int) (int, error) {
 	}
 	if len(columns) > 1 {
 		return absent, fmt.Errorf("both %s (column %d) and %s (column %d) could be the %s column; choose one with %s",
-			table.Quote(l.Header[columns[0]]), columns[0]+1, table.Quote(l.Header[columns[1]]), columns[1]+1, r.name, r.flag())
+			table.Quote(l.Header[columns[0]]), columns[0]+1, table.Quote(l.Header[columns[1]]), columns[1]+1, r.name, r.option())
 	}
 	l.taken[columns[0]] = true
 	return columns[0], nil

@@ -15,35 +15,35 @@ var (
 	repeatedHeader = &concern{"repeat of the header was skipped", "repeats of the header were skipped", ""}
 	noSpeaker      = &concern{"row with no speaker continues the speaker before it", "rows with no speaker continue the speaker before them", ""}
 	noFirstSpeaker = &concern{`row before the first named speaker was given to "` + unknownSpeaker + `"`,
-		`rows before the first named speaker were given to "` + unknownSpeaker + `"`, "--speakers FILE can rename or drop that speaker"}
+		`rows before the first named speaker were given to "` + unknownSpeaker + `"`, "a file of Options.Speakers can rename or drop that speaker"}
 	nearNames = &concern{"pair of speakers has nearly the same name", "pairs of speakers have nearly the same name",
-		"if they are one person, merge them with --speakers FILE"}
+		"if they are one person, merge them with a file of Options.Speakers"}
 	guessedEncoding = &concern{"file is not Unicode, so its encoding was guessed", "files are not Unicode, so their encoding was guessed",
-		"if letters look wrong, give --encoding"}
+		"if letters look wrong, give Options.Encoding"}
 	mendedRow = &concern{"row with a stray quotation mark or delimiter was read as best it could be",
-		"rows with stray quotation marks or delimiters were read as best they could be", "check with analyze --preview"}
+		"rows with stray quotation marks or delimiters were read as best they could be", "check the turns as they were read"}
 	dateAsText = &concern{"text cell is stored as a date", "text cells are stored as dates",
 		"a spreadsheet may have changed what was typed, such as 3/4"}
 	manySheets = &concern{"workbook has several sheets of turns, each read as its own conversation",
-		"workbooks have several sheets of turns, each read as its own conversation", "--sheet reads just one"}
+		"workbooks have several sheets of turns, each read as its own conversation", "Options.Sheet reads just one"}
 	mixedConversations = &concern{"table was split into conversations by a column whose values alternate",
-		"tables were split into conversations by a column whose values alternate", "if that is wrong, give --conversation-column " + NoColumn}
+		"tables were split into conversations by a column whose values alternate", "if that is wrong, give Options.ConversationColumn " + NoColumn}
 	otherLabels = &concern{"table has a label column but not the codebook's, and was read as unlabelled",
-		"tables have a label column but not the codebook's, and were read as unlabelled", "--label-column chooses another"}
+		"tables have a label column but not the codebook's, and were read as unlabelled", "Options.LabelColumn chooses another"}
 	missingClasses = &concern{"table has no column for some classes", "tables have no column for some classes", ""}
-	otherTiers     = &concern{"tier was not taken for speech", "tiers were not taken for speech", "--tiers chooses them"}
+	otherTiers     = &concern{"tier was not taken for speech", "tiers were not taken for speech", "Options.Tiers chooses them"}
 	nobodySpeaks   = &concern{"row in which nobody speaks was skipped", "rows in which nobody speaks were skipped", ""}
 	noMark         = &concern{"row marks no class and is unlabelled", "rows mark no class and are unlabelled", ""}
 	badTime        = &concern{"time could not be read and was left empty", "times could not be read and were left empty", ""}
 	minutesAsHours = &concern{"time like 25:07:00 was read as minutes and seconds that a spreadsheet had taken for hours",
-		"times like 25:07:00 were read as minutes and seconds that a spreadsheet had taken for hours", "--time-format hh:mm reads them as written"}
+		"times like 25:07:00 were read as minutes and seconds that a spreadsheet had taken for hours", "Options.TimeFormat hh:mm reads them as written"}
 	maybeMinutes = &concern{"conversation's times all end in :00 and were read as hours and minutes",
-		"conversations' times all end in :00 and were read as hours and minutes", "if they are minutes and seconds, give --time-format mm:ss"}
+		"conversations' times all end in :00 and were read as hours and minutes", "if they are minutes and seconds, give Options.TimeFormat mm:ss"}
 	rescaledTimes = &concern{"conversation's times do not look like seconds and were converted",
-		"conversations' times do not look like seconds and were converted", "--time-format seconds reads them as written"}
+		"conversations' times do not look like seconds and were converted", "Options.TimeFormat seconds reads them as written"}
 	preamble     = &concern{"line outside the conversation was left out", "lines outside the conversation were left out", ""}
 	doubtfulName = &concern{"line that may begin with a name was read as more of the turn before it",
-		"lines that may begin with a name were read as more of the turn before them", "if it is a name, list it in --speakers FILE"}
+		"lines that may begin with a name were read as more of the turn before them", "if it is a name, list it in a file of Options.Speakers"}
 	passedOver   = &concern{"file that is not a transcript was passed over", "files that are not transcripts were passed over", ""}
 	hiddenFile   = &concern{"hidden or lock file was passed over", "hidden or lock files were passed over", ""}
 	repeatedFile = &concern{"file was given twice and read once", "files were given twice and read once", ""}

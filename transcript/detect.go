@@ -140,7 +140,7 @@ func (b *builder) readTableOrLines(text *charset.Text) error {
 		return b.readLines(text, style)
 	}
 	return notTranscript{errors.New(`it names no speakers; begin each turn with "Name:", give a table a header with speaker ` +
-		"and text columns, or give --no-speakers to read it all as one person's")}
+		"and text columns, or give Options.NoSpeakers to read it all as one person's")}
 }
 
 func isSpeech(line string) bool {

@@ -107,7 +107,7 @@ func (t *tier) isNamed(name string) bool {
 	return name != "" && (strings.EqualFold(t.id, name) || strings.EqualFold(t.job(), name))
 }
 
-// speechTiers takes the tiers of --tiers, or else the independent ones that do not look like coding.
+// speechTiers takes the tiers of Options.Tiers, or else the independent ones that do not look like coding.
 func (b *builder) speechTiers(e *elan) (speech []*tier, err error) {
 	var all, read, others []string
 	bySpeaker := map[string]string{}
@@ -126,7 +126,7 @@ func (b *builder) speechTiers(e *elan) (speech []*tier, err error) {
 			others = append(others, t.id)
 			continue
 		case bySpeaker[key] != "":
-			return nil, fmt.Errorf("tiers %s belong to one participant, and either could be speech; list the speech tiers with --tiers",
+			return nil, fmt.Errorf("tiers %s belong to one participant, and either could be speech; list the speech tiers with Options.Tiers",
 				table.Quote(bySpeaker[key], t.id))
 		default:
 			bySpeaker[key] = t.id
@@ -137,7 +137,7 @@ func (b *builder) speechTiers(e *elan) (speech []*tier, err error) {
 	case len(all) == 0:
 		return nil, errors.New("it has no annotations; transcribe it, or leave the file out")
 	case len(speech) == 0:
-		return nil, fmt.Errorf("none of its tiers was taken for speech; --tiers takes any of %s", table.Quote(all...))
+		return nil, fmt.Errorf("none of its tiers was taken for speech; Options.Tiers takes any of %s", table.Quote(all...))
 	case len(others) > 0:
 		b.findings.add(otherTiers, len(others), at(b.private(table.Quote(others[0]))))
 	}

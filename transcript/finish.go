@@ -12,7 +12,7 @@ func (b *builder) finish() error {
 	b.drafts = slices.DeleteFunc(b.drafts, func(d *draft) bool { return len(d.Turns) == 0 })
 	switch {
 	case len(b.drafts) == 0 && b.people.dropped > 0:
-		return errors.New("--speakers drops everyone who speaks in it; keep someone, or leave the file out")
+		return errors.New("Options.Speakers drops everyone who speaks in it; keep someone, or leave the file out")
 	case len(b.drafts) == 0:
 		return errors.New("it has no turns with any text; check that the export finished, or leave the file out")
 	case !b.named && !b.opt.NoSpeakers:
@@ -37,7 +37,7 @@ func (b *builder) finish() error {
 		}
 	}
 	if b.people.dropped > 0 {
-		b.note("rows dropped by --speakers: %d", b.people.dropped)
+		b.note("rows dropped by Options.Speakers: %d", b.people.dropped)
 	}
 	b.findings.report(func(message string) { b.note("%s", message) })
 	return nil

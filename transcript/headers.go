@@ -55,7 +55,10 @@ func (r *role) rank(header string) int {
 	return slices.IndexFunc(r.ranks, func(headers map[string]bool) bool { return headers[key] })
 }
 
-func (r *role) flag() string { return "--" + r.name + "-column" }
+// option is the field that names the column.
+func (r *role) option() string {
+	return "Options." + strings.ToUpper(r.name[:1]) + r.name[1:] + "Column"
+}
 
 // isHeader judges a row near the top of a table.
 func (o *Options) isHeader(cells []string) table.Match {

@@ -34,7 +34,7 @@ func (b *builder) readJSON(text *charset.Text) error {
 	case len(all.records) == 0 && all.isList:
 		return errors.New("its list of turns is empty; check that the export finished, or leave the file out")
 	case len(all.records) == 0:
-		return notTranscript{errors.New(`its JSON has no objects with a "text"; name the key that holds it with --text-column`)}
+		return notTranscript{errors.New(`its JSON has no objects with a "text"; name the key that holds it with Options.TextColumn`)}
 	}
 	b.note("%s", text.Encoding)
 	return b.readTables([]*table.Table{w.tabulate(all.records, b.name)})

@@ -7,7 +7,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
-// findLabels takes the first of: the flag's column, the codebook's, a column for each class, and the usual headers.
+// findLabels takes the first of: the option's column, the codebook's, a column for each class, and the usual headers.
 // A table with none of them is unlabelled.
 func (b *builder) findLabels(l *layout) (err error) {
 	book := b.opt.Codebook
@@ -33,7 +33,7 @@ func (b *builder) findLabels(l *layout) (err error) {
 	case len(classes) > 1 || len(classes) == 1 && classes[0].class == 0:
 		if others := l.otherMarkColumns(classes); len(others) > 0 || len(classes) == 1 {
 			return fmt.Errorf("it has a column for some classes but none for %s; name the columns after the classes, "+
-				"or give a --codebook whose classes have the columns' names", table.Quote(missing...))
+				"or give a Options.Codebook whose classes have the columns' names", table.Quote(missing...))
 		}
 		l.classes = classes
 		b.findings.add(missingClasses, 1, at(table.Quote(missing...)))

@@ -52,8 +52,8 @@ func (l *labeller) codes(cell string) (uint64, error) {
 		return codes, nil
 	}
 	if codes, ok = l.match(cell); !ok {
-		return 0, fmt.Errorf("the label %s is not in the codebook, whose classes are %s; correct it, give another --codebook, "+
-			"or read without labels with --label-column %s", table.Quote(cell), table.Quote(l.book.Names()...), NoColumn)
+		return 0, fmt.Errorf("the label %s is not in the codebook, whose classes are %s; correct it, give another Options.Codebook, "+
+			"or read without labels with Options.LabelColumn %s", table.Quote(cell), table.Quote(l.book.Names()...), NoColumn)
 	}
 	if len(l.seen) < 4096 {
 		l.seen[strings.Clone(cell)] = codes

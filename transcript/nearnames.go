@@ -8,7 +8,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
-// flagNearNames warns of members who may be one person spelt two ways. Names that --speakers lists are settled.
+// flagNearNames warns of members who may be one person spelt two ways. Names that Options.Speakers lists are settled.
 func (b *builder) flagNearNames(d *draft) {
 	people := &b.people
 	for _, aliases := range people.aliases[len(people.comparable):] {

@@ -141,7 +141,7 @@ func (r *reading) conclude(paths []string) error {
 	if r.errs != nil {
 		if r.good > 0 {
 			last := len(r.errs) - 1
-			r.errs[last] = fmt.Errorf("%w (--skip-bad goes on without bad files)", r.errs[last])
+			r.errs[last] = fmt.Errorf("%w (Options.SkipBad goes on without bad files)", r.errs[last])
 		}
 		return errors.Join(r.errs...)
 	}
@@ -158,9 +158,9 @@ func (r *reading) conclude(paths []string) error {
 	switch {
 	case len(unused) == 0 || r.opt.PartOf != nil:
 	case r.opt.Anonymize:
-		r.opt.warn(fmt.Sprintf("--speakers lists names that no file has (%d of them)", len(unused)))
+		r.opt.warn(fmt.Sprintf("Options.Speakers lists names that no file has (%d of them)", len(unused)))
 	default:
-		r.opt.warn("--speakers lists names that no file has: " + table.Quote(unused...))
+		r.opt.warn("Options.Speakers lists names that no file has: " + table.Quote(unused...))
 	}
 	if r.opt.Anonymize {
 		r.opt.warn(anonymizeCaveat)

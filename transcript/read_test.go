@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 )
 
 const chat = "speaker,text\nA,x\nB,y\n"
@@ -51,7 +53,7 @@ func TestFolder(t *testing.T) {
 			t.Errorf("the warnings lack %q:\n%s", want, warnings)
 		}
 	}
-	if _, err := Read(t.Context(), []string{filepath.Join(dir, "roster.csv")}, Options{}); err == nil || !strings.Contains(err.Error(), "--text-column") {
+	if _, err := Read(t.Context(), []string{filepath.Join(dir, "roster.csv")}, Options{}); err == nil || !strings.Contains(flagnames.Reword(err.Error()), "--text-column") {
 		t.Errorf("a file given by name gave %v", err)
 	}
 }
@@ -83,7 +85,7 @@ func TestBadFiles(t *testing.T) {
 	dir := folder(t, map[string]string{"1.csv": chat, "2.csv": "", "3.xlsx": "PK\x03\x04", "4.vtt": "It rained.", "5.csv": chat, "6.csv": "speaker,bla\nA,it is so cold"})
 	paths := []string{dir, filepath.Join(dir, "7.csv")}
 	files, err := Read(t.Context(), paths, Options{})
-	if files != nil || err == nil || !strings.Contains(err.Error(), "--skip-bad") {
+	if files != nil || err == nil || !strings.Contains(flagnames.Reword(err.Error()), "--skip-bad") {
 		t.Fatalf("got %q, %v", namesOf(files), err)
 	}
 	var bad []string

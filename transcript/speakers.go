@@ -26,7 +26,7 @@ func LoadSpeakers(path string) (Speakers, error) {
 		s, err = ParseSpeakers(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--speakers %s: %w", path, err)
+		return nil, fmt.Errorf("Options.Speakers %s: %w", path, err)
 	}
 	return s, nil
 }
@@ -136,7 +136,7 @@ func newRoster(speakers Speakers) roster {
 	return r
 }
 
-// addNicknames gives people the names that --speakers maps to them but that never head a row: they may be in the text.
+// addNicknames gives people the names that Options.Speakers maps to them but that never head a row: they may be in the text.
 func (r *roster) addNicknames() {
 	for _, from := range slices.Sorted(maps.Keys(r.renames)) {
 		if person, ok := r.byKey[nameKey(r.renames[from])]; ok && !r.used[from] {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 )
 
 func TestColumns(t *testing.T) {
@@ -71,7 +73,7 @@ func TestTimes(t *testing.T) {
 			data += "\nA\tx\t" + cell
 		}
 		var got []string
-		f := mustParse(t, "a.tsv", data, Options{KeepRows: true, TimeFormat: c.format, Warn: func(w string) { warnings += w }})
+		f := mustParse(t, "a.tsv", data, Options{KeepRows: true, TimeFormat: c.format, Warn: func(w string) { warnings += flagnames.Reword(w) }})
 		for _, turn := range f.Conversations[0].Turns {
 			got = append(got, fmt.Sprint(turn.Start))
 		}

@@ -40,7 +40,7 @@ func (l *layout) findTimes(o *Options) {
 	}
 }
 
-// timeFormat is the flag's, or else the one that the header states.
+// timeFormat is the option's, or else the one that the header states.
 func timeFormat(o *Options, header string) string {
 	if o.TimeFormat != "" && o.TimeFormat != "auto" {
 		return o.TimeFormat

@@ -75,7 +75,6 @@ func (e *ColumnError) Error() string { return e.Err.Error() }
 func (e *ColumnError) Unwrap() error { return e.Err }
 
 // Options settles what a file leaves open. The zero value reads most files, without their labels.
-// Messages name each option by its command-line flag.
 type Options struct {
 	Codebook *Codebook // nil: labels are not read
 
@@ -104,7 +103,7 @@ type Options struct {
 // Validate reports an option that no file could satisfy.
 func (o Options) Validate() error {
 	if formats := []string{"auto", inSeconds, inMilliseconds, asMinutes, asHours}; o.TimeFormat != "" && !slices.Contains(formats, o.TimeFormat) {
-		return fmt.Errorf("--time-format %q is not known; use one of %s", o.TimeFormat, strings.Join(formats, ", "))
+		return fmt.Errorf("Options.TimeFormat %q is not known; use one of %s", o.TimeFormat, strings.Join(formats, ", "))
 	}
 	if o.Codebook != nil {
 		if err := o.Codebook.Validate(); err != nil {

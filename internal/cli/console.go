@@ -10,6 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
 
@@ -38,7 +39,7 @@ func (c *Console) Info(format string, args ...any) {
 	if c.bar != nil {
 		c.bar.Clear()
 	}
-	fmt.Fprintln(c.err, words.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.err, words.Printable(flagnames.Reword(fmt.Sprintf(format, args...))))
 }
 
 // Warn prints a warning.

@@ -81,7 +81,7 @@ func OpenPlugin(path string) (Handle, error) {
 	}
 	client, err := clientFor(path)
 	if err != nil {
-		return Handle{}, fmt.Errorf("plugin %s: %w; name another with --plugin, or run `train --install-backend` again", path, err)
+		return Handle{}, fmt.Errorf("plugin %s: %w; name another with Options.Plugin, or install the plugin again", path, err)
 	}
 	return Handle{Backend{Plugin: path, CUDA: cuda, GPUGeometry: cuda || geometry == "gpu", client: client}}, nil
 }
@@ -94,7 +94,7 @@ func OpenXLA(cuda bool, named string) (Handle, error) {
 	case !builtWithXLA:
 		return Handle{}, errNoXLA
 	case named != "" && isCUDAPlugin(named) != cuda:
-		return Handle{}, fmt.Errorf("plugin %s is for --backend=%s", named, backendName(!cuda))
+		return Handle{}, fmt.Errorf("plugin %s is for Options.Backend=%s", named, backendName(!cuda))
 	case named != "":
 		return OpenPlugin(named)
 	}
@@ -107,7 +107,7 @@ func OpenXLA(cuda bool, named string) (Handle, error) {
 		first = cmp.Or(first, err)
 	}
 	return Handle{}, cmp.Or(first,
-		fmt.Errorf("no XLA plugin is installed; run `train --install-backend %s`, or name one with --plugin", backendName(cuda)))
+		fmt.Errorf("no XLA plugin is installed; install the %s plugin, or name one with Options.Plugin", backendName(cuda)))
 }
 
 // Expected reports whether a user would expect a backend to work here: CUDA if there is a card, XLA if there is a plugin.
@@ -126,6 +126,6 @@ func backendName(cuda bool) string {
 }
 
 var (
-	errNoGPU = errors.New("no NVIDIA GPU or driver was found on this machine; use --backend=xla or --backend=cpu")
-	errNoXLA = errors.New("this program was built without XLA; build it with cgo and without -tags noxla, or use --backend=cpu")
+	errNoGPU = errors.New("no NVIDIA GPU or driver was found on this machine; use Options.Backend=xla or Options.Backend=cpu")
+	errNoXLA = errors.New("this program was built without XLA; build it with cgo and without -tags noxla, or use Options.Backend=cpu")
 )

@@ -41,7 +41,7 @@ func Explain(err error) error {
 	text := strings.ToLower(err.Error())
 	for _, sign := range []string{"resource_exhausted", "out of memory", "out_of_memory", "(code=8)"} {
 		if strings.Contains(text, sign) {
-			return fmt.Errorf("%w: set a smaller --memory, free the card of other programs, or use another --backend", ErrOutOfMemory)
+			return fmt.Errorf("%w: set a smaller Runtime.Memory, free the card of other programs, or use another Options.Backend", ErrOutOfMemory)
 		}
 	}
 	return oneLine{err}

@@ -42,7 +42,7 @@ func Install(cuda bool) (kept bool, err error) {
 
 func wheelsForDriver() (string, error) {
 	if !hasGPU() {
-		return "", errors.New("no NVIDIA GPU or driver was found on this machine; for the CPU, use --install-backend xla")
+		return "", errors.New("no NVIDIA GPU or driver was found on this machine; for the CPU, install the xla plugin")
 	}
 	d, err := askDriver()
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -78,7 +79,7 @@ func (s *Server) overview(w http.ResponseWriter, r *request) error {
 		if d == nil {
 			pending++
 		} else {
-			row.Problem = d.problem.Error()
+			row.Problem = flagnames.Reword(d.problem.Error())
 		}
 		overview.Conversations = append(overview.Conversations, row)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/internal/example"
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -40,7 +41,7 @@ func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error
 		SpeakerColumn: field("speaker_column"), TextColumn: field("text_column"), LabelColumn: field("label_column"),
 		ConversationColumn: field("conversation_column"), TimeColumn: field("time_column"),
 		Sheet: field("sheet"), Encoding: field("encoding"), TimeFormat: field("time_format"),
-		Warn: func(message string) { how.Warnings = append(how.Warnings, message) },
+		Warn: func(message string) { how.Warnings = append(how.Warnings, flagnames.Reword(message)) },
 	}
 	if tiers := field("tiers"); tiers != "" {
 		options.Tiers = strings.Split(tiers, ",")
@@ -58,6 +59,7 @@ func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error
 		how.File = "A file with its names replaced"
 	}
 	for _, note := range file.Notes {
+		note = flagnames.Reword(note)
 		// A note that is also a warning differs from it only in how it gives the place.
 		gist, _, _ := strings.Cut(note, " (")
 		if !slices.ContainsFunc(how.Warnings, func(warning string) bool { return strings.Contains(warning, gist) }) {

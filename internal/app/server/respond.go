@@ -12,6 +12,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/app/server/guard"
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -46,7 +47,7 @@ type errorBody struct {
 
 // fail answers with an error. Its words go to the caller alone, never to the log: they may quote a transcript.
 func (s *Server) fail(w http.ResponseWriter, err error) {
-	status, body := http.StatusInternalServerError, errorBody{Error: err.Error()}
+	status, body := http.StatusInternalServerError, errorBody{Error: flagnames.Reword(err.Error())}
 	if table, ok := errors.AsType[*transcript.ColumnError](err); ok {
 		body.Columns = table.Header
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/results/scoreout"
 	"github.com/mechtrace/mechtrace/scorer"
 )
@@ -149,7 +150,7 @@ func (r *request) answers() (answers []scorer.Answer, warnings []string, err err
 	warnings = []string{}
 	if r.name != "" {
 		options := scorer.ReadOptions{TextColumn: r.fields.Get("text_column"), MostAnswers: mostAnswers,
-			Warn: func(message string) { warnings = append(warnings, message) }}
+			Warn: func(message string) { warnings = append(warnings, flagnames.Reword(message)) }}
 		if item != "" {
 			options.Items = []string{item}
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -87,7 +88,7 @@ func (t *trainer) start(work func(context.Context) (model int64, err error), rep
 			case errors.Is(err, context.Canceled):
 				j.State = cancelled
 			default:
-				j.State, j.Error = failed, err.Error()
+				j.State, j.Error = failed, flagnames.Reword(err.Error())
 			}
 			report(j.State)
 		})
@@ -156,7 +157,9 @@ func (s *Server) retrain(ctx context.Context, old *runner, withExamples, useHeld
 	}
 	options.Encoder = cmp.Or(s.encoders[options.Encoder], options.Encoder)
 	options.CacheDir = s.store.VectorDir()
-	options.Warn = func(message string) { s.trainer.update(func(j *job) { j.Warnings = append(j.Warnings, message) }) }
+	options.Warn = func(message string) {
+		s.trainer.update(func(j *job) { j.Warnings = append(j.Warnings, flagnames.Reword(message)) })
+	}
 	options.Progress = func(stage string, done, total int) {
 		s.trainer.update(func(j *job) { j.Stage, j.Done, j.Total = stage, done, total })
 	}

@@ -35,7 +35,7 @@ func (a *app) train(body string) int64 {
 // The questions codebook is one that the starter knows nothing of, and that is easy to learn.
 var questions = &transcript.Codebook{Classes: []transcript.Class{{Name: "Tells", Codes: []string{"0"}}, {Name: "Asks", Codes: []string{"1"}}}}
 
-func asks(text string, _ int) string { return fmt.Sprint(bit(strings.Contains(text, "?"))) }
+func asks(text string, _ int) string { return fmt.Sprint(min(strings.Count(text, "?"), 1)) }
 
 func TestLotsNeverChange(t *testing.T) {
 	if got := lotOf("  Because it   HEATS up", 3); got != 0x1932c90f8eed5129 || got != lotOf("because it heats up", 9) {

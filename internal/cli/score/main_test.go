@@ -15,7 +15,7 @@ func TestMain(m *testing.M) {
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
-		encoder, err := filepath.Abs("../../../scorer/internal/net/testdata/tinybert")
+		encoder, err := filepath.Abs("../../../internal/nn/trainable/testdata/tinybert")
 		env.Setenv("BERT", encoder)
 		env.Setenv("HF_HUB_OFFLINE", "1")
 		return err

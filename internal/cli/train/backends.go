@@ -9,6 +9,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -18,7 +19,7 @@ func listBackends(console *cli.Console, options device.Options) error {
 	for _, s := range device.Survey(options) {
 		switch {
 		case s.Problem != nil:
-			fmt.Fprintf(table, "%s\tunavailable\t%v\n", s.Backend, s.Problem)
+			fmt.Fprintf(table, "%s\tunavailable\t%s\n", s.Backend, flagnames.Reword(s.Problem.Error()))
 		case s.Plugin != "":
 			fmt.Fprintf(table, "%s\tworks\twith %s\n", s.Backend, s.Plugin)
 		default:

@@ -53,7 +53,7 @@ var marks = []struct {
 // Check reports whether name is an encoding that Detect takes.
 func Check(name string) error {
 	if _, err := htmlindex.Get(name); err != nil && name != "" {
-		return fmt.Errorf("--encoding %q is not known; try utf-8, utf-16, windows-1252, macintosh, shift_jis or gbk", name)
+		return fmt.Errorf("Options.Encoding %q is not known; try utf-8, utf-16, windows-1252, macintosh, shift_jis or gbk", name)
 	}
 	return nil
 }
@@ -122,13 +122,13 @@ func (t *Text) byContent(wantUTF8 bool) (*Text, error) {
 	t.Guessed = true
 	switch line := 1 + bytes.Count(data[:valid], []byte{'\n'}); {
 	case wantUTF8:
-		return nil, fmt.Errorf("line %d is not UTF-8; leave out --encoding or name the right one", line)
+		return nil, fmt.Errorf("line %d is not UTF-8; leave out Options.Encoding or name the right one", line)
 	case multibyte >= invalid:
 		t.Encoding, t.decoder = "UTF-8 mixed with Windows-1252", func() transform.Transformer { return mixedDecoder{} }
 		return t, nil
 	case invalid > 8 && invalid > letters/2:
 		return nil, fmt.Errorf("line %d is neither UTF-8 nor Western European text; save the file as UTF-8, "+
-			"or name its encoding with --encoding (such as windows-1251, shift_jis or gbk)", line)
+			"or name its encoding with Options.Encoding (such as windows-1251, shift_jis or gbk)", line)
 	}
 	return t.using("Windows-1252", charmap.Windows1252), nil
 }

@@ -58,8 +58,8 @@ const (
 type Options struct {
 	Header   func(cells []string) Match // judges the rows near the top
 	NoHeader bool                       // every row is data, and the columns are named "1", "2", ...
-	Sheet    string                     // --sheet: the only sheet to read
-	Encoding string                     // --encoding
+	Sheet    string                     // Options.Sheet: the only sheet to read
+	Encoding string                     // Options.Encoding
 }
 
 // Row is a row that is not wholly empty.

@@ -71,7 +71,7 @@ func OpenWorkbook(archive *unzip.Archive, opt Options) ([]*Table, error) {
 	}
 	if len(tables) == 0 {
 		if opt.Sheet != "" {
-			return nil, fmt.Errorf("it has no sheet %q with anything in it; --sheet takes one of %s", opt.Sheet, Quote(names...))
+			return nil, fmt.Errorf("it has no sheet %q with anything in it; Options.Sheet takes one of %s", opt.Sheet, Quote(names...))
 		}
 		return nil, ErrEmpty
 	}

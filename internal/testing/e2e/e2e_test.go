@@ -27,7 +27,7 @@ var bin string
 func TestMain(m *testing.M) {
 	var err error
 	if bin, err = os.MkdirTemp("", "mechtrace-e2e-"); err == nil {
-		err = build("-o", bin, "../../cmd/train", "../../cmd/analyze")
+		err = build("-o", bin, "../../../cmd/train", "../../../cmd/analyze")
 	}
 	code := 1
 	if err != nil {

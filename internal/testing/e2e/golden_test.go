@@ -17,7 +17,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
-const goldenFolder = "../../engine/enginetest/testdata"
+const goldenFolder = "../../../engine/enginetest/testdata"
 
 type golden struct {
 	Train     string

@@ -27,7 +27,7 @@ func TestMPI(t *testing.T) {
 	}
 	t.Setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
 	program := filepath.Join(bin, "train-mpi")
-	check(t, build("-tags", "mpi", "-o", program, "../../cmd/train"))
+	check(t, build("-tags", "mpi", "-o", program, "../../../cmd/train"))
 	onRanks := func(ranks int, args ...string) *exec.Cmd {
 		return exec.Command("mpiexec", slices.Concat([]string{"-n", strconv.Itoa(ranks), program}, args)...)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/flagnames"
 )
 
 var format = bundle.Format{Kind: "checkpoint", Version: 1}
@@ -36,7 +37,7 @@ func Open(root string, rank int) (*Folder, error) {
 	f.lock = flock.New(f.Path("lock"))
 	// Some cluster file systems have no locks, and there the run goes on without one.
 	if locked, err := f.lock.TryLock(); err == nil && !locked {
-		return nil, fmt.Errorf("checkpoint %s is in use by another run; wait for that to end, or name another --checkpoint", root)
+		return nil, fmt.Errorf("checkpoint %s is in use by another run; wait for that to end, or name another TrainOptions.Checkpoint", root)
 	}
 	atomicfile.RemoveLeftovers(f.path)
 	return f, nil
@@ -73,11 +74,11 @@ func (f *Folder) Claim(facts map[string]string) error {
 	var differences []string
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
 		if facts[name] != saved[name] {
-			differences = append(differences, fmt.Sprintf("%s was %s and is now %s", name, saved[name], facts[name]))
+			differences = append(differences, fmt.Sprintf("%s was %s and is now %s", flagnames.Field(name), saved[name], facts[name]))
 		}
 	}
 	if differences != nil {
-		return fmt.Errorf("checkpoint %s is from another run: %s; repeat the first command, or name a new --checkpoint folder",
+		return fmt.Errorf("checkpoint %s is from another run: %s; repeat the first command, or name a new TrainOptions.Checkpoint folder",
 			f.root, strings.Join(differences, ", "))
 	}
 	return nil
