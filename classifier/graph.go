@@ -16,6 +16,7 @@ type node = *graph.Node
 type batchNodes struct {
 	x, xT  node // N x D and D x N
 	target node // C x N: a row's weight at its label, else 0
+	noise  node // a row of n for each seed
 }
 
 // forwardNodes is a forward pass of R runs.
@@ -59,7 +60,8 @@ func (p *problem) forwardGraph(theta, raw, noise node, b batchNodes) forwardNode
 	return f
 }
 
-// gradientGraph returns the loss's gradient, R x (n+1). It is derived by hand, as in objective.
+// gradientGraph returns the loss's gradient, R x (n+1). It is derived by hand, as in objective: with
+// GoMLX's gradient, a step of the published grid takes 12% longer on a CPU.
 func (p *problem) gradientGraph(theta, raw, noise node, b batchNodes, f forwardNodes) node {
 	runs, rows := theta.Shape().Dim(0), b.x.Shape().Dim(0)
 	zeros := graph.ZerosLike(f.hidden)
@@ -119,19 +121,19 @@ func (p *problem) splitParams(params node) (theta, raw node) {
 
 // inGroups applies do to groups of runs, one after another within the graph, and joins the
 // results. The first axis of each of perRun and of results is the run. do is given its group's
-// part of perRun, with shared after it, and its outputs replace that group's part of results.
-func inGroups(size int, perRun, shared, results []node, do func(inputs []node) []node) []node {
+// part of perRun, and its outputs replace that group's part of results.
+func inGroups(size int, perRun []node, b batchNodes, results []node, do func(perRun []node, b batchNodes) []node) []node {
 	g, runs := perRun[0].Graph(), perRun[0].Shape().Dim(0)
 	if size == runs {
-		return do(append(perRun, shared...))
+		return do(perRun, b)
 	}
-	return graphs.Loop(graph.Const(g, int32(runs/size)), append(perRun, shared...), results, func(group node, fixed, results []node) []node {
+	return graphs.Loop(graph.Const(g, int32(runs/size)), append(perRun, b.x, b.xT, b.target, b.noise), results, func(group node, fixed, results []node) []node {
 		corner := func(of node) []node { return []node{graph.MulScalar(group, size), graph.ZerosLike(group)}[:of.Rank()] }
-		inputs := slices.Clone(fixed)
-		for i, all := range inputs[:len(perRun)] {
+		inputs, shared := slices.Clone(fixed[:len(perRun)]), fixed[len(perRun):]
+		for i, all := range inputs {
 			inputs[i] = graph.DynamicSlice(all, corner(all), append([]int{size}, all.Shape().Dimensions[1:]...))
 		}
-		next := do(inputs)
+		next := do(inputs, batchNodes{x: shared[0], xT: shared[1], target: shared[2], noise: shared[3]})
 		for i, result := range next {
 			next[i] = graph.DynamicUpdateSlice(results[i], result, corner(result))
 		}

@@ -58,8 +58,9 @@ func (t *xlaTrainer) stepGraph(in []node) []node {
 	}
 	perRun := []node{params, velocity, t.constant(g, rates), t.seedOfRun(g)}
 	results := []node{params, velocity, t.constant(g, make([]float64, t.runs()))}
-	return inGroups(t.groupSize(x), perRun, t.sharedInputs(noise, x, target), results, func(in []node) []node {
-		return t.sgdGraph(in[0], in[1], in[2], graph.Gather(in[4], in[3]), batchNodes{in[5], in[6], in[7]})
+	return inGroups(t.groupSize(x), perRun, t.batchNodes(noise, x, target), results, func(group []node, b batchNodes) []node {
+		params, velocity, rates, seeds := group[0], group[1], group[2], group[3]
+		return t.sgdGraph(params, velocity, rates, graph.Gather(b.noise, seeds), b)
 	})
 }
 
@@ -68,9 +69,10 @@ func (t *xlaTrainer) lossGraph(in []node) []node {
 	params, noise, x, target := in[0], in[1], in[2], in[3]
 	g := params.Graph()
 	zeros := t.constant(g, make([]float64, t.runs()))
-	return inGroups(t.groupSize(x), []node{params, t.seedOfRun(g)}, t.sharedInputs(noise, x, target), []node{zeros, zeros}, func(in []node) []node {
-		theta, raw := t.splitParams(in[0])
-		f := t.forwardGraph(theta, raw, graph.Gather(in[2], in[1]), batchNodes{in[3], in[4], in[5]})
+	return inGroups(t.groupSize(x), []node{params, t.seedOfRun(g)}, t.batchNodes(noise, x, target), []node{zeros, zeros}, func(group []node, b batchNodes) []node {
+		params, seeds := group[0], group[1]
+		theta, raw := t.splitParams(params)
+		f := t.forwardGraph(theta, raw, graph.Gather(b.noise, seeds), b)
 		return []node{f.dataLoss, f.klLoss}
 	})
 }
@@ -79,10 +81,9 @@ func (t *xlaTrainer) constant(g *graph.Graph, values []float64) node {
 	return graph.ConvertDType(graph.Const(g, values), t.dtype)
 }
 
-// sharedInputs returns the noise, and then the fields of batchNodes.
-func (t *xlaTrainer) sharedInputs(noise, x, target node) []node {
+func (t *xlaTrainer) batchNodes(noise, x, target node) batchNodes {
 	x = graph.ConvertDType(x, t.dtype)
-	return []node{graph.ConvertDType(noise, t.dtype), x, graph.Transpose(x, 0, 1), target}
+	return batchNodes{x: x, xT: graph.Transpose(x, 0, 1), target: target, noise: graph.ConvertDType(noise, t.dtype)}
 }
 
 func (t *xlaTrainer) seedOfRun(g *graph.Graph) node {
