@@ -26,10 +26,16 @@ Result = dict[str, Any]
 
 def output_of(*command: str | Path | int) -> str:
     done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, timeout=DEADLINE - time.monotonic(), check=False
+        list(map(str, command)),
+        capture_output=True,
+        text=True,
+        timeout=DEADLINE - time.monotonic(),
+        check=False,
     )
     if done.returncode:
-        raise RuntimeError(f"{command[0]} exited with {done.returncode}: {done.stdout[-3000:]}{done.stderr[-3000:]}")
+        raise RuntimeError(
+            f"{command[0]} exited with {done.returncode}: {done.stdout[-3000:]}{done.stderr[-3000:]}"
+        )
     return done.stdout
 
 
@@ -45,7 +51,9 @@ def machine(backend: str, _: Path) -> Result:
 
 def conformance(backend: str, _: Path) -> Result:
     os.environ["MECHTRACE_TEST_CUDA" if backend == "cuda" else "MECHTRACE_TEST_ALL"] = "1"
-    lines = output_of(KIT / "bin/conformance", "-test.v", "-test.run", "Conformance|ARound|NoArray").splitlines()
+    lines = output_of(
+        KIT / "bin/conformance", "-test.v", "-test.run", "Conformance|ARound|NoArray"
+    ).splitlines()
     passes = sum("--- PASS" in line for line in lines)
     return {"tests": passes, "passed": passes > 0}
 
@@ -59,7 +67,9 @@ def fit(turns: int, backend: str, folder: Path) -> Result:
     output_of(sys.executable, KIT / "engine_corpus.py", folder, turns, 4, 700)
     ours = json.loads(output_of(KIT / "bin/engine", "-backend", backend, "-again", folder))
     peer = json.loads(output_of(sys.executable, KIT / "jax_fit.py", folder))
-    same_work = abs(ours["elbo"] / peer["elbo"] - 1) <= 1e-5 and (peer["platform"] == "gpu") == (backend == "cuda")
+    same_work = abs(ours["elbo"] / peer["elbo"] - 1) <= 1e-5 and (peer["platform"] == "gpu") == (
+        backend == "cuda"
+    )
     return {
         "turns": turns,
         "mechtrace": ours,
@@ -73,7 +83,9 @@ def fit(turns: int, backend: str, folder: Path) -> Result:
 def encoder(backend: str, folder: Path) -> Result:
     ours = json.loads(output_of(KIT / "bin/gpu", backend, "embed", folder))
     files = folder / "minilm", folder / "texts.json", folder / "peer.npy"
-    peer = json.loads(output_of(sys.executable, KIT / "encoder_peer.py", *files, backend, os.cpu_count() or 1))
+    peer = json.loads(
+        output_of(sys.executable, KIT / "encoder_peer.py", *files, backend, os.cpu_count() or 1)
+    )
     cosine = float(np.load(files[2], mmap_mode="r")[0] @ ours.pop("first_vector"))
     return {
         "mechtrace": ours,
@@ -87,7 +99,9 @@ def encoder(backend: str, folder: Path) -> Result:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("backend", nargs="?", choices=("cuda", "xla"), default="cuda", help="xla checks the CPU plugin")
+    parser.add_argument(
+        "backend", nargs="?", choices=("cuda", "xla"), default="cuda", help="xla checks the CPU plugin"
+    )
     parser.add_argument("--out", type=Path, default=Path("gpu-check.json"))
     options = parser.parse_args()
     steps: dict[str, Callable[[str, Path], Result]] = {

@@ -45,7 +45,9 @@ def log_normaliser(start: Array, weights: Array) -> Array:
 
 def smooth(start: Array, weights: Array, live: Array) -> tuple[Array, Array]:
     stay = jnp.where(jnp.eye(2, dtype=bool), 0.0, IMPOSSIBLE)
-    return jax.value_and_grad(lambda w: log_normaliser(start, jnp.where(live[..., None, None], w, stay)))(weights)
+    return jax.value_and_grad(lambda w: log_normaliser(start, jnp.where(live[..., None, None], w, stay)))(
+        weights
+    )
 
 
 def log_tables(logits: tuple[Array, Array], classes: int) -> tuple[Array, Array]:
@@ -72,21 +74,29 @@ def log_density(weight: Array, total: Array, square: Array) -> tuple[Array, Arra
 
 def ascend(logits: Any, counts: Any, steps: Array) -> Any:
     def objective(x: Any) -> Array:
-        return sum((n * log).sum() / n.sum() for n, log in zip(counts, log_tables(x, len(counts[0])), strict=True))
+        return sum(
+            (n * log).sum() / n.sum() for n, log in zip(counts, log_tables(x, len(counts[0])), strict=True)
+        )
 
     def step(i: Array, state: Any) -> Any:
         x, gradient = state[0], jax.grad(objective)(state[0])
         mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, state[1], gradient)
         square = jax.tree.map(lambda s, g: 0.999 * s + 0.001 * g * g, state[2], gradient)
         rate, fair = (i <= steps) * 0.01 / (1 - 0.9**i), 1 - 0.999**i
-        return jax.tree.map(lambda a, m, s: a + rate * m / (jnp.sqrt(s / fair) + 1e-8), x, mean, square), mean, square
+        return (
+            jax.tree.map(lambda a, m, s: a + rate * m / (jnp.sqrt(s / fair) + 1e-8), x, mean, square),
+            mean,
+            square,
+        )
 
     zeros = jax.tree.map(jnp.zeros_like, logits)
     return jax.lax.fori_loop(1, 51, step, (logits, zeros, zeros))[0]
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def one_round(members: int, classes: int, c: Corpus, totals: Any, state: Any, steps: Array) -> tuple[Any, Array]:
+def one_round(
+    members: int, classes: int, c: Corpus, totals: Any, state: Any, steps: Array
+) -> tuple[Any, Array]:
     logits, reasoning, group = state
     base, other = log_density(*jax.tree.map(jnp.subtract, totals, reasoning)), log_density(*reasoning)
     constant, linear, square = jax.tree.map(jnp.subtract, other, base)
@@ -98,13 +108,22 @@ def one_round(members: int, classes: int, c: Corpus, totals: Any, state: Any, st
     move = jnp.where(spoke, c.feedback, 0) * 4 + spoke * 2 + speaks
     blocks = log_f.reshape(classes, 2, 2, 2, 2, 2).transpose(0, 2, 4, 1, 3, 5).reshape(-1, 2, 2, 2)[move]
     lift, second = blocks[..., 1, :, :] - blocks[..., 0, :, :], jnp.array([0.0, 1.0])
-    weights = blocks[..., 0, :, :] + group[..., None, None] * lift + (speaks * evidence)[..., None, None] * second
+    weights = (
+        blocks[..., 0, :, :] + group[..., None, None] * lift + (speaks * evidence)[..., None, None] * second
+    )
     start = jnp.where(spoke[..., :1], -np.log(2), IMPOSSIBLE * second)
     bound, pairs = smooth(start, weights, c.live)
 
     odds = (pairs * lift).sum((0, -2, -1))
-    group_bound, group_pairs = smooth(jnp.full(2, -np.log(2)), log_g[c.feedback] + odds[..., None, None] * second, c.live)
-    elbo = bound + group_bound - (group * odds).sum() + sum((a * b).sum() for a, b in zip(base, totals, strict=True))
+    group_bound, group_pairs = smooth(
+        jnp.full(2, -np.log(2)), log_g[c.feedback] + odds[..., None, None] * second, c.live
+    )
+    elbo = (
+        bound
+        + group_bound
+        - (group * odds).sum()
+        + sum((a * b).sum() for a, b in zip(base, totals, strict=True))
+    )
     group = group_pairs[..., 1].sum(-1)
 
     shares = jnp.stack([1 - group, group], -1)[..., None, None] * pairs[..., None, :, :]
@@ -122,7 +141,9 @@ def fit(index: dict[str, Any], vectors: Array, speakers: Array, labels: Array) -
     rows = np.where(live, firsts[:, None] + turn, np.arange(live.size).reshape(live.shape) % len(vectors))
     z, later = jnp.asarray(vectors), np.ones(len(vectors))
     z, later[firsts] = z - z.mean(0), 0
-    corpus = jax.device_put(Corpus(z, rows, live, speakers[rows], speakers[rows - 1], labels[rows - 1].astype(np.int32)))
+    corpus = jax.device_put(
+        Corpus(z, rows, live, speakers[rows], speakers[rows - 1], labels[rows - 1].astype(np.int32))
+    )
     totals, labelled = jax.jit(moments)(z, later), jax.jit(moments)(z, later * (labels > 0))
     state = ((jnp.zeros((2, 2)), jnp.zeros((2, 4, 4))), labelled, jnp.asarray(np.full(live.shape, 0.5)))
     for i in range(ROUNDS + 1):
@@ -134,7 +155,11 @@ def fit(index: dict[str, Any], vectors: Array, speakers: Array, labels: Array) -
 def main(folder: Path) -> None:
     index = json.loads((folder / "index.json").read_text())
     vectors = np.fromfile(folder / "vectors.bin", np.float32).reshape(-1, index["dim"])
-    data = vectors, np.fromfile(folder / "speakers.bin", np.int32), np.fromfile(folder / "labels.bin", np.int8)
+    data = (
+        vectors,
+        np.fromfile(folder / "speakers.bin", np.int32),
+        np.fromfile(folder / "labels.bin", np.int8),
+    )
     result = {"platform": jax.devices()[0].platform}  # which opens the card before any clock starts
     for name in ("seconds", "compiled_seconds"):
         start = time.perf_counter()

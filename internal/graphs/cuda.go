@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 )
 
 func hasGPU() bool {
@@ -21,10 +22,10 @@ func exists(path string) bool {
 }
 
 // localRank is this process's number among those of its job on this machine.
-var localRank int
+var localRank atomic.Int32
 
 // TakeGPU chooses this process's card by its rank among the processes of its machine. Call it before opening CUDA.
-func TakeGPU(rank int) { localRank = rank }
+func TakeGPU(rank int) { localRank.Store(int32(rank)) }
 
 // A driver is what NVIDIA's driver says of itself.
 type driver struct {

@@ -37,7 +37,7 @@ func newCUDAClient(plugin string) (backends.Backend, error) {
 	for _, library := range kit.libraries {
 		preload(library)
 	}
-	client, err := load(plugin+fullPrecision, d.clientOptions(localRank))
+	client, err := load(plugin+fullPrecision, d.clientOptions(int(localRank.Load())))
 	if err != nil {
 		return nil, err
 	}
