@@ -36,6 +36,8 @@ type Analyzer struct {
 	options  AnalyzeOptions
 	engine   engine.Engine
 	embedder embedder
+
+	spaceFactor int64
 }
 
 // NewAnalyzer readies a model on a device. It downloads the model's encoder if that is not on this machine.
@@ -57,7 +59,7 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	default:
 		return nil, fmt.Errorf("AnalyzeOptions.Rank is %q; choose evidence or group", options.Rank)
 	}
-	a := &Analyzer{model: m, options: options, embedder: embedder{reduction: content.Reduction, dim: content.Params.Dim}}
+	a := &Analyzer{model: m, options: options, spaceFactor: spaceFactor(d), embedder: embedder{reduction: content.Reduction, dim: content.Params.Dim}}
 	if err := a.openEncoder(ctx, d); err != nil {
 		return nil, err
 	}
@@ -131,7 +133,7 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 	data.Read = a.options.forReading(data.Read)
 	budget := int64(batchBytes)
 	if a.options.Memory > 0 {
-		budget = min(budget, a.options.Memory/2) // the results take the other half
+		budget = min(budget, a.options.Memory/2/a.spaceFactor) // the results take the other half
 	}
 	var batch []transcript.Conversation
 	var used int64

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/pipeline/internal/vectorfile"
 )
 
@@ -13,6 +14,7 @@ import (
 // A few bytes for each turn stay in memory; the vectors are there too if they fit, and otherwise on disk.
 type corpus struct {
 	dim           int
+	spaceFactor   int64
 	conversations []engine.Conversation // without Vectors
 	firstTurn     []int                 // of each conversation, and then the total
 	cuts          []int                 // shard i is conversations cuts[i] to cuts[i+1]
@@ -42,8 +44,16 @@ func workingBytes(turns, members, dim int, keepRows bool) int64 {
 	return int64(turns) * int64(4*vector+64*members+128)
 }
 
-func newCorpus(outlines []outline, s engine.Structure, memory int64) (*corpus, error) {
-	c := &corpus{dim: s.Dim, conversations: make([]engine.Conversation, len(outlines)), firstTurn: []int{0}, cuts: []int{0, len(outlines)}}
+// spaceFactor is how many times workingBytes a device takes. A GPU works on a whole shard at once, where a CPU takes tiles.
+func spaceFactor(d *Device) int64 {
+	if graphs.Of(d).GPUGeometry {
+		return 4
+	}
+	return 1
+}
+
+func newCorpus(outlines []outline, s engine.Structure, memory, spaceFactor int64) (*corpus, error) {
+	c := &corpus{dim: s.Dim, spaceFactor: spaceFactor, conversations: make([]engine.Conversation, len(outlines)), firstTurn: []int{0}, cuts: []int{0, len(outlines)}}
 	for i, o := range outlines {
 		c.firstTurn = append(c.firstTurn, c.firstTurn[i]+o.Turns)
 	}
@@ -72,6 +82,7 @@ func (c *corpus) cut(outlines []outline, s engine.Structure, memory int64) []int
 		if cost > room {
 			return nil
 		}
+		cost *= c.spaceFactor
 		if whole, used = whole+cost, used+cost; i > start && (used > room || c.firstTurn[i+1]-c.firstTurn[start] > shardTurns) {
 			cuts, used = append(cuts, i), cost
 		}

@@ -41,7 +41,7 @@ func TestStreamingGivesTheResultsOfMemory(t *testing.T) {
 
 func TestShardsKeepWithinTheMemory(t *testing.T) {
 	outlines := slices.Repeat([]outline{{Turns: 50, Members: 2}, {Turns: 150, Members: 6}, {Turns: 100, Members: 4}}, 5)
-	c := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory))(t)
+	c := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory, 1))(t)
 	if c.Shards() < 3 || c.resident != nil {
 		t.Fatalf("%d shards, with %d values resident", c.Shards(), len(c.resident))
 	}
@@ -54,9 +54,12 @@ func TestShardsKeepWithinTheMemory(t *testing.T) {
 			t.Errorf("shard %d takes %d bytes", i, used)
 		}
 	}
-	_, err := newCorpus(outlines, engine.Structure{Dim: 8}, 50_000)
+	if wide := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory, 4))(t); wide.Shards() <= c.Shards() {
+		t.Errorf("a GPU gets %d shards, and a CPU %d", wide.Shards(), c.Shards())
+	}
+	_, err := newCorpus(outlines, engine.Structure{Dim: 8}, 50_000, 1)
 	wantError(t, err, "--memory is too small")
-	_, err = newCorpus(slices.Repeat([]outline{{Turns: 400, Members: 4}}, 25_000), engine.Structure{Dim: 128}, 232<<20)
+	_, err = newCorpus(slices.Repeat([]outline{{Turns: 400, Members: 4}}, 25_000), engine.Structure{Dim: 128}, 232<<20, 1)
 	wantError(t, err, "512MiB is enough")
 }
 

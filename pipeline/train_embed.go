@@ -43,7 +43,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 		e.dim, s.Dim = min(dimensions, e.encoder.Width()), min(dimensions, e.encoder.Width())
 		t.model.Chosen.Encoder, t.model.Fingerprint = findableAnywhere(t.Encoder), e.encoder.Fingerprint()
 	}
-	if t.corpus, err = newCorpus(t.share(), s, t.Memory); err != nil {
+	if t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device)); err != nil {
 		return s, err
 	}
 	if err := t.claimCheckpoint(); err != nil {

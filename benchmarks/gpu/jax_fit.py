@@ -45,9 +45,10 @@ def log_normaliser(start: Array, weights: Array) -> Array:
 
 def smooth(start: Array, weights: Array, live: Array) -> tuple[Array, Array]:
     stay = jnp.where(jnp.eye(2, dtype=bool), 0.0, IMPOSSIBLE)
-    return jax.value_and_grad(lambda w: log_normaliser(start, jnp.where(live[..., None, None], w, stay)))(
-        weights
-    )
+    total, marginals = jax.value_and_grad(
+        lambda w: log_normaliser(start, jnp.where(live[..., None, None], w, stay))
+    )(weights)
+    return total, marginals
 
 
 def log_tables(logits: tuple[Array, Array], classes: int) -> tuple[Array, Array]:
