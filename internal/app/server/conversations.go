@@ -29,6 +29,9 @@ func (s *Server) analyze(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
+	if err := r.takeTurns(); err != nil {
+		return err
+	}
 	m := s.active.Load()
 	labels := m.scheme
 	if !labels.Chosen { // As in analyze, whatever the workspace's own labels follow.
