@@ -3,11 +3,10 @@ package encoder
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/mechtrace/mechtrace/encoder/internal/veccache"
+	"github.com/mechtrace/mechtrace/internal/files/folders"
 )
 
 // A store is every place where a vector may be found without computing it.
@@ -34,21 +33,13 @@ func newStore(options Options, fingerprint string, width int) *store {
 	if options.NoCache {
 		return s
 	}
-	folder, err := defaultCacheDir()
+	folder, err := folders.Vectors()
 	if err != nil && options.CacheDir == "" {
 		s.warn(fmt.Sprintf("vectors will not be cached (%v); set MECHTRACE_CACHE to a folder", err))
 		return s
 	}
 	s.disk = new(veccache.New(cmp.Or(options.CacheDir, folder), fingerprint, width))
 	return s
-}
-
-func defaultCacheDir() (string, error) {
-	if folder := os.Getenv("MECHTRACE_CACHE"); folder != "" {
-		return filepath.Join(folder, "vectors"), nil
-	}
-	folder, err := os.UserCacheDir()
-	return filepath.Join(folder, "mechtrace", "vectors"), err
 }
 
 // get calls use for each key that it holds, and returns the positions of the others.

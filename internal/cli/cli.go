@@ -19,13 +19,22 @@ import (
 // Command is the body of a command. It gets the arguments after the program's name.
 type Command func(ctx context.Context, console *Console, args []string) error
 
-// Main runs a command and exits: 0 on success, 1 on bad input or a failed run, 2 on bad usage.
-// The first Ctrl-C or SIGTERM cancels the context, and a second ends the process at once.
+// Main runs a command as a program of its own, and exits.
 func Main(name string, run Command) {
+	os.Exit(Execute(NewConsole(os.Stdout, os.Stderr), name, run, os.Args[1:]))
+}
+
+// Execute runs a command and returns its exit code: 0 on success, 1 on bad input or a failed run, 2 on bad usage.
+// The first Ctrl-C or SIGTERM cancels the context, and a second ends the process at once.
+func Execute(console *Console, name string, run Command, args []string) int {
+	if slices.Equal(args, []string{"--version"}) {
+		fmt.Fprintln(console.Out, Version())
+		return 0
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	context.AfterFunc(ctx, stop)
-	console := NewConsole(os.Stdout, os.Stderr)
-	os.Exit(console.Report(name, Guard(func() error { return run(ctx, console, os.Args[1:]) })))
+	return console.Report(name, Guard(func() error { return run(ctx, console, args) }))
 }
 
 // Guard turns a panic of run into an error.
@@ -82,8 +91,8 @@ func Parse(console *Console, flags *pflag.FlagSet, introduction string, args []s
 	if errors.Is(err, pflag.ErrHelp) {
 		const switchValues = "[=true|false]" // noise to someone who only turns a switch on
 		usages := strings.ReplaceAll(flags.FlagUsagesWrapped(110), switchValues, strings.Repeat(" ", len(switchValues)))
-		fmt.Fprintf(console.Out, "%s\n\nFlags:\n%s", strings.TrimSpace(introduction), usages)
-		return err
+		fmt.Fprintf(console.Out, "%s\n\nFlags:\n%s", console.Usage(strings.TrimSpace(introduction)), usages)
+		return helpShown{flags}
 	}
 	if err != nil {
 		return usageError{err}

@@ -10,13 +10,14 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
 
 // Console keeps results, on Out, apart from progress and warnings. It is safe for concurrent use.
 type Console struct {
 	Out io.Writer
+
+	program string // typed before a command's name
 
 	mu       sync.Mutex
 	err      io.Writer
@@ -39,7 +40,7 @@ func (c *Console) Info(format string, args ...any) {
 	if c.bar != nil {
 		c.bar.Clear()
 	}
-	fmt.Fprintln(c.err, words.Printable(flagnames.Reword(fmt.Sprintf(format, args...))))
+	fmt.Fprintln(c.err, c.Reword(fmt.Sprintf(format, args...)))
 }
 
 // Warn prints a warning.

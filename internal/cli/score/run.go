@@ -37,7 +37,7 @@ func Run(ctx context.Context, console *cli.Console, args []string) error {
 		return command(ctx, console, args[1:])
 	}
 	if args[0] == "--help" || args[0] == "-h" || args[0] == "help" {
-		_, err := fmt.Fprint(console.Out, overview)
+		_, err := fmt.Fprint(console.Out, console.Usage(overview))
 		return err
 	}
 	return cli.Usagef("%q is not a command; begin with cv, fit, predict, explain or compare", args[0])

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -19,7 +18,7 @@ func listBackends(console *cli.Console, options device.Options) error {
 	for _, s := range device.Survey(options) {
 		switch {
 		case s.Problem != nil:
-			fmt.Fprintf(table, "%s\tunavailable\t%s\n", s.Backend, flagnames.Reword(s.Problem.Error()))
+			fmt.Fprintf(table, "%s\tunavailable\t%s\n", s.Backend, console.Reword(s.Problem.Error()))
 		case s.Plugin != "":
 			fmt.Fprintf(table, "%s\tworks\twith %s\n", s.Backend, s.Plugin)
 		default:

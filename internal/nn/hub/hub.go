@@ -27,6 +27,7 @@ var (
 type Options struct {
 	Warn     func(message string)
 	Progress func(file string, done, total int64)
+	Offline  bool // use only what is cached
 }
 
 // A File is on disk and, if it came from the hub, has just matched its checksum.
@@ -80,6 +81,9 @@ func Open(name string, options Options) (*Repo, error) {
 	switch strings.ToLower(os.Getenv("HF_HUB_OFFLINE")) {
 	case "1", "true", "yes", "on":
 		r.offline = errors.New("HF_HUB_OFFLINE is set")
+	}
+	if options.Offline {
+		r.offline = errors.New("the hub was not asked")
 	}
 	r.client, err = newClient(home)
 	return r, err

@@ -1,0 +1,113 @@
+// Package doctor is the doctor command.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"text/tabwriter"
+
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/folders"
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/sentence"
+)
+
+const introduction = `
+doctor says what works on this computer, and how to get the rest. It uses no network.
+It exits with 1 if something is broken; what is only missing is optional.
+
+Usage: mechtrace doctor
+`
+
+type state string
+
+const (
+	works   state = "works"
+	missing state = "missing"
+	broken  state = "broken"
+)
+
+type finding struct {
+	subject string
+	state   state
+	detail  string
+}
+
+// Run is a [cli.Command].
+func Run(ctx context.Context, console *cli.Console, args []string) error {
+	flags := cli.NewFlags("doctor")
+	plugin := flags.String("plugin", "", "try this PJRT plugin `FILE` (or $MECHTRACE_PLUGIN)")
+	if err := cli.Parse(console, flags, introduction, args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return cli.Usagef("%q is not a flag", flags.Arg(0))
+	}
+	findings := backends(*plugin)
+	findings = append(findings, defaultEncoder(ctx),
+		writable("vector cache", folders.Vectors, "set MECHTRACE_CACHE to another folder, or pass --no-cache"),
+		writable("home folder", os.UserHomeDir, "the app keeps its workspace there, so give `serve` another --workspace"))
+
+	var err error
+	table := tabwriter.NewWriter(console.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "%s, %d cores\n\n", cli.Version(), runtime.GOMAXPROCS(0))
+	for _, f := range findings {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", f.subject, f.state, console.Reword(f.detail))
+		if f.state == broken {
+			err = errors.New("something is broken; its line says what to do")
+		}
+	}
+	return errors.Join(table.Flush(), err)
+}
+
+func backends(plugin string) (findings []finding) {
+	for _, s := range device.Survey(device.Options{Plugin: plugin}) {
+		f := finding{s.Backend, works, "with " + s.Plugin}
+		switch {
+		case s.Problem != nil && s.Backend == device.CPU:
+			f.state, f.detail = broken, s.Problem.Error()
+		case s.Problem != nil:
+			f.state, f.detail = missing, s.Problem.Error()
+		case s.Plugin == "":
+			f.detail = "with nothing installed, and runs every command"
+		}
+		findings = append([]finding{f}, findings...)
+	}
+	return findings
+}
+
+// defaultEncoder opens the cached copy, which checks its files against their checksums.
+func defaultEncoder(ctx context.Context) finding {
+	const subject = "default encoder"
+	repo, err := hub.Open(encoder.Default, hub.Options{Offline: true})
+	var model *sentence.Model
+	if err == nil {
+		model, err = sentence.Open(ctx, repo, func(string) {})
+	}
+	switch {
+	case errors.Is(err, hub.ErrOffline):
+		return finding{subject, missing, encoder.Default + " is downloaded when it is first needed; with no network, give --encoder a folder that holds it, or train with --encoder builtin"}
+	case err != nil:
+		return finding{subject, broken, err.Error()}
+	}
+	model.Close()
+	return finding{subject, works, encoder.Default + " is on this computer"}
+}
+
+func writable(subject string, find func() (string, error), remedy string) finding {
+	folder, err := find()
+	if err == nil {
+		err = atomicfile.CheckWritable(filepath.Join(folder, "mechtrace-check"))
+	}
+	if err != nil {
+		return finding{subject, broken, fmt.Sprintf("%v; %s", err, remedy)}
+	}
+	return finding{subject, works, folder}
+}
