@@ -28,14 +28,7 @@ func (m *Model) Settings() Settings { return m.content.Chosen }
 func (m *Model) KeepRows() bool { return m.content.Params.KeepRows }
 
 // Codebook returns a copy of the model's codebook.
-func (m *Model) Codebook() *transcript.Codebook {
-	codebook := *m.content.Classes
-	codebook.Classes = slices.Clone(codebook.Classes)
-	for i := range codebook.Classes {
-		codebook.Classes[i].Codes = slices.Clone(codebook.Classes[i].Codes)
-	}
-	return &codebook
-}
+func (m *Model) Codebook() *transcript.Codebook { return m.content.Classes.Clone() }
 
 // TrainedOn reports whether a labelled training conversation had exactly the text of c.
 func (m *Model) TrainedOn(c transcript.Conversation) bool {

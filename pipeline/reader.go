@@ -43,7 +43,7 @@ func (r *reader) each(ctx context.Context, numbers []int, f func(number int, fil
 		return nil
 	}
 	if quiet {
-		data.Read.Warn, data.Read.Progress = nil, nil
+		data.Read.Warn, data.Read.Progress, data.Read.Inform = nil, nil, nil
 	}
 	paths := data.Paths
 	if len(numbers) < len(r.files) || quiet {

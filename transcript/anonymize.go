@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -28,8 +27,8 @@ func wordSet(words string) map[string]bool {
 }
 
 var (
-	// roles are the words in speakers' names that identify nobody.
-	roles = wordSet(`speaker speakers student students teacher teachers tutor instructor professor researcher interviewer
+	// commonWords are those in speakers' names that identify nobody.
+	commonWords = wordSet(`speaker speakers student students teacher teachers tutor instructor professor researcher interviewer
 		interviewee participant facilitator moderator observer member partner guest host child children boy girl man woman male
 		female class group team all both everyone someone other others several multiple unknown unidentified voice user assistant
 		mr mrs ms miss mx dr prof sir jr sr ss sn ta the and of he him his she her hers they them iphone ipad phone laptop`)
@@ -40,7 +39,7 @@ var (
 		an do so to no be me my in on or go am as at is it we us one can sun son van de la le da di del von der al el bin`)
 )
 
-func isRole(word string) bool { return roles[strings.TrimRightFunc(word, unicode.IsDigit)] }
+func namesNobody(word string) bool { return commonWords[strings.TrimRightFunc(word, unicode.IsDigit)] }
 
 func withoutAccents(s string) string {
 	return strings.Map(func(r rune) rune {
@@ -68,24 +67,14 @@ type anonymizer struct {
 	longest    int // the most characters in a name from a script without spaces
 }
 
-func newAnonymizer(people *roster, drafts []*draft) *anonymizer {
-	a := &anonymizer{pseudonyms: make([]string, len(people.aliases)), owners: map[string][]int{}}
-	people.addNicknames()
-	n := 0
-	number := func(person int) {
-		if a.pseudonyms[person] == "" {
-			n++
-			a.pseudonyms[person] = onlySpeaker + " " + strconv.Itoa(n)
+func (b *builder) newAnonymizer() *anonymizer {
+	b.people.addNicknames()
+	pseudonyms, joint := b.choosePseudonyms()
+	a := &anonymizer{pseudonyms: pseudonyms, owners: map[string][]int{}}
+	for person, aliases := range b.people.aliases {
+		if a.parts = append(a.parts, map[string]bool{}); joint[person] {
+			aliases = aliases[1:] // its parts are people of their own
 		}
-	}
-	for _, d := range drafts {
-		for _, person := range d.members {
-			number(person)
-		}
-	}
-	for person, aliases := range people.aliases {
-		number(person) // those who were dropped, or never said anything
-		a.parts = append(a.parts, map[string]bool{})
 		for _, alias := range aliases {
 			for start, end := nextWord(alias, 0); start < end; start, end = nextWord(alias, end) {
 				a.learn(person, alias[start:end])
@@ -99,7 +88,7 @@ func (a *anonymizer) learn(person int, word string) {
 	key := wordKey(word)
 	first, _ := utf8.DecodeRuneInString(word)
 	length := utf8.RuneCountInString(word)
-	if a.parts[person][key] || isRole(key) || length < 2 && !isUnspaced(first) {
+	if a.parts[person][key] || namesNobody(key) || length < 2 && !isUnspaced(first) {
 		return
 	}
 	a.parts[person][key], a.owners[key] = true, append(a.owners[key], person)
@@ -140,8 +129,13 @@ func (a *anonymizer) apply(d *draft) {
 	for i := range d.Turns {
 		d.Turns[i].Text = a.replace(d.Turns[i].Text, d.members, false)
 	}
-	d.Name = a.title(d.Name)
+	d.Name, d.Source, d.Sheet = a.title(d.Name), a.title(d.Source), a.title(d.Sheet)
+	for name, value := range d.Attributes {
+		d.Attributes[name] = a.attribute(value)
+	}
 }
+
+func (a *anonymizer) attribute(value string) string { return a.replace(value, nil, false) }
 
 // title replaces the names in the name of a file or conversation, where case means little and "Jeffs" is Jeff's.
 func (a *anonymizer) title(name string) string { return a.replace(name, nil, true) }

@@ -128,7 +128,9 @@ func (z *npz) addVector(r *row, name string, x, y *npy.Array, t, j int) {
 	members, dims := x.Shape[1], x.Shape[2]
 	var err error
 	if r.vector, err = vector(name, x, t*members+j, make([]float32, dims)); err == nil && y != nil {
-		r.codes, err = z.oneHot(y, x, t, j)
+		var codes uint64
+		codes, err = z.oneHot(y, x, t, j)
+		z.mark(r, 0, codes, 0)
 	}
 	// A pickle can name one array or string many times over.
 	if z.expanded += int64(4*dims + len(r.text) + len(r.speaker)); z.expanded > unzip.MaxUnpacked {
@@ -151,7 +153,7 @@ func vector(name string, a *npy.Array, i int, dst []float32) ([]float32, error) 
 }
 
 func (z *npz) oneHot(y, x *npy.Array, t, j int) (codes uint64, err error) {
-	classes := len(z.opt.Codebook.Classes)
+	classes := len(z.opt.Codebook.AllDimensions()[0].Classes)
 	if want := []int{x.Shape[0], x.Shape[1], classes}; !slices.Equal(y.Shape, want) {
 		return 0, fmt.Errorf("array Y has shape %v, and a codebook of %d classes needs %v; give another Options.Codebook, or Options.LabelColumn %s",
 			y.Shape, classes, want, NoColumn)

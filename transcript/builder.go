@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,11 +26,20 @@ var (
 // A row is the unit that every format is reduced to: a table's row, a cue, a segment or an annotation.
 type row struct {
 	number        int    // in the builder's unit
+	last          int    // the line on which it ends, if it takes several
 	conversation  string // empty continues the one before
 	speaker, text string
-	codes         uint64
+	role          Role // if the file states it
 	start, end    stamp
 	vector        []float32
+
+	coder                string
+	annotations          []Annotation
+	filled, blankIsClass uint32 // a bit for each dimension that has a mark, or whose empty cell was read as a class
+	bad                  []badCell
+
+	layout *layout // of a table
+	cells  []string
 }
 
 // A builder applies the rules that all formats share, and turns rows into one File.
@@ -44,6 +54,7 @@ type builder struct {
 	unit, sheet string // for messages: what the format calls a row, and where the rows now come from
 	findings    findings
 	people      roster
+	hide        *anonymizer
 
 	drafts   []*draft
 	byName   map[string]*draft
@@ -56,6 +67,7 @@ type builder struct {
 	// Texts and row numbers are cut from shared blocks, which spares millions of small allocations.
 	texts   strings.Builder
 	numbers []int
+	shared  map[Annotation][]Annotation
 }
 
 // A draft is a conversation that still has one Turn for each row.
@@ -66,12 +78,20 @@ type draft struct {
 	turns   int      // after merging
 	kinds   []stampKind
 	parked  bool
+
+	written      string   // its name in the file
+	guessedBy    string   // the header of the column that was guessed to name it
+	stated       []Role   // by speaker
+	filled       []uint32 // by row
+	coded        []coding // by row, if there is a coder column
+	blankIsClass uint32
+	bad          []badCell
 }
 
 func newBuilder(ctx context.Context, path, name string, opt *Options) *builder {
 	return &builder{
 		ctx: ctx, opt: opt, file: File{Path: path}, name: name, unit: "row",
-		people: newRoster(opt.Speakers), byName: map[string]*draft{},
+		people: newRoster(opt), byName: map[string]*draft{}, shared: map[Annotation][]Annotation{},
 	}
 }
 
@@ -154,6 +174,10 @@ func (b *builder) append(d *draft, who spelling, text string, r *row) error {
 				"or name the column that tells conversations apart with Options.ConversationColumn", maxMembers)
 		}
 		d.members, d.Speakers = append(d.members, who.person), append(d.Speakers, who.shown)
+		d.stated = append(d.stated, "")
+	}
+	if d.stated[speaker] = cmp.Or(d.stated[speaker], r.role); r.role != "" && r.role != d.stated[speaker] {
+		b.flag(twoRoles, r.number)
 	}
 	if n := len(d.Turns); n == 0 || b.opt.KeepRows || d.Turns[n-1].Speaker != speaker {
 		if d.turns++; d.turns > maxTurns {
@@ -161,14 +185,34 @@ func (b *builder) append(d *draft, who spelling, text string, r *row) error {
 		}
 	}
 	d.Turns = append(d.Turns, Turn{
-		Speaker: speaker, Text: b.keepText(text), Label: labelOf(r.codes), Codes: r.codes,
+		Speaker: speaker, Text: b.keepText(text), Label: Unlabelled, Annotations: r.annotations, FirstRow: r.number, LastRow: max(r.number, r.last),
 		Start: r.start.value(), End: r.end.value(), Rows: b.keepNumbers(b.file.Rows - 1),
 	})
 	d.kinds = append(d.kinds, r.start.kind, r.end.kind)
 	if r.vector != nil {
 		d.Vectors = append(d.Vectors, r.vector)
 	}
+	d.addCoding(r, speaker)
+	b.addExtras(d, r)
 	return nil
+}
+
+func (d *draft) addCoding(r *row, speaker int) {
+	d.filled, d.blankIsClass = append(d.filled, r.filled), d.blankIsClass|r.blankIsClass
+	for _, bad := range r.bad {
+		if !slices.ContainsFunc(d.bad, func(other badCell) bool { return other.speaker == speaker && other.dimension == bad.dimension }) {
+			d.bad = append(d.bad, badCell{speaker, bad.dimension, bad.err})
+		}
+	}
+	l := r.layout
+	if l != nil && l.guessedConversation {
+		d.guessedBy = l.Header[l.conversation[0]]
+	}
+	if l != nil && l.coder != absent {
+		if d.coded = append(d.coded, coding{coder: r.coder}); l.turn != absent {
+			d.coded[len(d.coded)-1].turn = r.cells[l.turn]
+		}
+	}
 }
 
 func (b *builder) draftFor(name string) *draft {
@@ -184,7 +228,7 @@ func (b *builder) draftFor(name string) *draft {
 	}
 	if b.current = b.byName[name]; b.current == nil {
 		name = strings.Clone(name)
-		b.current = &draft{Conversation: Conversation{Name: name, File: b.file.Path, Turns: b.spare}}
+		b.current = &draft{Conversation: Conversation{Name: name, File: b.file.Path, Source: b.file.Path, Sheet: b.sheet, Turns: b.spare}}
 		b.byName[name], b.drafts, b.spare = b.current, append(b.drafts, b.current), nil
 	}
 	b.switches++

@@ -1,29 +1,27 @@
 package transcript
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
+	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/files/charset"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
 const (
-	maxClasses      = 64 // the bits of Turn.Codes
-	maxSettingsFile = 16 << 20
-	anyCode         = "*"
+	maxClasses = 64 // the bits of Turn.Codes
+	anyCode    = "*"
 )
 
-// Codebook maps the cells of a label column to ordered classes. Class 0 means no evidence.
+// Codebook maps the cells of label columns to classes. Without Dimensions it is one ladder for students' rows.
 type Codebook struct {
-	Column  string  `json:"column,omitempty"` // the label column's header; empty means the usual ones
+	Column string `json:"column,omitempty"` // the label column's header; empty means the usual ones
+	// Classes are the values of Turn.Label, in order. Class 0 means no evidence, and every other is evidence of reasoning.
 	Classes []Class `json:"classes"`
+	// Dimensions, if there are any, decide Classes: make such a codebook with NewCodebook or ParseCodebook.
+	Dimensions []Dimension `json:"dimensions,omitempty"`
 }
 
 // Class is matched by its name or any of its codes. The code "" takes empty cells, which are otherwise
@@ -32,19 +30,21 @@ type Class struct {
 	Name        string   `json:"name"`
 	Codes       []string `json:"codes"`
 	Description string   `json:"description,omitempty"`
+	// Reasoning makes a class of a nominal dimension count as evidence. In a ladder every class above the first does.
+	Reasoning bool `json:"reasoning,omitempty"`
 }
 
 // Russ returns the eight levels of mechanistic reasoning of Russ, Scherr, Hammer and Mikeska.
 func Russ() *Codebook {
 	return &Codebook{Classes: []Class{
-		{"No evidence", []string{"0"}, "Shows none of the other kinds of reasoning."},
-		{"Target phenomena", []string{"1"}, "Names the event or result that needs explaining or producing."},
-		{"Set-up conditions", []string{"2"}, "Describes how things must be arranged at the start for the process to run."},
-		{"Entities", []string{"3"}, "Picks out the objects that have a role in causing the result."},
-		{"Activities", []string{"4"}, "Tells how those objects act or interact."},
-		{"Properties", []string{"5"}, "Points to a feature or condition of an object that matters to the process."},
-		{"Organization", []string{"6"}, "Says where the objects are, or how they are arranged relative to one another."},
-		{"Chaining", []string{"7"}, "Uses one stage of the process to infer the stage after it or before it."},
+		{Name: "No evidence", Codes: []string{"0"}, Description: "Shows none of the other kinds of reasoning."},
+		{Name: "Target phenomena", Codes: []string{"1"}, Description: "Names the event or result that needs explaining or producing."},
+		{Name: "Set-up conditions", Codes: []string{"2"}, Description: "Describes how things must be arranged at the start for the process to run."},
+		{Name: "Entities", Codes: []string{"3"}, Description: "Picks out the objects that have a role in causing the result."},
+		{Name: "Activities", Codes: []string{"4"}, Description: "Tells how those objects act or interact."},
+		{Name: "Properties", Codes: []string{"5"}, Description: "Points to a feature or condition of an object that matters to the process."},
+		{Name: "Organization", Codes: []string{"6"}, Description: "Says where the objects are, or how they are arranged relative to one another."},
+		{Name: "Chaining", Codes: []string{"7"}, Description: "Uses one stage of the process to infer the stage after it or before it."},
 	}}
 }
 
@@ -69,17 +69,51 @@ func ParseCodebook(data []byte) (*Codebook, error) {
 	const example = `{"classes": [{"name": "No evidence", "codes": ["0"]}, {"name": "Evidence", "codes": ["1"]}]}`
 	var written struct {
 		Column, Name, Description string
-		Classes                   []struct {
-			Name, Description string
-			Codes             []any
+		Classes                   writtenClasses
+		Dimensions                []struct {
+			Name, Column, Description, Kind, Role string
+			Classes                               writtenClasses
 		}
 	}
 	if err := decodeSettings(data, &written); err != nil {
 		return nil, fmt.Errorf("%w; a codebook looks like %s", err, example)
 	}
-	c := &Codebook{Column: written.Column}
-	for _, w := range written.Classes {
-		class := Class{Name: w.Name, Codes: []string{}, Description: w.Description}
+	classes, err := written.Classes.read()
+	if err != nil {
+		return nil, err
+	}
+	c := &Codebook{Column: written.Column, Classes: classes}
+	for _, w := range written.Dimensions {
+		d := Dimension{Name: w.Name, Column: w.Column, Kind: Kind(strings.ToLower(w.Kind)), Role: Role(strings.ToLower(w.Role))}
+		if d.Classes, err = w.Classes.read(); err != nil {
+			return nil, fmt.Errorf("dimension %q: %w", w.Name, err)
+		}
+		c.Dimensions = append(c.Dimensions, d)
+	}
+	if c.Dimensions != nil {
+		derived, err := NewCodebook(c.Dimensions...)
+		if err != nil {
+			return nil, err
+		}
+		if c.Dimensions = derived.Dimensions; c.Classes == nil {
+			c.Classes = derived.Classes
+		}
+	}
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+type writtenClasses []struct {
+	Name, Description string
+	Codes             []any
+	Reasoning         bool
+}
+
+func (written writtenClasses) read() (classes []Class, err error) {
+	for _, w := range written {
+		class := Class{Name: w.Name, Codes: []string{}, Description: w.Description, Reasoning: w.Reasoning}
 		for _, code := range w.Codes {
 			switch code.(type) {
 			case string, json.Number, bool:
@@ -88,12 +122,9 @@ func ParseCodebook(data []byte) (*Codebook, error) {
 				return nil, fmt.Errorf(`class %q has a code that is neither text nor a number; write "" for an empty cell`, w.Name)
 			}
 		}
-		c.Classes = append(c.Classes, class)
+		classes = append(classes, class)
 	}
-	if err := c.Validate(); err != nil {
-		return nil, err
-	}
-	return c, nil
+	return classes, nil
 }
 
 // Names returns the classes' names in order.
@@ -105,84 +136,34 @@ func (c *Codebook) Names() []string {
 	return names
 }
 
-// Validate checks that there are 2 to 64 named classes, and that no cell could match two of them.
+// Validate checks that each dimension has 2 to 64 named classes, and that no cell could match two of them.
 func (c *Codebook) Validate() error {
-	_, err := c.index()
+	if len(c.Dimensions) > 0 {
+		return c.validateDimensions()
+	}
+	_, err := indexClasses(c.Classes)
+	if err == nil && slices.ContainsFunc(c.Classes, func(class Class) bool { return class.Reasoning }) {
+		return errors.New(`"reasoning" belongs to the classes of a nominal dimension; put them in "dimensions"`)
+	}
 	return err
 }
 
-// index maps each name and code, by its codeKey, to its class.
-func (c *Codebook) index() (map[string]int, error) {
-	if n := len(c.Classes); n < 2 || n > maxClasses {
+// indexClasses maps each name and code, by its codeKey, to its class.
+func indexClasses(classes []Class) (map[string]int, error) {
+	if n := len(classes); n < 2 || n > maxClasses {
 		return nil, fmt.Errorf("it needs 2 to %d classes, the first meaning no evidence, and has %d", maxClasses, n)
 	}
 	index := map[string]int{}
-	for i, class := range c.Classes {
+	for i, class := range classes {
 		if table.Trim(class.Name) == "" {
 			return nil, fmt.Errorf(`class %d has no "name"; give it one`, i)
 		}
 		for _, code := range append([]string{class.Name}, class.Codes...) {
 			if other, taken := index[codeKey(code)]; taken && other != i {
-				return nil, fmt.Errorf("%q matches both %q and %q; give it to one class", code, c.Classes[other].Name, class.Name)
+				return nil, fmt.Errorf("%q matches both %q and %q; give it to one class", code, classes[other].Name, class.Name)
 			}
 			index[codeKey(code)] = i
 		}
 	}
 	return index, nil
-}
-
-// readSettings reads a small file. Its errors leave out the path.
-func readSettings(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, withoutPath(err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSettingsFile+1))
-	if len(data) > maxSettingsFile {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", maxSettingsFile>>20)
-	}
-	return data, withoutPath(err)
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-// decodeSettings decodes JSON as an editor saves it, and refuses a misspelt key.
-func decodeSettings(data []byte, into any) error {
-	text, err := charset.Detect(table.Bytes(data), "")
-	if err != nil {
-		return err
-	}
-	if data, err = io.ReadAll(text.Reader()); err != nil {
-		return err
-	}
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.UseNumber()
-	d.DisallowUnknownFields()
-	if err := d.Decode(into); err != nil {
-		return explainJSON(err, func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte{'\n'}) })
-	}
-	if _, err := d.Token(); err != io.EOF {
-		return errors.New("there is more text after the JSON ends")
-	}
-	return nil
-}
-
-// explainJSON rewords an error of encoding/json for people who do not program.
-func explainJSON(err error, lineAt func(offset int64) int) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d is not valid JSON (%w)", lineAt(syntax.Offset), err)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d has a JSON %s where none belongs", lineAt(wrong.Offset), wrong.Value)
-	}
-	if err == io.EOF || err == io.ErrUnexpectedEOF {
-		return errors.New("its JSON is cut short")
-	}
-	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"strings"
@@ -16,12 +17,9 @@ func TestLabelCells(t *testing.T) {
 			"5 - Properties": 5, "4. Activities": 4, "3, 7": 7, "Entities; Properties": 5, "8": unknown, "3.5": unknown, "-1": unknown, "yes": unknown, "3, 9": unknown, "3rd": unknown},
 		evidenceBook: {"": 0, `\`: 0, "1 - None": 0, "5": 1, "5 - Providing Evidence / Explaining Reasoning": 1, "evidence": 1, "4, 5": 1, "55": 0, "5.5": 0},
 	} {
-		labels, err := newLabeller(book)
-		if err != nil {
-			t.Fatal(err)
-		}
+		labels := newLabeller(book.Classes)
 		for cell, want := range cells {
-			if codes, err := labels.codes(cell); (err != nil) != (want == unknown) || err == nil && labelOf(codes) != want {
+			if codes, err := labels.codes(cell); (err != nil) != (want == unknown) || err == nil && labelOf(cmp.Or(codes, labels.blank)) != want {
 				t.Errorf("%q gave %d, %v; want %d", cell, labelOf(codes), err, want)
 			}
 		}

@@ -12,28 +12,29 @@ import (
 // A layout says which columns of a table hold what.
 type layout struct {
 	*table.Table
-	speaker, text, label, start, end int
-	conversation                     []int // several, such as a group and a session, name a conversation together
-	classes                          []classColumn
-	startFormat, endFormat           string
-	guessedConversation              bool
-	taken                            map[int]bool
+	speaker, text, start, end int
+	role, coder, turn         int
+	blanks                    int            // an export's column that says what its empty labels mean
+	conversation              []int          // several, such as a group and a session, name a conversation together
+	labels                    []labelColumns // by dimension
+	extras                    []int
+	startFormat, endFormat    string
+	guessedConversation       bool
+	taken                     map[int]bool
 }
-
-type classColumn struct{ column, class int }
 
 // findLayout chooses the columns. Those that options name are taken first, so that no guess can claim them.
 func (b *builder) findLayout(t *table.Table) (*layout, error) {
 	l, o := &layout{Table: t, end: absent, taken: map[int]bool{}}, b.opt
-	conversation := absent
+	conversation, label := absent, absent
 	var missing error
 	for _, f := range []struct {
 		column        *int
 		option, given string
 	}{
-		{&l.text, textRole.option(), o.TextColumn}, {&l.speaker, speakerRole.option(), o.SpeakerColumn},
-		{&l.label, labelRole.option(), o.LabelColumn}, {&l.start, "Options.TimeColumn", o.TimeColumn},
-		{&conversation, conversationRole.option(), o.ConversationColumn},
+		{&l.text, textHeaders.option(), o.TextColumn}, {&l.speaker, speakerHeaders.option(), o.SpeakerColumn},
+		{&label, labelHeaders.option(), o.LabelColumn}, {&l.start, "Options.TimeColumn", o.TimeColumn},
+		{&conversation, conversationHeaders.option(), o.ConversationColumn},
 	} {
 		var err error
 		if *f.column, err = l.given(f.option, f.given); missing == nil {
@@ -46,14 +47,33 @@ func (b *builder) findLayout(t *table.Table) (*layout, error) {
 	if err := l.findSpeech(o, missing); err != nil {
 		return nil, err
 	}
-	if err := b.findLabels(l); err != nil {
+	if err := b.findLabels(l, label); err != nil {
 		return nil, err
 	}
 	l.findTimes(o)
 	if o.ConversationColumn == "" {
 		l.findConversation()
 	}
+	l.findStudyColumns()
+	b.findExtras(l)
 	return l, nil
+}
+
+// blanksHeader heads the column by which an export says that its empty labels are unlabelled, whatever a codebook lists.
+const blanksHeader = "blank_means"
+
+func (l *layout) findStudyColumns() {
+	first := func(headers *usualHeaders, passes func(column int) bool) int {
+		return append(l.candidates(headers, func(column, _ int) bool { return passes(column) }), absent)[0]
+	}
+	// A "role" that holds only a group's jobs, such as "recorder", is just another column.
+	l.role = first(roleHeaders, func(column int) bool {
+		return l.holds(column, func(cell string) bool { return roleInCell(cell) != "" })
+	})
+	l.coder = first(coderHeaders, func(int) bool { return true })
+	l.turn = first(turnHeaders, func(int) bool { return true })
+	l.blanks = slices.Index(l.Header, blanksHeader)
+	l.taken[l.role], l.taken[l.coder], l.taken[l.blanks] = true, true, true
 }
 
 // given finds the column that an option names.
@@ -63,7 +83,7 @@ func (l *layout) given(option, name string) (int, error) {
 		columns = []int{position - 1}
 	}
 	switch {
-	case name == "" || name == NoColumn && option != textRole.option():
+	case name == "" || name == NoColumn && option != textHeaders.option():
 		return absent, nil
 	case len(columns) == 0:
 		return absent, fmt.Errorf("it has no column %q, which %s names; its columns are %s", name, option, table.Quote(l.Header...))
@@ -76,13 +96,13 @@ func (l *layout) given(option, name string) (int, error) {
 
 // findSpeech settles the text and speaker columns. An option's error waits until the table is known to be a transcript.
 func (l *layout) findSpeech(o *Options, optionErr error) (err error) {
-	texts := l.candidates(textRole, func(column, _ int) bool { return l.holdsWords(column) && !l.holdsTitles(column) })
+	texts := l.candidates(textHeaders, func(column, _ int) bool { return l.holdsWords(column) && !l.holdsTitles(column) })
 	if texts == nil {
-		texts = l.candidates(textRole, func(_, rank int) bool { return rank == 0 })
+		texts = l.candidates(textHeaders, func(_, rank int) bool { return rank == 0 })
 	}
-	speakers := l.candidates(speakerRole, func(column, _ int) bool { return l.holds(column, func(string) bool { return true }) })
+	speakers := l.candidates(speakerHeaders, func(column, _ int) bool { return l.holds(column, func(string) bool { return true }) })
 	if speakers == nil {
-		speakers = l.candidates(speakerRole, func(int, int) bool { return true })
+		speakers = l.candidates(speakerHeaders, func(int, int) bool { return true })
 	}
 	if l.text == absent && texts == nil {
 		cause := fmt.Errorf("it has no text column among %s; name one with Options.TextColumn, and give Options.NoHeader if that row is not a header",
@@ -99,12 +119,12 @@ func (l *layout) findSpeech(o *Options, optionErr error) (err error) {
 		return optionErr
 	}
 	if l.text == absent {
-		if l.text, err = l.only(textRole, texts); err != nil {
+		if l.text, err = l.only(textHeaders, texts); err != nil {
 			return err
 		}
 	}
 	if l.speaker == absent && o.SpeakerColumn == "" {
-		l.speaker, err = l.only(speakerRole, speakers)
+		l.speaker, err = l.only(speakerHeaders, speakers)
 	}
 	if err == nil && l.speaker == absent && !o.NoSpeakers {
 		return fmt.Errorf("it has no speaker column among %s; name one with Options.SpeakerColumn, or give Options.NoSpeakers to read it "+
@@ -114,7 +134,7 @@ func (l *layout) findSpeech(o *Options, optionErr error) (err error) {
 }
 
 // candidates returns the free columns that pass a test and share the best rank.
-func (l *layout) candidates(r *role, passes func(column, rank int) bool) (columns []int) {
+func (l *layout) candidates(r *usualHeaders, passes func(column, rank int) bool) (columns []int) {
 	best := len(r.ranks)
 	for i, header := range l.Header {
 		rank := r.rank(header)
@@ -130,7 +150,7 @@ func (l *layout) candidates(r *role, passes func(column, rank int) bool) (column
 }
 
 // only takes the one candidate, if there is any.
-func (l *layout) only(r *role, columns []int) (int, error) {
+func (l *layout) only(r *usualHeaders, columns []int) (int, error) {
 	if len(columns) == 0 {
 		return absent, nil
 	}
@@ -153,7 +173,7 @@ func (l *layout) holdsWords(column int) bool {
 
 // holdsTitles tells a "Transcript" column that names the conversation from one that holds its text.
 func (l *layout) holdsTitles(column int) bool {
-	return conversationRole.rank(l.Header[column]) != absent && l.distinct(column)*3 <= len(l.Sample)
+	return conversationHeaders.rank(l.Header[column]) != absent && l.distinct(column)*3 <= len(l.Sample)
 }
 
 func (l *layout) distinct(column int) int {
@@ -175,8 +195,8 @@ func (l *layout) holdsSentences() bool {
 }
 
 func (l *layout) findConversation() {
-	l.conversation = l.candidates(conversationRole, func(column, rank int) bool {
-		if textRole.rank(l.Header[column]) != absent {
+	l.conversation = l.candidates(conversationHeaders, func(column, rank int) bool {
+		if textHeaders.rank(l.Header[column]) != absent {
 			return l.holdsTitles(column)
 		}
 		return rank == 0 || len(l.Sample) < 5 || l.distinct(column) < len(l.Sample) // not a "file" for each utterance
@@ -185,7 +205,7 @@ func (l *layout) findConversation() {
 		return
 	}
 	first := l.Header[l.conversation[0]]
-	if l.guessedConversation = conversationRole.rank(first) > 0; !l.guessedConversation {
+	if l.guessedConversation = conversationHeaders.rank(first) > 0; !l.guessedConversation {
 		l.conversation = l.conversation[:1]
 	}
 }
@@ -197,7 +217,11 @@ func (l *layout) chosen() *Columns {
 		}
 		return l.Header[columns[0]]
 	}
-	return &Columns{l.Header, name(l.speaker), name(l.text), name(l.label), name(l.conversation...), name(l.start)}
+	var labels []int
+	for _, c := range l.labels {
+		labels = append(labels, c.column)
+	}
+	return &Columns{l.Header, name(l.speaker), name(l.text), name(labels...), name(l.conversation...), name(l.start)}
 }
 
 // describe lists the columns chosen.
@@ -219,9 +243,12 @@ func (l *layout) describe() string {
 	add("text", l.text)
 	add("start", l.start)
 	add("end", l.end)
-	add("label", l.label)
-	if l.classes != nil {
-		parts = append(parts, fmt.Sprintf("labels in %d columns of 0 and 1", len(l.classes)))
+	add("role", l.role)
+	add("coder", l.coder)
+	for _, c := range l.labels {
+		if add("label", c.column); c.classes != nil {
+			parts = append(parts, fmt.Sprintf("labels in %d columns of 0 and 1", len(c.classes)))
+		}
 	}
 	return "columns: " + strings.Join(parts, "; ")
 }

@@ -44,6 +44,19 @@ var (
 	preamble     = &concern{"line outside the conversation was left out", "lines outside the conversation were left out", ""}
 	doubtfulName = &concern{"line that may begin with a name was read as more of the turn before it",
 		"lines that may begin with a name were read as more of the turn before them", "if it is a name, list it in a file of Options.Speakers"}
+	unknownRole = &concern{"role that is neither student nor teacher was passed over", "roles that are neither student nor teacher were passed over", ""}
+	twoRoles    = &concern{"row gives its speaker another role than an earlier row, which stands", "rows give their speaker another role than an earlier row, which stands", ""}
+	otherRole   = &concern{"code is on a row of the role that its dimension does not cover, and does not count",
+		"codes are on rows of the role that their dimension does not cover, and do not count", "if the role is wrong, correct it with Options.Roles"}
+	partlyCoded = &concern{"conversation is probably only partly coded, but its empty cells count as a class",
+		"conversations are probably only partly coded, but their empty cells count as a class",
+		`if so, take "" out of the codebook's classes, so that empty cells are unlabelled, or leave out the rows that nobody coded`}
+	fusedLessons = &concern{"conversation may be several lessons run together", "conversations may be several lessons run together",
+		"name the column that tells lessons apart with Options.ConversationColumn"}
+	manyColumns   = &concern{"column past the first 100 extra ones was left out", "columns past the first 100 extra ones were left out", ""}
+	privateColumn = &concern{"extra column was left out, since it could identify someone", "extra columns were left out, since they could identify someone",
+		"first_row and last_row lead back to them"}
+	noMetadata   = &concern{"conversation has no row in Options.Metadata", "conversations have no row in Options.Metadata", ""}
 	passedOver   = &concern{"file that is not a transcript was passed over", "files that are not transcripts were passed over", ""}
 	hiddenFile   = &concern{"hidden or lock file was passed over", "hidden or lock files were passed over", ""}
 	repeatedFile = &concern{"file was given twice and read once", "files were given twice and read once", ""}

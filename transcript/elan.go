@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +25,7 @@ type elan struct {
 	tiers       []*tier
 	annotations map[string]*annotation
 	coded       map[string]bool // linguistic types with a controlled vocabulary
-	unmarked    uint64          // the codes of an annotation that no label refers to
+	unmarked    map[int]uint64  // by dimension, the codes of an annotation that no label refers to
 }
 
 type slot struct {
@@ -39,13 +40,13 @@ type tier struct {
 
 type annotation struct {
 	from, to, parent, text string
-	codes                  uint64
+	codes                  map[int]uint64 // by dimension
 }
 
 func (b *builder) readELAN(text *charset.Text) error {
 	b.setFormat("eaf")
 	b.unit = "annotation"
-	e := &elan{slots: map[string]slot{}, annotations: map[string]*annotation{}, coded: map[string]bool{}}
+	e := &elan{slots: map[string]slot{}, annotations: map[string]*annotation{}, coded: map[string]bool{}, unmarked: map[int]uint64{}}
 	s := xmlscan.New(text.Reader())
 	for s.Next() {
 		if s.Kind == xmlscan.Start {
@@ -86,7 +87,7 @@ func (e *elan) start(s *xmlscan.Scanner) {
 		e.coded[attr("LINGUISTIC_TYPE_ID")] = attr("CONTROLLED_VOCABULARY_REF") != ""
 	case current == nil:
 	case name == "ALIGNABLE_ANNOTATION" || name == "REF_ANNOTATION":
-		a := &annotation{from: attr("TIME_SLOT_REF1"), to: attr("TIME_SLOT_REF2"), parent: attr("ANNOTATION_REF")}
+		a := &annotation{from: attr("TIME_SLOT_REF1"), to: attr("TIME_SLOT_REF2"), parent: attr("ANNOTATION_REF"), codes: map[int]uint64{}}
 		e.annotations[attr("ANNOTATION_ID")], current.annotations = a, append(current.annotations, a)
 	case name == "ANNOTATION_VALUE" && len(current.annotations) > 0:
 		current.annotations[len(current.annotations)-1].text = string(s.AppendContent(nil, table.MaxCell))
@@ -150,26 +151,31 @@ func (b *builder) labelFromTiers(e *elan) error {
 	if b.opt.Codebook == nil || b.opt.LabelColumn == NoColumn {
 		return nil
 	}
-	labels, err := newLabeller(b.opt.Codebook)
-	if err != nil {
-		return err
+	dimensions := len(b.opt.Codebook.Dimensions)
+	for number, d := range b.opt.Codebook.AllDimensions() {
+		labels, name := newLabeller(d.Classes), cmp.Or(b.opt.LabelColumn, d.Column)
+		for _, t := range e.tiers {
+			if t.isNamed(name) || dimensions > 0 && t.isNamed(d.Name) || name == "" && dimensions < 2 && labelHeaders.rank(t.job()) != absent {
+				if err := e.label(t, number, labels); err != nil {
+					return err
+				}
+			}
+		}
 	}
-	name := cmp.Or(b.opt.LabelColumn, b.opt.Codebook.Column)
-	for _, t := range e.tiers {
-		if !t.isNamed(name) && (name != "" || labelRole.rank(t.job()) == absent) {
+	return nil
+}
+
+func (e *elan) label(t *tier, dimension int, labels *labeller) error {
+	for i, a := range t.annotations {
+		if a.parent == "" {
 			continue
 		}
-		for i, a := range t.annotations {
-			if a.parent == "" {
-				continue
-			}
-			codes, err := labels.codes(table.Trim(a.text))
-			if err != nil {
-				return fmt.Errorf("tier %q, annotation %d: %w", t.id, i+1, err)
-			}
-			e.root(a).codes |= codes
-			e.unmarked = labels.empty()
+		codes, err := labels.codes(table.Trim(a.text))
+		if err != nil {
+			return fmt.Errorf("tier %q, annotation %d: %w", t.id, i+1, err)
 		}
+		e.root(a).codes[dimension] |= codes
+		e.unmarked[dimension] = labels.blank
 	}
 	return nil
 }
@@ -190,6 +196,7 @@ func (b *builder) addAnnotations(e *elan, speech []*tier) error {
 		order float64
 	}
 	var rows []timed
+	dimensions := slices.Sorted(maps.Keys(e.unmarked))
 	for _, t := range speech {
 		for i, a := range t.annotations {
 			root := e.root(a)
@@ -197,7 +204,10 @@ func (b *builder) addAnnotations(e *elan, speech []*tier) error {
 			if !ok {
 				return fmt.Errorf("tier %q, annotation %d: its time slot is missing; open the file in ELAN and save it again", t.id, i+1)
 			}
-			r := row{speaker: t.speaker(), text: a.text, codes: cmp.Or(root.codes, e.unmarked), start: from.stamp, end: e.slots[root.to].stamp}
+			r := row{speaker: t.speaker(), text: a.text, start: from.stamp, end: e.slots[root.to].stamp}
+			for _, dimension := range dimensions {
+				b.mark(&r, dimension, root.codes[dimension], e.unmarked[dimension])
+			}
 			rows = append(rows, timed{r, from.order})
 		}
 	}

@@ -1,13 +1,14 @@
 package transcript
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
 	"strings"
 )
 
-// finish settles what needs the whole file: times, merged turns and names.
+// finish settles what needs the whole file: roles, labels, times, merged turns and names.
 func (b *builder) finish() error {
 	b.drafts = slices.DeleteFunc(b.drafts, func(d *draft) bool { return len(d.Turns) == 0 })
 	switch {
@@ -20,17 +21,27 @@ func (b *builder) finish() error {
 	case !b.named:
 		b.findings = slices.DeleteFunc(b.findings, func(f *finding) bool { return f.concern == noFirstSpeaker })
 	}
-	var hide *anonymizer
+	for _, d := range b.drafts {
+		d.foldCopies()
+		b.cast(d)
+		if err := cmp.Or(b.ctx.Err(), b.checkMarks(d)); err != nil {
+			return err
+		}
+		b.flagFusedLessons(d)
+	}
+	b.takeAttributes()
 	if b.opt.Anonymize {
-		hide = newAnonymizer(&b.people, b.drafts)
-		b.name = hide.title(b.name)
+		b.hide = b.newAnonymizer()
+		b.name = b.hide.title(b.name)
+		b.dropExtras()
 	}
 	for _, d := range b.drafts {
 		if err := b.ctx.Err(); err != nil {
 			return err
 		}
-		if d.Name = cleanName(d.Name); hide != nil {
-			hide.apply(d)
+		d.Name = cleanName(d.Name)
+		if d.written = d.Name; b.hide != nil {
+			b.hide.apply(d)
 		}
 		if err := b.finishDraft(d); err != nil {
 			return err
@@ -53,8 +64,11 @@ func (b *builder) finishDraft(d *draft) error {
 		return errTooManyTurns
 	case !b.named:
 		d.Speakers = []string{onlySpeaker}
-	case d.turns < len(d.Turns):
+	case !b.opt.KeepRows:
 		merge(&d.Conversation)
+	}
+	if b.opt.Codebook != nil {
+		b.opt.Codebook.Settle(&d.Conversation)
 	}
 	if cap(d.Turns) > len(d.Turns)*3/2 {
 		d.Turns = slices.Clone(d.Turns)
@@ -76,6 +90,12 @@ func merge(c *Conversation) {
 		if c.Vectors != nil {
 			c.Vectors[n] = meanDirection(c.Vectors[first:next])
 		}
+		for _, column := range c.Extra {
+			column.Cells[n] = joinCells(column.Cells[first:next])
+		}
+	}
+	for i := range c.Extra {
+		c.Extra[i].Cells = c.Extra[i].Cells[:n]
 	}
 	clear(c.Turns[n:])
 	if c.Turns = c.Turns[:n]; c.Vectors != nil {
@@ -94,7 +114,8 @@ func joinTurns(parts []Turn) Turn {
 		if turn.Rows[i] = part.Rows[0]; part.Text != "" {
 			texts = append(texts, part.Text)
 		}
-		turn.Codes |= part.Codes
+		turn.Annotations = joinAnnotations(turn.Annotations, part.Annotations)
+		turn.FirstRow, turn.LastRow = min(turn.FirstRow, part.FirstRow), max(turn.LastRow, part.LastRow)
 		if math.IsNaN(turn.Start) {
 			turn.Start = part.Start
 		}
@@ -102,7 +123,7 @@ func joinTurns(parts []Turn) Turn {
 			turn.End = part.End
 		}
 	}
-	turn.Text, turn.Label = strings.Join(texts, " "), labelOf(turn.Codes)
+	turn.Text = strings.Join(texts, " ")
 	return turn
 }
 

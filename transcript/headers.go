@@ -11,14 +11,14 @@ import (
 
 const absent = -1
 
-// A role is a job that a column can have. Its usual headers come in ranks, the surest first.
-type role struct {
+// usualHeaders are those of one job that a column can have. They come in ranks, the surest first.
+type usualHeaders struct {
 	name  string
 	ranks []map[string]bool
 }
 
-func newRole(name string, ranks ...string) *role {
-	r := &role{name: name}
+func newHeaders(name string, ranks ...string) *usualHeaders {
+	r := &usualHeaders{name: name}
 	for _, headers := range ranks {
 		r.ranks = append(r.ranks, wordSet(headers))
 	}
@@ -26,25 +26,28 @@ func newRole(name string, ranks ...string) *role {
 }
 
 var (
-	speakerRole = newRole("speaker", "speaker", "speakername speakers speakerlabel",
+	speakerHeaders = newHeaders("speaker", "speaker", "speakername speakers speakerlabel",
 		`student studentname participant participantname name who person talker author user username sender member pseudonym
 		interlocutor character actor displayname spokenby sprecher sprecherin locuteur hablante orador falante spreker parlante`,
 		"speakerid studentid participantid userid personid memberid spk", "role speakerrole from voice tier")
-	textRole = newRole("text",
+	textHeaders = newHeaders("text",
 		`text utterance utterances sentence transcript transcription message speech content dialogue dialog utterancetext
 		transcripttext messagetext turntext spokentext cleantext texte texto tekst testo äußerung énoncé`,
 		"talk line turn words said whatwassaid statement quote comment response body caption subtitle annotation contribution discourse value")
-	conversationRole = newRole("conversation",
+	conversationHeaders = newHeaders("conversation",
 		"conversation conversationid conversationname conv convid convo convoid dialogueid dialogid chatid",
 		`session sessionid group groupid groupname groupnumber team teamid lesson lessonid transcriptid meeting meetingid
 		transcript dialogue recording recordingid file filename fileid`)
-	labelRole = newRole("label", "label labels humanlabel goldlabel russ russlabel russcode russlevel", "code codes coding tag")
+	labelHeaders = newHeaders("label", "label labels humanlabel goldlabel russ russlabel russcode russlevel", "code codes coding tag")
+	roleHeaders  = newHeaders("role", "role speakerrole participantrole speakertype rolle rol rôle")
+	coderHeaders = newHeaders("coder", "coder coderid codername codedby", "rater raterid annotator annotatorid labeller labeler")
+	turnHeaders  = newHeaders("turn", "turn turnid turnnumber utteranceid rowid line linenumber")
 
 	aside = regexp.MustCompile(`\(.*\)|\[.*\]`)
 )
 
-// rank is absent if the header is not one of the role's.
-func (r *role) rank(header string) int {
+// rank is absent if the header is not one of them.
+func (r *usualHeaders) rank(header string) int {
 	if len(header) > 80 {
 		return absent
 	}
@@ -56,17 +59,17 @@ func (r *role) rank(header string) int {
 }
 
 // option is the field that names the column.
-func (r *role) option() string {
+func (r *usualHeaders) option() string {
 	return "Options." + strings.ToUpper(r.name[:1]) + r.name[1:] + "Column"
 }
 
 // isHeader judges a row near the top of a table.
 func (o *Options) isHeader(cells []string) table.Match {
-	has := func(r *role, given string) bool {
+	has := func(r *usualHeaders, given string) bool {
 		return !isPosition(given) && len(table.Find(cells, given)) > 0 ||
 			slices.ContainsFunc(cells, func(cell string) bool { return r.rank(cell) != absent })
 	}
-	switch speaker, text := has(speakerRole, o.SpeakerColumn), has(textRole, o.TextColumn); {
+	switch speaker, text := has(speakerHeaders, o.SpeakerColumn), has(textHeaders, o.TextColumn); {
 	case speaker && text:
 		return table.Yes
 	case slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimRight(cell, ".?!") != cell && strings.Contains(cell, " ") }):

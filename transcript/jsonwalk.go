@@ -52,11 +52,11 @@ func (w *jsonWalker) info(key string) keyInfo {
 	info, ok := w.keys[key]
 	if !ok {
 		given := func(name string) bool { return len(table.Find([]string{key}, name)) > 0 }
-		rank := speakerRole.rank(key)
+		rank := speakerHeaders.rank(key)
 		info = keyInfo{name: key, plain: table.Key(key)}
 		info.speaker = rank == 0 || given(w.opt.SpeakerColumn)
-		info.group = conversationRole.rank(key) != absent || given(w.opt.ConversationColumn)
-		info.text = textRole.rank(key) == 0 || given(w.opt.TextColumn)
+		info.group = conversationHeaders.rank(key) != absent || given(w.opt.ConversationColumn)
+		info.text = textHeaders.rank(key) == 0 || given(w.opt.TextColumn)
 		if len(w.keys) < 16*maxJSONKeys {
 			w.keys[key] = info
 		}
@@ -167,7 +167,7 @@ func (w *jsonWalker) object(depth int) (n node, err error) {
 		}
 	}
 	hasSpeaker := find(n.fields, func(key string) bool { return w.info(key).speaker }) != ""
-	speakers := slices.IndexFunc(columns, func(c node) bool { return speakerRole.rank(c.key) != absent || w.info(c.key).speaker })
+	speakers := slices.IndexFunc(columns, func(c node) bool { return speakerHeaders.rank(c.key) != absent || w.info(c.key).speaker })
 	switch {
 	case turns != nil:
 		n.records, n.isList = w.inherit(turns.records, n.fields), !hasSpeaker

@@ -1,55 +1,87 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
-// findLabels takes the first of: the option's column, the codebook's, a column for each class, and the usual headers.
-// A table with none of them is unlabelled.
-func (b *builder) findLabels(l *layout) (err error) {
+// labelColumns are where a table holds one dimension: in one column, in a column for each class, or nowhere.
+type labelColumns struct {
+	*labeller
+	column  int
+	classes []classColumn
+}
+
+type classColumn struct{ column, class int }
+
+func (c labelColumns) found() bool { return c.column != absent || c.classes != nil }
+
+func (c labelColumns) has(column int) bool {
+	return c.column == column || slices.ContainsFunc(c.classes, func(own classColumn) bool { return own.column == column })
+}
+
+// findLabels finds each dimension's columns. given is the one that Options.LabelColumn names.
+func (b *builder) findLabels(l *layout, given int) (err error) {
 	book := b.opt.Codebook
-	if book == nil {
-		l.label = absent
-	}
-	if book == nil || b.opt.LabelColumn != "" {
+	if book == nil || b.opt.LabelColumn == NoColumn {
 		return nil
 	}
-	if columns := table.Find(l.Header, book.Column); len(columns) > 0 {
-		l.label, err = l.only(labelRole, columns)
+	for _, d := range book.AllDimensions() {
+		c := labelColumns{labeller: newLabeller(d.Classes), column: given}
+		if given == absent {
+			if err := b.findDimension(l, d, &c); err != nil {
+				return err
+			}
+		}
+		l.labels = append(l.labels, c)
+	}
+	return nil
+}
+
+// findDimension takes the first of: the dimension's column, one of its name, a column for each class, and, if it is
+// the only dimension, the usual headers. A table with none of them is unlabelled.
+func (b *builder) findDimension(l *layout, d Dimension, c *labelColumns) (err error) {
+	dimensions := len(b.opt.Codebook.Dimensions)
+	columns := table.Find(l.Header, d.Column)
+	if columns == nil && dimensions > 0 {
+		columns = slices.DeleteFunc(table.Find(l.Header, d.Name), func(i int) bool { return i == l.speaker || i == l.text })
+	}
+	if len(columns) > 0 {
+		c.column, err = l.only(labelHeaders, columns)
 		return err
 	}
-	classes, missing := l.classColumns(book)
-	usual := l.candidates(labelRole, func(int, int) bool { return true })
+	classes, missing := l.classColumns(d.Classes)
+	usual := l.candidates(labelHeaders, func(int, int) bool { return true })
 	switch {
 	case len(missing) == 0:
-		l.classes = classes
-	case len(usual) > 0 && book.Column == "":
-		l.label, err = l.only(labelRole, usual)
+		c.classes = classes
+	case len(usual) > 0 && d.Column == "" && dimensions < 2:
+		c.column, err = l.only(labelHeaders, usual)
 	case len(usual) > 0:
-		b.findings.add(otherLabels, 1, at(fmt.Sprintf("%s, not %s", table.Quote(l.Header[usual[0]]), table.Quote(book.Column))))
-	case len(classes) > 1 || len(classes) == 1 && classes[0].class == 0:
-		if others := l.otherMarkColumns(classes); len(others) > 0 || len(classes) == 1 {
+		b.findings.add(otherLabels, 1, at(fmt.Sprintf("%s, not %s", table.Quote(l.Header[usual[0]]), table.Quote(cmp.Or(d.Column, d.Name)))))
+	case len(classes) > 1 || len(classes) == 1 && classes[0].class == 0 && dimensions < 2:
+		if others := l.otherMarkColumns(classes); len(others) > 0 && dimensions < 2 || len(classes) == 1 {
 			return fmt.Errorf("it has a column for some classes but none for %s; name the columns after the classes, "+
 				"or give a Options.Codebook whose classes have the columns' names", table.Quote(missing...))
 		}
-		l.classes = classes
+		c.classes = classes
 		b.findings.add(missingClasses, 1, at(table.Quote(missing...)))
 	}
 	return err
 }
 
 // classColumns returns the columns named after classes, and the classes above 0 that have none.
-func (l *layout) classColumns(book *Codebook) (columns []classColumn, missing []string) {
+func (l *layout) classColumns(classes []Class) (columns []classColumn, missing []string) {
 	var found uint64
 	for i, header := range l.Header {
-		if class, ok := classOfHeader(book, header); ok && !l.taken[i] {
+		if class, ok := classOfHeader(classes, header); ok && !l.taken[i] {
 			columns, found = append(columns, classColumn{i, class}), found|1<<class
 		}
 	}
-	for class, c := range book.Classes {
+	for class, c := range classes {
 		if class > 0 && found&(1<<class) == 0 {
 			missing = append(missing, c.Name)
 		}
@@ -69,30 +101,27 @@ func (l *layout) otherMarkColumns(known []classColumn) (columns []int) {
 	return columns
 }
 
-// codes reads the classes that a row marks.
-func (l *layout) codes(cells []string, labels *labeller) (codes uint64, err error) {
-	if l.label != absent {
-		if codes, err = labels.codes(cells[l.label]); err != nil {
-			err = fmt.Errorf("in column %s, %w", table.Quote(l.Header[l.label]), err)
+// codes reads the classes that a row marks, which are none if its cells are empty.
+func (c labelColumns) codes(header, cells []string) (codes uint64, err error) {
+	if c.column != absent {
+		if codes, err = c.labeller.codes(cells[c.column]); err != nil {
+			err = fmt.Errorf("in column %s, %w", table.Quote(header[c.column]), err)
 		}
 		return codes, err
 	}
 	anyFilled := false
-	for _, c := range l.classes {
-		mark, filled, ok := marked(cells[c.column])
+	for _, own := range c.classes {
+		mark, filled, ok := marked(cells[own.column])
 		if !ok {
 			return 0, fmt.Errorf("column %s holds %s; a class's own column takes 1, 0 or nothing",
-				table.Quote(l.Header[c.column]), table.Quote(cells[c.column]))
+				table.Quote(header[own.column]), table.Quote(cells[own.column]))
 		}
 		if anyFilled = anyFilled || filled; mark {
-			codes |= 1 << c.class
+			codes |= 1 << own.class
 		}
 	}
-	switch {
-	case codes != 0 || l.classes == nil:
-		return codes, nil
-	case anyFilled && !slices.ContainsFunc(l.classes, func(c classColumn) bool { return c.class == 0 }):
+	if codes == 0 && anyFilled && !slices.ContainsFunc(c.classes, func(own classColumn) bool { return own.class == 0 }) {
 		return 1, nil // zeros are the only way to say "no evidence"
 	}
-	return labels.empty(), nil
+	return codes, nil
 }

@@ -36,16 +36,24 @@ func labelOf(codes uint64) int { return bits.Len64(codes) - 1 }
 
 // labeller turns the cells of one file into sets of classes.
 type labeller struct {
-	book  *Codebook
-	index map[string]int
+	classes []Class
+	index   map[string]int
+	// blank is what an empty cell means: a class if one lists "", and otherwise 0.
+	blank uint64
 	seen  map[string]uint64
 }
 
-func newLabeller(book *Codebook) (*labeller, error) {
-	index, err := book.index()
-	return &labeller{book, index, map[string]uint64{}}, err
+// newLabeller takes the classes of a valid codebook.
+func newLabeller(classes []Class) *labeller {
+	l := &labeller{classes: classes, seen: map[string]uint64{}}
+	l.index, _ = indexClasses(classes)
+	if class, ok := l.index[""]; ok {
+		l.blank = 1 << class
+	}
+	return l
 }
 
+// codes is 0 for an empty cell.
 func (l *labeller) codes(cell string) (uint64, error) {
 	codes, ok := l.seen[cell]
 	if ok {
@@ -53,7 +61,7 @@ func (l *labeller) codes(cell string) (uint64, error) {
 	}
 	if codes, ok = l.match(cell); !ok {
 		return 0, fmt.Errorf("the label %s is not in the codebook, whose classes are %s; correct it, give another Options.Codebook, "+
-			"or read without labels with Options.LabelColumn %s", table.Quote(cell), table.Quote(l.book.Names()...), NoColumn)
+			"or read without labels with Options.LabelColumn %s", table.Quote(cell), table.Quote((&Codebook{Classes: l.classes}).Names()...), NoColumn)
 	}
 	if len(l.seen) < 4096 {
 		l.seen[strings.Clone(cell)] = codes
@@ -63,13 +71,20 @@ func (l *labeller) codes(cell string) (uint64, error) {
 
 func (l *labeller) match(cell string) (uint64, bool) {
 	key := codeKey(cell)
-	if class, ok := l.index[key]; ok {
+	if class, ok := l.index[key]; ok && key != "" {
 		return 1 << class, true
 	}
 	if key == "" || slices.Contains(missingValues, key) {
-		return l.empty(), true
+		return 0, true
 	}
-	if codes, ok := l.matchList(cell); ok {
+	// The surer separators go first, since a class's name may hold the others.
+	for _, parts := range [][]string{strings.SplitN(cell, "\n", maxClasses), strings.SplitN(cell, ";", maxClasses)} {
+		unknown := func(part string) bool { _, ok := l.index[codeKey(part)]; return !ok }
+		if codes, ok := l.matchList(parts); ok && !slices.ContainsFunc(parts, unknown) {
+			return codes, true
+		}
+	}
+	if codes, ok := l.matchList(codeList.Split(cell, maxClasses)); ok && !wholeNumber.MatchString(cell) {
 		return codes, true
 	}
 	class, ok := l.matchOne(key)
@@ -80,8 +95,7 @@ func (l *labeller) match(cell string) (uint64, bool) {
 }
 
 // matchList reads several codes in one cell, such as "3, 7". With "*" in the codebook, any number is a code.
-func (l *labeller) matchList(cell string) (codes uint64, ok bool) {
-	parts := codeList.Split(cell, maxClasses)
+func (l *labeller) matchList(parts []string) (codes uint64, ok bool) {
 	for _, part := range parts {
 		key := codeKey(part)
 		class, ok := l.matchOne(key)
@@ -93,7 +107,7 @@ func (l *labeller) matchList(cell string) (codes uint64, ok bool) {
 		}
 		codes |= 1 << class
 	}
-	return codes, len(parts) > 1 && !wholeNumber.MatchString(cell)
+	return codes, len(parts) > 1
 }
 
 func (l *labeller) matchOne(key string) (int, bool) {
@@ -104,24 +118,16 @@ func (l *labeller) matchOne(key string) (int, bool) {
 		class, ok := l.index[codeKey(m[1])]
 		return class, ok
 	}
-	if digit, ok := truthValues[key]; ok && (len(l.book.Classes) == 2 || key == "true" || key == "false") {
+	if digit, ok := truthValues[key]; ok && (len(l.classes) == 2 || key == "true" || key == "false") {
 		class, ok := l.index[digit]
 		return class, ok
 	}
-	for class, c := range l.book.Classes { // "Setup conditions" for "Set-up conditions"
+	for class, c := range l.classes { // "Setup conditions" for "Set-up conditions"
 		if plain := table.Key(key); plain != "" && plain == table.Key(c.Name) && !strings.ContainsAny(key, "0123456789") {
 			return class, true
 		}
 	}
 	return 0, false
-}
-
-// empty is what an empty cell means.
-func (l *labeller) empty() uint64 {
-	if class, ok := l.index[""]; ok {
-		return 1 << class
-	}
-	return 0
 }
 
 // marked reads a cell of one class's own column. An empty cell is not filled.
@@ -157,9 +163,9 @@ func russHeader(core string) *regexp.Regexp {
 }
 
 // classOfHeader returns the class whose own column has this header.
-func classOfHeader(book *Codebook, header string) (int, bool) {
+func classOfHeader(classes []Class, header string) (int, bool) {
 	key := table.Key(header)
-	for class, c := range book.Classes {
+	for class, c := range classes {
 		if long := russHeaders[c.Name]; key != "" && key == table.Key(c.Name) || long != nil && long.MatchString(key) {
 			return class, true
 		}

@@ -261,7 +261,7 @@ func (r *lineReader) say(number int, text string) error {
 		r.flag(preamble, number)
 		return nil
 	}
-	if r.said.Len() > 0 {
+	if r.turn.last = number; r.said.Len() > 0 {
 		r.said.WriteByte(' ')
 	}
 	if r.said.WriteString(text); r.said.Len() > table.MaxCell {

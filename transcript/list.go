@@ -123,9 +123,12 @@ func (f *finder) visitFolder(folder string) {
 	}
 }
 
-// stem is a file's name without its folders, in either kind of path, and without its extension.
+// baseName is a file's name without its folders, in either kind of path.
+func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
+
+// stem is baseName without the extension.
 func stem(path string) string {
-	name := path[strings.LastIndexAny(path, `/\`)+1:]
+	name := baseName(path)
 	if i := strings.LastIndexByte(name, '.'); i > 0 {
 		name = name[:i]
 	}

@@ -16,7 +16,7 @@ func (b *builder) flagNearNames(d *draft) {
 	}
 	for i, person := range d.members {
 		for j, other := range d.members[:i] {
-			if one, two := people.comparable[person], people.comparable[other]; one.near(two) && !(people.used[one.key] && people.used[two.key]) {
+			if one, two := people.comparable[person], people.comparable[other]; !d.Members[i].Joint && !d.Members[j].Joint && one.near(two) && !(people.used[one.key] && people.used[two.key]) {
 				b.findings.add(nearNames, 1, func() string { return table.Quote(d.Speakers[j]) + " and " + table.Quote(d.Speakers[i]) })
 			}
 		}
@@ -24,16 +24,16 @@ func (b *builder) flagNearNames(d *draft) {
 }
 
 type comparableName struct {
-	key     string
-	isRole  bool
-	letters []rune // without accents, spaces or punctuation
-	digits  string
-	words   []string
+	key         string
+	namesNobody bool
+	letters     []rune // without accents, spaces or punctuation
+	digits      string
+	words       []string
 }
 
 func newComparableName(name string) comparableName {
 	n := comparableName{key: nameKey(name)}
-	n.isRole = isRole(n.key)
+	n.namesNobody = namesNobody(n.key)
 	plain := withoutAccents(n.key)
 	n.letters = []rune(table.Key(plain))
 	n.words = strings.FieldsFunc(plain, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
@@ -56,10 +56,10 @@ func (n comparableName) near(other comparableName) bool {
 		return false
 	case slices.Equal(n.letters, other.letters):
 		return true
-	case n.isRole && other.isRole, len(other.words) > 1 && len(other.words[len(other.words)-1]) == 1:
+	case n.namesNobody && other.namesNobody, len(other.words) > 1 && len(other.words[len(other.words)-1]) == 1:
 		return false
 	case len(n.words) == 1 && len(other.words) == 2 && n.words[0] == other.words[0]:
-		return len(n.letters) > 2 && !isRole(n.words[0])
+		return len(n.letters) > 2 && !namesNobody(n.words[0])
 	}
 	return len(n.letters) >= 4 && oneEditApart(n.letters, other.letters)
 }

@@ -188,7 +188,7 @@ func (c *census) judge(name string, fresh bool) (isName, doubtful bool) {
 	case c.likely == 0 && unicode.IsLower(first): // nobody's name has a capital
 		isName = true
 	default:
-		isName = fresh && (c.dense || !unicode.IsUpper(first) || isRole(words[0]) || isRole(words[len(words)-1]) || strings.Contains(name, "'s "))
+		isName = fresh && (c.dense || !unicode.IsUpper(first) || namesNobody(words[0]) || namesNobody(words[len(words)-1]) || strings.Contains(name, "'s "))
 	}
 	return isName, !isName
 }

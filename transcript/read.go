@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"runtime"
@@ -49,7 +50,7 @@ func Each(ctx context.Context, paths []string, opt Options, visit func(File) err
 	if err := opt.Validate(); err != nil {
 		return err
 	}
-	r := reading{opt: &opt, taken: takenNames{}, renames: map[string]bool{}}
+	r := newReading(&opt)
 	sources := findSources(paths, &r.findings)
 	whole := sources
 	if opt.PartOf != nil {
@@ -66,6 +67,9 @@ func Each(ctx context.Context, paths []string, opt Options, visit func(File) err
 	done := 0
 	err := readInOrder(ctx, sources, fileNames(all), &opt, func(s source, b *builder, err error) error {
 		if r.accept(s, b, err) {
+			if err := opt.Key.save(); err != nil {
+				return err
+			}
 			if err := visit(b.file); err != nil {
 				return err
 			}
@@ -87,13 +91,13 @@ func Parse(ctx context.Context, name string, data []byte, opt Options) (File, er
 		return File{}, err
 	}
 	opt.SkipBad = false
-	r := reading{opt: &opt, taken: takenNames{}, renames: map[string]bool{}}
+	r := newReading(&opt)
 	b := newBuilder(ctx, name, stem(name), &opt)
 	r.accept(source{path: name}, b, b.read(io.NewSectionReader(cancellable{ctx, bytes.NewReader(data)}, 0, int64(len(data)))))
 	if ctx.Err() != nil {
 		return File{}, ctx.Err()
 	}
-	if err := r.conclude(nil); err != nil {
+	if err := cmp.Or(r.conclude(nil), opt.Key.save()); err != nil {
 		return File{}, err
 	}
 	return b.file, nil
@@ -105,8 +109,15 @@ type reading struct {
 	findings findings
 	taken    takenNames
 	renames  map[string]bool // the keys of opt.Speakers that were met
+	cast     map[string]bool // and those of opt.Roles
+	casting  casting
+	metadata describing
 	errs     []error
 	good     int
+}
+
+func newReading(opt *Options) *reading {
+	return &reading{opt: opt, taken: takenNames{}, renames: map[string]bool{}, cast: map[string]bool{}, metadata: newDescribing(opt.Metadata)}
 }
 
 // accept records the outcome of one file, and reports whether to hand it over.
@@ -124,6 +135,11 @@ func (r *reading) accept(s source, b *builder, err error) bool {
 		r.findings.include(s.path, b.findings)
 		r.taken.claim(&b.file, b.name, &r.findings)
 		maps.Copy(r.renames, b.people.used)
+		maps.Copy(r.cast, b.people.cast)
+		r.describe(b)
+		for i := range b.file.Conversations {
+			r.casting.add(&b.file.Conversations[i])
+		}
 	}
 	return err == nil && r.errs == nil
 }
@@ -152,20 +168,29 @@ func (r *reading) conclude(paths []string) error {
 	if r.good == 0 {
 		return errNothing(paths)
 	}
-	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(r.opt.Speakers)), func(name string) bool {
-		return r.renames[nameKey(cleanName(name))]
+	r.warnOfUnused("Options.Speakers lists names that no file has", maps.Keys(r.opt.Speakers), func(name string) bool { return r.renames[nameKey(cleanName(name))] })
+	r.warnOfUnused("Options.Roles names people who speak in no file", maps.Keys(r.opt.Roles), func(name string) bool {
+		_, listed := r.opt.Speakers[name]
+		return listed || r.cast[nameKey(cleanName(name))]
 	})
-	switch {
-	case len(unused) == 0 || r.opt.PartOf != nil:
-	case r.opt.Anonymize:
-		r.opt.warn(fmt.Sprintf("Options.Speakers lists names that no file has (%d of them)", len(unused)))
-	default:
-		r.opt.warn("Options.Speakers lists names that no file has: " + table.Quote(unused...))
-	}
+	r.warnOfUnused("Options.Metadata lists conversations that no file has", maps.Keys(r.opt.Metadata), func(name string) bool { return r.metadata.used[name] })
 	if r.opt.Anonymize {
 		r.opt.warn(anonymizeCaveat)
 	}
+	if r.opt.Inform != nil && r.opt.FindRoles != RolesNone {
+		r.opt.Inform(r.casting.String())
+	}
 	return nil
+}
+
+func (r *reading) warnOfUnused(message string, names iter.Seq[string], used func(string) bool) {
+	switch unused := slices.DeleteFunc(slices.Sorted(names), used); {
+	case len(unused) == 0 || r.opt.PartOf != nil:
+	case r.opt.Anonymize:
+		r.opt.warn(fmt.Sprintf("%s (%d of them)", message, len(unused)))
+	default:
+		r.opt.warn(message + ": " + table.Quote(unused...))
+	}
 }
 
 // readInOrder reads files in parallel and calls done for each in turn. No goroutine outlives it.
@@ -183,6 +208,9 @@ func readInOrder(ctx context.Context, sources []source, names map[string]string,
 		}
 	}()
 	next, bytes, most := 0, int64(0), min(2*runtime.GOMAXPROCS(0), aheadFiles)
+	if opt.Key != nil {
+		most = 1 // so that new people are numbered in the files' order
+	}
 	for _, s := range sources {
 		for ; next < len(sources) && (len(running) == 0 || len(running) < most && bytes+sources[next].size <= aheadBytes); next++ {
 			ahead := sources[next]

@@ -1,9 +1,6 @@
 package transcript
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,90 +14,6 @@ import (
 // Speakers maps a name as files spell it, in any case, to the name to use. An empty value drops the speaker's
 // rows. Each name is looked up once, so two names can be swapped.
 type Speakers map[string]string
-
-// LoadSpeakers reads the file at path with ParseSpeakers.
-func LoadSpeakers(path string) (Speakers, error) {
-	data, err := readSettings(path)
-	var s Speakers
-	if err == nil {
-		s, err = ParseSpeakers(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("Options.Speakers %s: %w", path, err)
-	}
-	return s, nil
-}
-
-// ParseSpeakers reads a table of two columns, the name and the new name, with or without a header; or a JSON
-// object from the one to the other.
-func ParseSpeakers(data []byte) (Speakers, error) {
-	s, byKey := Speakers{}, map[string]string{}
-	add := func(from, to string) error {
-		from, to = cleanName(from), cleanName(to)
-		if from == "" {
-			return fmt.Errorf("the new name %s has no old name before it; add one", table.Quote(to))
-		}
-		if other, ok := byKey[nameKey(from)]; ok && nameKey(other) != nameKey(to) {
-			return fmt.Errorf("%s is listed twice, with different new names; keep one", table.Quote(from))
-		}
-		s[from], byKey[nameKey(from)] = to, to
-		return nil
-	}
-	read := readSpeakerTable
-	if bytes.HasPrefix(bytes.TrimLeft(data, "\xef\xbb\xbf\xff\xfe\x00 \t\r\n"), []byte{'{'}) {
-		read = readSpeakerObject
-	}
-	if err := read(data, add); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-func readSpeakerObject(data []byte, add func(from, to string) error) error {
-	var names map[string]string
-	if err := decodeSettings(data, &names); err != nil {
-		return fmt.Errorf(`%w; write it as {"old name": "new name"}`, err)
-	}
-	for _, from := range slices.Sorted(maps.Keys(names)) {
-		if err := add(from, names[from]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var (
-	oldNames = wordSet("from name speaker old oldname original originalname alias")
-	newNames = wordSet("to new newname newspeaker rename renameto replacement merge mergeinto canonical pseudonym")
-)
-
-func readSpeakerTable(data []byte, add func(from, to string) error) error {
-	column := func(cells []string, headers map[string]bool) int {
-		return slices.IndexFunc(cells, func(cell string) bool { return headers[table.Key(cell)] })
-	}
-	tables, err := table.Open(table.Bytes(data), table.Options{Header: func(cells []string) table.Match {
-		if column(cells, oldNames) == absent || column(cells, newNames) == absent {
-			return table.No
-		}
-		return table.Yes
-	}})
-	if err == nil && tables[0].Match == table.Yes {
-		from, to := column(tables[0].Header, oldNames), column(tables[0].Header, newNames)
-		return tables[0].Each(func(r table.Row) error { return add(r.Cells[from], r.Cells[to]) })
-	}
-	if tables, err = table.Open(table.Bytes(data), table.Options{NoHeader: true}); err != nil {
-		return err
-	}
-	if len(tables[0].Header) < 2 {
-		return errors.New(`it needs two columns, such as "Zoe,Zoë Park" to merge a name and "Teacher," to drop one`)
-	}
-	return tables[0].Each(func(r table.Row) error {
-		if strings.Join(r.Cells[2:], "") != "" {
-			return errors.New("it has more than two cells; put quotation marks around a name that holds a comma")
-		}
-		return add(r.Cells[0], r.Cells[1])
-	})
-}
 
 // cleanName leaves a name on one line, with single spaces and no final colon.
 func cleanName(name string) string {
@@ -126,12 +39,20 @@ type roster struct {
 	comparable []comparableName // by person, as far as they have been needed
 	used       map[string]bool  // the keys of renames that were met
 	dropped    int              // rows
+	chosen     map[string]Role  // Options.Roles, by key
+	cast       map[string]bool  // the keys of chosen that were met
 }
 
-func newRoster(speakers Speakers) roster {
-	r := roster{renames: map[string]string{}, spellings: map[string]spelling{}, byKey: map[string]int{}, used: map[string]bool{}}
-	for _, from := range slices.Sorted(maps.Keys(speakers)) {
-		r.renames[nameKey(cleanName(from))] = cleanName(speakers[from])
+func newRoster(opt *Options) roster {
+	r := roster{
+		renames: map[string]string{}, spellings: map[string]spelling{}, byKey: map[string]int{}, used: map[string]bool{},
+		chosen: map[string]Role{}, cast: map[string]bool{},
+	}
+	for _, from := range slices.Sorted(maps.Keys(opt.Speakers)) {
+		r.renames[nameKey(cleanName(from))] = cleanName(opt.Speakers[from])
+	}
+	for _, name := range slices.Sorted(maps.Keys(opt.Roles)) {
+		r.chosen[nameKey(cleanName(name))] = opt.Roles[name]
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,14 +53,8 @@ func (b *builder) readTable(t *table.Table) error {
 		b.note("sheets not read: %s", b.private(table.Quote(t.OtherSheets...)))
 	}
 	b.file.Notes = append(append(b.file.Notes, t.Notes...), l.describe())
-	var labels *labeller
-	if b.opt.Codebook != nil {
-		if labels, err = newLabeller(b.opt.Codebook); err != nil {
-			return err
-		}
-	}
 	t.Prose, b.switches = l.text, 0
-	r := &tableReader{builder: b, layout: l, labels: labels, names: make([]string, len(l.conversation))}
+	r := &tableReader{builder: b, layout: l, ownResults: isOwnOutput(t.Header), roles: map[string]Role{}, coders: map[string]string{}, names: make([]string, len(l.conversation))}
 	if err := t.Each(r.read); err != nil {
 		return err
 	}
@@ -80,13 +75,15 @@ func isOwnOutput(header []string) bool {
 type tableReader struct {
 	*builder
 	*layout
-	labels *labeller
-	names  []string // the latest value in each conversation column
+	ownResults bool
+	roles      map[string]Role   // by cell
+	coders     map[string]string // by cell, and by key
+	names      []string          // the latest value in each conversation column
 }
 
 func (t *tableReader) read(tr table.Row) (err error) {
 	cells := tr.Cells
-	r := row{number: tr.Number, conversation: t.conversationOf(cells), text: cells[t.text]}
+	r := row{number: tr.Number, conversation: t.conversationOf(cells), text: cells[t.text], layout: t.layout, cells: cells}
 	if t.speaker != absent {
 		r.speaker = cells[t.speaker]
 		if !t.opt.NoHeader && strings.EqualFold(r.text, t.Header[t.text]) && strings.EqualFold(r.speaker, t.Header[t.speaker]) {
@@ -95,18 +92,69 @@ func (t *tableReader) read(tr table.Row) (err error) {
 		}
 	}
 	if r.text != "" {
-		if r.codes, err = t.codes(cells, t.labels); err != nil {
-			return &ColumnError{t.Header, err}
+		if err := t.readLabels(&r, cells); err != nil {
+			return err
 		}
-		if t.classes != nil && r.codes == 0 {
-			t.flag(noMark, tr.Number)
-		}
+		t.readRole(&r, cells)
 		t.readTimes(&r, cells)
 	}
 	if slices.Contains(tr.Dates, t.text) {
 		t.flag(dateAsText, tr.Number)
 	}
 	return t.add(&r)
+}
+
+func (t *tableReader) readLabels(r *row, cells []string) error {
+	if t.coder != absent {
+		r.coder = t.coderOf(cells[t.coder])
+	}
+	blankIsUnlabelled := t.ownResults || t.blanks != absent && strings.EqualFold(cells[t.blanks], "unlabelled")
+	for i, columns := range t.labels {
+		if !columns.found() {
+			continue
+		}
+		codes, err := columns.codes(t.Header, cells)
+		if err != nil && len(t.opt.Codebook.Dimensions) == 0 {
+			return &ColumnError{t.Header, err}
+		}
+		if err != nil {
+			r.bad = append(r.bad, badCell{dimension: i, err: &ColumnError{t.Header, fmt.Errorf("%s: %w", t.place(r.number), err)}})
+		}
+		if blankIsUnlabelled || err != nil {
+			t.mark(r, i, codes, 0)
+		} else {
+			t.mark(r, i, codes, columns.blank)
+		}
+		if r.annotations == nil && columns.classes != nil && len(t.labels) == 1 {
+			t.flag(noMark, r.number)
+		}
+	}
+	return nil
+}
+
+// coderOf spells a coder's name as it first was.
+func (t *tableReader) coderOf(cell string) string {
+	name, ok := t.coders[cell]
+	if !ok {
+		name = CoderName(strings.Clone(cell))
+		name = cmp.Or(t.coders[nameKey(name)], name)
+		t.coders[strings.Clone(cell)], t.coders[nameKey(name)] = name, name
+	}
+	return name
+}
+
+func (t *tableReader) readRole(r *row, cells []string) {
+	if t.role == absent || cells[t.role] == "" {
+		return
+	}
+	var ok bool
+	if r.role, ok = t.roles[cells[t.role]]; !ok {
+		r.role = roleInCell(cells[t.role])
+		t.roles[strings.Clone(cells[t.role])] = r.role
+	}
+	if r.role == "" {
+		t.flag(unknownRole, r.number)
+	}
 }
 
 // conversationOf fills an empty cell from the row above, as a merged cell is meant.

@@ -4,6 +4,7 @@
 package transcript
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,10 +28,21 @@ const (
 type Turn struct {
 	Speaker    int     // index into Conversation.Speakers
 	Text       string  // empty only if the file holds vectors and no text
-	Label      int     // the highest class marked, or Unlabelled
-	Codes      uint64  // bit c is set if class c was marked
+	Label      int     // one of Codebook.Classes, or Unlabelled; derived from Annotations by Codebook.Settle
+	Codes      uint64  // bit c is set if class c of Codebook.Classes was marked; Label is the highest
 	Start, End float64 // seconds; NaN if unknown
 	Rows       []int   // the file's data rows that make this turn, from 0; skipped rows are counted too
+
+	// Annotations has at most one for each coder and dimension. Turns may share it: replace it, never change it.
+	Annotations []Annotation
+	// FirstRow and LastRow are the file's own numbers, from 1, of the first and last row, line or annotation.
+	FirstRow, LastRow int
+}
+
+// Column is a column of a table that has no other job, with a cell for each turn. A merged turn lists its rows' values.
+type Column struct {
+	Name  string
+	Cells []string
 }
 
 // Conversation is a run of at least one turn.
@@ -43,6 +55,14 @@ type Conversation struct {
 	// Vectors (one for each turn) and Silence are nil unless the file brought them.
 	Vectors [][]float32
 	Silence []float32
+
+	// Members describes each of Speakers. If it is nil, all are students.
+	Members []Member
+	// Attributes, such as a condition or a week, come from Options.Metadata and from columns that are constant.
+	Attributes map[string]string
+	Extra      []Column
+	// Source is File as results may show it, and Sheet the workbook's sheet if it has several. Options.Anonymize replaces names in both.
+	Source, Sheet string
 }
 
 // File is what one file holds: at least one conversation.
@@ -57,7 +77,7 @@ type File struct {
 	Conversations []Conversation
 }
 
-// Columns gives a table's headers, and which were chosen. A role with no column, or with several, is empty.
+// Columns gives a table's headers, and which were chosen. A job with no column, or with several, is empty.
 type Columns struct {
 	Header                                   []string
 	Speaker, Text, Label, Conversation, Time string
@@ -92,12 +112,18 @@ type Options struct {
 	Encoding   string   // of text files without a byte-order mark; empty detects it
 	TimeFormat string   // auto (or empty), seconds, milliseconds, mm:ss or hh:mm
 
+	Roles     map[string]Role // by a speaker's name, in any case, before or after Speakers changes it
+	FindRoles string          // empty, RolesByNames or RolesNone
+	Metadata  Metadata
+	Key       *Key // with Anonymize, keeps pseudonyms the same across files and runs
+
 	// PartOf holds the paths given to List, when those to read are one process's share of its result. They are
 	// then read, and named, as they would be among the rest, and a share that holds no transcript is not an error.
 	PartOf []string
 
 	Warn     func(string)          // called from the caller's goroutine
 	Progress func(done, total int) // in files; likewise
+	Inform   func(string)          // told once who was taken for a teacher; likewise
 }
 
 // Validate reports an option that no file could satisfy.
@@ -109,6 +135,20 @@ func (o Options) Validate() error {
 		if err := o.Codebook.Validate(); err != nil {
 			return fmt.Errorf("codebook: %w", err)
 		}
+		if len(o.Codebook.Dimensions) > 1 && o.LabelColumn != "" && o.LabelColumn != NoColumn {
+			return errors.New(`Options.LabelColumn names one column, and the codebook has several dimensions; give each its "column" there`)
+		}
+	}
+	for name, role := range o.Roles {
+		if role != Student && role != Teacher {
+			return fmt.Errorf("Options.Roles gives %q the role %q; choose student or teacher", name, role)
+		}
+	}
+	switch {
+	case o.FindRoles != "" && o.FindRoles != RolesByNames && o.FindRoles != RolesNone:
+		return fmt.Errorf("Options.FindRoles %q is not known; use %s or %s", o.FindRoles, RolesByNames, RolesNone)
+	case o.Key != nil && !o.Anonymize:
+		return errors.New("Options.Key needs Options.Anonymize")
 	}
 	return charset.Check(o.Encoding)
 }

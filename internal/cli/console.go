@@ -43,6 +43,9 @@ func (c *Console) Info(format string, args ...any) {
 	fmt.Fprintln(c.err, c.Reword(fmt.Sprintf(format, args...)))
 }
 
+// Inform is Info for a line that is ready.
+func (c *Console) Inform(line string) { c.Info("%s", line) }
+
 // Warn prints a warning.
 func (c *Console) Warn(message string) { c.Info("warning: %s", message) }
 

@@ -1,20 +1,30 @@
 package cli
 
 import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
+const findAnyWay = "auto"
+
 // InputFlags say how to read transcripts.
 type InputFlags struct {
 	options            transcript.Options
 	codebook, speakers string
+	metadata, key      string
+	roles              string
+	teachers           []string
 }
 
 // AddInputFlags adds the flags of the commands that read transcripts.
 func AddInputFlags(flags *pflag.FlagSet) *InputFlags {
-	in := new(InputFlags)
+	in := &InputFlags{roles: findAnyWay}
 	o := &in.options
 	flags.StringVar(&in.codebook, "codebook", "", "the classes of the labels, `russ|FILE` (default russ, or the model's own)")
 	flags.StringVar(&o.SpeakerColumn, "speaker-column", "", "the `HEADER`, or position from 1, of the speakers, where it is not recognised")
@@ -29,8 +39,12 @@ func AddInputFlags(flags *pflag.FlagSet) *InputFlags {
 	flags.BoolVar(&o.NoHeader, "no-header", false, "tables have no header; give the columns by position")
 	flags.BoolVar(&o.NoSpeakers, "no-speakers", false, "read a file that names no speakers, each row as a turn of one speaker")
 	flags.BoolVar(&o.KeepRows, "keep-rows", false, "keep a speaker's consecutive rows as separate turns; a model remembers this")
-	flags.StringVar(&in.speakers, "speakers", "", "a CSV `FILE` of name,new name that merges speakers; an empty new name drops one")
+	flags.StringVar(&in.speakers, "speakers", "", "a CSV `FILE` of name,new name[,role] that merges speakers or gives their roles; a name alone is dropped")
+	flags.StringArrayVar(&in.teachers, "teacher", nil, "the `NAME` of a teacher, or of any adult who leads; may be repeated")
+	Choice(flags, &in.roles, "roles", "find teachers by their names and talk, by their names alone, or not at all", findAnyWay, transcript.RolesByNames, transcript.RolesNone)
+	flags.StringVar(&in.metadata, "metadata", "", "a table `FILE` with a conversation column, and one for each attribute, such as condition or week")
 	flags.BoolVar(&o.Anonymize, "anonymize", false, "replace the speakers' names, in the text too")
+	flags.StringVar(&in.key, "key", "", "with --anonymize, keep each person's pseudonym in the private `FILE`, the same across files and runs")
 	flags.BoolVar(&o.SkipBad, "skip-bad", false, "go on without files that cannot be read")
 	return in
 }
@@ -38,16 +52,59 @@ func AddInputFlags(flags *pflag.FlagSet) *InputFlags {
 // Options loads the files that the flags name. The codebook is nil unless one was named.
 func (in *InputFlags) Options() (o transcript.Options, err error) {
 	o = in.options
-	if err := o.Validate(); err != nil {
+	if in.roles != findAnyWay {
+		o.FindRoles = in.roles
+	}
+	switch err := o.Validate(); {
+	case err != nil:
 		return o, usageError{err}
+	case in.key != "" && !o.Anonymize:
+		return o, Usagef("--key needs --anonymize")
+	case in.roles == transcript.RolesNone && in.teachers != nil:
+		return o, Usagef("--teacher does not go with --roles none")
 	}
-	if in.codebook != "" {
-		if o.Codebook, err = transcript.LoadCodebook(in.codebook); err != nil {
-			return o, err
-		}
+	o.Roles = map[string]transcript.Role{}
+	err = errors.Join(
+		load(&o.Codebook, in.codebook, transcript.LoadCodebook), load(&o.Speakers, in.speakers, transcript.LoadSpeakers),
+		load(&o.Metadata, in.metadata, transcript.LoadMetadata), load(&o.Key, in.key, transcript.OpenKey))
+	if err == nil {
+		err = load(&o.Roles, in.speakers, transcript.LoadRoles)
 	}
-	if in.speakers != "" {
-		o.Speakers, err = transcript.LoadSpeakers(in.speakers)
+	for i := 0; err == nil && i < len(in.teachers); i++ {
+		maps.DeleteFunc(o.Roles, func(name string, _ transcript.Role) bool { return strings.EqualFold(name, in.teachers[i]) })
+		o.Roles[in.teachers[i]] = transcript.Teacher
 	}
 	return o, err
+}
+
+func load[T any](into *T, path string, read func(string) (T, error)) (err error) {
+	if path != "" {
+		*into, err = read(path)
+	}
+	return err
+}
+
+// HasKey reports whether --key was given.
+func (in *InputFlags) HasKey() bool { return in.key != "" }
+
+// CheckKeyOutside refuses a key at or below any of the places of results, which are made to be shared.
+func (in *InputFlags) CheckKeyOutside(results ...string) error {
+	for _, place := range results {
+		if path, err := filepath.Rel(resolved(place), resolved(in.key)); in.key != "" && err == nil && filepath.IsLocal(path) {
+			return Usagef("--key %s holds the real names, and would be among the results in %s; keep it elsewhere", in.key, place)
+		}
+	}
+	return nil
+}
+
+// resolved follows the links in as much of a path as exists.
+func resolved(path string) string {
+	path, _ = filepath.Abs(path)
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolved(parent), filepath.Base(path))
+	}
+	return path
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"bufio"
 	"cmp"
-	"encoding/csv"
 	"io"
 	"maps"
 	"math"
@@ -12,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/results/csvout"
 	"github.com/mechtrace/mechtrace/internal/results/figure"
 	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
@@ -74,13 +72,13 @@ func (m *runner) exporter(w io.Writer, file string, window, top int, single bool
 	table := func(t *tables.Table) (exporter, error) { return exporter{t.Add, t.Flush}, nil }
 	switch file {
 	case "turns.csv":
-		return table(tables.Turns(w))
+		return table(tables.Turns(w).Table)
 	case "states.csv":
 		return table(tables.States(w))
 	case "moments.csv":
 		return table(tables.Moments(w, window, top))
 	case "labels.csv":
-		return m.labelExporter(w), nil
+		return table(tables.Labels(w, m.scheme.Codebook))
 	case "report.html":
 		return m.reportExporter(w, window, top), nil
 	}
@@ -102,23 +100,4 @@ func (m *runner) reportExporter(w io.Writer, window, top int) exporter {
 		func(r *pipeline.Result) error { return cmp.Or(page.Add(r), measures.Add(r)) },
 		func() error { return page.Write(w, measures.Report()) },
 	}
-}
-
-// labelExporter writes a table that train, and the app itself, read back. Classes go by name,
-// since a codebook's own codes need not be the class numbers.
-func (m *runner) labelExporter(w io.Writer) exporter {
-	table, book := csv.NewWriter(w), m.scheme.Codebook
-	table.Write([]string{"conversation", "speaker", "start", "text", csvout.Text(cmp.Or(book.Column, "label"))})
-	add := func(r *pipeline.Result) error {
-		c := r.Conversation
-		for _, turn := range c.Turns {
-			label := ""
-			if turn.Label >= 0 {
-				label = csvout.Text(book.Classes[turn.Label].Name)
-			}
-			table.Write([]string{csvout.Text(c.Name), csvout.Text(c.Speakers[turn.Speaker]), csvout.Seconds(turn.Start), csvout.Text(turn.Text), label})
-		}
-		return table.Error()
-	}
-	return exporter{add, func() error { table.Flush(); return table.Error() }}
 }

@@ -82,10 +82,13 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	if err := cli.Needs(flags, [][2]string{{"silence", "embeddings"}, {"json", "agreement"}}); err != nil {
 		return err
 	}
+	if err := c.input.CheckKeyOutside(c.out); err != nil {
+		return err
+	}
 	return cli.Excludes(flags, map[string][]string{
 		"preview":   {"embed", "agreement", "plots", "memory"},
 		"embed":     {"agreement", "embeddings", "plots", "memory"},
 		"agreement": {"plots", "memory"},
-		"example":   {"embeddings", "codebook", "anonymize", "speakers"},
+		"example":   {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
 	})
 }

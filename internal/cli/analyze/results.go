@@ -40,12 +40,14 @@ type results struct {
 	written map[string]bool
 	folders []string // those that this run makes, innermost first
 
-	tables   []*tables.Table
-	best     tables.Best
-	bestPlot []byte
-	page     *report.Builder
-	metrics  *tables.Metrics
-	measured *metrics.Report
+	tables    []*tables.Table
+	turnTable *tables.TurnTable
+	turnFile  *atomicfile.File
+	best      tables.Best
+	bestPlot  []byte
+	page      *report.Builder
+	metrics   *tables.Metrics
+	measured  *metrics.Report
 
 	conversations, turns int
 }
@@ -96,9 +98,13 @@ func (r *results) writeBytes(name string, data []byte) error {
 	})
 }
 
-func (r *results) start() error {
+func (r *results) start() (err error) {
+	if r.turnFile, err = r.create(turnsName); err != nil {
+		return err
+	}
+	r.turnTable = tables.Turns(r.turnFile)
+	r.tables = append(r.tables, r.turnTable.Table)
 	starts := map[string]func(io.Writer) *tables.Table{
-		turnsName:   tables.Turns,
 		momentsName: func(w io.Writer) *tables.Table { return tables.Moments(w, r.window, r.top) },
 	}
 	if !r.noStates {
@@ -159,6 +165,11 @@ func (r *results) commit() error {
 	}
 	for _, table := range r.tables {
 		if err := table.Flush(); err != nil {
+			return err
+		}
+	}
+	if r.turnTable.Ragged() {
+		if err := r.turnFile.Rewrite(r.turnTable.Widen); err != nil {
 			return err
 		}
 	}

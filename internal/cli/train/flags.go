@@ -114,8 +114,11 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	if err := cli.Needs(flags, [][2]string{{"ablations", "test"}, {"test-embeddings", "test"}, {"silence", "embeddings"}}); err != nil {
 		return err
 	}
+	if err := c.input.CheckKeyOutside(c.out, c.resultPath("")); err != nil {
+		return err
+	}
 	return cli.Excludes(flags, map[string][]string{
-		"example":          {"embeddings", "codebook", "anonymize", "speakers"},
+		"example":          {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
 		"embeddings":       {"encoder"},
 		"folds":            {"test", "checkpoint", "memory"},
 		"ablations":        {"checkpoint", "memory", "feedback", "no-system", "init"},
@@ -130,6 +133,7 @@ func (c *command) data() (data pipeline.Data, test *pipeline.Data, err error) {
 		return data, nil, err
 	}
 	data = pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence}
+	data.Read.Inform = c.console.Inform
 	if len(c.testPaths) > 0 {
 		test = &pipeline.Data{Paths: c.testPaths, Read: read, Embeddings: c.testEmbeddings, Silence: c.silence}
 	}

@@ -64,6 +64,9 @@ func (c *command) run(ctx context.Context) error {
 	if c.options.Peers != nil && (c.compare || c.ablations || c.folds > 0) {
 		return cli.Usagef("--compare-backends, --ablations and --folds run in one process; start them without mpiexec or srun")
 	}
+	if c.options.Peers != nil && c.input.HasKey() {
+		return cli.Usagef("--key is written by one process; a model holds no names, so train without it")
+	}
 	data, test, err := c.data()
 	if err != nil {
 		return err

@@ -23,7 +23,12 @@ type File struct {
 }
 
 // Create starts a file, making its folder if need be. Follow it with Commit or Discard.
-func Create(path string) (*File, error) {
+func Create(path string) (*File, error) { return create(path, 0o777) }
+
+// CreatePrivate is Create for a file that only its owner may read.
+func CreatePrivate(path string) (*File, error) { return create(path, 0o600) }
+
+func create(path string, allowed fs.FileMode) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -38,7 +43,7 @@ func Create(path string) (*File, error) {
 		return nil, Explain(path, err)
 	}
 	name := filepath.Join(filepath.Dir(path), partPrefix+rand.Text()[:12])
-	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&allowed)
 	if err != nil {
 		return nil, Explain(path, err)
 	}
@@ -76,6 +81,26 @@ func (f *File) Finish() error {
 	}
 	f.Writer = nil
 	return nil
+}
+
+// Rewrite replaces what has been written so far with what rewrite makes of it.
+func (f *File) Rewrite(rewrite func(w io.Writer, written io.Reader) error) error {
+	if err := f.Finish(); err != nil {
+		return err
+	}
+	old := *f
+	defer old.Discard()
+	written, err := os.Open(old.temp.Name())
+	if err != nil {
+		return Explain(f.path, err)
+	}
+	defer written.Close()
+	next, err := Create(f.path)
+	if err != nil {
+		return err
+	}
+	*f = *next
+	return rewrite(f, written)
 }
 
 // Commit puts the files in place, none before all are safely on the disk.

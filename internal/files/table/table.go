@@ -302,3 +302,15 @@ func Key(header string) string {
 		return -1
 	}, norm.NFKC.String(header))
 }
+
+// Guard puts an apostrophe before text that a spreadsheet would run as a formula. Reading takes it off again.
+func Guard(cell string) string {
+	if cell == "" {
+		return cell
+	}
+	start := strings.TrimLeft(cell, " \t\r\n")
+	if cell[0] == '\t' || cell[0] == '\r' || start != "" && strings.IndexByte("=+-@", start[0]) >= 0 {
+		return "'" + cell
+	}
+	return cell
+}

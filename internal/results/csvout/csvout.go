@@ -4,20 +4,12 @@ package csvout
 import (
 	"math"
 	"strconv"
-	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
-// Text guards a user's text with a leading apostrophe where a spreadsheet would run it as a formula.
-func Text(cell string) string {
-	if cell == "" {
-		return cell
-	}
-	start := strings.TrimLeft(cell, " \t\r\n")
-	if cell[0] == '\t' || cell[0] == '\r' || start != "" && strings.IndexByte("=+-@", start[0]) >= 0 {
-		return "'" + cell
-	}
-	return cell
-}
+// Text guards a user's text, which a spreadsheet might run as a formula.
+func Text(cell string) string { return table.Guard(cell) }
 
 // Number gives ten significant digits, and an empty cell for NaN.
 func Number(x float64) string {

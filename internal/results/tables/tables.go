@@ -9,23 +9,31 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/results/csvout"
 	"github.com/mechtrace/mechtrace/pipeline"
-	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // Table is one CSV file, to which results are added as they come.
 type Table struct {
-	csv  *csv.Writer
-	rows func(r *pipeline.Result, write func(...string))
+	csv    *csv.Writer
+	header func() []string // nil once it is written, which is just before the first row
+	rows   func(r *pipeline.Result, write func(...string))
 }
 
 func newTable(w io.Writer, header []string, rows func(*pipeline.Result, func(...string))) *Table {
-	t := &Table{csv.NewWriter(w), rows}
-	t.write(header...)
-	return t
+	return &Table{csv.NewWriter(w), func() []string { return header }, rows}
 }
 
 // write leaves its error in the writer, which keeps the first.
-func (t *Table) write(cells ...string) { t.csv.Write(cells) }
+func (t *Table) write(cells ...string) {
+	t.writeHeader()
+	t.csv.Write(cells)
+}
+
+func (t *Table) writeHeader() {
+	if t.header != nil {
+		t.csv.Write(t.header())
+		t.header = nil
+	}
+}
 
 // Add writes a result's rows.
 func (t *Table) Add(r *pipeline.Result) error {
@@ -35,40 +43,9 @@ func (t *Table) Add(r *pipeline.Result) error {
 
 // Flush ends the table.
 func (t *Table) Flush() error {
+	t.writeHeader()
 	t.csv.Flush()
 	return t.csv.Error()
-}
-
-var previewHeader = []string{"conversation", "turn", "speaker", "start", "text", "label"}
-
-func previewCells(cells []string, c *transcript.Conversation, t int) []string {
-	turn := c.Turns[t]
-	return append(cells, csvout.Text(c.Name), strconv.Itoa(t+1), csvout.Text(c.Speakers[turn.Speaker]),
-		csvout.Seconds(turn.Start), csvout.Text(turn.Text), csvout.Class(turn.Label))
-}
-
-// Preview starts the table of turns as they were read. It needs only a result's Conversation.
-func Preview(w io.Writer) *Table {
-	return newTable(w, previewHeader, func(r *pipeline.Result, write func(...string)) {
-		var cells []string
-		for t := range r.Conversation.Turns {
-			cells = previewCells(cells[:0], &r.Conversation, t)
-			write(cells...)
-		}
-	})
-}
-
-// Turns starts turns.csv.
-func Turns(w io.Writer) *Table {
-	header := slices.Concat(previewHeader, []string{"predicted", "p_evidence", "p_group", "signal"})
-	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
-		var cells []string
-		for t := range r.Conversation.Turns {
-			cells = append(previewCells(cells[:0], &r.Conversation, t), cell(r.Predicted, t, csvout.Class),
-				cell(r.Evidence, t, csvout.Number), cell(r.Group, t, csvout.Number), cell(r.Signal, t, csvout.Number))
-			write(cells...)
-		}
-	})
 }
 
 // cell is empty for what the model cannot give.

@@ -1,0 +1,113 @@
+package transcript
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/table"
+)
+
+// Key keeps each person's pseudonym the same across files and runs. It lives in a CSV file of names and pseudonyms
+// that only its owner can read, and that reading brings up to date before it hands over any new pseudonym.
+type Key struct {
+	path string
+
+	mu      sync.Mutex
+	rows    [][]string
+	byName  map[string]string
+	highest int
+	unsaved bool
+}
+
+var keyHeader = []string{"name", "pseudonym"}
+
+// OpenKey reads the key at path. If there is none yet, it is written when the first name is replaced.
+func OpenKey(path string) (*Key, error) {
+	k := &Key{path: path, byName: map[string]string{}}
+	data, err := readSettings(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return k, atomicfile.CheckWritable(path)
+	}
+	if err == nil {
+		err = k.parse(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("Options.Key %s: %w", path, err)
+	}
+	return k, nil
+}
+
+func (k *Key) parse(data []byte) error {
+	tables, err := table.Open(table.Bytes(data), table.Options{})
+	if err != nil {
+		return err
+	}
+	if !strings.EqualFold(strings.Join(tables[0].Header, ","), strings.Join(keyHeader, ",")) || tables[0].Format == "xlsx" {
+		return errors.New("it is not a key, a CSV file with just the columns name and pseudonym, and was left alone; name another file")
+	}
+	return tables[0].Each(func(r table.Row) error {
+		name, pseudonym := cleanName(r.Cells[0]), cleanName(r.Cells[1])
+		if other, ok := k.byName[nameKey(name)]; name == "" || pseudonym == "" || ok && other != pseudonym {
+			return errors.New("each name needs exactly one pseudonym")
+		}
+		k.add(name, pseudonym)
+		return nil
+	})
+}
+
+func (k *Key) add(name, pseudonym string) {
+	k.rows, k.byName[nameKey(name)] = append(k.rows, []string{name, pseudonym}), pseudonym
+	if n, err := strconv.ParseInt(strings.TrimPrefix(pseudonym, onlySpeaker+" "), 10, 32); err == nil {
+		k.highest = max(k.highest, int(n))
+	}
+}
+
+// recogniserName is a label that a speech recogniser hands out afresh in each recording.
+var recogniserName = regexp.MustCompile(`^(speaker|spk|member)[ _-]?(\d+|[a-z])?$`)
+
+func (k *Key) pseudonym(name, file string) string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if recogniserName.MatchString(nameKey(name)) {
+		name += " in " + file
+	}
+	if k.byName[nameKey(name)] == "" {
+		k.add(name, numberedSpeaker(k.highest+1))
+		k.unsaved = true
+	}
+	return k.byName[nameKey(name)]
+}
+
+func (k *Key) save() error {
+	if k == nil {
+		return nil
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.unsaved {
+		return nil
+	}
+	file, err := atomicfile.CreatePrivate(k.path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	out := csv.NewWriter(file)
+	out.Write(keyHeader)
+	for _, row := range k.rows {
+		out.Write([]string{table.Guard(row[0]), table.Guard(row[1])})
+	}
+	if out.Flush(); out.Error() != nil {
+		return out.Error()
+	}
+	err = atomicfile.Commit(file)
+	k.unsaved = err != nil
+	return err
+}

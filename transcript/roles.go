@@ -1,0 +1,150 @@
+package transcript
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Role is a speaker's part in a conversation.
+type Role string
+
+// The roles.
+const (
+	Student Role = "student"
+	// Teacher is any adult who leads: a tutor, a researcher, an interviewer.
+	Teacher Role = "teacher"
+	// Everyone is only for a Dimension that codes both.
+	Everyone Role = "all"
+)
+
+// Ground is the reason for a member's role. The first that speaks decides.
+type Ground string
+
+// The grounds, in order.
+const (
+	ByChoice Ground = "choice" // Options.Roles
+	ByFile   Ground = "file"   // a role column, or the format's own list of participants
+	ByName   Ground = "name"
+	ByTalk   Ground = "talk"
+)
+
+// The values of Options.FindRoles, besides the empty one, which takes every ground.
+const (
+	// RolesByNames never judges by talk, which rests on the whole conversation.
+	RolesByNames = "names"
+	// RolesNone makes everyone a student.
+	RolesNone = "none"
+)
+
+// Member describes one of a conversation's speakers.
+type Member struct {
+	Role Role `json:"role"`
+	// Ground is empty for a student of whom nothing spoke.
+	Ground Ground `json:"ground,omitempty"`
+	// Unnamed is set for a name such as S or SS, which stands for different people at different turns.
+	Unnamed bool `json:"unnamed,omitempty"`
+	// Joint is set for people who speak together, as in "Ann & Bo".
+	Joint bool `json:"joint,omitempty"`
+}
+
+// Member describes a speaker, by their index in Speakers.
+func (c *Conversation) Member(speaker int) Member {
+	if c.Members == nil {
+		return Member{Role: Student}
+	}
+	return c.Members[speaker]
+}
+
+// RoleAt returns the role of a turn's speaker.
+func (c *Conversation) RoleAt(turn int) Role { return c.Member(c.Turns[turn].Speaker).Role }
+
+// FindRoles sets Members from the speakers' names and talk, as reading does. It is for a conversation that was made another way.
+func (c *Conversation) FindRoles() {
+	c.Members = make([]Member, len(c.Speakers))
+	for i, name := range c.Speakers {
+		c.Members[i] = memberNamed(name)
+	}
+	findTeachersByTalk(c)
+}
+
+var (
+	teacherWords = wordSet(`teacher teachers coteacher tutor instructor lecturer professor researcher interviewer investigator experimenter
+		facilitator moderator educator coach adult aide paraprofessional lehrer lehrerin lehrkraft profesor profesora maestro maestra docente
+		docent enseignant enseignante professeur professora insegnante leraar lerares lärare`)
+	studentWords = wordSet(`student students pupil pupils learner child children kid kids boy boys girl girls peer tutee interviewee
+		schüler schülerin alumno alumna estudiante élève aluno aluna leerling elev`)
+	titles = wordSet(`mr mrs ms miss mx dr prof sr sra srta mme mlle herr frau`)
+
+	teacherCode = regexp.MustCompile(`^(t ?\d*|r ?\d+|t ?\d* ?/ ?r ?\d*|tchr ?\d*|ta ?\d+)$`)
+	studentCode = regexp.MustCompile(`^(s|st|ss|sn) ?\d+$`)
+	unnamed     = regexp.MustCompile(`^(s+|sn|sx|sts?|students?|pupils?|child(ren)?|boys?|girls?|(whole )?class|all|everyone|group|` +
+		`(several|many|some|other|another|multiple|unknown|unidentified)( (students?|speakers?|voices))?)?\W*$`)
+	jointSign = regexp.MustCompile(`\s*(?:[&+/]|\sand\s)\s*`)
+)
+
+// jointParts returns the people in a name such as "Ann, Bo & Cy", or nil if it is one person's.
+func jointParts(name string) (parts []string) {
+	name = strings.TrimSpace(aside.ReplaceAllString(name, ""))
+	if !jointSign.MatchString(name) || teacherCode.MatchString(nameKey(name)) {
+		return nil
+	}
+	for _, part := range jointSign.Split(strings.ReplaceAll(name, ",", "&"), maxMembers) {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) < 2 {
+		return nil
+	}
+	return parts
+}
+
+// memberNamed is what a name alone says.
+func memberNamed(name string) Member {
+	if parts := jointParts(name); parts != nil {
+		if slices.ContainsFunc(parts, func(part string) bool { return roleInName(part) != Teacher }) {
+			return Member{Role: Student, Ground: ByName, Joint: true}
+		}
+		return Member{Role: Teacher, Ground: ByName, Joint: true}
+	}
+	if unnamed.MatchString(nameKey(name)) {
+		return Member{Role: Student, Ground: ByName, Unnamed: true}
+	}
+	if role := roleInName(name); role != "" {
+		return Member{Role: role, Ground: ByName}
+	}
+	return Member{Role: Student}
+}
+
+// roleInName is empty if a name says nothing.
+func roleInName(name string) (role Role) {
+	key := strings.Trim(nameKey(name), ".?[]() ")
+	switch {
+	case teacherCode.MatchString(key) || name == "TA":
+		return Teacher
+	case studentCode.MatchString(key):
+		return Student
+	}
+	for start, end := nextWord(key, 0); start < end; start, end = nextWord(key, end) {
+		word := key[start:end]
+		if teacherWords[word] || start == 0 && titles[word] && strings.ContainsFunc(key[end:], func(r rune) bool { return r >= 'a' }) {
+			return Teacher // "student teacher" too
+		}
+		if studentWords[word] {
+			role = Student
+		}
+	}
+	return role
+}
+
+// roleInCell reads the value of a role column, and is empty if that is neither role.
+func roleInCell(cell string) Role {
+	switch nameKey(cell) {
+	case "s", "participant":
+		return Student
+	case "r", "ta", "assistant", "teaching assistant":
+		return Teacher
+	}
+	return roleInName(cell)
+}
