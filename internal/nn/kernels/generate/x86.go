@@ -1,0 +1,91 @@
+package main
+
+import "fmt"
+
+// x86 spells AVX-512 or, if it is not wide, AVX2 with FMA.
+type x86 struct {
+	*listing
+	wide bool
+}
+
+func (m x86) v(v vector) string {
+	if m.wide {
+		return fmt.Sprint("Z", v)
+	}
+	return fmt.Sprint("Y", v)
+}
+
+func (x86) r(r register) string {
+	return []string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13"}[r]
+}
+
+func (m x86) at(a address) string { return fmt.Sprintf("%d(%s)", 4*a.words, m.r(a.base)) }
+
+func (m x86) three(name string, to, a, b vector) {
+	m.line("%s %s, %s, %s", name, m.v(b), m.v(a), m.v(to))
+}
+
+func (m x86) load(v vector, from address)       { m.line("VMOVUPS %s, %s", m.at(from), m.v(v)) }
+func (m x86) store(to address, v vector)        { m.line("VMOVUPS %s, %s", m.v(v), m.at(to)) }
+func (m x86) broadcast(v vector, from address)  { m.line("VBROADCASTSS %s, %s", m.at(from), m.v(v)) }
+func (m x86) copy(to, from vector)              { m.line("VMOVAPS %s, %s", m.v(from), m.v(to)) }
+func (m x86) mulAdd(sum, a, b vector)           { m.three("VFMADD231PS", sum, a, b) }
+func (m x86) horner(p, x, c vector)             { m.three("VFMADD213PS", p, x, c) }
+func (m x86) sqrt(v vector)                     { m.line("VSQRTPS %s, %[1]s", m.v(v)) }
+func (m x86) toFloat(v vector)                  { m.line("VCVTDQ2PS %s, %[1]s", m.v(v)) }
+func (m x86) shiftLeft(v vector, bits int)      { m.line("VPSLLD $%d, %s, %[2]s", bits, m.v(v)) }
+func (m x86) loadFactor(v vector, from address) { m.broadcast(v, from) }
+func (m x86) mulAddFactor(sum, a, f vector)     { m.mulAdd(sum, a, f) }
+func (x86) signedBytes() bool                   { return false }
+
+func (m x86) splat(v vector, bits register) {
+	if m.wide {
+		m.line("VPBROADCASTD %s, %s", m.r(bits), m.v(v))
+		return
+	}
+	m.line("VMOVD %s, X%d", m.r(bits), v)
+	m.line("VPBROADCASTD X%d, %s", v, m.v(v))
+}
+
+func (m x86) apply(op operation, to, a, b vector) {
+	name := [...]string{add: "VADDPS", subtract: "VSUBPS", multiply: "VMULPS", divide: "VDIVPS", larger: "VMAXPS", smaller: "VMINPS", and: "VPAND", xor: "VPXOR"}[op]
+	if m.wide && (op == and || op == xor) {
+		name += "D"
+	}
+	m.three(name, to, a, b)
+}
+
+func (m x86) dotFactor(sum, a, factor vector) {
+	if m.wide {
+		m.three("VPDPBUSD", sum, a, factor)
+		return
+	}
+	// Go's assembler knows only the form that needs AVX-512. This is VEX.256.66.0F38.W0 50 /r.
+	registers := 0xE2 ^ sum>>3<<7 ^ factor>>3<<5
+	source := 0x7D ^ a<<3
+	m.line("LONG $0x50%02X%02XC4; BYTE $0x%02X // VPDPBUSD %s, %s, %s", source, registers, 0xC0|sum&7<<3|factor&7, m.v(factor), m.v(a), m.v(sum))
+}
+
+func (m x86) argument(r register, size int, place string) {
+	m.line("%s %s, %s", map[int]string{1: "MOVBQZX", 4: "MOVL", 8: "MOVQ"}[size], place, m.r(r))
+}
+
+func (m x86) set(r register, bits uint32) { m.line("MOVL $0x%08X, %s", bits, m.r(r)) }
+func (m x86) move(to, from register)      { m.line("MOVQ %s, %s", m.r(from), m.r(to)) }
+func (m x86) increase(r register, by int) { m.line("ADDQ $%d, %s", by, m.r(r)) }
+func (m x86) prefetch(from address)       { m.line("PREFETCHT0 %s", m.at(from)) }
+
+func (m x86) jumpIfBelow(r register, limit int, label string) {
+	m.line("CMPQ %s, $%d", m.r(r), limit)
+	m.line("JLT %s", label)
+}
+
+func (m x86) jumpIfAtLeast(r register, limit int, label string) {
+	m.line("CMPQ %s, $%d", m.r(r), limit)
+	m.line("JGE %s", label)
+}
+
+func (m x86) finish() {
+	m.line("VZEROUPPER")
+	m.line("RET")
+}

@@ -1,0 +1,64 @@
+// Package kernels has the steps of a transformer's forward pass, in AVX-512, AVX2 and NEON.
+//
+// Tokens lie across the lanes of a vector. A panel is as many tokens as fill a few vectors, and has a row for each
+// feature. So no step sums across lanes or transposes, and a token's result has the same bits whatever lies beside it.
+package kernels
+
+import "sync"
+
+//go:generate go run ./generate
+
+// A product sets tiles of rows of the panel c to a b, or adds that. b is a panel of depth rows.
+type product func(c, a, b []float32, tiles, depth int, add bool)
+
+// A Set is the kernels for one kind of processor. They check no bounds.
+type Set struct {
+	name                      string
+	width                     int // tokens in a panel
+	linearRows, attentionRows int // in a tile
+
+	// linear's a has, for each tile, its weights as [depth][row] and then its biases.
+	linear product
+	// linearInt8 has four bytes of depth in each word of a and b. A tile's weights are followed by its rows' steps,
+	// their sums of weights, and their biases. b is from quantize. It is nil if the processor lacks the instruction.
+	linearInt8 product
+	// The a of scores is a panel whose tokens give the rows of c, and that of mix is one whose features do.
+	scores, mix product
+
+	// softmax is in base 2, of each token's rows times scale. The two rows of limits cap those: one
+	// grows by slope from row to row, and the other falls.
+	softmax func(x, limits []float32, rows int, scale, slope float32)
+	gelu    func(x []float32, rows int)
+	norm    func(x, gain, shift []float32, rows int, count, epsilon float32)
+	// quantize packs four rows of x into each row of bytes. It adds a row of steps and one of offsets,
+	// such that x is about step*byte + offset.
+	quantize func(to, x []float32, words int)
+}
+
+// Best returns the fastest kernels that this processor runs, or nil if it runs none.
+// GODEBUG=cpu.avx512f=off passes over AVX-512.
+var Best = sync.OnceValue(func() *Set {
+	if sets := supported(); len(sets) > 0 {
+		return sets[0]
+	}
+	return nil
+})
+
+// Name is that of the instruction set.
+func (s *Set) Name() string { return s.name }
+
+// Width is the number of tokens that are worked on together. A multiple of it wastes nothing.
+func (s *Set) Width() int { return s.width }
+
+// HasInt8 reports whether the processor has dot products of bytes. A nil Set has none.
+func (s *Set) HasInt8() bool { return s != nil && s.linearInt8 != nil }
+
+func (s Set) withInt8(has bool) *Set {
+	if !has {
+		s.linearInt8 = nil
+	}
+	return &s
+}
+
+// pieces is how many pieces of a size it takes to hold n.
+func pieces(n, size int) int { return (n + size - 1) / size }

@@ -1,0 +1,13 @@
+package kernels
+
+import "golang.org/x/sys/cpu"
+
+func supported() (sets []*Set) {
+	if cpu.X86.HasAVX512F {
+		sets = append(sets, avx512.withInt8(cpu.X86.HasAVX512VNNI))
+	}
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		sets = append(sets, avx2.withInt8(cpu.X86.HasAVXVNNI))
+	}
+	return sets
+}
