@@ -1,4 +1,4 @@
-.PHONY: build test plugin lint portable compare starter bench cuda-compile gpu-check
+.PHONY: build test plugin lint portable emulated compare starter bench cuda-compile gpu-check
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mechtrace/tools
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
@@ -37,6 +37,10 @@ $(TOOLS)/bin/mypy:
 # The build for machines with no C compiler.
 portable:
 	CGO_ENABLED=0 go build -tags noxla ./...
+
+# The vector kernels on other processors. Needs qemu-user.
+emulated:
+	scripts/test-emulated
 
 compare: plugin
 	go run ./cmd/train --compare-backends --example

@@ -12,15 +12,16 @@ import (
 	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
-// The backends, and the precisions of XLA's matrix products.
+// The backends, and the precisions of matrix products.
 const (
 	Auto = "auto"
 	CUDA = "cuda"
 	XLA  = "xla"
 	CPU  = "cpu"
 
-	F32 = "f32"
-	F64 = "f64"
+	F32  = "f32"
+	F64  = "f64"
+	Int8 = "int8"
 )
 
 // ErrOutOfMemory is wrapped by the error of a run that did not fit on its device.
@@ -31,6 +32,9 @@ type Options struct {
 	Backend   string // "auto" (or ""), "cuda", "xla" or "cpu"
 	Plugin    string // a PJRT plugin file; otherwise $MECHTRACE_PLUGIN, otherwise the usual places
 	Precision string // of XLA's matrix products: "f32" (or "") or "f64"; cpu is always f64
+	// EncoderPrecision is that of a pretrained encoder's products: "f32" (or ""), or "int8", which is
+	// faster and less exact. int8 always runs on the processor, so it goes with "auto" or "cpu".
+	EncoderPrecision string
 }
 
 // Validate reports a name that is not one of the choices.
@@ -39,6 +43,15 @@ func (o Options) Validate() error {
 	case "", Auto, CUDA, XLA, CPU:
 	default:
 		return fmt.Errorf("unknown backend %q: choose auto, cuda, xla or cpu", o.Backend)
+	}
+	switch o.EncoderPrecision {
+	case "", F32:
+	case Int8:
+		if o.Backend == CUDA || o.Backend == XLA {
+			return fmt.Errorf("Options.EncoderPrecision int8 runs on the cpu backend, not on %s; leave out Options.Backend", o.Backend)
+		}
+	default:
+		return fmt.Errorf("unknown encoder precision %q: choose f32 or int8", o.EncoderPrecision)
 	}
 	switch o.Precision {
 	case "", F32, F64:
@@ -50,8 +63,8 @@ func (o Options) Validate() error {
 // Device is an open backend. It is safe for concurrent use and lasts as long as the process.
 type Device struct {
 	handle
-	precision  string
-	passedOver error
+	precision, encoderPrecision string
+	passedOver                  error
 }
 
 type handle = graphs.Handle
@@ -69,6 +82,9 @@ func (d *Device) Name() string {
 
 // Precision is "f32" or "f64".
 func (d *Device) Precision() string { return d.precision }
+
+// EncoderPrecision is "f32" or "int8".
+func (d *Device) EncoderPrecision() string { return d.encoderPrecision }
 
 // PassedOver says why "auto" did not take a faster backend for which this machine has a card or a plugin.
 // Otherwise it is nil.
@@ -103,7 +119,7 @@ func Open(o Options) (*Device, error) {
 		return nil, err
 	}
 	plugin := cmp.Or(o.Plugin, os.Getenv("MECHTRACE_PLUGIN"))
-	d := &Device{precision: cmp.Or(o.Precision, F32)}
+	d := &Device{precision: cmp.Or(o.Precision, F32), encoderPrecision: cmp.Or(o.EncoderPrecision, F32)}
 	var err error
 	switch {
 	case o.Backend == CPU:

@@ -14,15 +14,15 @@ const (
 	longWait     = 30 * time.Second
 )
 
-// slowAdvice says, once, that XLA would save real time. It goes by this machine's own pace.
+// slowAdvice says, once, that XLA would save real time where no vector kernels embed. It goes by this machine's own pace.
 type slowAdvice struct {
 	spent atomic.Int64 // nanoseconds, over all calls
 	once  sync.Once
 }
 
 // watch returns the function to call as each batch of the texts is finished.
-func (a *slowAdvice) watch(options Options, texts [][]int32) func(batch []int) {
-	if options.Device.Name() != device.CPU {
+func (a *slowAdvice) watch(options Options, byGraphs bool, texts [][]int32) func(batch []int) {
+	if !byGraphs || options.Device.Name() != device.CPU {
 		return func([]int) {}
 	}
 	start, done, total := time.Now(), 0, 0

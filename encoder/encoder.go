@@ -28,9 +28,9 @@ const (
 	StageEmbed    = "embed"    // counts the distinct texts of one call
 )
 
-// Options configure Open. Builtin uses none of them.
+// Options configure Open. Builtin needs none of them.
 type Options struct {
-	// Device runs a pretrained encoder; nil means the fastest backend that works.
+	// Device runs a pretrained encoder, in its EncoderPrecision; nil means the fastest backend that works.
 	Device *device.Device
 	// NoCache stops vectors being read from or written to disk.
 	NoCache bool
@@ -87,6 +87,9 @@ type method interface {
 // repository on the Hugging Face hub, which is downloaded if it is not cached.
 func Open(ctx context.Context, name string, options Options) (*Encoder, error) {
 	if name == Builtin {
+		if inInt8(options.Device) && options.Warn != nil {
+			options.Warn("Options.EncoderPrecision int8 does nothing for the builtin encoder")
+		}
 		return &Encoder{name, builtin{}}, nil
 	}
 	p, err := openPretrained(ctx, name, options)
@@ -100,7 +103,7 @@ func Open(ctx context.Context, name string, options Options) (*Encoder, error) {
 func (e *Encoder) Name() string { return e.name }
 
 // Fingerprint identifies the weights, tokenizer, pooling and length limit, wherever their
-// files are and whichever device runs them. A Reduction is only good for one fingerprint.
+// files are and whichever device runs them, in whichever precision. A Reduction is only good for one fingerprint.
 func (e *Encoder) Fingerprint() string { return e.method.fingerprint() }
 
 // Width returns the length of a vector before any reduction.

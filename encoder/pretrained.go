@@ -10,6 +10,7 @@ import (
 	"github.com/mechtrace/mechtrace/encoder/internal/pca"
 	"github.com/mechtrace/mechtrace/encoder/internal/veccache"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
@@ -24,12 +25,14 @@ type pretrained struct {
 	id      string
 	options Options
 	advice  slowAdvice
+	kernels *kernels.Set // nil if the device's graphs embed
 
 	open  sync.RWMutex // held for reading by every call, so that close waits for them
 	store *store       // nil once closed
 
 	loading sync.Mutex
-	runner  *transformer.Runner // nil until a text is not in the store
+	runner  *transformer.Runner // nil until it is needed, as is packed
+	packed  *sentence.Packed
 }
 
 func openPretrained(ctx context.Context, name string, options Options) (*pretrained, error) {
@@ -59,7 +62,15 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 		return nil, fmt.Errorf("encoder: %w", err)
 	}
 	p := &pretrained{model: model, id: model.Fingerprint(), options: options}
-	p.store = newStore(options, p.id, p.width())
+	if p.kernels, err = kernelsFor(options.Device, model); err != nil {
+		model.Close()
+		return nil, fmt.Errorf("encoder %s: %w", name, err)
+	}
+	shelf := p.id
+	if inInt8(options.Device) {
+		shelf += "-int8"
+	}
+	p.store = newStore(options, shelf, p.width())
 	return p, nil
 }
 
@@ -82,7 +93,7 @@ func (p *pretrained) close() error {
 	if p.runner != nil {
 		p.runner.Close()
 	}
-	p.store, p.runner = nil, nil
+	p.store, p.runner, p.packed = nil, nil, nil
 	return p.model.Close()
 }
 
@@ -141,7 +152,7 @@ func (p *pretrained) each(ctx context.Context, texts []string, use func(int, fou
 		return ctx.Err()
 	}
 	p.options.Progress(StageEmbed, 0, len(missing))
-	runner, err := p.loadRunner(ctx)
+	runner, err := p.loadEmbedder(ctx)
 	if err != nil {
 		return err
 	}
@@ -156,7 +167,7 @@ func (p *pretrained) each(ctx context.Context, texts []string, use func(int, fou
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	done, watch := 0, p.advice.watch(p.options, ids)
+	done, watch := 0, p.advice.watch(p.options, p.kernels == nil, ids)
 	return runner.Embed(ctx, ids, func(batch []int, vectors [][]float32) {
 		entries := make([]veccache.Entry, len(batch))
 		for k, n := range batch {
@@ -217,13 +228,4 @@ func (p *pretrained) whileOpen(f func() error) error {
 		return errClosed
 	}
 	return f()
-}
-
-func (p *pretrained) loadRunner(ctx context.Context) (_ *transformer.Runner, err error) {
-	p.loading.Lock()
-	defer p.loading.Unlock()
-	if p.runner == nil {
-		p.runner, err = transformer.NewRunner(ctx, p.options.Device, p.model.Network)
-	}
-	return p.runner, err
 }

@@ -31,7 +31,7 @@ func TestSecondRunEmbedsNothing(t *testing.T) {
 	}
 	e := open(t, variant(t, tinyBERT, nil), options) // the same model in another place
 	second, stats := embed(t, e, texts...)
-	if want := (Stats{Cut: 2, Limit: 80, Cached: 3}); stats != want || !slices.Equal(first, second) || e.method.(*pretrained).runner != nil {
+	if want := (Stats{Cut: 2, Limit: 80, Cached: 3}); stats != want || !slices.Equal(first, second) || e.method.(*pretrained).runner != nil || e.method.(*pretrained).packed != nil {
 		t.Errorf("second run: %+v, want %+v, the same vectors and no weights loaded", stats, want)
 	}
 	if _, stats := embed(t, open(t, tinyGemma, options), texts...); stats.Cached != 0 {

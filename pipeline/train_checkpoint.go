@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
 )
@@ -36,6 +37,9 @@ func (t *trainer) claim(facts map[string]string) (err error) {
 		return err
 	}
 	facts["the backend"] = t.device.Name() + " in " + t.device.Precision()
+	if t.device.EncoderPrecision() == device.Int8 {
+		facts["the backend"] += ", embedding in int8"
+	}
 	return t.saved.Claim(facts)
 }
 

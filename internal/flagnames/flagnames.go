@@ -16,6 +16,7 @@ var flags = map[string]string{
 	"Options.Backend":            "--backend",
 	"Options.Codebook":           "--codebook",
 	"Options.ConversationColumn": "--conversation-column",
+	"Options.EncoderPrecision":   "--encoder-precision",
 	"Options.Encoding":           "--encoding",
 	"Options.FindRoles":          "--roles",
 	"Options.Key":                "--key",

@@ -22,6 +22,8 @@ type Backend struct {
 	// GPUGeometry asks for few, wide calls and for loops of a known length. Without it,
 	// work should come in pieces that stay in a core's caches.
 	GPUGeometry bool
+	// Optional means that nobody asked for this XLA on the CPU, so a job that the cpu backend does faster runs there.
+	Optional bool
 
 	client backends.Backend
 }
@@ -47,6 +49,12 @@ type Device interface{ backend() Backend }
 
 // Of returns a device's backend.
 func Of(d Device) Backend { return d.backend() }
+
+// AsOptional marks a backend that was opened only because it is there.
+func AsOptional(h Handle) Handle {
+	h.opened.Optional = !h.opened.GPUGeometry
+	return h
+}
 
 func (h *Handle) useGPUGeometry() { h.opened.GPUGeometry = true }
 

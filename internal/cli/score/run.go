@@ -65,12 +65,16 @@ func (f *dataFlags) parse(console *cli.Console, introduction string, args []stri
 	f.StringVar(&r.Encoding, "encoding", "", "the `NAME` of a text file's encoding, if it is not Unicode or Windows-1252")
 	f.device = cli.AddDeviceFlags(f.FlagSet)
 	f.Lookup("precision").Usage = "scoring is always f32"
+	f.MarkHidden("encoder-precision")
 	r.Warn = console.Warn
 	if err := cli.Parse(console, f.FlagSet, introduction, args); err != nil {
 		return err
 	}
 	if f.device.Precision == device.F64 {
 		return cli.Usagef("scoring models are float32 on every backend; leave out --precision f64")
+	}
+	if f.device.EncoderPrecision == device.Int8 {
+		return cli.Usagef("scoring models are float32 on every backend; leave out --encoder-precision")
 	}
 	if f.NArg() == 0 {
 		return cli.Usagef("name a file of answers")

@@ -119,10 +119,10 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	}
 	return cli.Excludes(flags, map[string][]string{
 		"example":          {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
-		"embeddings":       {"encoder"},
+		"embeddings":       {"encoder", "encoder-precision"},
 		"folds":            {"test", "checkpoint", "memory"},
 		"ablations":        {"checkpoint", "memory", "feedback", "no-system", "init"},
-		"compare-backends": {"test", "folds", "checkpoint"},
+		"compare-backends": {"test", "folds", "checkpoint", "encoder-precision"},
 	})
 }
 

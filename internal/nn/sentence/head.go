@@ -85,17 +85,23 @@ func readPooling(ctx context.Context, repo *hub.Repo, name string) (string, erro
 
 func (m *Model) addHead(ctx context.Context, repo *hub.Repo, h head) error {
 	m.add("pooling "+h.pooling, transformer.Pooling(h.pooling))
+	m.plainHead.pooling = h.pooling
 	for i, module := range h.after {
 		if module.class() == "Dense" {
 			if err := m.addDense(ctx, repo, module.Path); err != nil {
 				return err
 			}
 		} else if i < len(h.after)-1 {
-			m.add("normalize", transformer.Normalize())
+			m.addNormalize()
 		}
 	}
-	m.add("normalize", transformer.Normalize()) // whether or not the model ends with one
+	m.addNormalize() // whether or not the model ends with one
 	return nil
+}
+
+func (m *Model) addNormalize() {
+	m.add("normalize", transformer.Normalize())
+	m.plainHead.steps = append(m.plainHead.steps, plainStep{})
 }
 
 func (m *Model) add(identity string, block *transformer.Block, w ...weights.Stored) {
@@ -128,6 +134,7 @@ func (m *Model) addDense(ctx context.Context, repo *hub.Repo, folder string) err
 		w = append(w, f.Find("linear.bias", config.Out))
 	}
 	m.add(fmt.Sprintf("dense %s %t %t", sum, config.Bias, tanh), transformer.Dense(tanh), w...)
+	m.plainHead.steps = append(m.plainHead.steps, plainStep{stored: w, tanh: tanh})
 	m.Network.Width = config.Out
 	return f.Err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/wordpiece"
 )
 
-// A Model holds its files open. Its weights stay on disk until a transformer.Runner reads them.
+// A Model holds its files open. Its weights stay on disk until Pack or a transformer.Runner reads them.
 type Model struct {
 	Network    transformer.Network // to vectors of unit length
 	Limit      int                 // tokens of a text that are read
@@ -27,6 +27,9 @@ type Model struct {
 	// hash, so what is written to it for a given model must never change.
 	identity string
 	files    []io.Closer
+
+	bert      *bert.Model // nil for another kind
+	plainHead plainHead
 }
 
 // settings are those of sentence_bert_config.json.
@@ -79,6 +82,7 @@ func (m *Model) openBERT(ctx context.Context, repo *hub.Repo, s settings) error 
 		return err
 	}
 	m.files, m.Network, m.Limit = append(m.files, b), b.Network(), b.Config.Positions
+	m.bert = b
 	tokenizer, spec := b.Tokenizer, b.Tokenizer.Spec()
 	if s.Lowercase && !spec.Lowercase {
 		spec.Lowercase = true

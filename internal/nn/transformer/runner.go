@@ -227,10 +227,15 @@ func (r *Runner) Attribute(ctx context.Context, ids []int32, slope func(vector [
 
 func finite(run *graphs.Runner, a *graphs.Array) ([]float32, error) {
 	values := graphs.Get[float32](run, a)
+	return values, CheckFinite(values)
+}
+
+// CheckFinite refuses a network's result that holds NaN or an infinity.
+func CheckFinite(values []float32) error {
 	for _, v := range values {
 		if !(math.Abs(float64(v)) <= math.MaxFloat32) {
-			return nil, errors.New("the network gave a value that is not a number, so its weights are damaged; get a fresh copy of the model")
+			return errors.New("the network gave a value that is not a number, so its weights are damaged; get a fresh copy of the model")
 		}
 	}
-	return values, nil
+	return nil
 }

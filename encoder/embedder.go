@@ -1,0 +1,55 @@
+package encoder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
+	"github.com/mechtrace/mechtrace/internal/nn/sentence"
+	"github.com/mechtrace/mechtrace/internal/nn/transformer"
+)
+
+// An embedder is a [transformer.Runner] or a [sentence.Packed].
+type embedder interface {
+	Embed(ctx context.Context, texts [][]int32, use func(batch []int, vectors [][]float32)) error
+}
+
+func inInt8(d *device.Device) bool { return d != nil && d.EncoderPrecision() == device.Int8 }
+
+// kernelsFor returns the vector kernels that should embed, or nil to leave that to the device's graphs.
+func kernelsFor(d *device.Device, model *sentence.Model) (*kernels.Set, error) {
+	best := kernels.Best()
+	switch {
+	case inInt8(d) && !model.Packable():
+		return nil, fmt.Errorf("Options.EncoderPrecision int8 is for BERT models only; use %s", device.F32)
+	case inInt8(d) && !best.HasInt8():
+		return nil, errors.New("Options.EncoderPrecision int8 needs a processor with VNNI or Arm's dot product, and this one has neither; use f32")
+	case model.Packable() && (inInt8(d) || d.Name() == device.CPU || graphs.Of(d).Optional):
+		return best, nil
+	}
+	return nil, nil
+}
+
+func (p *pretrained) loadEmbedder(ctx context.Context) (_ embedder, err error) {
+	if p.kernels == nil {
+		return p.loadRunner(ctx)
+	}
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	if p.packed == nil {
+		p.packed, err = p.model.Pack(ctx, p.kernels, inInt8(p.options.Device))
+	}
+	return p.packed, err
+}
+
+func (p *pretrained) loadRunner(ctx context.Context) (_ *transformer.Runner, err error) {
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	if p.runner == nil {
+		p.runner, err = transformer.NewRunner(ctx, p.options.Device, p.model.Network)
+	}
+	return p.runner, err
+}

@@ -1,0 +1,104 @@
+package encoder
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+)
+
+func int8Device() *device.Device {
+	return must(device.Open(device.Options{Backend: device.CPU, EncoderPrecision: device.Int8}))
+}
+
+// needInt8 holds a processor without the instructions to a clear refusal, which is all that it can show.
+func needInt8(t *testing.T) {
+	if !kernels.Best().HasInt8() {
+		_, err := Open(t.Context(), tinyBERT, Options{Device: int8Device()})
+		wantError(t, err, "--encoder-precision int8", "VNNI")
+		t.Skip("this processor has no dot product of bytes")
+	}
+}
+
+func TestInt8StaysNearSentenceTransformers(t *testing.T) {
+	needInt8(t)
+	want := readJSON[reference]("testdata/minilm.json")
+	e := open(t, Default, Options{Device: int8Device()})
+	got, _ := embed(t, e, want.Texts...)
+	mean, lowest := 0.0, 1.0
+	for i, v := range want.Vectors {
+		c := cosine(got[i*e.Width():][:e.Width()], v)
+		mean, lowest = mean+c/float64(len(want.Vectors)), min(lowest, c)
+	}
+	if !(mean >= 0.995 && lowest >= 0.98) || mean > 0.9999 {
+		t.Errorf("the mean cosine is %.5f, and the lowest %.5f", mean, lowest)
+	}
+}
+
+func TestInt8VectorsAreCachedApart(t *testing.T) {
+	needInt8(t)
+	folder := t.TempDir()
+	exact := open(t, tinyBERT, Options{Device: devicetest.CPU(t), CacheDir: folder})
+	rough := open(t, tinyBERT, Options{Device: int8Device(), CacheDir: folder})
+	for _, cached := range []int{0, 1} {
+		a, first := embed(t, exact, salient)
+		b, second := embed(t, rough, salient)
+		if first.Cached != cached || second.Cached != cached || slices.Equal(a, b) {
+			t.Errorf("got %+v and %+v, want %d cached and different vectors", first, second, cached)
+		}
+	}
+	if exact.Fingerprint() != rough.Fingerprint() {
+		t.Error("a model could not be applied in the other precision")
+	}
+}
+
+func TestInt8IsNeverIgnored(t *testing.T) {
+	_, err := Open(t.Context(), tinyGemma, Options{Device: int8Device()})
+	wantError(t, err, "--encoder-precision int8", "BERT")
+	_, err = device.Open(device.Options{Backend: device.XLA, EncoderPrecision: device.Int8})
+	wantError(t, err, "--encoder-precision int8", "--backend")
+	said := ""
+	if open(t, Builtin, Options{Device: int8Device(), Warn: func(w string) { said = w }}); !strings.Contains(said, "does nothing") {
+		t.Errorf("builtin said %q", said)
+	}
+}
+
+func TestKernelsGiveTheSameBitsInAnyBatch(t *testing.T) {
+	if kernels.Best() == nil {
+		t.Skip("this processor runs no kernels")
+	}
+	texts, e := exampleTurns()[:60], open(t, tinyBERT, Options{Device: devicetest.CPU(t)})
+	together, _ := embed(t, e, texts...)
+	for i, text := range texts {
+		alone, _ := embed(t, e, text)
+		wantClose(t, alone, together[i*e.Width():][:e.Width()], 0)
+	}
+}
+
+func TestKernelsNameWeightsThatAreNotNumbers(t *testing.T) {
+	damaged := variant(t, tinyBERT, object{"model.safetensors": withNaN(tinyBERT+"/model.safetensors", "encoder.layer.0.attention.self.key.weight")})
+	_, _, err := open(t, damaged, Options{Device: devicetest.CPU(t)}).Embed(t.Context(), []string{"a"})
+	wantError(t, err, "damaged")
+}
+
+// withNaN returns a safetensors file in which a tensor starts with NaN, whether its numbers take two bytes or four.
+func withNaN(path, tensor string) string {
+	file := must(os.ReadFile(path))
+	data := 8 + binary.LittleEndian.Uint64(file)
+	var header map[string]struct {
+		Offsets []uint64 `json:"data_offsets"`
+	}
+	must(0, json.Unmarshal(file[8:data], &header))
+	for name, info := range header {
+		if strings.HasSuffix(name, tensor) {
+			copy(file[data+info.Offsets[0]:], "\xff\x7f\xff\x7f")
+		}
+	}
+	return string(file)
+}

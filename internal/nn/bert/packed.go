@@ -1,0 +1,158 @@
+package bert
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
+	"github.com/mechtrace/mechtrace/internal/nn/weights"
+)
+
+// Packed is a model's forward pass over vector kernels, with no graph. It is safe for concurrent use,
+// while its Model is open.
+type Packed struct {
+	config Config
+
+	words      weights.Stored
+	wordsRead  []atomic.Pointer[[]float32] // by id. A corpus uses little of the table
+	positions  []float32
+	tokenType  []float32
+	firstNorm  packedNorm
+	layers     []packedLayer
+	workspaces sync.Pool
+}
+
+type packedLayer struct {
+	queryKeyValue, attentionOut, up, down *kernels.Linear
+	attentionNorm, outputNorm             packedNorm
+}
+
+type packedNorm struct{ gain, shift []float32 }
+
+type workspace struct{ x, queryKeyValue, mixed, wide *kernels.Tokens }
+
+// Pack reads the weights. With int8, the linear layers multiply bytes.
+func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed, error) {
+	c := m.Config
+	w, err := readFinite(m.Positions, m.Types, m.Gain, m.Shift)
+	if err != nil {
+		return nil, err
+	}
+	p := &Packed{
+		config: c, words: m.Words, wordsRead: make([]atomic.Pointer[[]float32], c.Vocabulary),
+		positions: w[0], tokenType: w[1], firstNorm: packedNorm{w[2], w[3]}, layers: make([]packedLayer, c.Layers),
+	}
+	p.workspaces.New = func() any {
+		return &workspace{set.NewTokens(c.Hidden), set.NewTokens(3 * c.Hidden), set.NewTokens(c.Hidden), set.NewTokens(c.Intermediate)}
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, stored := range m.Layers {
+		group.Go(func() error {
+			w, err := readFinite(stored...)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			p.layers[i] = packedLayer{
+				queryKeyValue: set.NewLinear(slices.Concat(w[Query], w[Key], w[Value]), slices.Concat(w[QueryBias], w[KeyBias], w[ValueBias]), int8),
+				attentionOut:  set.NewLinear(w[AttentionOut], w[AttentionOutBias], int8),
+				attentionNorm: packedNorm{w[AttentionGain], w[AttentionShift]},
+				up:            set.NewLinear(w[Up], w[UpBias], int8),
+				down:          set.NewLinear(w[Down], w[DownBias], int8),
+				outputNorm:    packedNorm{w[OutputGain], w[OutputShift]},
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func readFinite(stored ...weights.Stored) (all [][]float32, err error) {
+	all = make([][]float32, len(stored))
+	for i, s := range stored {
+		if all[i], err = s.ReadFinite(); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// Run takes one batch of texts through the network, on one core. It calls use with each token of the
+// last layer, in order. The vector is only lent.
+func (p *Packed) Run(ctx context.Context, texts [][]int32, use func(text, position int, vector []float32)) error {
+	c := p.config
+	w := p.workspaces.Get().(*workspace)
+	defer p.workspaces.Put(w)
+	lengths, total := make([]int, len(texts)), 0
+	for i, ids := range texts {
+		lengths[i], total = len(ids), total+len(ids)
+	}
+	w.x.Reset(total)
+	if err := p.embed(w.x, texts); err != nil {
+		return err
+	}
+	norm := func(n packedNorm) { w.x.Norm(n.gain, n.shift, float32(c.Epsilon)) }
+	norm(p.firstNorm)
+	for _, layer := range p.layers {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		layer.queryKeyValue.Apply(w.queryKeyValue, w.x)
+		w.mixed.Attend(w.queryKeyValue, c.Heads, lengths)
+		layer.attentionOut.Add(w.x, w.mixed)
+		norm(layer.attentionNorm)
+		layer.up.ApplyGELU(w.wide, w.x)
+		layer.down.Add(w.x, w.wide)
+		norm(layer.outputNorm)
+	}
+	vector, token := make([]float32, c.Hidden), 0
+	for text, n := range lengths {
+		for position := range n {
+			w.x.Get(token, vector)
+			use(text, position, vector)
+			token++
+		}
+	}
+	return nil
+}
+
+func (p *Packed) embed(x *kernels.Tokens, texts [][]int32) error {
+	hidden := p.config.Hidden
+	sum, token := make([]float32, hidden), 0
+	for _, ids := range texts {
+		for position, id := range ids {
+			word, err := p.word(id)
+			if err != nil {
+				return err
+			}
+			place := p.positions[position*hidden:][:hidden]
+			for i := range sum {
+				sum[i] = word[i] + p.tokenType[i] + place[i]
+			}
+			x.Put(token, sum)
+			token++
+		}
+	}
+	return nil
+}
+
+func (p *Packed) word(id int32) ([]float32, error) {
+	if known := p.wordsRead[id].Load(); known != nil {
+		return *known, nil
+	}
+	word := make([]float32, p.config.Hidden)
+	if err := p.words.ReadFiniteAt(word, int(id)*len(word)); err != nil {
+		return nil, err
+	}
+	p.wordsRead[id].Store(&word)
+	return word, nil
+}

@@ -1,0 +1,82 @@
+package sentence
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mechtrace/mechtrace/internal/nn/bert"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
+	"github.com/mechtrace/mechtrace/internal/nn/transformer"
+)
+
+// batchTokens keeps a batch in a core's second cache, and still spreads the cost of fetching the weights.
+const batchTokens = 256
+
+// Packed runs a model on vector kernels, with a batch for each core. It is safe for concurrent use.
+type Packed struct {
+	network *bert.Packed
+	head    plainHead
+	panel   int // tokens
+}
+
+// Packable reports whether the model is of a kind that the kernels run.
+func (m *Model) Packable() bool { return m.bert != nil }
+
+// Pack reads the weights of a model that is Packable.
+func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed, error) {
+	head, err := m.plainHead.load()
+	if err != nil {
+		return nil, err
+	}
+	network, err := m.bert.Pack(ctx, set, int8)
+	if err != nil {
+		return nil, err
+	}
+	return &Packed{network, head, set.Width()}, nil
+}
+
+// Embed is [transformer.Runner.Embed].
+func (p *Packed) Embed(ctx context.Context, texts [][]int32, use func(batch []int, vectors [][]float32)) error {
+	lengths, total, cores := make([]int, len(texts)), 0, runtime.GOMAXPROCS(0)
+	for i, ids := range texts {
+		lengths[i], total = len(ids), total+len(ids)
+	}
+	var mu sync.Mutex
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(cores)
+	for _, batch := range transformer.Batches(lengths, min(batchTokens, total/cores+1), p.panel) {
+		if failed.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			vectors, err := p.embed(failed, texts, batch)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				use(batch, vectors)
+			}
+			return err
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+func (p *Packed) embed(ctx context.Context, texts [][]int32, batch []int) ([][]float32, error) {
+	ids, vectors := make([][]int32, len(batch)), make([][]float32, len(batch))
+	for i, text := range batch {
+		ids[i] = texts[text]
+	}
+	err := p.network.Run(ctx, ids, func(i, position int, token []float32) {
+		if vectors[i] = p.head.pool(vectors[i], token); position == len(ids[i])-1 {
+			vectors[i] = p.head.finish(vectors[i], len(ids[i]))
+		}
+	})
+	for _, v := range vectors {
+		err = cmp.Or(err, transformer.CheckFinite(v))
+	}
+	return vectors, err
+}
