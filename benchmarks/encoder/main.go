@@ -1,61 +1,67 @@
-// Command encoder measures how fast turns are embedded, beside sentence-transformers in the
-// same run, and checks that the two agree on every token and vector.
+// Command encoder measures how fast turns are embedded, beside ONNX Runtime and sentence-transformers in the
+// same run, and checks that they agree.
 //
-//	go run ./benchmarks/encoder [--python PYTHON] [--turns N] DATA...
+//	CGO_ENABLED=0 go run ./benchmarks/encoder [--python PYTHON] [--run cpu,onnx] [--turns N] DATA...
 package main
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/internal/files/npy"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
-	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-//go:embed encoder_peer.py
-var peerScript string
-
-const leastCosine = 0.9999
-
 var (
-	name     = pflag.String("encoder", encoder.Default, "a pretrained encoder")
-	backend  = pflag.String("backend", device.XLA, "xla or cuda")
-	python   = pflag.String("python", "python3", "a Python with requirements.txt installed; empty leaves the peer out")
-	turns    = pflag.Int("turns", 0, "embed a seeded sample of this many turns (default all)")
-	cpuTurns = pflag.Int("cpu-turns", 150, "turns for the cpu backend")
+	name  = pflag.String("encoder", encoder.Default, "a pretrained encoder")
+	names = pflag.StringSlice("run", []string{"onnx", "cpu", "onnx-int8", "cpu-int8"},
+		"the contenders; also cpu-avx2, cpu-avx2-int8, xla, cuda and torch. The first one's vectors are the reference")
+	python      = pflag.String("python", "python3", "a Python with requirements.txt installed")
+	turns       = pflag.Int("turns", 0, "embed a seeded sample of this many distinct turns (default all)")
+	rounds      = pflag.Int("rounds", 1, "run the contenders in turn this often, and give the medians")
+	onnxModel   = pflag.String("onnx", "Xenova/all-MiniLM-L6-v2", "the same encoder for ONNX Runtime")
+	onnxTokens  = pflag.Int("onnx-tokens", 512, "in a batch of ONNX Runtime, which was fastest with the default")
+	inThisChild = pflag.String("child", "", "be this contender; the benchmark passes it to itself")
 )
 
 func main() {
 	pflag.Parse()
-	if err := run(context.Background(), pflag.Args()); err != nil {
+	start := run
+	if *inThisChild != "" {
+		start = runChild
+	}
+	if err := start(context.Background(), pflag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "benchmark:", err)
 		os.Exit(1)
 	}
 }
+
+// A job is the folder through which a contender gets its input and returns its vectors.
+type job string
+
+func (j job) texts() string   { return filepath.Join(string(j), "texts.json") }
+func (j job) ids() string     { return filepath.Join(string(j), "ids.json") }
+func (j job) vectors() string { return filepath.Join(string(j), "vectors.npy") }
 
 func run(ctx context.Context, paths []string) error {
 	texts, err := readTurns(ctx, paths)
 	if err != nil {
 		return err
 	}
-	tokens, err := tokenize(ctx, texts) // which also downloads the model before any clock starts
+	ids, width, err := tokenize(ctx, texts) // which also downloads the model before any clock starts
 	if err != nil {
 		return err
 	}
@@ -64,29 +70,31 @@ func run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	fmt.Printf("%s, %d turns, %d cores\n", *name, len(texts), runtime.GOMAXPROCS(0))
+	j := job(folder)
+	if err := errors.Join(writeJSON(j.texts(), texts), writeJSON(j.ids(), ids)); err != nil {
+		return err
+	}
+	fmt.Printf("%s, %d distinct turns, %d tokens, %d cores with %s\n", *name, len(texts), len(slices.Concat(ids...)), runtime.GOMAXPROCS(0), kernels.Best())
 
-	vectors, ours, err := embed(ctx, *backend, *backend, folder, texts)
-	if err != nil {
-		return err
-	}
-	fmt.Println("  peak memory:", peakMemory())
-	if *python != "" {
-		if err := comparePeer(ctx, folder, texts, tokens, vectors, ours); err != nil {
-			return err
+	results := map[string][]result{}
+	for range *rounds {
+		for _, contender := range *names {
+			r, err := j.measure(ctx, contender, len(texts)*width)
+			if err != nil {
+				return fmt.Errorf("%s: %w", contender, err)
+			}
+			results[contender] = append(results[contender], r)
 		}
 	}
-	if _, _, err := embed(ctx, *backend+", second run", *backend, folder, texts); err != nil {
-		return err
-	}
-	if n := min(*cpuTurns, len(texts)); n > 0 {
-		if _, _, err := embed(ctx, "cpu", device.CPU, filepath.Join(folder, "cpu"), texts[:n]); err != nil {
-			return err
-		}
-	}
-	return timeBuiltin(ctx, texts)
+	return errors.Join(report(results, ids), timeBuiltin(ctx, texts))
 }
 
+func writeJSON(path string, v any) error {
+	data, err := json.Marshal(v)
+	return errors.Join(err, os.WriteFile(path, data, 0o600))
+}
+
+// readTurns leaves out repeats, which mechtrace would skip and the peers would not.
 func readTurns(ctx context.Context, paths []string) (texts []string, err error) {
 	files, err := transcript.Read(ctx, paths, transcript.Options{})
 	if err != nil {
@@ -99,6 +107,11 @@ func readTurns(ctx context.Context, paths []string) (texts []string, err error) 
 			}
 		}
 	}
+	if len(texts) == 0 {
+		return nil, errors.New("name the transcripts to embed")
+	}
+	slices.Sort(texts)
+	texts = slices.Compact(texts)
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
 	if *turns > 0 {
 		texts = texts[:min(*turns, len(texts))]
@@ -106,104 +119,24 @@ func readTurns(ctx context.Context, paths []string) (texts []string, err error) 
 	return texts, nil
 }
 
-func tokenize(ctx context.Context, texts []string) ([][]transformer.Token, error) {
+func tokenize(ctx context.Context, texts []string) (ids [][]int32, width int, err error) {
 	repo, err := hub.Open(*name, hub.Options{})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	model, err := sentence.Open(ctx, repo, func(string) {})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer model.Close()
-	tokens := make([][]transformer.Token, len(texts))
+	ids = make([][]int32, len(texts))
 	for i, text := range texts {
-		tokens[i], _ = model.Tokenize(text)
-	}
-	return tokens, nil
-}
-
-// embed times all that a user waits for: loading, compiling, tokenizing and writing the cache.
-func embed(ctx context.Context, label, backend, cache string, texts []string) ([]float32, float64, error) {
-	start := time.Now()
-	d, err := device.Open(device.Options{Backend: backend})
-	if err != nil {
-		return nil, 0, err
-	}
-	e, err := encoder.Open(ctx, *name, encoder.Options{Device: d, CacheDir: cache})
-	if err != nil {
-		return nil, 0, err
-	}
-	defer e.Close()
-	vectors, stats, err := e.Embed(ctx, texts)
-	if err != nil {
-		return nil, 0, err
-	}
-	seconds := time.Since(start).Seconds()
-	report(label, len(texts), seconds)
-	fmt.Printf("  %d embedded, %d cached, %d cut at %d tokens\n", stats.Embedded, stats.Cached, stats.Cut, stats.Limit)
-	return vectors, seconds, nil
-}
-
-func report(label string, turns int, seconds float64) {
-	fmt.Printf("%-24s %6d turns %8.2f s %9.1f turns/s\n", label, turns, seconds, float64(turns)/seconds)
-}
-
-func comparePeer(ctx context.Context, folder string, texts []string, tokens [][]transformer.Token, vectors []float32, ours float64) error {
-	input, err := json.Marshal(texts)
-	if err != nil {
-		return err
-	}
-	textsPath, vectorsPath := filepath.Join(folder, "texts.json"), filepath.Join(folder, "peer.npy")
-	if err := os.WriteFile(textsPath, input, 0o600); err != nil {
-		return err
-	}
-	command := exec.CommandContext(ctx, *python, "-c", peerScript, *name, textsPath, vectorsPath, *backend, fmt.Sprint(runtime.GOMAXPROCS(0)))
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	if err != nil {
-		return fmt.Errorf("the peer failed (%w); install benchmarks/encoder/requirements.txt and name that Python with --python", err)
-	}
-	var peer struct {
-		Seconds float64
-		PeakMB  float64 `json:"peak_mb"`
-		IDs     [][]int32
-	}
-	if err := json.Unmarshal(output, &peer); err != nil {
-		return err
-	}
-	report("sentence-transformers", len(texts), peer.Seconds)
-	fmt.Printf("  peak memory: %.0f MB\n%s is %.2f times as fast\n", peer.PeakMB, *backend, peer.Seconds/ours)
-
-	file, err := npy.Open(vectorsPath)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	theirs := make([]float32, len(vectors))
-	if err := file.ReadRows(theirs, 0); err != nil {
-		return err
-	}
-	return agree(tokens, peer.IDs, vectors, theirs)
-}
-
-func agree(tokens [][]transformer.Token, ids [][]int32, ours, theirs []float32) error {
-	width, differing, lowest := len(ours)/len(tokens), 0, 1.0
-	for i := range tokens {
-		if !slices.EqualFunc(tokens[i], ids[i], func(t transformer.Token, id int32) bool { return t.ID == id }) {
-			differing++
+		tokens, _ := model.Tokenize(text)
+		for _, t := range tokens {
+			ids[i] = append(ids[i], t.ID)
 		}
-		var cosine float64
-		for j := i * width; j < (i+1)*width; j++ {
-			cosine += float64(ours[j]) * float64(theirs[j])
-		}
-		lowest = min(lowest, cosine)
 	}
-	fmt.Printf("turns whose token ids differ: %d; lowest cosine: %.7f\n", differing, lowest)
-	if differing > 0 || !(lowest >= leastCosine) {
-		return fmt.Errorf("the results do not agree with sentence-transformers")
-	}
-	return nil
+	return ids, model.Network.Width, nil
 }
 
 func timeBuiltin(ctx context.Context, texts []string) error {
@@ -217,19 +150,8 @@ func timeBuiltin(ctx context.Context, texts []string) error {
 	if err != nil {
 		return err
 	}
-	report("builtin, fitting", len(texts), time.Since(start).Seconds())
-	start = time.Now()
+	fitted := time.Now()
 	_, _, err = e.Encode(ctx, r, texts)
-	report("builtin, encoding", len(texts), time.Since(start).Seconds())
+	fmt.Printf("builtin fits in %.2f s, and encodes %.0f turns a second\n", fitted.Sub(start).Seconds(), float64(len(texts))/time.Since(fitted).Seconds())
 	return err
-}
-
-func peakMemory() string {
-	status, _ := os.ReadFile("/proc/self/status") // only Linux has it
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kB float64
-	if _, err := fmt.Sscan(rest, &kB); err != nil {
-		return "unknown"
-	}
-	return fmt.Sprintf("%.0f MB", kB/1024)
 }

@@ -44,8 +44,13 @@ var Best = sync.OnceValue(func() *Set {
 	return nil
 })
 
-// Name is that of the instruction set.
-func (s *Set) Name() string { return s.name }
+// String names the instruction set.
+func (s *Set) String() string {
+	if s == nil {
+		return "no vector kernels"
+	}
+	return s.name
+}
 
 // Width is the number of tokens that are worked on together. A multiple of it wastes nothing.
 func (s *Set) Width() int { return s.width }

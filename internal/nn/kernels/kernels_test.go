@@ -77,10 +77,7 @@ func TestTheExpectedKernelsRun(t *testing.T) {
 	if want == "" {
 		t.Skip("scripts/test-emulated sets MECHTRACE_TEST_KERNELS")
 	}
-	got := "none"
-	if s := Best(); s != nil {
-		got = s.Name()
-	}
+	got := Best().String()
 	if Best().HasInt8() {
 		got += " int8"
 	}
