@@ -4,17 +4,26 @@ package graphs
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/gomlx/go-xla/pkg/installer"
 )
 
-// Install downloads the plugin for CUDA or for the CPU with go-xla's installer, in place of any that it
-// downloaded before. If that fails, kept reports that there was an earlier one, which is still there.
-func Install(cuda bool) (kept bool, err error) {
+// Install downloads the plugin for CUDA or for the CPU, in place of any that it downloaded before.
+// If that fails, kept reports that there was an earlier one, which is still there.
+func Install(ctx context.Context, cuda bool, progress func(done, total int)) (kept bool, err error) {
+	if w, ok := cpuWheels[runtime.GOOS+"/"+runtime.GOARCH]; ok && !cuda {
+		return installWheel(ctx, w, progress)
+	}
+	return installWithGoXLA(cuda)
+}
+
+func installWithGoXLA(cuda bool) (kept bool, err error) {
 	lib, err := installer.DefaultHomeLibPath()
 	if err != nil {
 		return false, err
@@ -23,18 +32,18 @@ func Install(cuda bool) (kept bool, err error) {
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return false, err
 	}
-	earlier, otherWay := globAll([]string{folder}, pluginFiles["xla"].installed), "pip install xla-cpu-pjrt"
+	earlier, otherWay := globAll([]string{folder}, pluginFiles["xla"].installed), ""
 	download := func() error { return installer.CPUAutoInstall(folder, true, installer.Quiet) }
 	if cuda {
 		wheels, err := wheelsForDriver()
 		if err != nil {
 			return false, err
 		}
-		earlier, otherWay = globAll([]string{folder}, []string{"nvidia"}), `pip install "jax[`+wheels+`]"`
+		earlier, otherWay = globAll([]string{folder}, []string{"nvidia"}), ", or run `pip install \"jax["+wheels+"]\"`, whose plugin is found too"
 		download = func() error { return installCUDA(wheels, "latest", folder, true, installer.Quiet) }
 	}
 	if err := replace(earlier, download); err != nil {
-		return len(earlier) > 0, fmt.Errorf("the %s plugin could not be downloaded (%w); check the network, or run `%s`, whose plugin is found too",
+		return len(earlier) > 0, fmt.Errorf("the %s plugin could not be downloaded (%w); check the network%s",
 			backendName(cuda), Explain(err), otherWay)
 	}
 	return false, nil

@@ -2,14 +2,20 @@
 
 package graphs
 
-import "github.com/gomlx/gomlx/backends"
+import (
+	"context"
+
+	"github.com/gomlx/gomlx/backends"
+)
 
 const builtWithXLA = false
 
 func clientFor(string) (backends.Backend, error) { return nil, errNoXLA }
 
 // Install cannot help a program that was built without XLA.
-func Install(bool) (kept bool, err error) { return false, errNoXLA }
+func Install(context.Context, bool, func(done, total int)) (kept bool, err error) {
+	return false, errNoXLA
+}
 
 // StandIn needs XLA.
 func StandIn(_, _ string) (string, error) { return "", errNoXLA }

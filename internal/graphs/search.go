@@ -8,11 +8,13 @@ import (
 	"strings"
 )
 
+const cpuWheelMember = "xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so"
+
 // pluginFiles gives each backend's file as go-xla's installer names it and as pip lays it out.
 var pluginFiles = map[string]struct{ installed, wheels []string }{
 	"xla": {
 		installed: []string{"pjrt_c_api_cpu*_plugin.so", "pjrt_c_api_cpu*_plugin.dylib", "pjrt_c_api_cpu*_plugin.dll"},
-		wheels:    []string{"xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so"},
+		wheels:    []string{cpuWheelMember},
 	},
 	"cuda": {
 		installed: []string{"nvidia/pjrt_c_api_cuda*_plugin.so", "pjrt_c_api_cuda*_plugin.so"},
@@ -23,8 +25,13 @@ var pluginFiles = map[string]struct{ installed, wheels []string }{
 // findPlugins lists the plugin files for CUDA or for the CPU, in the order in which to try them.
 func findPlugins(cuda bool) []string {
 	files := pluginFiles[backendName(cuda)]
-	found := append(globAll(installerFolders(), files.installed), globAll(pythonFolders(), files.wheels)...)
-	return slices.Compact(found)
+	own, _ := wheelFolder() // without a home it is relative, and so left out
+	return slices.Compact(slices.Concat(
+		globAll(absoluteOnly(filepath.SplitList(os.Getenv("PJRT_PLUGIN_LIBRARY_PATH"))), files.installed),
+		globAll(absoluteOnly([]string{own}), files.wheels),
+		globAll(installerFolders(), files.installed),
+		globAll(pythonFolders(), files.wheels),
+	))
 }
 
 // isCUDAPlugin goes by the file's name, as go-xla does when it chooses the precision of products.
@@ -44,7 +51,7 @@ func globAll(folders, patterns []string) []string {
 }
 
 func installerFolders() []string {
-	folders := filepath.SplitList(os.Getenv("PJRT_PLUGIN_LIBRARY_PATH"))
+	var folders []string
 	if home, err := os.UserHomeDir(); err == nil {
 		for _, lib := range []string{".local/lib", "Library/Application Support", "AppData/Local"} {
 			folders = append(folders, filepath.Join(home, lib, "go-xla"))
@@ -71,13 +78,10 @@ func pythonFolders() []string {
 	for _, prefix := range absoluteOnly(append(prefixes, "/usr/local", "/usr", "/opt/conda", "/opt/venv")) {
 		folders = append(folders, filepath.Join(prefix, "lib*/python3*/*-packages"))
 	}
-	if folder, err := wheelFolder(); err == nil {
-		folders = append(folders, folder)
-	}
 	return absoluteOnly(folders)
 }
 
-// wheelFolder is where `make plugin` unpacks OpenXLA's wheel.
+// wheelFolder is where Install unpacks OpenXLA's wheel.
 func wheelFolder() (string, error) {
 	cache, err := os.UserCacheDir()
 	return filepath.Join(cache, "mechtrace", "python"), err

@@ -31,7 +31,7 @@ func listBackends(console *cli.Console, options device.Options) error {
 func installBackend(ctx context.Context, console *cli.Console, backend string) error {
 	console.Info("downloading the %s plugin; this can take some minutes", backend)
 	done := make(chan error, 1)
-	go func() { done <- install(console, backend) }() // the installer takes no context
+	go func() { done <- install(ctx, console, backend) }() // go-xla's installer takes no context
 	select {
 	case err := <-done:
 		if err == nil {
@@ -43,8 +43,9 @@ func installBackend(ctx context.Context, console *cli.Console, backend string) e
 	}
 }
 
-func install(console *cli.Console, backend string) error {
-	kept, failed := graphs.Install(backend == device.CUDA)
+func install(ctx context.Context, console *cli.Console, backend string) error {
+	kept, failed := graphs.Install(ctx, backend == device.CUDA, func(done, total int) { console.Progress("downloading", done, total) })
+	console.EndProgress()
 	if failed != nil && !kept {
 		return failed
 	}
