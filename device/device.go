@@ -97,6 +97,8 @@ func (d *Device) String() string {
 		return "cpu (plain Go, f64)"
 	case name == CUDA:
 		return "cuda (XLA on an NVIDIA GPU, " + d.precision + ")"
+	case graphs.Of(d).Optional:
+		return "xla (XLA on the CPU, " + d.precision + "), and cpu for the steps that are faster there"
 	case graphs.Of(d).GPUGeometry:
 		return "xla (XLA on the CPU in the GPU's geometry, " + d.precision + ")"
 	}
@@ -113,7 +115,8 @@ type Usage struct {
 }
 
 // Open opens the backend that the options ask for. One that was named and cannot run is an error, and so is
-// a named plugin that does not load: only "auto" with no plugin named moves on to the next backend.
+// a named plugin that does not load: only "auto" with no plugin named moves on to the next backend. If that finds
+// XLA for the CPU, packages encoder and pipeline still do on cpu the steps that are faster there.
 func Open(o Options) (*Device, error) {
 	if err := errors.Join(o.Validate(), graphs.CheckGeometry()); err != nil {
 		return nil, err
@@ -145,6 +148,7 @@ func Open(o Options) (*Device, error) {
 func (d *Device) openFastest() (err error) {
 	for _, name := range []string{CUDA, XLA} {
 		if d.handle, err = graphs.OpenXLA(name == CUDA, ""); err == nil {
+			d.handle = graphs.AsOptional(d.handle)
 			return nil
 		}
 		if graphs.Expected(name == CUDA) {

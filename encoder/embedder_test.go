@@ -69,6 +69,15 @@ func TestInt8IsNeverIgnored(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOpenChoiceTakesTheKernelsOverXLA(t *testing.T) {
+	for _, d := range []*device.Device{devicetest.XLA(t, device.F32), must(device.OrFastest(nil))} {
+		want := kernels.Best() != nil && strings.Contains(d.String(), "cpu")
+		if got := open(t, tinyBERT, Options{Device: d}).method.(*pretrained).kernels != nil; got != want {
+			t.Errorf("on %v, the kernels embed: %t", d, got)
+		}
+	}
+}
+
 func TestKernelsGiveTheSameBitsInAnyBatch(t *testing.T) {
 	if kernels.Best() == nil {
 		t.Skip("this processor runs no kernels")

@@ -63,7 +63,10 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	if err := a.openEncoder(ctx, d); err != nil {
 		return nil, err
 	}
-	if a.engine, err = newEngine(d); err != nil {
+	if d, err = engineDevice(d, 0); err == nil {
+		a.engine, err = newEngine(d)
+	}
+	if err != nil {
 		a.Close()
 		return nil, err
 	}

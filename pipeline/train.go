@@ -15,7 +15,7 @@ import (
 
 // TrainReport says how a run went. As JSON, it is what `train --json` prints.
 type TrainReport struct {
-	Backend       string `json:"backend"`
+	Backend       string `json:"backend"` // of the fit
 	Conversations int    `json:"conversations"`
 	Turns         int    `json:"turns"`
 	Labelled      int    `json:"labelled"`
@@ -69,7 +69,11 @@ func Train(ctx context.Context, d *Device, data Data, options TrainOptions) (*Mo
 		return nil, nil, err
 	}
 	started := time.Now()
-	fitted, err := t.fit(ctx, t.device, structure)
+	if d, err = t.fittingDevice(); err != nil {
+		return nil, nil, err
+	}
+	t.report.Backend = d.Name()
+	fitted, err := t.fit(ctx, d, structure)
 	if err != nil {
 		return nil, nil, err
 	}

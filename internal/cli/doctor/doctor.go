@@ -16,6 +16,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/folders"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 )
 
@@ -51,7 +52,7 @@ func Run(ctx context.Context, console *cli.Console, args []string) error {
 		return cli.Usagef("%q is not a flag", flags.Arg(0))
 	}
 	findings := backends(*plugin)
-	findings = append(findings, defaultEncoder(ctx),
+	findings = append(findings, vectorKernels(), int8Kernels(), defaultEncoder(ctx),
 		writable("vector cache", folders.Vectors, "set MECHTRACE_CACHE to another folder, or pass --no-cache"),
 		writable("home folder", os.UserHomeDir, "the app keeps its workspace there, so give `serve` another --workspace"))
 
@@ -81,6 +82,22 @@ func backends(plugin string) (findings []finding) {
 		findings = append([]finding{f}, findings...)
 	}
 	return findings
+}
+
+func vectorKernels() finding {
+	const subject = "fast embedding"
+	if best := kernels.Best(); best != nil {
+		return finding{subject, works, "with " + best.String()}
+	}
+	return finding{subject, missing, "this processor shows neither AVX2 nor NEON, so pretrained encoders are slow on cpu; on an Arm laptop, get the arm64 program"}
+}
+
+func int8Kernels() finding {
+	const subject = "int8 embedding"
+	if kernels.Best().HasInt8() {
+		return finding{subject, works, "add --encoder-precision int8 to embed faster"}
+	}
+	return finding{subject, missing, "this processor has neither VNNI nor Arm's dot product"}
 }
 
 // defaultEncoder opens the cached copy, which checks its files against their checksums.
