@@ -1,12 +1,20 @@
-.PHONY: build test plugin lint portable emulated compare starter bench cuda-compile gpu-check
+.PHONY: build test plugin lint portable emulated compare starter bench cuda-compile gpu-check dist release
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mechtrace/tools
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+GORELEASER := go run github.com/goreleaser/goreleaser/v2@v2.17.0
 # go-xla has the header of XLA's C API.
 PJRT_HEADER = C_INCLUDE_PATH="$$(go mod download github.com/gomlx/go-xla && go list -m -f '{{.Dir}}' github.com/gomlx/go-xla)/pkg/pjrt"
 
 build:
 	go build -o bin/ ./cmd/...
+
+# Archives for every platform, in dist/. The release workflow also uploads them.
+dist:
+	$(GORELEASER) release --clean --snapshot
+
+release:
+	$(GORELEASER) release --clean
 
 test: plugin
 	go test -count=1 -timeout 18m ./...
