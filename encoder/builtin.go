@@ -92,3 +92,5 @@ func inParallel(n int, work func(first, last int)) {
 	}
 	workers.Wait()
 }
+
+func (builtin) englishOnly() bool { return false }

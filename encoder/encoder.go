@@ -20,6 +20,8 @@ const (
 	Builtin = "builtin"
 	// Default names the pretrained encoder to use when the user has no preference.
 	Default = "sentence-transformers/all-MiniLM-L6-v2"
+	// Multilingual names a pretrained encoder for talk in other languages than English.
+	Multilingual = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 )
 
 // The stages that are passed to Options.Progress.
@@ -75,6 +77,7 @@ type method interface {
 	fingerprint() string
 	width() int
 	kind() string
+	englishOnly() bool
 	fit(ctx context.Context, texts distinctTexts, dim int) (*Reduction, error)
 	// encode fills the row of each text's first occurrence.
 	encode(ctx context.Context, p projector, texts distinctTexts, dst []float32) (Stats, error)
@@ -109,10 +112,13 @@ func (e *Encoder) Fingerprint() string { return e.method.fingerprint() }
 // Width returns the length of a vector before any reduction.
 func (e *Encoder) Width() int { return e.method.width() }
 
+// EnglishOnly reports whether the encoder's vocabulary is that of English alone, so that it misreads other languages.
+func (e *Encoder) EnglishOnly() bool { return e.method.englishOnly() }
+
 // Close frees the encoder's memory and files. It leaves the device open.
 func (e *Encoder) Close() error { return e.method.close() }
 
-// Embed returns a pretrained encoder's unit-length vectors, len(texts) x Width, before any reduction.
+// Embed returns a pretrained encoder's unit-length vectors, len(texts) x Width, before any reduction and with no prefix.
 func (e *Encoder) Embed(ctx context.Context, texts []string) ([]float32, Stats, error) {
 	if e.name == Builtin {
 		return nil, Stats{}, fmt.Errorf("the builtin encoder has no vectors until it is fitted to a model's data; name a pretrained one, such as Settings.Encoder %s", Default)

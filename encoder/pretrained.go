@@ -77,6 +77,8 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 func (p *pretrained) fingerprint() string { return p.id }
 func (p *pretrained) width() int          { return p.model.Network.Width }
 
+func (p *pretrained) englishOnly() bool { return p.model.EnglishOnly() }
+
 func (p *pretrained) kind() string {
 	if p.model.Matryoshka {
 		return kindTruncate
@@ -99,7 +101,7 @@ func (p *pretrained) close() error {
 
 func (p *pretrained) fit(ctx context.Context, texts distinctTexts, dim int) (*Reduction, error) {
 	width := p.width()
-	r := &Reduction{Kind: p.kind(), Width: width, Dim: dim}
+	r := &Reduction{Kind: p.kind(), Width: width, Dim: dim, Prefix: p.model.Prefix}
 	if r.Kind == kindTruncate {
 		return r, nil
 	}
@@ -107,7 +109,7 @@ func (p *pretrained) fit(ctx context.Context, texts distinctTexts, dim int) (*Re
 	fitted := make(map[veccache.Key]found, len(texts.texts))
 	err := p.whileOpen(func() error {
 		defer p.store.setFitted(fitted)
-		return p.each(ctx, texts.texts, func(i int, f found) {
+		return p.each(ctx, prefixed(r.Prefix, texts.texts), func(i int, f found) {
 			f.Vector = append(rows[i*width:i*width], f.Vector...)
 			fitted[f.Key] = f
 		})
@@ -126,7 +128,7 @@ func (p *pretrained) fit(ctx context.Context, texts distinctTexts, dim int) (*Re
 func (p *pretrained) encode(ctx context.Context, project projector, texts distinctTexts, dst []float32) (Stats, error) {
 	stats := Stats{Limit: p.model.Limit}
 	err := p.whileOpen(func() error {
-		return p.each(ctx, texts.texts, func(i int, f found) {
+		return p.each(ctx, prefixed(project.Prefix, texts.texts), func(i int, f found) {
 			project.dense(texts.row(dst, i, project.Dim), f.Vector)
 			if f.fresh {
 				stats.Embedded++
@@ -139,6 +141,18 @@ func (p *pretrained) encode(ctx context.Context, project projector, texts distin
 		})
 	})
 	return stats, err
+}
+
+// prefixed makes the prefix a part of each text, and so of its key in the cache.
+func prefixed(prefix string, texts []string) []string {
+	if prefix == "" {
+		return texts
+	}
+	whole := make([]string, len(texts))
+	for i, text := range texts {
+		whole[i] = prefix + text
+	}
+	return whole
 }
 
 // each calls use with every text's vector, in any order, one call at a time.
@@ -182,7 +196,10 @@ func (p *pretrained) each(ctx context.Context, texts []string, use func(int, fou
 }
 
 func (p *pretrained) saliency(ctx context.Context, project projector, text string, direction []float64, words []Word) error {
-	tokens, _ := p.model.Tokenize(text)
+	tokens, _ := p.model.Tokenize(project.Prefix + text)
+	for i := range tokens {
+		tokens[i].Start, tokens[i].End = tokens[i].Start-len(project.Prefix), tokens[i].End-len(project.Prefix)
+	}
 	return p.whileOpen(func() error {
 		runner, err := p.loadRunner(ctx)
 		if err != nil {

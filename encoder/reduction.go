@@ -23,6 +23,8 @@ type Reduction struct {
 	Kind  string `json:"kind"` // "ngrams-1" (builtin), "pca" or "truncate"
 	Width int    `json:"width"`
 	Dim   int    `json:"dim"`
+	// Prefix is put before every text, for an encoder that was trained with one, as E5 was.
+	Prefix string `json:"prefix,omitempty"`
 
 	Weights    []float32 `json:"-"` // Width: builtin's weight for each column
 	Mean       []float32 `json:"-"` // Width

@@ -18,6 +18,8 @@ type reference struct {
 	Vectors  [][]float32
 	Saliency []float64
 
+	Characters string // a digest of the ids of every character
+
 	CLS, Max [][]float32
 	SqrtLen  [][]float32 `json:"mean_sqrt_len_tokens"`
 }
@@ -28,34 +30,37 @@ const tolerance = 2e-5
 const salient = "The water evaporates because faster molecules escape"
 
 func TestAgreesWithSentenceTransformers(t *testing.T) {
-	for name, model := range map[string]string{"tiny-bert": tinyBERT, "tiny-gemma": tinyGemma, "minilm": Default} {
+	for name, model := range map[string]string{"tiny-bert": tinyBERT, "tiny-unigram": tinyUnigram, "tiny-gemma": tinyGemma, "minilm": Default} {
 		t.Run(name, func(t *testing.T) {
 			want := readJSON[reference]("testdata/" + name + ".json")
 			devicetest.Each(t, func(t *testing.T, d *device.Device) {
-				e := open(t, model, Options{Device: d})
-				for i, text := range want.Texts {
-					if tokens, _ := e.method.(*pretrained).model.Tokenize(text); !slices.Equal(idsOf(tokens), want.IDs[i]) {
-						t.Errorf("%q has ids %v, want %v", text, idsOf(tokens), want.IDs[i])
-					}
-				}
-				got, stats := embed(t, e, want.Texts...)
-				wantClose(t, got, slices.Concat(want.Vectors...), tolerance)
-				if stats.Cut != want.Cut || stats.Cut == 0 {
-					t.Errorf("%d texts were cut, want %d", stats.Cut, want.Cut)
-				}
-
-				// Other company, or none, must not change a text's vector.
-				last := len(want.Texts) - 1
-				got, _ = embed(t, e, want.Texts[last])
-				wantClose(t, got, want.Vectors[last], tolerance)
-				got, _ = embed(t, e, want.Texts[1], "quite another turn", want.Texts[0], want.Texts[1])
-				got = slices.Delete(got, e.Width(), 2*e.Width())
-				wantClose(t, got, slices.Concat(want.Vectors[1], want.Vectors[0], want.Vectors[1]), tolerance)
-
-				checkSaliency(t, e, want.Saliency)
+				checkReference(t, open(t, model, Options{Device: d}), want)
 			})
 		})
 	}
+}
+
+func checkReference(t *testing.T, e *Encoder, want reference) {
+	for i, text := range want.Texts {
+		if tokens, _ := e.method.(*pretrained).model.Tokenize(text); !slices.Equal(idsOf(tokens), want.IDs[i]) {
+			t.Errorf("%q has ids %v, want %v", text, idsOf(tokens), want.IDs[i])
+		}
+	}
+	got, stats := embed(t, e, want.Texts...)
+	wantClose(t, got, slices.Concat(want.Vectors...), tolerance)
+	if stats.Cut != want.Cut || stats.Cut == 0 {
+		t.Errorf("%d texts were cut, want %d", stats.Cut, want.Cut)
+	}
+
+	// Other company, or none, must not change a text's vector.
+	last := len(want.Texts) - 1
+	got, _ = embed(t, e, want.Texts[last])
+	wantClose(t, got, want.Vectors[last], tolerance)
+	got, _ = embed(t, e, want.Texts[1], "quite another turn", want.Texts[0], want.Texts[1])
+	got = slices.Delete(got, e.Width(), 2*e.Width())
+	wantClose(t, got, slices.Concat(want.Vectors[1], want.Vectors[0], want.Vectors[1]), tolerance)
+
+	checkSaliency(t, e, want.Saliency)
 }
 
 // checkSaliency compares with PyTorch's gradients, through the reduction that the Python script also builds.
@@ -128,10 +133,11 @@ func TestGemmaInTheOlderLayoutIsTruncated(t *testing.T) {
 // Stored models and caches hold these.
 func TestFingerprintsNeverChange(t *testing.T) {
 	for name, want := range map[string]string{
-		Builtin:   "builtin-1",
-		tinyBERT:  "6c6bb623077a1f3fccd17328b24f62d0acad251eac85d7f3135e9bcc40a61246",
-		tinyGemma: "4a7b1ae6b7060b5c80875a498f0354b98986c42664ad2e2c741e39d52758da34",
-		Default:   "300207bfb3cd187c7ff76f034d30b0bb4fde955dd92ed898a095ec4e216ba469",
+		Builtin:     "builtin-1",
+		tinyBERT:    "6c6bb623077a1f3fccd17328b24f62d0acad251eac85d7f3135e9bcc40a61246",
+		tinyUnigram: "b8de733c94bffae57a387050cd76116fc79f0c39a99be27c33cbb2ade2642538",
+		tinyGemma:   "4a7b1ae6b7060b5c80875a498f0354b98986c42664ad2e2c741e39d52758da34",
+		Default:     "300207bfb3cd187c7ff76f034d30b0bb4fde955dd92ed898a095ec4e216ba469",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := open(t, name, Options{}).Fingerprint(); got != want {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -93,7 +94,7 @@ func (a *Analyzer) openEncoder(ctx context.Context, d *Device) error {
 		return fmt.Errorf("encoder %s is not the one that the model was trained with (%s): their fingerprints differ; "+
 			"name a copy of that one with AnalyzeOptions.Encoder, or train again", name, own)
 	}
-	a.embedder.encoder = e
+	a.embedder.encoder, a.embedder.fromExample = e, a.model.content.FromExample && own == encoder.Builtin
 	return nil
 }
 

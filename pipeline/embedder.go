@@ -1,12 +1,15 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"strconv"
 	"sync"
 
 	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -18,17 +21,32 @@ type embedder struct {
 	encoder   *encoder.Encoder
 	reduction *encoder.Reduction
 	dim       int
+	// fromExample says that all the encoder knows is what the English example showed it.
+	fromExample bool
 }
 
 // embedTally is what a run tells the user about its vectors. Its fields are exported to travel between ranks.
 type embedTally struct {
 	Stats      encoder.Stats
 	OddLengths int
+	// NotEnglish counts the conversations in a language that the encoder does not know, and FirstNotEnglish names one.
+	NotEnglish      int
+	FirstNotEnglish string
+}
+
+func (t *embedTally) add(other embedTally) {
+	t.Stats.Add(other.Stats)
+	t.OddLengths, t.NotEnglish = t.OddLengths+other.OddLengths, t.NotEnglish+other.NotEnglish
+	t.FirstNotEnglish = cmp.Or(t.FirstNotEnglish, other.FirstNotEnglish)
 }
 
 func (t embedTally) warn(r Runtime) {
 	if t.Stats.Cut > 0 {
 		r.warn("turns cut at the encoder's limit of %d tokens: %d", t.Stats.Limit, t.Stats.Cut)
+	}
+	if t.NotEnglish > 0 {
+		r.warn("conversations that seem not to be in English: %d, such as %s. This model reads only English, and will miss reasoning in them; "+
+			"label some, and train with Settings.Encoder %s", t.NotEnglish, t.FirstNotEnglish, encoder.Multilingual)
 	}
 	if t.OddLengths > 0 {
 		r.warn("%d of the given vectors are far from unit length, which the model expects; they are used as they are", t.OddLengths)
@@ -76,13 +94,16 @@ func openEncoder(ctx context.Context, d *Device, name string, r Runtime, batches
 // embed returns the vectors of the conversations' turns, one after another.
 func (e embedder) embed(ctx context.Context, conversations []transcript.Conversation, tally *embedTally) ([]float32, error) {
 	var texts []string
-	turns := 0
+	turns, englishOnly := 0, e.encoder != nil && (e.fromExample || e.encoder.EnglishOnly())
 	for _, c := range conversations {
 		if err := e.check(c); err != nil {
 			return nil, err
 		}
 		if turns += len(c.Turns); e.encoder != nil {
 			texts = append(texts, textsOf(c)...)
+			if englishOnly && words.NotEnglish(texts[turns-len(c.Turns):]) {
+				tally.add(embedTally{NotEnglish: 1, FirstNotEnglish: strconv.Quote(c.Name)})
+			}
 		}
 	}
 	if e.encoder != nil {

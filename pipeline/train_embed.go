@@ -65,8 +65,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 	}
 	tally, err = cluster.Combine(t.peers, tally, func(parts []embedTally) (sum embedTally, _ error) {
 		for _, part := range parts {
-			sum.Stats.Add(part.Stats)
-			sum.OddLengths += part.OddLengths
+			sum.add(part)
 		}
 		return sum, nil
 	})

@@ -72,8 +72,8 @@ const (
 // A Model is an open BERT checkpoint. Its weights stay on disk until they are read.
 type Model struct {
 	Config    Config
-	Tokenizer *wordpiece.Tokenizer
-	SHA256    string // of the weights' file
+	Tokenizer *wordpiece.Tokenizer // nil from OpenFor
+	SHA256    string               // of the weights' file
 
 	Words, Positions, Types weights.Stored // embedding tables, [rows, Hidden]
 	Gain, Shift             weights.Stored // of the embeddings' layer norm
@@ -84,6 +84,20 @@ type Model struct {
 
 // Open finds, or downloads, a model's configuration, tokenizer and weights, and checks that they agree.
 func Open(ctx context.Context, repo *hub.Repo) (*Model, error) {
+	return open(ctx, repo, func(m *Model) (_ int, err error) {
+		if m.Tokenizer, err = wordpiece.Load(ctx, repo); err != nil {
+			return 0, err
+		}
+		return len(m.Tokenizer.Spec().Vocabulary), nil
+	})
+}
+
+// OpenFor is Open for a caller that has read another kind of tokenizer, with the given number of ids.
+func OpenFor(ctx context.Context, repo *hub.Repo, ids int) (*Model, error) {
+	return open(ctx, repo, func(*Model) (int, error) { return ids, nil })
+}
+
+func open(ctx context.Context, repo *hub.Repo, readTokenizer func(*Model) (ids int, err error)) (*Model, error) {
 	m := &Model{Config: Config{Epsilon: 1e-12, Activation: "gelu", Types: 2, HiddenDropout: 0.1, AttentionDropout: 0.1}}
 	err := repo.JSON(ctx, "config.json", &m.Config)
 	if err != nil {
@@ -92,10 +106,11 @@ func Open(ctx context.Context, repo *hub.Repo) (*Model, error) {
 	if err := m.Config.Validate(); err != nil {
 		return nil, fmt.Errorf("%s cannot be used: %w; choose a plain BERT model", repo.Name(), err)
 	}
-	if m.Tokenizer, err = wordpiece.Load(ctx, repo); err != nil {
+	n, err := readTokenizer(m)
+	if err != nil {
 		return nil, err
 	}
-	if n := len(m.Tokenizer.Spec().Vocabulary); n > m.Config.Vocabulary {
+	if n > m.Config.Vocabulary {
 		return nil, fmt.Errorf("%s has %d tokens in its tokenizer but %d in its config.json; get a fresh copy of the model", repo.Name(), n, m.Config.Vocabulary)
 	}
 	if m.file, m.SHA256, err = weights.OpenIn(ctx, repo, "."); err != nil {

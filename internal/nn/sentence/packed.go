@@ -24,7 +24,7 @@ type Packed struct {
 }
 
 // Packable reports whether the model is of a kind that the kernels run.
-func (m *Model) Packable() bool { return m.bert != nil }
+func (m *Model) Packable() bool { return m.BERT != nil }
 
 // Pack reads the weights of a model that is Packable.
 func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed, error) {
@@ -32,7 +32,7 @@ func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed,
 	if err != nil {
 		return nil, err
 	}
-	network, err := m.bert.Pack(ctx, set, int8)
+	network, err := m.BERT.Pack(ctx, set, int8)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/gemma"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
+	"github.com/mechtrace/mechtrace/internal/nn/unigram"
 	"github.com/mechtrace/mechtrace/internal/nn/wordpiece"
 )
 
@@ -21,6 +22,8 @@ type Model struct {
 	Network    transformer.Network // to vectors of unit length
 	Limit      int                 // tokens of a text that are read
 	Matryoshka bool                // trained so that a vector's first entries can stand alone
+	Prefix     string              // what it was trained to find before every text; Tokenize does not add it
+	BERT       *bert.Model         // nil for another architecture
 
 	tokenize func(text string, limit int) ([]transformer.Token, bool)
 	// identity lists all that decides the vectors. Stored models hold its
@@ -28,7 +31,6 @@ type Model struct {
 	identity string
 	files    []io.Closer
 
-	bert      *bert.Model // nil for another kind
 	plainHead plainHead
 }
 
@@ -77,12 +79,18 @@ func Open(ctx context.Context, repo *hub.Repo, warn func(string)) (*Model, error
 }
 
 func (m *Model) openBERT(ctx context.Context, repo *hub.Repo, s settings) error {
+	pieces, err := unigram.Load(ctx, repo)
+	if err != nil {
+		return err
+	}
+	if pieces != nil {
+		return m.openUnigramBERT(ctx, repo, s, pieces)
+	}
 	b, err := bert.Open(ctx, repo)
 	if err != nil {
 		return err
 	}
-	m.files, m.Network, m.Limit = append(m.files, b), b.Network(), b.Config.Positions
-	m.bert = b
+	m.takeBERT(repo, b)
 	tokenizer, spec := b.Tokenizer, b.Tokenizer.Spec()
 	if s.Lowercase && !spec.Lowercase {
 		spec.Lowercase = true
@@ -104,6 +112,25 @@ func (m *Model) openBERT(ctx context.Context, repo *hub.Repo, s settings) error 
 	return nil
 }
 
+func (m *Model) takeBERT(repo *hub.Repo, b *bert.Model) {
+	m.BERT, m.files, m.Network, m.Limit = b, append(m.files, b), b.Network(), b.Config.Positions
+	m.Prefix = prefixFor(repo.Name(), b.SHA256)
+}
+
+func (m *Model) openUnigramBERT(ctx context.Context, repo *hub.Repo, s settings, tokenizer *unigram.Tokenizer) error {
+	if s.Lowercase {
+		return fmt.Errorf("%s sets do_lower_case, which is not supported for a Unigram tokenizer", repo.Name())
+	}
+	b, err := bert.OpenFor(ctx, repo, tokenizer.Size())
+	if err != nil {
+		return err
+	}
+	m.takeBERT(repo, b)
+	m.identity = fmt.Sprintln("bert", b.SHA256, b.Config.Layers, b.Config.Heads, b.Config.Epsilon, "unigram", tokenizer.Identity)
+	m.tokenize = tokenizer.Encode
+	return nil
+}
+
 func (m *Model) openGemma(ctx context.Context, repo *hub.Repo, s settings) error {
 	if s.Lowercase {
 		return fmt.Errorf("%s sets do_lower_case, which is not supported for Gemma", repo.Name())
@@ -120,6 +147,11 @@ func (m *Model) openGemma(ctx context.Context, repo *hub.Repo, s settings) error
 // Tokenize returns the tokens that the network reads, and whether some of the text was left out.
 func (m *Model) Tokenize(text string) (tokens []transformer.Token, cut bool) {
 	return m.tokenize(text, m.Limit)
+}
+
+// TokenizeUpTo is Tokenize with another limit, of at least 2.
+func (m *Model) TokenizeUpTo(text string, limit int) (tokens []transformer.Token, cut bool) {
+	return m.tokenize(text, limit)
 }
 
 // Fingerprint is a hash of all that decides the vectors.
