@@ -97,6 +97,18 @@ def encoder(backend: str, folder: Path) -> Result:
     }
 
 
+def fine_tuning(backend: str, folder: Path) -> Result:
+    ours = json.loads(output_of(KIT / "bin/gpu", backend, "tune", folder))
+    files, device = (folder / "minilm", folder / "examples.json"), "cuda" if backend == "cuda" else "cpu"
+    peer = float(output_of(sys.executable, KIT / "finetune_peer.py", *files, "--device", device))
+    return {
+        "mechtrace": ours,
+        "pytorch": {"seconds": peer},
+        "times_as_fast_compiled": peer / ours["compiled_seconds"],
+        "passed": True,
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -110,6 +122,7 @@ def main() -> None:
         "agreement": agreement,
         "fit": partial(fit, 1_000_000 if options.backend == "cuda" else 20_000),
         "encoder": encoder,
+        "fine_tuning": fine_tuning,
     }
     report: Result = {"backend": options.backend, "passed": False}
     with tempfile.TemporaryDirectory() as folder:

@@ -2,6 +2,7 @@
 //
 //	gpu BACKEND agree FOLDER GEMMA    holds each job of the workload to cpu, and to its own second run
 //	gpu BACKEND embed FOLDER          times the encoder that agree left in FOLDER
+//	gpu BACKEND tune FOLDER           times an epoch of fine-tuning it
 package main
 
 import (
@@ -18,6 +19,8 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/nn/finetune"
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/testing/workload"
 )
 
@@ -34,8 +37,8 @@ func main() {
 
 func run(ctx context.Context, args []string) (any, error) {
 	agreeing := len(args) == 4 && args[1] == "agree"
-	if !agreeing && (len(args) != 3 || args[1] != "embed") {
-		return nil, errors.New("give BACKEND agree FOLDER GEMMA, or BACKEND embed FOLDER")
+	if !agreeing && (len(args) != 3 || args[1] != "embed" && args[1] != "tune") {
+		return nil, errors.New("give BACKEND agree FOLDER GEMMA, or BACKEND embed|tune FOLDER")
 	}
 	d, err := device.Open(device.Options{Backend: args[0]})
 	if err != nil {
@@ -43,6 +46,9 @@ func run(ctx context.Context, args []string) (any, error) {
 	}
 	if agreeing {
 		return agree(ctx, d, args[2], args[3])
+	}
+	if args[1] == "tune" {
+		return timeFineTuning(ctx, d, args[2])
 	}
 	return timeEncoder(ctx, d, args[2])
 }
@@ -121,4 +127,31 @@ func timeEncoder(ctx context.Context, d *device.Device, folder string) (any, err
 		result[name], result["first_vector"], start = time.Since(start).Seconds(), vectors[:e.Width()], time.Now()
 	}
 	return result, nil
+}
+
+// timeFineTuning leaves the examples in folder for the peer. Its compiled time leaves out the first step.
+func timeFineTuning(ctx context.Context, d *device.Device, folder string) (any, error) {
+	examples := workload.Examples(100)
+	if d.Name() == device.CUDA {
+		examples = workload.Examples(12_000)
+	}
+	listed, err := json.Marshal(examples)
+	if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "examples.json"), listed, 0o600)); err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	base, err := finetune.Open(ctx, filepath.Join(folder, "minilm"), hub.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer base.Close()
+	var ends []time.Time // of the steps
+	if _, err := base.Train(ctx, d, examples, finetune.Options{Epochs: 1, Progress: func(int, int) { ends = append(ends, time.Now()) }}); err != nil {
+		return nil, err
+	}
+	steps := float64(len(ends))
+	return map[string]any{
+		"turns": len(examples), "seconds": time.Since(start).Seconds(),
+		"compiled_seconds": ends[len(ends)-1].Sub(ends[0]).Seconds() * steps / (steps - 1),
+	}, nil
 }

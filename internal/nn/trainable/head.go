@@ -14,7 +14,7 @@ import (
 type Head interface {
 	Outputs() int
 	// loss returns one text's loss, and its gradient for the outputs.
-	loss(outputs []float64, target float32) (float64, []float64)
+	loss(outputs []float64, targets []float32) (float64, []float64)
 }
 
 // Regression learns a number, under squared error.
@@ -23,8 +23,8 @@ type Regression struct{}
 // Outputs implements Head.
 func (Regression) Outputs() int { return 1 }
 
-func (Regression) loss(outputs []float64, target float32) (float64, []float64) {
-	miss := outputs[0] - float64(target)
+func (Regression) loss(outputs []float64, targets []float32) (float64, []float64) {
+	miss := outputs[0] - float64(targets[0])
 	return miss * miss, []float64{2 * miss}
 }
 
@@ -34,13 +34,43 @@ type Classes int
 // Outputs implements Head.
 func (c Classes) Outputs() int { return int(c) }
 
-func (Classes) loss(logits []float64, target float32) (float64, []float64) {
+func (Classes) loss(logits []float64, targets []float32) (float64, []float64) {
 	total, slopes := floats.LogSumExp(logits), make([]float64, len(logits))
 	for class, logit := range logits {
 		slopes[class] = math.Exp(logit - total)
 	}
-	slopes[int(target)]--
-	return total - logits[int(target)], slopes
+	slopes[int(targets[0])]--
+	return total - logits[int(targets[0])], slopes
+}
+
+// Binary learns the log-odds of this many targets, under the sum of their cross-entropies. Each is 1, 0, or negative if unknown.
+type Binary int
+
+// Outputs implements Head.
+func (b Binary) Outputs() int { return int(b) }
+
+func (Binary) loss(logits []float64, targets []float32) (total float64, slopes []float64) {
+	slopes = make([]float64, len(logits))
+	for k, logit := range logits {
+		if target := float64(targets[k]); target >= 0 {
+			softplus := max(logit, 0) + math.Log1p(math.Exp(-math.Abs(logit)))
+			total, slopes[k] = total+softplus-target*logit, math.Exp(logit-softplus)-target
+		}
+	}
+	return total, slopes
+}
+
+// lossOf returns the sum of the slots' losses, each times weight, and its gradient for the outputs.
+func lossOf(run *graphs.Runner, head Head, outputs *tensor, targets [][]float32, weight float64) (loss float64, gradient *tensor) {
+	slopes := NewArray(outputs.Dims()...)
+	for i, values := range readOutputs(run, outputs)[:len(targets)] {
+		own, gradient := head.loss(values, targets[i])
+		loss += own * weight
+		for k, slope := range gradient {
+			slopes.Row(i)[k] = float32(slope * weight)
+		}
+	}
+	return loss, graphs.Put(run, slopes.Data, slopes.Dims...)
 }
 
 var linearHead = stage{name: "head", graph: func(in operands) *node {

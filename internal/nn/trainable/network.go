@@ -39,7 +39,7 @@ func (a Array) Row(i int) []float32 { return a.Data[i*a.Dims[1]:][:a.Dims[1]] }
 // Weights are arrays in groups, whose gradients become known together.
 type Weights [][]Array
 
-// A Body turns a text's word vectors into one vector of features: GRU or Transformer.
+// A Body turns a text's word vectors into one vector of features: GRU, Transformer or Marked.
 type Body interface {
 	// Width is the length of a word vector.
 	Width() int
@@ -111,6 +111,16 @@ func upload(run *graphs.Runner, weights Weights) [][]*tensor {
 		}
 	}
 	return groups
+}
+
+func download(run *graphs.Runner, groups [][]*tensor) Weights {
+	weights := make(Weights, len(groups))
+	for i, group := range groups {
+		for _, array := range group {
+			weights[i] = append(weights[i], Array{array.Dims(), graphs.Get[float32](run, array)})
+		}
+	}
+	return weights
 }
 
 func free(run *graphs.Runner, groups [][]*tensor) {

@@ -98,10 +98,17 @@ type batch struct {
 	first    *graphs.Array // [slots, 1]: the cell of each answer's first token
 	last     *graphs.Array // [slots, 1]
 	steps    *graphs.Array // the fullest row's length
+
+	// Only a Sheet has these.
+	marks  *graphs.Array // [cells, marks]: 1 where the token has the mark
+	shares *graphs.Array // [slots, cells]: each token's weight in its text's features
 }
 
 func newBatch(run *graphs.Runner, lengths []int, g grid, coarse bool) *batch {
-	l := pack(lengths, g, coarse)
+	return pack(lengths, g, coarse).upload(run, g)
+}
+
+func (l layout) upload(run *graphs.Runner, g grid) *batch {
 	owner := slices.Repeat([]int32{-1}, l.size())
 	position := make([]int32, l.size())
 	first, last := make([]int32, l.slots), make([]int32, l.slots)
@@ -124,4 +131,6 @@ func newBatch(run *graphs.Runner, lengths []int, g grid, coarse bool) *batch {
 
 func (l *layout) size() int { return l.rows * l.columns }
 
-func (b *batch) free(run *graphs.Runner) { run.Free(b.owner, b.position, b.first, b.last, b.steps) }
+func (b *batch) free(run *graphs.Runner) {
+	run.Free(b.owner, b.position, b.first, b.last, b.steps, b.marks, b.shares)
+}

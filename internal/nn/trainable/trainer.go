@@ -16,15 +16,9 @@ type Trainer struct {
 	// Dropout, if it is set, seeds the masks of the body's dropout. XLA and Go draw different ones from a seed.
 	Dropout *rand.Rand
 
-	run       *graphs.Runner
-	network   Network
-	optimiser Optimiser
-	rate      float64
-	step      int
-	words     int
-	// state holds the weights, their average, then each moment. In each, the groups are the network's
-	// and last the word table.
-	state [][][]*tensor
+	learner // its groups are the network's, and last the word table
+	rate    float64
+	words   int
 }
 
 // NewTrainer starts from the given weights and word vectors, which it does not change.
@@ -32,30 +26,7 @@ func NewTrainer(run *graphs.Runner, network Network, weights Weights, words Arra
 	table := NewArray(powerOfTwo(max(words.Dims[0], leastTableRows)), network.Width())
 	copy(table.Data, words.Data)
 	weights = append(slices.Clone(weights), []Array{table})
-
-	largest := 0
-	for _, array := range slices.Concat(weights...) {
-		largest = max(largest, len(array.Data))
-	}
-	nothing, moments := make([]float32, largest), make(Weights, len(weights))
-	for i, group := range weights {
-		for _, array := range group {
-			moments[i] = append(moments[i], Array{array.Dims, nothing[:len(array.Data)]})
-		}
-	}
-	t := &Trainer{run: run, network: network, optimiser: optimiser, rate: rate, words: words.Dims[0]}
-	t.state = [][][]*tensor{upload(run, weights), upload(run, weights)}
-	for range optimiser.moments() {
-		t.state = append(t.state, upload(run, moments))
-	}
-	return t
-}
-
-// Close frees the device's memory.
-func (t *Trainer) Close() {
-	for _, groups := range t.state {
-		free(t.run, groups)
-	}
+	return &Trainer{learner: newLearner(run, network, weights, optimiser), rate: rate, words: words.Dims[0]}
 }
 
 func (t *Trainer) tableGroup() int { return len(t.state[0]) - 1 }
@@ -99,33 +70,10 @@ func (t *Trainer) gradients(answers [][]int32, targets []float32, learn func(int
 	x, throughTable := p.call(lookUp, -1, nil, weights[t.tableGroup()][0], ids)
 	outputs, back := t.network.apply(p, weights[:t.tableGroup()], x)
 
-	slopes, n := NewArray(outputs.Dims()...), float64(len(answers))
-	for i, values := range readOutputs(run, outputs)[:len(answers)] {
-		own, gradient := t.network.Head.loss(values, targets[i])
-		loss += own / n
-		for k, slope := range gradient {
-			slopes.Row(i)[k] = float32(slope / n)
-		}
-	}
-	learn(t.tableGroup(), []*tensor{throughTable(back(graphs.Put(run, slopes.Data, slopes.Dims...)))})
+	loss, slopes := lossOf(run, t.network.Head, outputs, slices.Collect(slices.Chunk(targets, 1)), 1/float64(len(answers)))
+	learn(t.tableGroup(), []*tensor{throughTable(back(slopes))})
 	run.Free(ids, x, outputs)
 	return loss
-}
-
-func (t *Trainer) update(groups []int, gradients []*tensor, schedule *tensor) {
-	var inputs []*tensor
-	for _, part := range t.state {
-		for _, group := range groups {
-			inputs = append(inputs, part[group]...)
-		}
-	}
-	outputs := t.run.Run(t.optimiser.update(len(gradients)), slices.Concat(inputs, gradients, []*tensor{schedule})...)
-	for _, part := range t.state {
-		for _, group := range groups {
-			outputs = outputs[copy(part[group], outputs):]
-		}
-	}
-	t.run.Free(gradients...)
 }
 
 // Words returns the moving average of the word vectors.
@@ -135,15 +83,7 @@ func (t *Trainer) Words() Array {
 }
 
 // Weights returns the moving average of the network's weights.
-func (t *Trainer) Weights() Weights {
-	weights := make(Weights, t.tableGroup())
-	for i := range weights {
-		for _, array := range t.state[1][i] {
-			weights[i] = append(weights[i], Array{array.Dims(), graphs.Get[float32](t.run, array)})
-		}
-	}
-	return weights
-}
+func (t *Trainer) Weights() Weights { return download(t.run, t.state[1][:t.tableGroup()]) }
 
 // Predictor predicts with the moving average, without copying it. It is good until the next Step,
 // and is not to be closed.

@@ -37,6 +37,14 @@ func (m Transformer) features() int { return m.Config.Hidden }
 func (Transformer) grid() grid { return grid{shortestRow: 32, passTokens: 1024} }
 
 func (m Transformer) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, backward) {
+	first := stage{"pool", true, func(in operands) *node {
+		return in.Dropout(gather(p.run, in.x, in.given.next()), m.Config.HiddenDropout)
+	}}
+	return m.pooled(p, weights, x, first, p.first)
+}
+
+// pooled runs the embeddings, the layers, and then pool with what it is to be given.
+func (m Transformer) pooled(p *pass, weights [][]*tensor, x *tensor, pool stage, given *tensor) (*tensor, backward) {
 	c := m.Config
 	embed := stage{"embed", true, func(in operands) *node {
 		positions, tokenType, gain, shift := in.weights[0], in.weights[1], in.weights[2], in.weights[3]
@@ -48,16 +56,13 @@ func (m Transformer) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, 
 		x := graph.Reshape(in.x, cells.Text.Shape().Dim(0), cells.Text.Shape().Dim(1), -1)
 		return matrix(bert.Layer(c, in.weights, x, cells.Bias(0), in.Hooks))
 	}}
-	pool := stage{"pool", true, func(in operands) *node {
-		return in.Dropout(gather(p.run, in.x, in.given.next()), c.HiddenDropout)
-	}}
 
 	hidden, back := make([]*tensor, 1+c.Layers), make([]backward, 1+c.Layers) // by group
 	hidden[0], back[0] = p.call(embed, 0, weights[0], x, p.position)
 	for i := 1; i <= c.Layers; i++ {
 		hidden[i], back[i] = p.call(layer, i, weights[i], hidden[i-1], p.owner)
 	}
-	features, unpool := p.call(pool, -1, nil, hidden[c.Layers], p.first)
+	features, unpool := p.call(pool, -1, nil, hidden[c.Layers], given)
 	if !p.record {
 		p.run.Free(hidden...)
 		return features, nil
@@ -74,11 +79,20 @@ func (m Transformer) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, 
 
 // ReadBERT reads a checkpoint's word vectors, and all its other weights as Network.Start takes them.
 func ReadBERT(model *bert.Model) (body Transformer, words []float32, pretrained Weights, err error) {
-	first := []weights.Stored{model.Words, model.Positions, model.Types, model.Gain, model.Shift}
+	table, err := model.Words.Read()
+	if err == nil {
+		pretrained, err = ReadLayers(model)
+	}
+	return Transformer{model.Config}, table.Data, pretrained, err
+}
+
+// ReadLayers is ReadBERT without the word vectors.
+func ReadLayers(model *bert.Model) (pretrained Weights, err error) {
+	first := []weights.Stored{model.Positions, model.Types, model.Gain, model.Shift}
 	for _, stored := range append([][]weights.Stored{first}, model.Layers...) {
 		tensors, err := weights.ReadAll(stored)
 		if err != nil {
-			return body, nil, nil, err
+			return nil, err
 		}
 		var group []Array
 		for _, t := range tensors {
@@ -86,7 +100,6 @@ func ReadBERT(model *bert.Model) (body Transformer, words []float32, pretrained 
 		}
 		pretrained = append(pretrained, group)
 	}
-	words, pretrained[0] = pretrained[0][0].Data, pretrained[0][1:]
 	pretrained[0][1] = Array{[]int{model.Config.Hidden}, pretrained[0][1].Row(0)}
-	return Transformer{model.Config}, words, pretrained, nil
+	return pretrained, nil
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes/bfloat16"
 	"github.com/nlpodyssey/safetensors"
@@ -185,4 +186,29 @@ func ReadAll(stored []Stored) ([]Tensor, error) {
 		}
 	}
 	return tensors, nil
+}
+
+// ReadUnder reads every tensor whose name starts with prefix, flattened, by the rest of its name.
+func (f *File) ReadUnder(prefix string) (map[string][]float32, error) {
+	all := map[string][]float32{}
+	for name, info := range f.tensors {
+		rest, under := strings.CutPrefix(name, prefix)
+		if !under {
+			continue
+		}
+		var dims []int
+		for _, dim := range info.Shape {
+			dims = append(dims, int(dim))
+		}
+		stored, err := f.Find(name, dims...)
+		if err != nil {
+			return nil, err
+		}
+		tensor, err := stored.Read()
+		if err != nil {
+			return nil, err
+		}
+		all[rest] = tensor.Data
+	}
+	return all, nil
 }

@@ -34,6 +34,7 @@ func Jobs(folder, gemma string) ([]Job, error) {
 		{"classifier", 2e-3, classify},
 		{"bert encoder", 1e-4, embedWith(miniLM)},
 		{"gemma encoder", 1e-4, embedWith(gemma)},
+		{"fine-tuning", 2e-3, fineTune(small)},
 		{"rnn scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.RNN, Units: 32, Rates: []float64{1e-3}})},
 		{"transformer scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.Transformer, Encoder: small, Rates: []float64{1e-4}})},
 	}, errors.Join(MiniLM.Write(miniLM), BERT{Layers: 2, Hidden: 64, Heads: 2, Words: 1000}.Write(small))
