@@ -39,23 +39,33 @@ type workspace struct{ x, queryKeyValue, mixed, wide *kernels.Tokens }
 
 // Pack reads the weights. With int8, the linear layers multiply bytes.
 func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed, error) {
-	c := m.Config
-	w, err := readFinite(m.Positions, m.Types, m.Gain, m.Shift)
+	embeddings, err := readFinite(m.Positions, m.Types, m.Gain, m.Shift)
 	if err != nil {
 		return nil, err
 	}
+	p, err := Pack(ctx, m.Config, set, int8, embeddings, func(layer int) ([][]float32, error) { return readFinite(m.Layers[layer]...) })
+	if err != nil {
+		return nil, err
+	}
+	p.words, p.wordsRead = m.Words, make([]atomic.Pointer[[]float32], m.Config.Vocabulary)
+	return p, nil
+}
+
+// Pack packs weights from anywhere, with matrices as [out, in]. The embeddings are the positions, the token type, and the
+// norm's gain and shift. The result has no table of words, so only RunOn works.
+func Pack(ctx context.Context, c Config, set *kernels.Set, int8 bool, embeddings [][]float32, read func(layer int) ([][]float32, error)) (*Packed, error) {
 	p := &Packed{
-		config: c, words: m.Words, wordsRead: make([]atomic.Pointer[[]float32], c.Vocabulary),
-		positions: w[0], tokenType: w[1], firstNorm: packedNorm{w[2], w[3]}, layers: make([]packedLayer, c.Layers),
+		config: c, positions: embeddings[0], tokenType: embeddings[1], firstNorm: packedNorm{embeddings[2], embeddings[3]},
+		layers: make([]packedLayer, c.Layers),
 	}
 	p.workspaces.New = func() any {
 		return &workspace{set.NewTokens(c.Hidden), set.NewTokens(3 * c.Hidden), set.NewTokens(c.Hidden), set.NewTokens(c.Intermediate)}
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, stored := range m.Layers {
+	for i := range c.Layers {
 		group.Go(func() error {
-			w, err := readFinite(stored...)
+			w, err := read(i)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
@@ -89,15 +99,26 @@ func readFinite(stored ...weights.Stored) (all [][]float32, err error) {
 // Run takes one batch of texts through the network, on one core. It calls use with each token of the
 // last layer, in order. The vector is only lent.
 func (p *Packed) Run(ctx context.Context, texts [][]int32, use func(text, position int, vector []float32)) error {
-	c := p.config
+	lengths := make([]int, len(texts))
+	for i, ids := range texts {
+		lengths[i] = len(ids)
+	}
+	return p.RunOn(ctx, lengths, func(text, position int) ([]float32, error) { return p.word(texts[text][position]) }, use)
+}
+
+// WordAt lends the vector of a text's word.
+type WordAt func(text, position int) ([]float32, error)
+
+// RunOn is Run for texts of the given lengths, whose words' vectors the caller has.
+func (p *Packed) RunOn(ctx context.Context, lengths []int, word WordAt, use func(text, position int, vector []float32)) error {
+	c, total := p.config, 0
 	w := p.workspaces.Get().(*workspace)
 	defer p.workspaces.Put(w)
-	lengths, total := make([]int, len(texts)), 0
-	for i, ids := range texts {
-		lengths[i], total = len(ids), total+len(ids)
+	for _, n := range lengths {
+		total += n
 	}
 	w.x.Reset(total)
-	if err := p.embed(w.x, texts); err != nil {
+	if err := p.embed(w.x, lengths, word); err != nil {
 		return err
 	}
 	norm := func(n packedNorm) { w.x.Norm(n.gain, n.shift, float32(c.Epsilon)) }
@@ -125,12 +146,12 @@ func (p *Packed) Run(ctx context.Context, texts [][]int32, use func(text, positi
 	return nil
 }
 
-func (p *Packed) embed(x *kernels.Tokens, texts [][]int32) error {
+func (p *Packed) embed(x *kernels.Tokens, lengths []int, wordAt WordAt) error {
 	hidden := p.config.Hidden
 	sum, token := make([]float32, hidden), 0
-	for _, ids := range texts {
-		for position, id := range ids {
-			word, err := p.word(id)
+	for text, n := range lengths {
+		for position := range n {
+			word, err := wordAt(text, position)
 			if err != nil {
 				return err
 			}

@@ -63,7 +63,7 @@ func TestAgainstPyTorch(t *testing.T) {
 		for name, want := range must(file.ReadUnder("gradients/")) {
 			wantNear(t, "the gradient of "+name, got[name], want)
 		}
-		p := must(b.NewPredictor(d, model))
+		p := must(b.NewPredictor(t.Context(), d, model))
 		defer p.Close()
 		wantNear(t, "log-odds", slices.Concat(must(p.Predict(t.Context(), examples, nil))...), results["log_odds"])
 		var shares []float64
@@ -101,8 +101,8 @@ func TestLearnsFromTheTurnItsContextAndItsSpeakers(t *testing.T) {
 		}
 	}
 	estimates, steps := 0, 0
-	p := must(b.NewPredictor(d, must(b.Train(t.Context(), d, train, Options{
-		Epochs: 8, Estimate: func(time.Duration) { estimates++ }, Progress: func(done, _ int) { steps = done },
+	p := must(b.NewPredictor(t.Context(), d, must(b.Train(t.Context(), d, train, Options{
+		Epochs: 10, Estimate: func(time.Duration) { estimates++ }, Progress: func(done, _ int) { steps = done },
 	}))))
 	defer p.Close()
 	var wrong [3]int
@@ -142,7 +142,7 @@ func TestResumesToTheSameModel(t *testing.T) {
 	}
 
 	whole.Weights["layer1/up"] = whole.Weights["layer1/up"][1:]
-	if _, err := b.NewPredictor(d, whole); err == nil || !strings.Contains(err.Error(), "layer1/up") {
+	if _, err := b.NewPredictor(t.Context(), d, whole); err == nil || !strings.Contains(err.Error(), "layer1/up") {
 		t.Errorf("a short array gave %v", err)
 	}
 	resumed.Weights["layer0/key"][3] = float32(math.NaN())

@@ -12,41 +12,47 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
+	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
 
 var errNotANumber = errors.New("the tuned network gave a value that is not a number, so its weights are damaged; copy the model again")
 
-// A Predictor holds a tuned network on a device. It is safe for concurrent use, apart from Close.
+// A Predictor applies a tuned network. It is safe for concurrent use, apart from Close.
 type Predictor struct {
-	base    *Base
-	run     *graphs.Runner
-	network *trainable.Predictor
+	base   *Base
+	packed *packed // nil if the device's graphs predict
 
-	cells, workers int // of a batch, and batches in flight
+	run    *graphs.Runner
+	graphs func() (*trainable.Predictor, error) // moves the weights to the device, once
+	loaded *trainable.Predictor
 }
 
-// NewPredictor readies a model that was tuned from this encoder.
-func (b *Base) NewPredictor(d *device.Device, m *Model) (*Predictor, error) {
+// NewPredictor readies a model that was tuned from this encoder. It predicts on the processor's vector kernels where
+// an encoder would embed on them: on cpu, and on an xla that the user did not ask for.
+func (b *Base) NewPredictor(ctx context.Context, d *device.Device, m *Model) (*Predictor, error) {
 	network := b.network(m.Targets)
 	weights, err := find(m.Weights, "", network)
 	if err != nil {
 		return nil, err
 	}
-	// On a CPU, small batches stay in the cache, and several at once keep every core busy.
-	p := &Predictor{base: b, run: graphs.NewRunner(d), cells: 512, workers: min(runtime.GOMAXPROCS(0), 16)}
-	if p.run.GPUGeometry {
-		p.cells, p.workers = 4096, 3
+	p := &Predictor{base: b, run: graphs.NewRunner(d)}
+	p.graphs = sync.OnceValues(func() (*trainable.Predictor, error) {
+		err := graphs.Guard(func() { p.loaded = trainable.NewPredictor(p.run, network, weights) })
+		return p.loaded, err
+	})
+	if set := kernels.Best(); set != nil && (d.Name() == device.CPU || p.run.Optional) {
+		p.packed, err = b.pack(ctx, set, weights)
 	}
-	if err := graphs.Guard(func() { p.network = trainable.NewPredictor(p.run, network, weights) }); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return p, err
 }
 
 // Close frees the device's memory. It leaves the Base open.
 func (p *Predictor) Close() {
-	p.network.Close()
+	if p.loaded != nil {
+		p.loaded.Close()
+	}
 	p.run.Close()
 }
 
@@ -56,25 +62,20 @@ func (p *Predictor) Predict(ctx context.Context, examples []Example, progress fu
 	if err != nil {
 		return nil, err
 	}
-	order := make([]int, len(pairs))
-	for i := range order {
-		order[i] = i
-	}
-	batches := plan(pairs, order, p.cells)
-	if len(batches) == 1 && len(batches[0].rows) == 1 { // one short request need not pay for a whole batch
-		batches[0].height = 1
-	}
 	var mu sync.Mutex
 	logOdds, done := make([][]float64, len(pairs)), 0
 	group, failed := errgroup.WithContext(ctx)
-	group.SetLimit(p.workers)
-	for _, b := range batches {
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	if p.run.GPUGeometry {
+		group.SetLimit(3)
+	}
+	for _, b := range p.batches(pairs) {
 		if failed.Err() != nil {
 			break
 		}
 		group.Go(func() error {
-			outputs, err := p.predict(pairs, b)
-			if err != nil {
+			outputs, err := p.predict(failed, pairs, b)
+			if err = cmp.Or(err, allFinite(slices.Concat(outputs...))); err != nil {
 				return err
 			}
 			mu.Lock()
@@ -91,13 +92,48 @@ func (p *Predictor) Predict(ctx context.Context, examples []Example, progress fu
 	return logOdds, cmp.Or(group.Wait(), ctx.Err())
 }
 
-func (p *Predictor) predict(pairs []pair, b batch) (outputs [][]float64, err error) {
+// The tokens in a batch. On a CPU, small batches stay in the cache, and several at once keep every core busy.
+const kernelCells, cpuCells, gpuCells = 256, 512, 4096
+
+func (p *Predictor) batches(pairs []pair) (batches []batch) {
+	order, lengths := make([]int, len(pairs)), make([]int, len(pairs))
+	for i := range pairs {
+		order[i], lengths[i] = i, len(pairs[i].ids)
+	}
+	switch {
+	case p.packed != nil:
+		for _, row := range transformer.Batches(lengths, kernelCells, p.packed.panel) {
+			batches = append(batches, batch{rows: [][]int{row}})
+		}
+	case p.run.GPUGeometry:
+		batches = plan(pairs, order, gpuCells)
+	default:
+		batches = plan(pairs, order, cpuCells)
+	}
+	if len(batches) == 1 && len(batches[0].rows) == 1 { // one short request need not pay for a whole batch
+		batches[0].height = 1
+	}
+	return batches
+}
+
+func (p *Predictor) predict(ctx context.Context, pairs []pair, b batch) (outputs [][]float64, err error) {
 	sheet, err := p.base.sheet(pairs, b)
 	if err != nil {
 		return nil, err
 	}
-	err = p.run.Within(0, func(run *graphs.Runner) { outputs = p.network.PredictSheet(run, sheet) })
-	return outputs, cmp.Or(err, allFinite(slices.Concat(outputs...)))
+	if p.packed != nil {
+		return p.packed.predict(ctx, sheet.Rows[0])
+	}
+	err = p.within(func(network *trainable.Predictor, run *graphs.Runner) { outputs = network.PredictSheet(run, sheet) })
+	return outputs, err
+}
+
+func (p *Predictor) within(job func(*trainable.Predictor, *graphs.Runner)) error {
+	network, err := p.graphs()
+	if err != nil {
+		return err
+	}
+	return p.run.Within(0, func(run *graphs.Runner) { job(network, run) })
 }
 
 func allFinite(values []float64) error {
@@ -121,7 +157,9 @@ func (p *Predictor) Saliency(e Example, target int) ([]Share, error) {
 		return nil, err
 	}
 	var slopes []float64
-	err = p.run.Within(0, func(run *graphs.Runner) { slopes = p.network.Of(target).ExplainText(run, text, rowFor(pair)) })
+	err = p.within(func(network *trainable.Predictor, run *graphs.Runner) {
+		slopes = network.Of(target).ExplainText(run, text, rowFor(pair))
+	})
 	if err = cmp.Or(err, allFinite(slopes)); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func fineTune(model string) func(context.Context, *device.Device) ([]float64, er
 		if err != nil {
 			return nil, err
 		}
-		predictor, err := base.NewPredictor(d, tuned)
+		predictor, err := base.NewPredictor(ctx, d, tuned)
 		if err != nil {
 			return nil, err
 		}
