@@ -9,6 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -28,6 +29,8 @@ type AnalyzeOptions struct {
 	// Rank chooses the signal. If empty, it is RankEvidence, or RankGroup for a model that is
 	// as published or has no classifier.
 	Rank string
+	// Code ranks by the probability of that code instead: its name, or "dimension/name".
+	Code string
 }
 
 // An Analyzer applies a model. It is safe for concurrent use, and worth keeping: it holds the encoder and
@@ -39,6 +42,7 @@ type Analyzer struct {
 	embedder embedder
 
 	spaceFactor int64
+	code        int // the number of options.Code
 }
 
 // NewAnalyzer readies a model on a device. It downloads the model's encoder if that is not on this machine.
@@ -47,6 +51,9 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 		return nil, err
 	}
 	content := &m.content
+	if options.Code != "" && options.Rank != "" {
+		return nil, errors.New("AnalyzeOptions.Code and AnalyzeOptions.Rank both choose the signal; give one")
+	}
 	switch options.Rank {
 	case "":
 		if options.Rank = RankEvidence; content.Evidence == nil || content.Chosen.Published {
@@ -61,6 +68,11 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 		return nil, fmt.Errorf("AnalyzeOptions.Rank is %q; choose evidence or group", options.Rank)
 	}
 	a := &Analyzer{model: m, options: options, spaceFactor: spaceFactor(d), embedder: embedder{reduction: content.Reduction, dim: content.Params.Dim}}
+	if options.Code != "" {
+		if a.code, err = content.findCode(options.Code); err != nil {
+			return nil, err
+		}
+	}
 	if err := a.openEncoder(ctx, d); err != nil {
 		return nil, err
 	}
@@ -173,7 +185,7 @@ func (a *Analyzer) analyze(ctx context.Context, conversations []transcript.Conve
 	content := &a.model.content
 	for _, c := range conversations {
 		if content.Chosen.Feedback == FeedbackHuman {
-			if err := checkLabels(c, content.Params.Classes, FeedbackHuman); err != nil {
+			if err := checkLabels(c, content.Classes, FeedbackHuman); err != nil {
 				return nil, err
 			}
 		}
@@ -188,14 +200,15 @@ func (a *Analyzer) analyze(ctx context.Context, conversations []transcript.Conve
 	results, inputs := make([]*Result, len(conversations)), make([]engine.Conversation, len(conversations))
 	for i, c := range conversations {
 		n := len(c.Turns) * a.embedder.dim
-		r := &Result{Conversation: c, input: forEngine(c, vectors[:n:n], content.Chosen.Feedback)}
+		r := &Result{Conversation: c, input: forEngine(c, content.Classes, vectors[:n:n], content.Chosen.Feedback)}
 		r.input.Labels = nil // they play no part, and may be those of another codebook
 		if vectors = vectors[n:]; content.Evidence != nil {
-			prediction, err := content.Evidence.Predict(forEvidence(c, r.input.Vectors))
+			prediction, err := content.Evidence.Predict(evidence.From(c, r.input.Vectors))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", describe(c), err)
 			}
 			r.Predicted, r.Evidence, r.NetworkEvidence = prediction.Class, prediction.Evidence, prediction.Network.Evidence
+			r.Codes = codeResults(content.Classes, content.Evidence.Codes, prediction.Codes)
 			r.input.Feedback = convert[int8](prediction.Class)
 		}
 		results[i], inputs[i] = r, r.input
@@ -209,6 +222,9 @@ func (a *Analyzer) analyze(ctx context.Context, conversations []transcript.Conve
 		r.ablated = content.Params.NoSystem || content.Params.NoFeedback
 		if r.Signal = r.Evidence; a.options.Rank == RankGroup {
 			r.Signal = r.GroupSignal()
+		}
+		if a.options.Code != "" {
+			results[i] = r.RankedBy(a.code)
 		}
 	}
 	return results, nil

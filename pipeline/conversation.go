@@ -5,9 +5,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -27,6 +27,14 @@ func checkConversation(c transcript.Conversation) error {
 	if c.Vectors != nil && len(c.Vectors) != len(c.Turns) {
 		return fmt.Errorf("%s has %d turns but %d vectors", describe(c), len(c.Turns), len(c.Vectors))
 	}
+	if c.Members != nil && len(c.Members) != len(c.Speakers) {
+		return fmt.Errorf("%s has %d speakers but %d members", describe(c), len(c.Speakers), len(c.Members))
+	}
+	for _, m := range c.Members {
+		if m.Role != transcript.Student && m.Role != transcript.Teacher {
+			return fmt.Errorf("%s has a member whose role is %q; choose student or teacher", describe(c), m.Role)
+		}
+	}
 	for t, turn := range c.Turns {
 		if turn.Speaker < 0 || turn.Speaker >= len(c.Speakers) {
 			return fmt.Errorf("%s, turn %d: speaker %d is not among its %d speakers", describe(c), t+1, turn.Speaker, len(c.Speakers))
@@ -36,16 +44,29 @@ func checkConversation(c transcript.Conversation) error {
 }
 
 // checkLabels makes sure that the labels suit the codebook, and the feedback.
-func checkLabels(c transcript.Conversation, classes int, feedback string) error {
-	for t, turn := range c.Turns {
-		if turn.Label >= classes {
-			return fmt.Errorf("%s, turn %d: class %d is not in the model's codebook, which has classes 0 to %d", describe(c), t+1, turn.Label, classes-1)
+func checkLabels(c transcript.Conversation, book *transcript.Codebook, feedback string) error {
+	classes := len(book.Classes)
+	for t, label := range roleBlindLabels(c, book) {
+		if label >= classes {
+			return fmt.Errorf("%s, turn %d: class %d is not in the model's codebook, which has classes 0 to %d", describe(c), t+1, label, classes-1)
 		}
-		if turn.Label < 0 && feedback == FeedbackHuman {
+		if label < 0 && feedback == FeedbackHuman {
 			return fmt.Errorf("%s, turn %d has no label, and human feedback needs one on every turn; label it, or train with Settings.Feedback classifier", describe(c), t+1)
 		}
 	}
 	return nil
+}
+
+// roleBlindLabels are for the models that ignore roles. A teacher's turn that dimensions leave outside has no evidence.
+func roleBlindLabels(c transcript.Conversation, book *transcript.Codebook) []int {
+	labels := make([]int, len(c.Turns))
+	coded := len(book.Dimensions) > 0 && slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
+	for t, turn := range c.Turns {
+		if labels[t] = max(turn.Label, transcript.Unlabelled); coded && c.RoleAt(t) == transcript.Teacher {
+			labels[t] = max(turn.Label, 0)
+		}
+	}
+	return labels
 }
 
 func textsOf(c transcript.Conversation) []string {
@@ -66,25 +87,15 @@ func textDigest(c transcript.Conversation) string {
 	return hex.EncodeToString(digest.Sum(nil)[:8])
 }
 
-func forEngine(c transcript.Conversation, vectors []float32, feedback string) engine.Conversation {
+func forEngine(c transcript.Conversation, book *transcript.Codebook, vectors []float32, feedback string) engine.Conversation {
 	e := engine.Conversation{
-		Members: len(c.Speakers), Vectors: vectors, Speakers: make([]int32, len(c.Turns)), Labels: make([]int8, len(c.Turns)),
+		Members: len(c.Speakers), Vectors: vectors, Speakers: make([]int32, len(c.Turns)), Labels: convert[int8](roleBlindLabels(c, book)),
 	}
 	for t, turn := range c.Turns {
-		e.Speakers[t], e.Labels[t] = int32(turn.Speaker), int8(max(turn.Label, transcript.Unlabelled))
+		e.Speakers[t] = int32(turn.Speaker)
 	}
 	if feedback == FeedbackHuman {
 		e.Feedback = e.Labels
-	}
-	return e
-}
-
-func forEvidence(c transcript.Conversation, vectors []float32) evidence.Conversation {
-	e := evidence.Conversation{
-		Texts: textsOf(c), Vectors: vectors, Speakers: make([]int, len(c.Turns)), Labels: make([]int, len(c.Turns)),
-	}
-	for t, turn := range c.Turns {
-		e.Speakers[t], e.Labels[t] = turn.Speaker, turn.Label
 	}
 	return e
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/evidence"
 )
 
 // Explanation says why a turn was judged as it was. Every number is in log-odds, and positive for reasoning.
@@ -58,10 +59,26 @@ func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanati
 	if content.Evidence == nil {
 		return x, nil
 	}
-	reasons, err := content.Evidence.Explain(forEvidence(r.Conversation, r.input.Vectors), turn)
+	reasons, err := content.Evidence.Explain(evidence.From(r.Conversation, r.input.Vectors), turn)
 	if err != nil {
 		return nil, err
 	}
+	return a.addReasons(ctx, x, reasons, r.Conversation.Turns[turn].Text)
+}
+
+// ExplainCode gives the reasons for a turn's probability of one of the result's Codes. It sets only Baseline, Terms and Words.
+func (a *Analyzer) ExplainCode(ctx context.Context, r *Result, turn, code int) (*Explanation, error) {
+	if code < 0 || code >= len(r.Codes) {
+		return nil, fmt.Errorf("the model has %d codes, so there is no code %d", len(r.Codes), code)
+	}
+	reasons, err := a.model.content.Evidence.ExplainCode(evidence.From(r.Conversation, r.input.Vectors), turn, code)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", describe(r.Conversation), err)
+	}
+	return a.addReasons(ctx, &Explanation{FeedbackClass: -1}, reasons, r.Conversation.Turns[turn].Text)
+}
+
+func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons evidence.Explanation, text string) (*Explanation, error) {
 	x.Baseline = reasons.Baseline
 	for _, term := range reasons.Terms {
 		x.Terms = append(x.Terms, Term(term))
@@ -70,7 +87,7 @@ func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanati
 		x.Words = append(x.Words, Word(word))
 	}
 	if e := a.embedder; e.encoder != nil {
-		words, err := e.encoder.Saliency(ctx, e.reduction, r.Conversation.Turns[turn].Text, reasons.Gradient)
+		words, err := e.encoder.Saliency(ctx, e.reduction, text, reasons.Gradient)
 		if err != nil {
 			return nil, err
 		}

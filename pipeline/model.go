@@ -30,6 +30,12 @@ func (m *Model) KeepRows() bool { return m.content.Params.KeepRows }
 // Codebook returns a copy of the model's codebook.
 func (m *Model) Codebook() *transcript.Codebook { return m.content.Classes.Clone() }
 
+// KnowsRoles reports whether the model takes teachers' turns as context alone. The published model does not,
+// nor one without a classifier, nor one from a file of version 1.
+func (m *Model) KnowsRoles() bool {
+	return m.content.Evidence != nil && m.content.Evidence.KnowsRoles()
+}
+
 // TrainedOn reports whether a labelled training conversation had exactly the text of c.
 func (m *Model) TrainedOn(c transcript.Conversation) bool {
 	_, found := slices.BinarySearch(m.content.TextDigests, textDigest(c))
@@ -39,7 +45,7 @@ func (m *Model) TrainedOn(c transcript.Conversation) bool {
 func labelledDigests(outlines []outline) []string {
 	var digests []string
 	for _, o := range outlines {
-		if o.Labelled > 0 {
+		if o.Coded {
 			digests = append(digests, o.Text)
 		}
 	}

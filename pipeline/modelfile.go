@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
@@ -16,7 +17,7 @@ import (
 )
 
 // modelFormat's version rises whenever an older program would misread a new file. testdata has a file of each.
-var modelFormat = bundle.Format{Kind: "model", Version: 1}
+var modelFormat = bundle.Format{Kind: "model", Version: 2}
 
 // modelContent is a model as its file holds it.
 type modelContent struct {
@@ -40,8 +41,16 @@ func (c *modelContent) arrays() map[string]*[]float32 {
 	if e := c.Evidence; e != nil && e.Network != nil {
 		fields["classifier/network"] = &e.Network.Weights
 	}
-	if e := c.Evidence; e != nil && e.Regression != nil {
-		fields["classifier/wording"] = &e.Regression.Wording
+	wording := func(prefix string, r *evidence.Regression) {
+		if r != nil {
+			fields[prefix+"/wording"], fields[prefix+"/before"] = &r.Wording, &r.Before
+		}
+	}
+	if e := c.Evidence; e != nil {
+		wording("classifier", e.Regression)
+		for k, code := range e.Codes {
+			wording(fmt.Sprint("classifier/code-", k), code.Regression)
+		}
 	}
 	return fields
 }
@@ -51,6 +60,10 @@ func (c modelContent) split() (modelContent, bundle.Arrays) {
 	c.Reduction, c.Evidence = copyOf(c.Reduction), copyOf(c.Evidence)
 	if e := c.Evidence; e != nil {
 		e.Network, e.Regression = copyOf(e.Network), copyOf(e.Regression)
+		e.Codes = slices.Clone(e.Codes)
+		for k, code := range e.Codes {
+			e.Codes[k].Regression = copyOf(code.Regression)
+		}
 	}
 	arrays := bundle.Arrays{Float32: map[string][]float32{}}
 	for name, field := range c.arrays() {
@@ -64,6 +77,13 @@ func (c modelContent) split() (modelContent, bundle.Arrays) {
 func (c *modelContent) join(arrays bundle.Arrays) {
 	for name, field := range c.arrays() {
 		*field = arrays.Float32[name]
+	}
+}
+
+// listCodes gives a classifier of version 1 the codes of its one ladder.
+func (c *modelContent) listCodes() {
+	if c.Evidence != nil && c.Evidence.Version == 1 && c.Classes != nil {
+		c.Evidence.Codes = evidence.CodesOf(c.Classes)
 	}
 }
 
@@ -98,6 +118,10 @@ func (c *modelContent) validate() error {
 		c.Evidence != nil && (c.Evidence.Network.Dim != dim || len(c.Evidence.Network.Counts) != classes) {
 		return errors.New("its parts differ in size")
 	}
+	same := func(a, b evidence.Code) bool { a.Regression = nil; return a == b }
+	if c.Evidence != nil && !slices.EqualFunc(c.Evidence.Codes, evidence.CodesOf(c.Classes), same) {
+		return errors.New("its codes are not its codebook's")
+	}
 	return nil
 }
 
@@ -126,6 +150,7 @@ func ParseModel(data []byte) (*Model, error) {
 		return nil, err
 	}
 	m.content.join(arrays)
+	m.content.listCodes()
 	if err := m.content.validate(); err != nil {
 		return nil, modelFormat.Damaged(err)
 	}

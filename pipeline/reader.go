@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -14,7 +15,9 @@ type reader struct {
 	data  Data
 	files []string
 	kept  map[int]transcript.File // nil under Runtime.Memory
-	quiet bool                    // the first pass has given the warnings
+	// joined has the annotations of all coders' copies, by the first copy's file and place.
+	joined map[[2]int][][]transcript.Annotation
+	quiet  bool // the first pass has given the warnings
 }
 
 func newReader(data Data, keep bool) (*reader, error) {
@@ -82,7 +85,11 @@ func (r *reader) eachOutlined(ctx context.Context, outlines []outline, f func(i 
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if err := f(i, file.Conversations[o.Place]); err != nil {
+			c := file.Conversations[o.Place]
+			if annotations, ok := r.joined[[2]int{o.File, o.Place}]; ok {
+				c = coders.With(c, r.data.Read.Codebook, annotations)
+			}
+			if err := f(i, c); err != nil {
 				return err
 			}
 		}

@@ -19,6 +19,8 @@ type Result struct {
 	Group []float64
 	// Signal is what moments are ranked by.
 	Signal []float64
+	// Codes has an entry for each class but the first of each of the codebook's dimensions, in order.
+	Codes []CodeResult
 
 	reasoning []float64 // turns x members
 	ablated   bool

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -22,7 +23,10 @@ type outline struct {
 	Turns, Members, Labelled int
 	Classes                  [2]uint64 // a bit for each class that it has an example of
 	Text                     string    // textDigest
-	Content                  [16]byte  // a digest of all that training reads
+	Content                  [16]byte  // a digest of its text, speakers, labels and vectors
+	Coding, Roles            [8]byte   // and of its annotations, and its members
+	Coded                    bool      // some turn has an annotation
+	Path                     string
 }
 
 // A survey is the first pass over the training data, of which each rank reads some files.
@@ -54,7 +58,7 @@ func (t *trainer) survey(ctx context.Context) (*survey, error) {
 	err := t.reader.each(ctx, files, func(number int, file transcript.File) error {
 		mine.Rows[number] = file.Rows
 		for place, c := range file.Conversations {
-			if err := checkLabels(c, len(t.codebook.Classes), t.Feedback); err != nil {
+			if err := checkLabels(c, t.codebook, t.Feedback); err != nil {
 				return err
 			}
 			mine.add(c, number, place, t.data.Embeddings == "")
@@ -99,10 +103,14 @@ func (s *survey) trimSample() {
 }
 
 func outlineOf(c transcript.Conversation) outline {
-	o := outline{Turns: len(c.Turns), Members: len(c.Speakers), Text: textDigest(c)}
+	o := outline{Turns: len(c.Turns), Members: len(c.Speakers), Text: textDigest(c), Path: c.File}
 	content := sha256.New()
-	record := []byte(o.Text)
+	record, coding, roles := []byte(o.Text), []byte{}, []byte{}
+	for _, m := range c.Members {
+		roles = append(roles, m.Role...)
+	}
 	for _, turn := range c.Turns {
+		coding, o.Coded = coders.AppendCoding(coding, turn), o.Coded || turn.Label >= 0 || turn.Annotations != nil
 		if turn.Label >= 0 {
 			o.Labelled++
 			o.Classes[turn.Label/64] |= 1 << (turn.Label % 64)
@@ -117,8 +125,13 @@ func outlineOf(c transcript.Conversation) outline {
 	for _, vector := range c.Vectors {
 		binary.Write(content, binary.LittleEndian, vector)
 	}
-	o.Content = [16]byte(content.Sum(nil))
+	o.Content, o.Coding, o.Roles = [16]byte(content.Sum(nil)), shortDigest(coding), shortDigest(roles)
 	return o
+}
+
+func shortDigest(data []byte) [8]byte {
+	digest := sha256.Sum256(data)
+	return [8]byte(digest[:])
 }
 
 func mergeSurveys(parts []*survey) *survey {
@@ -160,6 +173,10 @@ func (t *trainer) checkSurvey(s *survey) error {
 		return errors.New("some files bring vectors and others only text; train on one kind")
 	}
 	if _, labelled := totals(s.Outlines); labelled == 0 && (t.Init == InitInformed || t.Feedback == FeedbackClassifier) {
+		if len(t.codebook.Dimensions) > 0 {
+			return errors.New("no student's turn is labelled in a dimension that has a class for reasoning, so there is nothing to learn from; " +
+				"check the roles, and that the tables have the codebook's columns")
+		}
 		return fmt.Errorf("no turn has a label, so there is nothing to learn from; label some turns with classes 0 to %d in a column named \"label\" "+
 			"(or name yours with Options.LabelColumn or Options.Codebook), or analyze with pipeline.Starter", len(t.codebook.Classes)-1)
 	}

@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/mechtrace/mechtrace/classifier"
@@ -97,6 +99,9 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 	if err != nil {
 		return s, err
 	}
+	if err := t.joinCopies(ctx, survey); err != nil {
+		return s, err
+	}
 	t.plan(survey.Outlines)
 	lap(&t.report.Seconds.Read)
 
@@ -138,6 +143,9 @@ func (t *trainer) open() (err error) {
 	if err := t.codebook.Validate(); err != nil {
 		return err
 	}
+	if !slices.ContainsFunc(t.codebook.AllDimensions(), func(d transcript.Dimension) bool { return d.Reasoning() != 0 }) {
+		return errors.New(`no class of the codebook counts as a student's reasoning, which is what a model finds; add "reasoning": true to at least one`)
+	}
 	t.data.Read = t.Runtime.forReading(t.data.Read)
 	if t.given, err = t.data.openEmbeddings(); err != nil {
 		return err
@@ -164,7 +172,7 @@ func (t *trainer) plan(outlines []outline) {
 	turns, labelled := totals(outlines)
 	t.report = TrainReport{Backend: t.device.Name(), Conversations: len(outlines), Turns: turns, Labelled: labelled}
 	t.model = modelContent{
-		Chosen: t.Settings, Classes: t.codebook, TextDigests: labelledDigests(outlines),
+		Chosen: t.Settings, Classes: t.codebook.Clone(), TextDigests: labelledDigests(outlines),
 		Summary: Info{Conversations: len(outlines), Turns: turns, Labelled: labelled},
 	}
 	t.model.FromExample = includesExample(t.model.TextDigests)

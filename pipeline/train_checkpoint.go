@@ -45,9 +45,11 @@ func (t *trainer) claim(facts map[string]string) (err error) {
 
 // facts are what a checkpoint's run must share with this one. Their names and forms are stored: add, never change.
 func (t *trainer) facts() (map[string]string, error) {
-	transcripts := sha256.New()
+	transcripts, coding := sha256.New(), sha256.New()
+	json.NewEncoder(coding).Encode(t.codebook.Dimensions)
 	for _, o := range t.outlines {
 		fmt.Fprintf(transcripts, "%d %x\n", o.FirstRow, o.Content)
+		fmt.Fprintf(coding, "%x %x\n", o.Coding, o.Roles)
 	}
 	var codes []string
 	for _, class := range t.codebook.Classes {
@@ -55,20 +57,21 @@ func (t *trainer) facts() (map[string]string, error) {
 	}
 	classes, _ := json.Marshal(codes)
 	facts := map[string]string{
-		"the data":            fmt.Sprintf("%d turns (digest %.6x)", t.report.Turns, transcripts.Sum(nil)),
-		"the codebook":        string(classes),
-		"the encoder":         "given vectors",
-		"the number of ranks": strconv.Itoa(t.peers.Size()),
-		"--keep-rows":         strconv.FormatBool(t.data.Read.KeepRows),
-		"--feedback":          t.Feedback,
-		"--no-system":         strconv.FormatBool(t.NoSystem),
-		"--init":              t.Init,
-		"--rounds":            strconv.Itoa(t.Rounds),
-		"--keep":              t.Keep,
-		"--classifier-recipe": t.ClassifierRecipe,
-		"--classifier-share":  fmt.Sprint(t.ClassifierShare),
-		"--seed":              fmt.Sprint(t.Seed),
-		"--published":         strconv.FormatBool(t.Published),
+		"the data":                      fmt.Sprintf("%d turns (digest %.6x)", t.report.Turns, transcripts.Sum(nil)),
+		"the codebook":                  string(classes),
+		"the digest of roles and codes": fmt.Sprintf("%.6x", coding.Sum(nil)),
+		"the encoder":                   "given vectors",
+		"the number of ranks":           strconv.Itoa(t.peers.Size()),
+		"--keep-rows":                   strconv.FormatBool(t.data.Read.KeepRows),
+		"--feedback":                    t.Feedback,
+		"--no-system":                   strconv.FormatBool(t.NoSystem),
+		"--init":                        t.Init,
+		"--rounds":                      strconv.Itoa(t.Rounds),
+		"--keep":                        t.Keep,
+		"--classifier-recipe":           t.ClassifierRecipe,
+		"--classifier-share":            fmt.Sprint(t.ClassifierShare),
+		"--seed":                        fmt.Sprint(t.Seed),
+		"--published":                   strconv.FormatBool(t.Published),
 	}
 	if t.model.Fingerprint != "" {
 		facts["the encoder"] = t.model.Fingerprint

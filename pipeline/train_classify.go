@@ -49,7 +49,7 @@ func (t *trainer) classify(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		prediction, err := result.Model.Predict(forEvidence(c, vectors))
+		prediction, err := result.Model.WithoutCodes().Predict(evidence.From(c, vectors))
 		t.corpus.conversations[i].Feedback = convert[int8](prediction.Class)
 		return err
 	})
@@ -67,7 +67,7 @@ func chooseLabelled(outlines []outline, seed uint64) (chosen []int) {
 	for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(outlines)) {
 		o := outlines[i]
 		widened := [2]uint64{covered[0] | o.Classes[0], covered[1] | o.Classes[1]}
-		if o.Labelled > 0 && (turns+o.Turns <= classifierTurns || widened != covered) {
+		if o.Coded && (turns+o.Turns <= classifierTurns || widened != covered) {
 			chosen, covered, turns = append(chosen, i), widened, turns+o.Turns
 		}
 	}
@@ -79,6 +79,7 @@ func chooseLabelled(outlines []outline, seed uint64) (chosen []int) {
 func (t *trainer) examples(ctx context.Context, chosen []int) (examples []evidence.Conversation, err error) {
 	var outlines []outline
 	var places []int
+	codes := evidence.CodesOf(t.codebook)
 	for _, i := range chosen {
 		if i >= t.first && i < t.end {
 			outlines, places = append(outlines, t.outlines[i]), append(places, i-t.first)
@@ -86,7 +87,9 @@ func (t *trainer) examples(ctx context.Context, chosen []int) (examples []eviden
 	}
 	err = t.reader.eachOutlined(ctx, outlines, func(i int, c transcript.Conversation) error {
 		vectors, err := t.corpus.vectors(places[i], places[i]+1)
-		examples = append(examples, forEvidence(c, slices.Clone(vectors)))
+		example := evidence.From(c, slices.Clone(vectors))
+		example.Labels, example.Codes = roleBlindLabels(c, t.codebook), evidence.LabelsOf(&c, t.codebook, codes)
+		examples = append(examples, example)
 		return err
 	})
 	return examples, err
@@ -95,17 +98,41 @@ func (t *trainer) examples(ctx context.Context, chosen []int) (examples []eviden
 func (t *trainer) teach(ctx context.Context, examples []evidence.Conversation) (taught, error) {
 	fitted, err := evidence.Fit(ctx, t.device, examples, len(t.codebook.Classes), evidence.Options{
 		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
-		Share:   t.ClassifierShare, Alone: t.Published,
+		Share:   t.ClassifierShare, Alone: t.Published, Doubt: t.doubt(),
+		Codes: evidence.CodesOf(t.codebook), Progress: t.stage("learning the codes"),
 	})
 	if err != nil {
 		return taught{}, err
 	}
 	t.report.Classifier = fitted.Report
+	t.warnOfUnlearned(fitted.Model.Codes)
 	result := taught{Model: fitted.Model}
 	for _, prediction := range fitted.Predictions {
 		result.Feedback = append(result.Feedback, convert[int8](prediction.Class))
 	}
 	return result, nil
+}
+
+// exampleDoubt leans a model of the made-up example on the rule, which knows real talk better. docs/accuracy.md measures it.
+var exampleDoubt = 0.7
+
+func (t *trainer) doubt() float64 {
+	if slices.ContainsFunc(t.model.TextDigests, func(digest string) bool { return !slices.Contains(exampleDigests(), digest) }) {
+		return 0
+	}
+	return exampleDoubt
+}
+
+func (t *trainer) warnOfUnlearned(codes []evidence.Code) {
+	var names []string
+	for _, code := range codes {
+		if d := t.codebook.AllDimensions()[code.Dimension]; code.Level == 0 && code.Regression == nil && !slices.Contains(names, d.Name) {
+			names = append(names, d.Name)
+		}
+	}
+	if names != nil {
+		t.warn("no turn is labelled in the dimensions %q, so their codes will have no probabilities", names)
+	}
 }
 
 func (t *trainer) saveClassifier() error {
@@ -144,6 +171,7 @@ func (t *trainer) restoreClassifier() (bool, error) {
 		return false, err
 	}
 	t.model.Evidence, t.report.ResumedAfter = saved.Evidence, "the classifier"
+	t.model.listCodes()
 	for i := range t.corpus.conversations {
 		t.corpus.conversations[i].Feedback = convert[int8](feedback[t.corpus.firstTurn[i]:t.corpus.firstTurn[i+1]])
 	}

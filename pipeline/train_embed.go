@@ -158,7 +158,7 @@ func (t *trainer) embedShare(ctx context.Context, e embedder, batches *batchProg
 	var batch []transcript.Conversation
 	var buffer []float32
 	err := t.reader.eachOutlined(ctx, share, func(i int, conversation transcript.Conversation) (err error) {
-		c.conversations[i] = forEngine(conversation, nil, t.Feedback)
+		c.conversations[i] = forEngine(conversation, t.codebook, nil, t.Feedback)
 		waiting := c.firstTurn[i+1] - c.filled
 		if waiting <= 0 {
 			return nil

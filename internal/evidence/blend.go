@@ -9,29 +9,30 @@ func (b blend) logOdds(byRegression, byNetwork float64) float64 {
 	return b.centre + b.shift + b.regression*(byRegression-b.centre) + b.network*(byNetwork-b.centre)
 }
 
-const (
-	// The prior means of the two weights, which stand if the network saw every conversation.
-	regressionWeight = 0.9
-	networkWeight    = 0.1
-	// blendSpread is the prior standard deviation of both weights and of the shift.
-	blendSpread = 0.2
-)
+// blendSpread is the prior standard deviation of both weights and of the shift.
+const blendSpread = 0.2
+
+// priorBlend stands if the network saw every conversation. A network that has seen few labels is mostly noise.
+func priorBlend(labels int) blend {
+	network := 0.1 * float64(labels) / float64(labels+500)
+	return blend{regression: 1 - network, network: network}
+}
 
 // fitBlend learns from the turns whose labels neither part saw. A part that comes out with a
 // negative weight is left out, and the rest is fitted again.
-func (c *corpus) fitBlend(ctx context.Context, outOfFold, byNetwork []float64, seenByNetwork []bool) (blend, error) {
+func (q *question) fitBlend(ctx context.Context, prior blend, outOfFold, byNetwork []float64, isUnseen func(row int) bool) (blend, error) {
 	var unseen []int
-	for i, at := range c.labelled {
-		if !seenByNetwork[at.conversation] {
+	for i := range q.places {
+		if isUnseen(i) {
 			unseen = append(unseen, i)
 		}
 	}
-	prior := blend{centre: logit(c.rate), regression: regressionWeight, network: networkWeight}
+	prior.centre = logit(q.rate)
 	for {
 		regressionSpread, networkSpread := blendSpread*indicator(prior.regression > 0), blendSpread*indicator(prior.network > 0)
 		d := newDesign(len(unseen), 3)
 		for row, i := range unseen {
-			d.target[row], d.offset[row] = indicator(c.label(c.labelled[i]) > 0), prior.logOdds(outOfFold[i], byNetwork[i])
+			d.target[row], d.offset[row] = q.target[i], prior.logOdds(outOfFold[i], byNetwork[i])
 			copy(d.row(row), []float32{
 				blendSpread,
 				float32(regressionSpread * (outOfFold[i] - prior.centre)),

@@ -23,8 +23,14 @@ type Options struct {
 	// Share, above 0 and at most 1, replaces DefaultShare. The regression learns from every label
 	// whatever it is, and weighs the network by how it does on the remaining conversations.
 	Share float64
-	// Alone leaves out the regression, which gives the published classifier.
+	// Alone leaves out the regression for evidence and ignores roles there, which gives the published classifier.
 	Alone bool
+	// Doubt, from 0 to 1, moves the log-odds of evidence that share of the way to the rule's. It is for labels that are not of real talk.
+	Doubt float64
+	// Codes are those to learn, without their regressions.
+	Codes []Code
+	// Progress counts the codes.
+	Progress func(done, total int)
 }
 
 // Fitted is the result of Fit.
@@ -35,6 +41,9 @@ type Fitted struct {
 	Predictions []Prediction
 	// Report describes the network's training.
 	Report *classifier.Report
+
+	// outOfFold is for the regression for evidence, and then for each code's.
+	outOfFold []heldOut
 }
 
 // place is a labelled turn.
@@ -56,40 +65,44 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 	if !(share > 0 && share <= 1) {
 		return nil, fmt.Errorf("the classifier's share of the conversations is %v; it must be above 0 and at most 1", share)
 	}
-	c, err := newCorpus(conversations, classes)
+	c, err := newCorpus(conversations, classes, o)
 	if err != nil {
 		return nil, err
 	}
 	seen := c.pickForNetwork(share, o.Network.Seed)
-	f := &Fitted{Model: &Model{Version: Version}}
+	f := &Fitted{Model: &Model{Version: Version, Rate: c.rate}}
 	if f.Model.Network, f.Report, err = c.trainNetwork(ctx, d, seen, o.Network); err != nil {
 		return nil, err
 	}
 	if f.Predictions, err = c.predict(ctx, f.Model); err != nil {
 		return nil, err
 	}
-	if o.Alone {
-		return f, nil
+	codes := slices.Clone(o.Codes)
+	byCode, err := c.fitCodes(ctx, codes, o.Progress)
+	if err != nil {
+		return nil, err
 	}
-
 	byNetwork := make([]float64, len(c.labelled))
 	for i, at := range c.labelled {
 		byNetwork[i] = networkLogOdds(f.Predictions[at.conversation].Evidence[at.turn])
 	}
 	var outOfFold []float64
-	if f.Model.Regression, outOfFold, err = c.fitRegression(ctx, byNetwork, seen); err != nil {
-		return nil, err
+	if !o.Alone {
+		if f.Model.Regression, outOfFold, err = c.fitRegression(ctx, byNetwork, seen, o.Doubt); err != nil {
+			return nil, err
+		}
 	}
+	f.Model.Codes, f.outOfFold = codes, append([]heldOut{{c.labelled, outOfFold}}, byCode...)
 	for i, conversation := range conversations {
 		f.Predictions[i] = f.Model.judge(conversation, f.Predictions[i].Network)
 	}
-	for i, at := range c.labelled {
-		f.Model.decide(f.Predictions[at.conversation], at.turn, outOfFold[i])
+	for i, logOdds := range outOfFold {
+		f.Model.decide(f.Predictions[c.labelled[i].conversation], c.labelled[i].turn, logOdds)
 	}
 	return f, nil
 }
 
-func newCorpus(conversations []Conversation, classes int) (*corpus, error) {
+func newCorpus(conversations []Conversation, classes int, o Options) (*corpus, error) {
 	c := &corpus{conversations: conversations, classes: classes}
 	withEvidence := 0
 	for i, conversation := range conversations {
@@ -107,19 +120,16 @@ func newCorpus(conversations []Conversation, classes int) (*corpus, error) {
 			if label >= classes {
 				return nil, fmt.Errorf("conversation %d: turn %d has label %d, but the last class is %d", i+1, turn+1, label, classes-1)
 			}
-			if label >= 0 {
-				c.labelled = append(c.labelled, place{i, turn})
-			}
-			if label > 0 {
-				withEvidence++
+			if label >= 0 && (o.Alone || !conversation.isTeacher(turn)) {
+				c.labelled, withEvidence = append(c.labelled, place{i, turn}), withEvidence+min(label, 1)
 			}
 		}
 	}
 	switch withEvidence {
 	case 0:
-		return nil, errors.New("no turn is labelled as showing evidence; label some turns with evidence and some without")
+		return nil, errors.New("no turn is labelled as showing evidence; label some students' turns with evidence and some without")
 	case len(c.labelled):
-		return nil, errors.New("every labelled turn shows evidence; label some turns without evidence too")
+		return nil, errors.New("every labelled turn shows evidence; label some students' turns without evidence too")
 	}
 	c.rate = float64(withEvidence) / float64(len(c.labelled))
 	return c, nil
@@ -135,12 +145,13 @@ func (c *corpus) vector(at place) []float32 {
 // takes more to hold every class.
 func (c *corpus) pickForNetwork(share float64, seed uint64) []bool {
 	var order []int
-	counts := make([]int, c.classes)
+	counts, held := make([]int, c.classes), map[[2]int]bool{}
 	for _, at := range c.labelled {
 		if len(order) == 0 || order[len(order)-1] != at.conversation {
 			order = append(order, at.conversation)
 		}
 		counts[c.label(at)]++
+		held[[2]int{at.conversation, c.label(at)}] = true
 	}
 	rand.New(rand.NewPCG(seed, 2)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 
@@ -153,7 +164,7 @@ func (c *corpus) pickForNetwork(share float64, seed uint64) []bool {
 	}
 	slices.SortStableFunc(rarestFirst, func(a, b int) int { return counts[a] - counts[b] })
 	for _, class := range rarestFirst {
-		holds := func(i int) bool { return slices.Contains(c.conversations[i].Labels, class) }
+		holds := func(i int) bool { return held[[2]int{i, class}] }
 		if counts[class] > 0 && !slices.ContainsFunc(order, func(i int) bool { return picked[i] && holds(i) }) {
 			picked[order[slices.IndexFunc(order, holds)]] = true
 			wanted--

@@ -116,7 +116,7 @@ func TestSameModelWhateverTheCoresAndSpeakersNumbers(t *testing.T) {
 func TestNetworksShareHoldsEveryClass(t *testing.T) {
 	train := sample(7, 9, 20, byWord)
 	train[4].Labels[0], train[7].Labels[0], train[8].Labels = 2, 3, nil
-	c, err := newCorpus(train, 5)
+	c, err := newCorpus(train, 5, quick)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,13 +184,13 @@ func TestFitRefuses(t *testing.T) {
 }
 
 func TestRegressionStopsWhenCancelled(t *testing.T) {
-	c, err := newCorpus(sample(11, 2, 50, byWord), 2)
+	c, err := newCorpus(sample(11, 2, 50, byWord), 2, quick)
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := c.fitRegression(ctx, make([]float64, 100), make([]bool, 2)); !errors.Is(err, context.Canceled) {
+	if _, _, err := c.fitRegression(ctx, make([]float64, 100), make([]bool, 2), 0); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -198,11 +198,11 @@ func TestRegressionStopsWhenCancelled(t *testing.T) {
 // At the optimum each weight equals its column's sum of residuals, which is checked here without
 // the objective's code.
 func TestSolveReachesTheOptimum(t *testing.T) {
-	c, err := newCorpus(sample(12, 3, 200, byRole), 2)
+	c, err := newCorpus(sample(12, 3, 200, byRole), 2, quick)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, heldOut := c.newTable(), span{100, 250}
+	d, heldOut := c.askEvidence(), span{100, 250}
 	w, err := d.solve(t.Context(), heldOut)
 	if err != nil {
 		t.Fatal(err)
@@ -213,8 +213,8 @@ func TestSolveReachesTheOptimum(t *testing.T) {
 		for j, v := range d.row(i) {
 			dense[j] += residual * float64(v)
 		}
-		for _, j := range d.sparse[i] {
-			sparse[j] += residual * d.value[i]
+		for _, e := range d.sparse[i] {
+			sparse[e.column] += residual * float64(e.value)
 		}
 	}
 	for j, want := range dense {
@@ -231,17 +231,17 @@ func TestSolveReachesTheOptimum(t *testing.T) {
 
 func TestStoredWeightsGiveTheFittedLogOdds(t *testing.T) {
 	train := sample(13, 3, 60, byRole)
-	c, err := newCorpus(train, 2)
+	c, err := newCorpus(train, 2, quick)
 	if err != nil {
 		t.Fatal(err)
 	}
-	table := c.newTable()
+	table := c.askEvidence()
 	w, err := table.solve(t.Context(), span{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	m, b := fit(t, train, 2, quick).Model, blend{centre: -1, shift: 0.3, regression: 0.7, network: 0.4}
-	m.Regression = c.assemble(table, w, b, -0.5)
+	m.Regression = table.assemble(w, b, -0.5)
 	for i, at := range c.labelled {
 		p := predict(t, m, train[at.conversation])
 		want := b.logOdds(table.logOdds(w, i), networkLogOdds(p.Network.Evidence[at.turn]))

@@ -12,7 +12,7 @@ import (
 // design is a logistic regression in which every weight has the prior N(0, 1); scaling a column
 // by s gives its feature the prior N(0, s²). Row i has the log-odds
 //
-//	offset[i] + dense[i] . w[:width] + value[i] (sum of w[width+j] over j in sparse[i])
+//	offset[i] + dense[i] . w[:width] + the sum of e.value w[width + e.column] over e in sparse[i]
 type design struct {
 	target, offset []float64
 	// dense has rows of width numbers. Width is a multiple of 4: gonum's float32 dot product sums
@@ -20,9 +20,13 @@ type design struct {
 	dense []float32
 	width int
 	// sparse lists, for each row, columns below sparseWidth. It may be nil.
-	sparse      [][]uint16
-	value       []float64
+	sparse      [][]entry
 	sparseWidth int
+}
+
+type entry struct {
+	column uint16
+	value  float32
 }
 
 func newDesign(rows, columns int) *design {
@@ -43,11 +47,10 @@ func (d *design) logOdds(w weights, i int) float64 {
 	if d.sparse == nil {
 		return z
 	}
-	sum := 0.0
-	for _, j := range d.sparse[i] {
-		sum += w.sparse[j]
+	for _, e := range d.sparse[i] {
+		z += float64(e.value) * w.sparse[e.column]
 	}
-	return z + d.value[i]*sum
+	return z
 }
 
 // span is the rows from..to-1.

@@ -42,7 +42,7 @@ func TestVersionOneKeepsItsPredictions(t *testing.T) {
 
 func TestValidateRefuses(t *testing.T) {
 	for want, spoil := range map[string]func(m *Model){
-		"version 2":             func(m *Model) { m.Version = 2 },
+		"version 3":             func(m *Model) { m.Version = 3 },
 		"no network":            func(m *Model) { m.Network = nil },
 		"classifier has":        func(m *Model) { m.Network.Weights = nil },
 		"context term has 0":    func(m *Model) { m.Regression.Context.Weights = nil },
@@ -59,14 +59,15 @@ func TestValidateRefuses(t *testing.T) {
 }
 
 func TestContextFeatures(t *testing.T) {
-	s := newSetting(lesson, func(int, []uint16) {})
+	s := newSetting(lesson, 1, func(int, []uint16, []uint16) {})
 	// The turns have 4, 8, 0 and 4 words, and the first and last ask something.
 	want := [contextWidth]float64{
 		length: math.Log(9), lengthPast6: math.Log(9) - 2, wordShare: 0.5, turnShare: 0.25,
 		questionRate: 0.6 / 3, questionShare: 1.0 / 9, questionShareSquared: 1.0 / 81,
 		previousLength: math.Log(5), previousAsks: 1,
 	}
-	for i, got := range s.features(1) {
+	features := s.features(1)
+	for i, got := range features[:contextWidth1] {
 		if !near(got, want[i], 1e-12) {
 			t.Errorf("feature %d is %v, want %v", i, got, want[i])
 		}

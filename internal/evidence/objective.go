@@ -41,8 +41,8 @@ func newObjective(d *design, heldOut span) *objective {
 			o.scale[j] += curvature * float64(v) * float64(v)
 		}
 		if d.sparse != nil {
-			for _, j := range d.sparse[i] {
-				o.scale[d.width+int(j)] += curvature * d.value[i] * d.value[i]
+			for _, e := range d.sparse[i] {
+				o.scale[d.width+int(e.column)] += curvature * float64(e.value*e.value)
 			}
 		}
 	}
@@ -92,9 +92,8 @@ func (o *objective) addRows(from, to int) {
 		residual := p - o.target[i]
 		blas32.Implementation().Saxpy(o.width, float32(residual), o.row(i), 1, o.partial, 1)
 		if o.sparse != nil {
-			step := residual * o.value[i]
-			for _, j := range o.sparse[i] {
-				bySparse[j] += step
+			for _, e := range o.sparse[i] {
+				bySparse[e.column] += residual * float64(e.value)
 			}
 		}
 	}

@@ -15,6 +15,8 @@ type Prediction struct {
 	Evidence []float64
 	// Network is what the DE-ELBO network says alone, without wording or context.
 	Network classifier.Prediction
+	// Codes has an entry for each of the model's.
+	Codes []CodePrediction
 }
 
 // Predict judges every turn of c, in time linear in its size.
@@ -26,24 +28,62 @@ func (m *Model) Predict(c Conversation) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
-	if m.Regression == nil {
-		return Prediction{alone.Class, alone.Evidence, alone}, nil
-	}
 	return m.judge(c, alone), nil
 }
 
 // judge joins what the network says alone with the other terms.
 func (m *Model) judge(c Conversation, alone classifier.Prediction) Prediction {
-	r, turns := m.Regression, len(c.Speakers)
-	p := Prediction{make([]int, turns), make([]float64, turns), alone}
-	byWording := make([]float64, turns)
-	s := newSetting(c, func(turn int, buckets []uint16) { byWording[turn] = wording(r.Wording, buckets) - r.WordingMean })
-	for turn := range turns {
-		features := s.features(turn)
-		meaning := r.meaning(c.vector(turn, m.Network.Dim), alone.Evidence[turn])
-		m.decide(p, turn, r.Baseline+meaning+byWording[turn]+apply(r.Context, features[:]))
+	logOdds := m.logOdds(c, alone)
+	p := Prediction{Class: alone.Class, Evidence: alone.Evidence, Network: alone}
+	if m.Regression != nil {
+		p.Class, p.Evidence = make([]int, len(c.Speakers)), make([]float64, len(c.Speakers))
+		for turn, z := range logOdds[0] {
+			if m.KnowsRoles() && c.isTeacher(turn) {
+				alone.Evidence[turn] = 0
+			} else {
+				m.decide(p, turn, z)
+			}
+		}
+	}
+	for k, code := range m.Codes {
+		p.Codes = append(p.Codes, m.predictCode(&c, code, logOdds[k+1], p))
 	}
 	return p
+}
+
+// logOdds has each turn's for each of the model's regressions.
+func (m *Model) logOdds(c Conversation, alone classifier.Prediction) [][]float64 {
+	regressions := m.regressions()
+	all, used := make([][]float64, len(regressions)), []int{}
+	for k, r := range regressions {
+		if r != nil {
+			all[k], used = make([]float64, len(c.Speakers)), append(used, k)
+		}
+	}
+	if len(used) == 0 {
+		return all
+	}
+	s := newSetting(c, m.Version, func(turn int, own, before []uint16) {
+		for _, k := range used {
+			r := regressions[k]
+			all[k][turn] = wording(r.Wording, own) - r.WordingMean + r.wordingBefore(before)
+		}
+	})
+	for turn := range c.Speakers {
+		features := s.features(turn)
+		for _, k := range used {
+			r := regressions[k]
+			all[k][turn] += r.Baseline + r.meaning(c.vector(turn, m.Network.Dim), alone.Evidence[turn]) + apply(r.Context, features[:len(r.Context.Weights)])
+		}
+	}
+	return all
+}
+
+func (r *Regression) wordingBefore(buckets []uint16) float64 {
+	if r.Before == nil {
+		return 0
+	}
+	return wording(r.Before, buckets) - r.BeforeMean
 }
 
 func (r *Regression) meaning(vector []float32, networkEvidence float64) float64 {

@@ -2,169 +2,132 @@ package evidence
 
 import (
 	"context"
-	"math"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
-// The spreads are prior standard deviations of weights, chosen by cross-validation (docs/accuracy.md).
-const (
-	baselineSpread = 5
-	vectorSpread   = 1 // for vectors scaled to lie at unit distance from their mean
-	wordingSpread  = 2
-	// leastTurns is how many labelled turns a bucket must occur in to get a weight.
-	leastTurns = 3
-	// folds are runs of consecutive labelled turns, which keeps most conversations whole, and
-	// files of similar names together, and also works for a single conversation.
-	folds = 4
-)
+// folds are runs of consecutive labelled turns, which keeps most conversations whole, and
+// files of similar names together, and also works for a single conversation.
+const folds = 4
 
-// table is the labelled turns as a design whose dense columns are the vector, the context and a constant.
-type table struct {
-	*design
-	means, spreads []float64 // of the vector and the context
-	buckets        []uint16  // the bucket of each sparse column
+// A question is a table with a yes or a no for each of its turns.
+type question struct {
+	table
+	rate     float64 // of yes
+	fromRule bool
 }
 
-// fitRegression returns the regression, and for each labelled turn log-odds from a fit without its fold.
-func (c *corpus) fitRegression(ctx context.Context, byNetwork []float64, seenByNetwork []bool) (*Regression, []float64, error) {
-	t := c.newTable()
-	rows := len(c.labelled)
-	var whole weights
-	outOfFold := make([]float64, rows)
-	group, groupCtx := errgroup.WithContext(ctx)
+// ask shares the table's columns. If fromRule is set, the weights' prior means are the rule's, and otherwise 0.
+func (t *table) ask(answers []float64, fromRule bool) *question {
+	q := &question{table: *t, rate: (floats.Sum(answers) + 0.5) / (float64(len(answers)) + 1), fromRule: fromRule}
+	q.target, q.offset = answers, make([]float64, len(answers))
+	meanRule := stat.Mean(t.rule, nil)
+	for i := range q.offset {
+		q.offset[i] = logit(q.rate) + indicator(fromRule)*(t.rule[i]-meanRule)
+	}
+	return q
+}
+
+// solveWithFolds returns the weights, and for each turn the log-odds from a fit without its fold.
+func (q *question) solveWithFolds(ctx context.Context) (whole weights, outOfFold []float64, err error) {
+	rows := len(q.places)
+	outOfFold = make([]float64, rows)
+	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		whole, err = t.solve(groupCtx, span{})
+		whole, err = q.solve(ctx, span{})
 		return err
 	})
 	for fold := range folds {
 		group.Go(func() error {
 			heldOut := span{fold * rows / folds, (fold + 1) * rows / folds}
-			w, err := t.solve(groupCtx, heldOut)
+			w, err := q.solve(ctx, heldOut)
 			for i := heldOut.from; i < heldOut.to && err == nil; i++ {
-				outOfFold[i] = t.logOdds(w, i)
+				outOfFold[i] = q.logOdds(w, i)
 			}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
+	err = group.Wait()
+	return whole, outOfFold, err
+}
+
+// fitRegression returns the regression for evidence, and its out-of-fold log-odds for each labelled turn.
+func (c *corpus) fitRegression(ctx context.Context, byNetwork []float64, seenByNetwork []bool, doubt float64) (*Regression, []float64, error) {
+	q := c.askEvidence()
+	whole, outOfFold, err := q.solveWithFolds(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
-
-	b, err := c.fitBlend(ctx, outOfFold, byNetwork, seenByNetwork)
+	b, err := q.fitBlend(ctx, priorBlend(len(c.labelled)), outOfFold, byNetwork, func(i int) bool { return !seenByNetwork[c.labelled[i].conversation] })
 	if err != nil {
 		return nil, nil, err
 	}
 	for i := range outOfFold {
-		outOfFold[i] = b.logOdds(outOfFold[i], byNetwork[i])
+		outOfFold[i] = (1-doubt)*b.logOdds(outOfFold[i], byNetwork[i]) + doubt*q.rule[i]
 	}
-	return c.assemble(t, whole, b, stat.Mean(byNetwork, nil)), outOfFold, nil
+	r := q.assemble(whole, b, stat.Mean(byNetwork, nil))
+	r.leanOnRule(doubt)
+	// Halfway, in log-odds, between "more likely than not" and "more likely than usual". The
+	// first misses much of what is rare, and the second flags two turns for each true one.
+	r.Threshold = logit(c.rate) / 2
+	return r, outOfFold, nil
 }
 
-func (c *corpus) newTable() *table {
-	rows, features := len(c.labelled), c.dim+contextWidth
-	t := &table{design: newDesign(rows, features+1), means: make([]float64, features)}
-	t.sparse, t.value = make([][]uint16, 0, rows), make([]float64, 0, rows)
-	var s *setting
+func (c *corpus) askEvidence() *question {
+	answers := make([]float64, len(c.labelled))
 	for i, at := range c.labelled {
-		if i == 0 || at.conversation != c.labelled[i-1].conversation {
-			conversation := c.conversations[at.conversation]
-			s = newSetting(conversation, func(turn int, buckets []uint16) {
-				if conversation.Labels[turn] >= 0 {
-					t.sparse, t.value = append(t.sparse, slices.Clone(buckets)), append(t.value, bucketValue(len(buckets)))
-				}
-			})
-		}
-		row := t.row(i)
-		copy(row, c.vector(at))
-		for j, v := range s.features(at.turn) {
-			row[c.dim+j] = float32(v)
-		}
-		row[features] = baselineSpread
-		t.target[i], t.offset[i] = indicator(c.label(at) > 0), logit(c.rate)
+		answers[i] = indicator(c.label(at) > 0)
 	}
-	t.centreAndScale(c.dim)
-	t.dropRareBuckets()
-	return t
-}
-
-func (t *table) centreAndScale(dim int) {
-	rows := len(t.target)
-	for i := range rows {
-		for j := range t.means {
-			t.means[j] += float64(t.row(i)[j])
-		}
-	}
-	floats.Scale(1/float64(rows), t.means)
-	squares := 0.0
-	for i := range rows {
-		for j, v := range t.row(i)[:dim] {
-			squares += (float64(v) - t.means[j]) * (float64(v) - t.means[j])
-		}
-	}
-	// The floor keeps rounding noise in identical vectors from being blown up.
-	distance := max(math.Sqrt(squares/float64(rows)), 1e-3)
-	t.spreads = append(slices.Repeat([]float64{vectorSpread / distance}, dim), contextSpread[:]...)
-	for i := range rows {
-		row := t.row(i)
-		for j, mean := range t.means {
-			row[j] = float32((float64(row[j]) - mean) * t.spreads[j])
-		}
-	}
-}
-
-// dropRareBuckets turns each row's buckets into columns.
-func (t *table) dropRareBuckets() {
-	turns := make([]int, wordingBuckets)
-	for _, buckets := range t.sparse {
-		for _, b := range buckets {
-			turns[b]++
-		}
-	}
-	column := make([]uint16, wordingBuckets)
-	for b, n := range turns {
-		if n >= leastTurns {
-			column[b] = uint16(len(t.buckets))
-			t.buckets = append(t.buckets, uint16(b))
-		}
-	}
-	t.sparseWidth = len(t.buckets)
-	for i, buckets := range t.sparse {
-		t.sparse[i] = slices.DeleteFunc(buckets, func(b uint16) bool { return turns[b] < leastTurns })
-		for k, b := range t.sparse[i] {
-			t.sparse[i][k] = column[b]
-		}
-		t.value[i] *= wordingSpread
-	}
+	return c.newTable(c.labelled).ask(answers, true)
 }
 
 // assemble folds the table's scales and the blend into weights on the raw features.
-func (c *corpus) assemble(t *table, w weights, b blend, networkMean float64) *Regression {
-	raw := make([]float64, len(t.means))
+func (q *question) assemble(w weights, b blend, networkMean float64) *Regression {
+	raw := make([]float64, len(q.means))
 	for j := range raw {
-		raw[j] = b.regression * t.spreads[j] * float64(w.dense[j])
+		raw[j] = q.spreads[j] * float64(w.dense[j])
 	}
+	floats.AddScaled(raw[q.dim:], indicator(q.fromRule), ruleWeights[:])
 	r := &Regression{
-		// Halfway, in log-odds, between "more likely than not" and "more likely than usual". The
-		// first misses much of what is rare, and the second flags two turns for each true one.
-		Threshold: logit(c.rate) / 2,
-		Network:   Linear{[]float64{b.network}, []float64{networkMean}},
-		Vector:    Linear{raw[:c.dim], t.means[:c.dim]},
-		Context:   Linear{raw[c.dim:], t.means[c.dim:]},
-		Wording:   make([]float32, wordingBuckets),
+		Network: Linear{[]float64{0}, []float64{networkMean}},
+		Vector:  Linear{raw[:q.dim], q.means[:q.dim]},
+		Context: Linear{raw[q.dim:], q.means[q.dim:]},
+		Wording: make([]float32, wordingBuckets), Before: make([]float32, wordingBuckets),
 	}
-	for j, bucket := range t.buckets {
-		r.Wording[bucket] = float32(b.regression * wordingSpread * w.sparse[j])
+	for j, bucket := range q.buckets {
+		if bucket < wordingBuckets {
+			r.Wording[bucket] = float32(wordingSpread * w.sparse[j])
+		} else {
+			r.Before[bucket-wordingBuckets] = float32(beforeSpread * w.sparse[j])
+		}
 	}
-	meanLogOdds := 0.0
-	for i := range t.target {
-		meanLogOdds += t.logOdds(w, i) / float64(len(t.target))
+	rows, meanLogOdds := float64(len(q.places)), 0.0
+	for i, row := range q.sparse {
+		meanLogOdds += q.logOdds(w, i) / rows
+		for _, e := range row {
+			if part := float64(e.value) * w.sparse[e.column] / rows; q.buckets[e.column] < wordingBuckets {
+				r.WordingMean += part
+			} else {
+				r.BeforeMean += part
+			}
+		}
 	}
-	// The other columns are centred, so wording is all that the mean has beyond the constant.
-	r.WordingMean = b.regression * (meanLogOdds - logit(c.rate) - baselineSpread*float64(w.dense[len(raw)]))
-	r.Baseline = b.logOdds(meanLogOdds, networkMean)
+	r.scale(b.regression)
+	r.Baseline, r.Network.Weights[0] = b.logOdds(meanLogOdds, networkMean), b.network
 	return r
+}
+
+// scale multiplies the log-odds.
+func (r *Regression) scale(by float64) {
+	r.Baseline, r.WordingMean, r.BeforeMean = by*r.Baseline, by*r.WordingMean, by*r.BeforeMean
+	for _, term := range []Linear{r.Network, r.Vector, r.Context} {
+		floats.Scale(by, term.Weights)
+	}
+	for _, table := range [][]float32{r.Wording, r.Before} {
+		for j := range table {
+			table[j] *= float32(by)
+		}
+	}
 }

@@ -24,8 +24,14 @@ const (
 
 // surface is what the context needs to know of a turn's text.
 type surface struct {
-	words    int
-	question bool
+	words, connectives int
+	question, because  bool
+}
+
+// saidWord is a word as later turns may repeat it.
+type saidWord struct {
+	hash             uint64
+	weighty, capital bool // a weighty word is a number, or has four letters or more
 }
 
 // reader takes texts apart, reusing its buffers. It is for one goroutine.
@@ -37,24 +43,29 @@ type reader struct {
 	// buckets holds each entry of inOrder once.
 	buckets []uint16
 	seen    [wordingBuckets / 64]uint64
+	said    []saidWord
 }
 
 func (r *reader) read(text string) (s surface) {
 	r.spans, _ = words.Append(r.spans[:0], text, maxTokens)
-	r.inOrder, r.buckets = r.inOrder[:0], r.buckets[:0]
+	r.inOrder, r.buckets, r.said = r.inOrder[:0], r.buckets[:0], r.said[:0]
 	if len(r.spans) == 0 {
 		return s
 	}
 	previous := uint64(hashEdge)
 	for _, span := range r.spans {
-		token := uint64(hashDigit)
+		token := hashToken(text[span.Start:span.End])
 		first, _ := utf8.DecodeRuneInString(text[span.Start:])
 		isNumber := unicode.IsNumber(first)
-		if !isNumber {
-			token = hashToken(text[span.Start:span.End])
-		}
 		if isNumber || unicode.IsLetter(first) {
 			s.words++
+			r.said = append(r.said, saidWord{token, isNumber || span.End-span.Start >= 4, unicode.IsUpper(first)})
+		}
+		if isNumber {
+			token = hashDigit
+		}
+		if slices.Contains(connectiveWords, token) || previous == thats && token == why {
+			s.connectives, s.because = s.connectives+1, s.because || slices.Contains(becauseWords, token)
 		}
 		s.question = s.question || first == '?' || first == '？' || first == '؟'
 		r.inOrder = append(r.inOrder, pairBucket(previous, token), bucket(token))

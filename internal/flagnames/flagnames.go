@@ -9,6 +9,7 @@ import (
 
 var flags = map[string]string{
 	"AnalyzeOptions.Encoder":     "--encoder",
+	"AnalyzeOptions.Code":        "--code",
 	"AnalyzeOptions.Rank":        "--rank",
 	"Data.Embeddings":            "--embeddings",
 	"Data.Silence":               "--silence",

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -40,6 +41,7 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	if err != nil {
 		return nil, err
 	}
+	data.Conversations = coders.JoinAll(data.Read.Codebook, data.Conversations) // or one coder's copy would be tested after training on another's
 	foldOf, err := deal(data.Conversations, folds, s.Train.Seed)
 	if err != nil {
 		return nil, err

@@ -24,12 +24,12 @@ type command struct {
 	input   *cli.InputFlags
 	options pipeline.AnalyzeOptions
 
-	paths                       []string
-	model, out, plots, embed    string
-	embeddings, silence         string
-	window, top                 int
-	noStates, noReport, json    bool
-	example, preview, agreement bool
+	paths                             []string
+	model, out, plots, embed          string
+	embeddings, silence               string
+	window, top                       int
+	noStates, noCodes, noReport, json bool
+	example, preview, agreement       bool
 }
 
 func parse(console *cli.Console, args []string) (*command, error) {
@@ -44,6 +44,8 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	flags.IntVar(&c.top, "top", pipeline.DefaultTop, "list `N` moments of each conversation")
 	cli.Choice(flags, &o.Rank, "rank", "the signal to rank by; group is the published one (default evidence, if the model is not as published and has a classifier)",
 		pipeline.RankEvidence, pipeline.RankGroup)
+	flags.StringVar(&o.Code, "code", "", "rank by the probability of the code `NAME`, or DIMENSION/NAME")
+	flags.BoolVar(&c.noCodes, "no-codes", false, "skip codes.csv, which has a row for each turn and code")
 	flags.BoolVar(&c.noStates, "no-states", false, "skip states.csv, which has a row for each turn and member")
 	flags.BoolVar(&c.noReport, "no-report", false, "skip report.html")
 	cli.Choice(flags, &c.plots, "plots", "also draw each conversation's best moment", "svg", "png", "pdf")
@@ -88,6 +90,7 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	return cli.Excludes(flags, map[string][]string{
 		"preview":   {"embed", "agreement", "plots", "memory"},
 		"embed":     {"agreement", "embeddings", "plots", "memory"},
+		"code":      {"rank", "preview", "embed", "agreement"},
 		"agreement": {"plots", "memory"},
 		"example":   {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
 	})

@@ -23,6 +23,7 @@ import (
 
 const (
 	turnsName   = "turns.csv"
+	codesName   = "codes.csv"
 	statesName  = "states.csv"
 	momentsName = "moments.csv"
 	metricsName = "metrics.json"
@@ -30,15 +31,16 @@ const (
 	plotsName   = "plots"
 )
 
-var resultNames = []string{turnsName, statesName, momentsName, metricsName, reportName}
+var resultNames = []string{turnsName, codesName, statesName, momentsName, metricsName, reportName}
 
 // results are the files of one run. They are written as conversations come, and put in place together at the end.
 type results struct {
 	*command
-	notice  string
-	files   []*atomicfile.File
-	written map[string]bool
-	folders []string // those that this run makes, innermost first
+	notice           string
+	codebook, labels *transcript.Codebook // the model's, and the one that the data is read with
+	files            []*atomicfile.File
+	written          map[string]bool
+	folders          []string // those that this run makes, innermost first
 
 	tables    []*tables.Table
 	turnTable *tables.TurnTable
@@ -54,7 +56,7 @@ type results struct {
 
 func (c *command) newResults(model *pipeline.Model, labels *transcript.Codebook) *results {
 	r := &results{
-		command: c, notice: model.Notice(), written: map[string]bool{},
+		command: c, notice: model.Notice(), codebook: model.Codebook(), labels: labels, written: map[string]bool{},
 		best: tables.Best{Window: c.window, Top: c.top}, metrics: tables.NewMetricsFor(model, labels, c.window),
 	}
 	if !c.noReport {
@@ -106,6 +108,9 @@ func (r *results) start() (err error) {
 	r.tables = append(r.tables, r.turnTable.Table)
 	starts := map[string]func(io.Writer) *tables.Table{
 		momentsName: func(w io.Writer) *tables.Table { return tables.Moments(w, r.window, r.top) },
+	}
+	if !r.noCodes {
+		starts[codesName] = func(w io.Writer) *tables.Table { return tables.Codes(w, r.codebook, r.labels) }
 	}
 	if !r.noStates {
 		starts[statesName] = tables.States

@@ -34,3 +34,11 @@ func Class(class int) string {
 	}
 	return strconv.Itoa(class)
 }
+
+// Flag gives 1 or 0.
+func Flag(set bool) string {
+	if set {
+		return "1"
+	}
+	return "0"
+}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/results/csvout"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -30,10 +31,7 @@ func Labels(w io.Writer, book *transcript.Codebook) *Table {
 	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for t, turn := range c.Turns {
-			annotations := turn.Annotations
-			if annotations == nil && turn.Label >= 0 && len(book.Dimensions) == 0 {
-				annotations = []transcript.Annotation{{Codes: 1 << turn.Label}}
-			}
+			annotations := coders.Annotations(turn)
 			for _, coder := range codersOf(annotations) {
 				labels := make([]string, len(dimensions))
 				for _, a := range annotations {
@@ -50,16 +48,16 @@ func Labels(w io.Writer, book *transcript.Codebook) *Table {
 }
 
 // codersOf gives a turn with no annotation one nameless coder, so that it has a row.
-func codersOf(annotations []transcript.Annotation) (coders []string) {
+func codersOf(annotations []transcript.Annotation) (names []string) {
 	for _, a := range annotations {
-		if !slices.Contains(coders, a.Coder) {
-			coders = append(coders, a.Coder)
+		if !slices.Contains(names, a.Coder) {
+			names = append(names, a.Coder)
 		}
 	}
-	if coders == nil {
+	if names == nil {
 		return []string{""}
 	}
-	return coders
+	return names
 }
 
 // CodeNames lists a set of codes in one cell, as reading takes them.

@@ -20,7 +20,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/flagnames"
 )
 
-var format = bundle.Format{Kind: "checkpoint", Version: 1}
+var format = bundle.Format{Kind: "checkpoint", Version: 2}
 
 // Folder is an open checkpoint. A nil Folder saves nothing and finds nothing.
 type Folder struct {
@@ -41,6 +41,16 @@ func Open(root string, rank int) (*Folder, error) {
 	}
 	atomicfile.RemoveLeftovers(f.path)
 	return f, nil
+}
+
+// Version is that of the format in which a checkpoint was begun, or 0 if there is none to read.
+func Version(root string) int {
+	data, err := os.ReadFile(filepath.Join(root, "rank-0", "run.mtc"))
+	if root == "" || err != nil {
+		return 0
+	}
+	_, version, _ := format.Read(data, new(any))
+	return version
 }
 
 // Close lets another run use the checkpoint.

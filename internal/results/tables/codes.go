@@ -1,0 +1,69 @@
+package tables
+
+import (
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/mechtrace/mechtrace/internal/results/csvout"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// A labelledCode is a model's code, and where the labels' codebook has it, if it does.
+type labelledCode struct {
+	transcript.Dimension
+	name             string
+	dimension, class int // -1 if it does not
+}
+
+// matchCodes lists a model's codes as Result.Codes does. The labels' codebook has one if it has a dimension with the same classes, in any order.
+func matchCodes(model, labels *transcript.Codebook) (codes []labelledCode) {
+	names := func(d transcript.Dimension) []string { return (&transcript.Codebook{Classes: d.Classes}).Names() }
+	for _, d := range model.AllDimensions() {
+		theirs := labels.AllDimensions()
+		match := slices.IndexFunc(theirs, func(other transcript.Dimension) bool {
+			return (other.Name == d.Name || len(theirs) == 1) && slices.Equal(slices.Sorted(slices.Values(names(d))), slices.Sorted(slices.Values(names(other))))
+		})
+		for _, class := range d.Classes[1:] {
+			code := labelledCode{d, class.Name, match, -1}
+			if match >= 0 {
+				code.class = slices.Index(names(theirs[match]), class.Name)
+			}
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+func (code labelledCode) label(labels *transcript.Codebook, c *transcript.Conversation, turn int) int {
+	if code.dimension < 0 {
+		return transcript.Unlabelled
+	}
+	return labels.Decide(c, turn, code.dimension).Label(code.class)
+}
+
+// Codes starts codes.csv, which has a row for each turn and each of the model's codes that covers it.
+// labels is the codebook that the conversations were read with.
+func Codes(w io.Writer, model, labels *transcript.Codebook) *Table {
+	codes := matchCodes(model, labels)
+	header := []string{"conversation", "turn", "speaker", "dimension", "code", "label", "probability", "predicted"}
+	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
+		c := &r.Conversation
+		name, cells := csvout.Text(c.Name), []string{}
+		for t, turn := range c.Turns {
+			number, speaker := strconv.Itoa(t+1), csvout.Text(c.Speakers[turn.Speaker])
+			for k, code := range codes {
+				if !code.Covers(c.RoleAt(t)) {
+					continue
+				}
+				cells = append(cells[:0], name, number, speaker, csvout.Text(code.Name), csvout.Text(code.name), csvout.Class(code.label(labels, c, t)), "", "")
+				if r.Codes != nil && !math.IsNaN(r.Codes[k].Probability[t]) {
+					cells[6], cells[7] = csvout.Number(r.Codes[k].Probability[t]), csvout.Flag(r.Codes[k].Predicted[t])
+				}
+				write(cells...)
+			}
+		}
+	})
+}

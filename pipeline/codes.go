@@ -1,0 +1,64 @@
+package pipeline
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// CodeResult is what a model finds of one code: a class, other than the first, of one of its codebook's dimensions.
+type CodeResult struct {
+	Dimension, Class int // index Codebook.AllDimensions and that dimension's Classes
+	Name             string
+	// Probability is NaN at turns that the dimension does not cover, and everywhere if the model could not learn the code.
+	Probability []float64
+	Predicted   []bool
+}
+
+func codeResults(book *transcript.Codebook, codes []evidence.Code, predictions []evidence.CodePrediction) (results []CodeResult) {
+	dimensions := book.AllDimensions()
+	for k, code := range codes {
+		results = append(results, CodeResult{code.Dimension, code.Class, dimensions[code.Dimension].Classes[code.Class].Name, predictions[k].Probability, predictions[k].Predicted})
+	}
+	return results
+}
+
+// RankedBy returns a copy of r whose Signal is the probability of one of its Codes, and 0 where that has none.
+func (r *Result) RankedBy(code int) *Result {
+	ranked := *r
+	ranked.Signal = make([]float64, len(r.Conversation.Turns))
+	for t, p := range r.Codes[code].Probability {
+		if !math.IsNaN(p) {
+			ranked.Signal[t] = p
+		}
+	}
+	return &ranked
+}
+
+// findCode returns the number of the code called "name" or "dimension/name", in any case.
+func (c *modelContent) findCode(name string) (int, error) {
+	if c.Evidence == nil {
+		return 0, fmt.Errorf("AnalyzeOptions.Code needs a classifier, and this model was trained with Settings.Feedback %s", c.Chosen.Feedback)
+	}
+	var all, matches []string
+	found, dimensions := 0, c.Classes.AllDimensions()
+	for k, code := range c.Evidence.Codes {
+		own := dimensions[code.Dimension].Classes[code.Class].Name
+		full := dimensions[code.Dimension].Name + "/" + own
+		if all = append(all, own); strings.EqualFold(name, own) || strings.EqualFold(name, full) {
+			found, matches = k, append(matches, full)
+		}
+	}
+	switch {
+	case matches == nil:
+		return 0, fmt.Errorf("AnalyzeOptions.Code is %q; the model's codes are %q", name, all)
+	case len(matches) > 1:
+		return 0, fmt.Errorf("AnalyzeOptions.Code %q is in several dimensions; give one of %q", name, matches)
+	case c.Evidence.Codes[found].Level == 0 && c.Evidence.Codes[found].Regression == nil:
+		return 0, fmt.Errorf("AnalyzeOptions.Code is %q, for which the model has seen no label", name)
+	}
+	return found, nil
+}
