@@ -15,6 +15,10 @@ type Options struct {
 	Classes []string
 	// Circular is set under human feedback, where the labels drive the states.
 	Circular bool
+	// StudentsOnly takes teachers' turns as context: they have no evidence, and the classifier gets no credit for them.
+	StudentsOnly bool
+	// Codes names those of Conversation.Codes.
+	Codes []CodeName
 	// Window is the width W of the windows, 20 if 0.
 	Window int
 	// Seed seeds the bootstrap.
@@ -28,6 +32,7 @@ type Conversation struct {
 	Members  []string // J
 	Speakers []int    // T indices into Members
 	Labels   []int    // T classes, negative for an unlabelled turn
+	Teachers []bool   // T, or nil if all are students' turns
 
 	Reasoning []float64 // T x J: q(T1) for the speaker and q(S1) for the others
 	Group     []float64 // T: q(s_t = 1)
@@ -35,7 +40,34 @@ type Conversation struct {
 	Evidence  []float64 // T: the classifier's P(class > 0)
 	// Signals are ways to rank windows. The first is the one in use, and the others are compared with it.
 	Signals []Signal
+	// Codes has an entry for each of Options.Codes.
+	Codes []CodeTurns
 }
+
+func (c *Conversation) isTeacher(turn int) bool { return c.Teachers != nil && c.Teachers[turn] }
+
+// labelsOfStudents gives teachers' turns no evidence if every student's turn is labelled, and otherwise no label.
+func (c *Conversation) labelsOfStudents() []int {
+	labels, teachers := slices.Clone(c.Labels), 0
+	for t, label := range labels {
+		if label < 0 && !c.isTeacher(t) {
+			teachers = -1
+		}
+	}
+	for t := range labels {
+		if c.isTeacher(t) {
+			labels[t] = teachers
+		}
+	}
+	return labels
+}
+
+// The names of the baselines among the signals.
+const (
+	TurnLength        = "turn length"
+	StudentTurnLength = "student's turn length"
+	Rule              = "rule"
+)
 
 // Signal is a named value for each turn.
 type Signal struct {
@@ -53,7 +85,7 @@ type Accumulator struct {
 	given   *contents // by the first conversation
 	counts  Counts
 	blocks  blocks[*summary]
-	scores  scoreLog
+	scores  scoreLogs
 
 	members        []MemberCorrelations
 	membersOmitted int
@@ -91,20 +123,23 @@ func (a *Accumulator) Add(c Conversation) error {
 	}
 	a.counts.Conversations++
 	a.counts.Turns += len(c.Speakers)
-	if labelled == 0 {
+	if labelled == 0 && !slices.ContainsFunc(c.Codes, CodeTurns.isLabelled) {
 		return nil
 	}
 	a.counts.LabelledConversations++
 	a.counts.LabelledTurns += labelled
+	if c.Signals = slices.DeleteFunc(slices.Clone(c.Signals), func(s Signal) bool { return s.Values == nil }); a.options.StudentsOnly {
+		c.Labels = c.labelsOfStudents()
+	}
 
 	block := a.blocks.next(a.emptySummary)
 	s := a.blocks.summaries[block]
 	for t, label := range c.Labels {
-		if label >= 0 && c.Predicted != nil {
+		if label >= 0 && c.Predicted != nil && !(a.options.StudentsOnly && c.isTeacher(t)) {
 			s.confusion[label][c.Predicted[t]]++
 		}
-		if label >= 0 && c.Evidence != nil {
-			a.scores.add(c.Evidence[t], label > 0, block)
+		if label >= 0 {
+			a.scores.add(&c, t, block)
 		}
 		if label >= 0 && c.Group != nil && t+1 < len(c.Labels) {
 			s.group.add(float64(label), c.Group[t+1])
@@ -113,7 +148,10 @@ func (a *Accumulator) Add(c Conversation) error {
 	if c.Reasoning != nil {
 		a.listMembers(c, s.addStates(c))
 	}
-	if labelled == len(c.Labels) {
+	for k, code := range c.Codes {
+		code.addTo(s.codes[k])
+	}
+	if slices.Min(c.Labels) >= 0 {
 		s.addWindows(c, a.options.Window)
 	}
 	return nil
@@ -155,7 +193,7 @@ func (a *Accumulator) check(c Conversation) error {
 		return err
 	}
 	if a.given == nil {
-		a.given = &given
+		a.given, a.scores.signals = &given, make([]scoreLog, len(given.signals))
 	}
 	if !reflect.DeepEqual(*a.given, given) {
 		return errors.New("it does not have the same kinds of result as the conversations before it")

@@ -189,8 +189,8 @@ func TestALongStreamStaysSmallAndRight(t *testing.T) {
 		}
 	}
 	r := a.Report()
-	if len(a.scores.scores) > 0 || len(a.blocks.summaries) != maxBlocks || len(r.H1.Members)+r.H1.MembersOmitted != 2*conversations || len(r.H1.Members) != maxListedMembers {
-		t.Errorf("kept %d scores, %d summaries and %d members", len(a.scores.scores), len(a.blocks.summaries), len(r.H1.Members))
+	if len(a.scores.all.scores) > 0 || len(a.blocks.summaries) != maxBlocks || len(r.H1.Members)+r.H1.MembersOmitted != 2*conversations || len(r.H1.Members) != maxListedMembers {
+		t.Errorf("kept %d scores, %d summaries and %d members", len(a.scores.all.scores), len(a.blocks.summaries), len(r.H1.Members))
 	}
 	expectWithin(t, "AUC", r.Classifier.AUC, new(AUC(scores, positive).Value), 1e-4)
 	var all pairs

@@ -2,40 +2,52 @@ package metrics
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// Rater is one person's labelled copy of some transcripts.
-type Rater struct {
-	Name          string // for messages, such as the path of the copy
-	Conversations []transcript.Conversation
-}
-
-// Agreement compares two raters over the turns that both labelled.
+// Agreement compares raters over the turns that at least two of them labelled.
 type Agreement struct {
-	Version int       `json:"version"`
-	Raters  [2]string `json:"raters"`
-	// The labelled turns and conversations are those that both raters labelled.
+	Version int      `json:"version"`
+	Raters  []string `json:"raters"`
+	// The labelled turns and conversations are those that at least two raters labelled.
 	Counts
 	// OneRaterTurns counts the turns that are left out because only one rater labelled them.
 	OneRaterTurns int       `json:"one_rater_turns"`
 	Bootstrap     Bootstrap `json:"bootstrap"`
 
-	// Highest is for the highest code of each turn, and Evidence for whether that is above 0.
+	// Highest is for each student turn's Label, and Evidence for whether that is above 0.
 	Highest  Agreed `json:"highest"`
 	Evidence Agreed `json:"evidence"`
-	// Codes is for whether each code was given.
-	Codes []CodeAgreement `json:"codes"`
+	// Codes is for whether each of the Label's classes was given.
+	Codes      []CodeAgreement      `json:"codes"`
+	Dimensions []DimensionAgreement `json:"dimensions"`
+
+	// Disagreements lists where the raters' codes differ, in order.
+	Disagreements []Disagreement `json:"-"`
 }
 
-// Agreed is how far two raters agree. Confusion has a row for each of the first rater's answers.
+// Agreed is how far raters agree on one question. Its Pair is that of the first two.
 type Agreed struct {
+	Pair
+	// Alpha is Krippendorff's, for nominal answers, over all the raters.
+	Alpha Figure `json:"alpha"`
+	// Pairs runs A and B, A and C, ..., B and C, ...
+	Pairs []RaterPair `json:"pairs"`
+}
+
+// Pair is how far two raters agree. Confusion has a row for each of the first rater's answers.
+type Pair struct {
 	Accuracy  Figure    `json:"accuracy"`
 	Kappa     Figure    `json:"kappa"`
 	Confusion Confusion `json:"confusion"`
+}
+
+// RaterPair is a Pair with its raters' numbers.
+type RaterPair struct {
+	Raters [2]int `json:"raters"`
+	Pair
 }
 
 // CodeAgreement is the agreement on one code, whose answers are 0 (not given) and 1 (given).
@@ -44,129 +56,160 @@ type CodeAgreement struct {
 	Agreed
 }
 
-// tally holds the confusion matrices of an Agreement.
-type tally struct {
-	highest, evidence Confusion
-	codes             []Confusion
+// DimensionAgreement is the agreement on the turns that one dimension covers.
+type DimensionAgreement struct {
+	Name string          `json:"name"`
+	Kind transcript.Kind `json:"kind"`
+	Role transcript.Role `json:"role"`
+	// Turns counts those that at least two raters labelled.
+	Turns int `json:"turns"`
+	// Highest is nil unless the dimension is a ladder.
+	Highest *Agreed         `json:"highest,omitempty"`
+	Codes   []CodeAgreement `json:"codes"`
 }
 
-func newTally(classes int) *tally {
-	t := &tally{highest: NewConfusion(classes), evidence: NewConfusion(2)}
-	for range classes {
-		t.codes = append(t.codes, NewConfusion(2))
+// Disagreement is a turn to which raters gave different codes in one dimension.
+type Disagreement struct {
+	Conversation    *transcript.Conversation // the copy of the first rater who has it
+	Turn, Dimension int
+	// Codes has a bit for each class, for each rater. It is 0 where they gave no label.
+	Codes []uint64
+}
+
+// Agree compares the labels that two or more raters gave to the same turns. A rater may lack conversations, or labels.
+// It fails, naming the first difference, if two copies of a conversation do not hold the same turns.
+func Agree(raters []Rater, book *transcript.Codebook, seed uint64) (*Agreement, error) {
+	if len(raters) < 2 {
+		return nil, fmt.Errorf("agreement needs two coders, and there is %s", counted(len(raters), "coder"))
 	}
-	return t
-}
-
-func (t *tally) add(a, b transcript.Turn) {
-	t.highest[a.Label][b.Label]++
-	t.evidence[min(a.Label, 1)][min(b.Label, 1)]++
-	for class, code := range t.codes {
-		code[gave(a, class)][gave(b, class)]++
-	}
-}
-
-// gave is 1 if a turn has the code. "No evidence" is true only of a turn with no other code, even
-// if it was the label of one of the rows that were merged into the turn.
-func gave(turn transcript.Turn, class int) int {
-	if turn.Label == class || class > 0 && turn.Codes>>class&1 == 1 {
-		return 1
-	}
-	return 0
-}
-
-func (t *tally) merge(other *tally, times int) {
-	t.highest.merge(other.highest, times)
-	t.evidence.merge(other.evidence, times)
-	for class, code := range t.codes {
-		code.merge(other.codes[class], times)
-	}
-}
-
-// Agree compares the labels that two raters gave to the same turns, with the classes of one
-// codebook. It fails, naming the first difference, if their copies do not hold the same turns.
-func Agree(a, b Rater, classes []string, seed uint64) (*Agreement, error) {
-	matches, err := align(a, b)
+	lessons, err := align(raters)
 	if err != nil {
 		return nil, err
 	}
-	result := &Agreement{Version: Version, Raters: [2]string{a.Name, b.Name}}
-	tallies := blocks[*tally]{seed: seed}
-	for i, first := range a.Conversations {
-		var t *tally
-		for turn, one := range first.Turns {
-			other := matches[i].Turns[turn]
-			switch {
-			case one.Label >= len(classes) || other.Label >= len(classes):
-				return nil, fmt.Errorf("conversation %q, turn %d: the label is not one of the codebook's %d classes", first.Name, turn+1, len(classes))
-			case one.Label >= 0 && other.Label >= 0:
-				if t == nil {
-					block := tallies.next(func() *tally { return newTally(len(classes)) })
-					t = tallies.summaries[block]
-					result.LabelledConversations++
-				}
-				t.add(one, other)
-				result.LabelledTurns++
-			case one.Label >= 0 || other.Label >= 0:
-				result.OneRaterTurns++
+	a, questions := newAgreement(raters, book)
+	tallies := blocks[[]tally]{seed: seed}
+	for _, copies := range lessons {
+		if err := a.add(copies, book, questions, &tallies); err != nil {
+			return nil, err
+		}
+	}
+	if a.LabelledTurns == 0 {
+		who := "both " + strings.Join(a.Raters, " and ")
+		if len(raters) > 2 {
+			who = "any two of " + strings.Join(a.Raters, ", ")
+		}
+		return nil, fmt.Errorf("no turn is labelled in %s; check the turns as they were read, or name the labels' column with Options.LabelColumn", who)
+	}
+	measure := func(times []int, into func(question int) *Agreed) (figures []*Figure) {
+		for q, question := range questions {
+			sum := newTally(len(raters), question.answers)
+			for block, n := range times {
+				sum.merge(tallies.summaries[block][q], n)
+			}
+			figures = append(figures, sum.measure(into(q))...)
+		}
+		return figures
+	}
+	a.Bootstrap = tallies.addIntervals(measure(tallies.once(), func(q int) *Agreed { return questions[q].result }), func(times []int) []*Figure {
+		return measure(times, func(int) *Agreed { return new(Agreed) })
+	})
+	for _, q := range questions {
+		q.result.Pair = q.result.Pairs[0].Pair
+	}
+	return a, nil
+}
+
+// A question is one line of an Agreement, asked of a set of codes.
+type question struct {
+	// dimension is past the last for the codes of Turn.Label.
+	dimension, answers int
+	answer             func(codes uint64) int
+	result             *Agreed
+}
+
+func newAgreement(raters []Rater, book *transcript.Codebook) (a *Agreement, questions []question) {
+	dimensions := book.AllDimensions()
+	a = &Agreement{Version: Version, Dimensions: make([]DimensionAgreement, len(dimensions))}
+	for _, rater := range raters {
+		a.Raters = append(a.Raters, rater.Name)
+	}
+	askEach := func(dimension int, classes []transcript.Class) []CodeAgreement {
+		codes := make([]CodeAgreement, len(classes))
+		for k, class := range classes {
+			codes[k].Name = class.Name
+			questions = append(questions, question{dimension, 2, func(codes uint64) int { return int(codes >> k & 1) }, &codes[k].Agreed})
+		}
+		return codes
+	}
+	for i, d := range dimensions {
+		a.Dimensions[i] = DimensionAgreement{Name: d.Name, Kind: d.Kind, Role: d.Role, Codes: askEach(i, d.Classes)}
+		if d.Kind == transcript.Ladder {
+			a.Dimensions[i].Highest = new(Agreed)
+			questions = append(questions, question{i, len(d.Classes), highest, a.Dimensions[i].Highest})
+		}
+	}
+	a.Codes = askEach(len(dimensions), book.Classes)
+	return a, append(questions,
+		question{len(dimensions), len(book.Classes), highest, &a.Highest},
+		question{len(dimensions), 2, func(codes uint64) int { return min(highest(codes), 1) }, &a.Evidence})
+}
+
+// add takes in one conversation, of which each rater has a copy or nil.
+func (a *Agreement) add(copies []*transcript.Conversation, book *transcript.Codebook, questions []question, tallies *blocks[[]tally]) error {
+	c, answers := firstCopy(copies), make([]int, len(copies))
+	a.Conversations, a.Turns = a.Conversations+1, a.Turns+len(c.Turns)
+	var own []tally
+	for turn := range c.Turns {
+		given, err := codesGiven(copies, book, turn)
+		if err != nil {
+			return err
+		}
+		most := 0
+		for d := range a.Dimensions {
+			raters, alike := countRaters(given[d])
+			if most = max(most, raters); raters > 1 {
+				a.Dimensions[d].Turns++
+			}
+			if !alike {
+				a.Disagreements = append(a.Disagreements, Disagreement{c, turn, d, given[d]})
 			}
 		}
-		result.Conversations++
-		result.Turns += len(first.Turns)
-	}
-	if result.LabelledTurns == 0 {
-		return nil, fmt.Errorf("no turn is labelled in both %s and %s; check the turns as they were read, or name the labels' column with Options.LabelColumn", a.Name, b.Name)
-	}
-	result.Bootstrap = tallies.addIntervals(result.measure(classes, tallies.summaries, tallies.once()), func(times []int) []*Figure {
-		return new(Agreement).measure(classes, tallies.summaries, times)
-	})
-	return result, nil
-}
-
-// measure sets the figures from the tallies, each taken the given number of times, and lists them.
-func (a *Agreement) measure(classes []string, tallies []*tally, times []int) []*Figure {
-	sum := newTally(len(classes))
-	for i, t := range tallies {
-		if times[i] > 0 {
-			sum.merge(t, times[i])
+		if most < 2 {
+			a.OneRaterTurns += most
+			continue
+		}
+		if a.LabelledTurns++; own == nil {
+			a.LabelledConversations++
+			block := tallies.next(func() (empty []tally) {
+				for _, q := range questions {
+					empty = append(empty, newTally(len(copies), q.answers))
+				}
+				return empty
+			})
+			own = tallies.summaries[block]
+		}
+		for q, question := range questions {
+			for rater, codes := range given[question.dimension] {
+				if answers[rater] = noAnswer; codes != 0 {
+					answers[rater] = question.answer(codes)
+				}
+			}
+			own[q].add(answers)
 		}
 	}
-	agreed := func(c Confusion) Agreed { return Agreed{c.Accuracy(), c.Kappa(), c} }
-	a.Highest, a.Evidence, a.Codes = agreed(sum.highest), agreed(sum.evidence), make([]CodeAgreement, len(classes))
-	figures := []*Figure{&a.Highest.Accuracy, &a.Highest.Kappa, &a.Evidence.Accuracy, &a.Evidence.Kappa}
-	for class, name := range classes {
-		a.Codes[class] = CodeAgreement{name, agreed(sum.codes[class])}
-		figures = append(figures, &a.Codes[class].Accuracy, &a.Codes[class].Kappa)
-	}
-	return figures
+	return nil
 }
 
-// WriteJSON writes the agreement for programs.
-func (a *Agreement) WriteJSON(w io.Writer) error { return writeJSON(w, a) }
-
-// WriteText writes the agreement as tables for a terminal.
-func (a *Agreement) WriteText(w io.Writer) error {
-	heading := fmt.Sprintf("A: %s\nB: %s\nBoth labelled %s in %s.\n", oneLine(a.Raters[0]), oneLine(a.Raters[1]),
-		counted(a.LabelledTurns, "turn"), counted(a.LabelledConversations, "conversation"))
-	if a.OneRaterTurns > 0 {
-		heading += fmt.Sprintf("Left out: %s that only one of them labelled.\n", counted(a.OneRaterTurns, "turn"))
+func countRaters(codes []uint64) (raters int, alike bool) {
+	var first uint64
+	alike = true
+	for _, c := range codes {
+		if c != 0 {
+			if raters++; first == 0 {
+				first = c
+			}
+			alike = alike && c == first
+		}
 	}
-	heading += intervalNote(a.LabelledConversations) + "\n"
-
-	figures := Table{Title: "Agreement"}
-	figures.Add("", "A gave", "B gave", "accuracy", "Cohen's kappa")
-	figures.Add("highest code", "", "", a.Highest.Accuracy, a.Highest.Kappa)
-	yesOrNo := func(name string, on Agreed) {
-		figures.Add(name, on.Confusion.Row(1), on.Confusion.Column(1), on.Accuracy, on.Kappa)
-	}
-	yesOrNo("any evidence", a.Evidence)
-
-	matrix := Table{Title: "Highest code: A's by row, B's by column"}
-	matrix.Add(append([]any{""}, cells(indices(len(a.Codes)))...)...)
-	for class, code := range a.Codes {
-		yesOrNo(numbered(class, code.Name), code.Agreed)
-		matrix.Add(append([]any{numbered(class, code.Name)}, cells(a.Highest.Confusion[class])...)...)
-	}
-	_, err := io.WriteString(w, strings.Join([]string{heading, figures.String(), matrix.String()}, "\n"))
-	return err
+	return raters, alike
 }

@@ -10,57 +10,59 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// align returns b's copy of each of a's conversations. Copies are matched by name, or, where the
-// raters named their files differently, by their words.
-func align(a, b Rater) ([]*transcript.Conversation, error) {
-	if len(a.Conversations) != len(b.Conversations) {
-		return nil, fmt.Errorf("%s holds %s and %s holds %d%s; give two copies of the same transcripts",
-			a.Name, counted(len(a.Conversations), "conversation"), b.Name, len(b.Conversations), cmp.Or(lacks(b, a), lacks(a, b)))
-	}
-	matches, taken := make([]*transcript.Conversation, len(a.Conversations)), make([]bool, len(b.Conversations))
-	// The last key pairs what is left in order, so that the error can point at a turn.
-	keys := []func(transcript.Conversation) string{
-		func(c transcript.Conversation) string { return c.Name },
-		allWords,
-		func(transcript.Conversation) string { return "" },
-	}
-	for _, key := range keys {
-		free := map[string][]int{}
-		for j, c := range b.Conversations {
-			if !taken[j] {
-				k := key(c)
-				free[k] = append(free[k], j)
+// align returns every conversation once, as each rater's copy of it or nil. Copies are matched by name, or,
+// where the raters named their files differently, by their words.
+func align(raters []Rater) (lessons [][]*transcript.Conversation, err error) {
+	for rater, r := range raters {
+		matches := match(lessons, r.Conversations)
+		for i := range r.Conversations {
+			c, lesson := &r.Conversations[i], matches[i]
+			if lesson < 0 {
+				lesson, lessons = len(lessons), append(lessons, make([]*transcript.Conversation, len(raters)))
 			}
-		}
-		for i, c := range a.Conversations {
-			if matches[i] != nil {
-				continue
-			}
-			if k := key(c); len(free[k]) > 0 {
-				j := free[k][0]
-				matches[i], taken[j], free[k] = &b.Conversations[j], true, free[k][1:]
+			lessons[lesson][rater] = c
+			first := firstCopy(lessons[lesson])
+			owner := raters[slices.Index(lessons[lesson], first)]
+			if difference := differ(*first, *c, cmp.Or(first.File, owner.Name), cmp.Or(c.File, r.Name)); difference != "" {
+				return nil, fmt.Errorf("the raters' copies are not the same turns: in conversation %q, %s; check the turns as they were read, and make the rows match", first.Name, difference)
 			}
 		}
 	}
-	for i, c := range a.Conversations {
-		if difference := differ(c, *matches[i], cmp.Or(c.File, a.Name), cmp.Or(matches[i].File, b.Name)); difference != "" {
-			return nil, fmt.Errorf("the raters' copies are not the same turns: in conversation %q, %s; check the turns as they were read, and make the rows match", c.Name, difference)
-		}
-	}
-	return matches, nil
+	return lessons, nil
 }
 
-// lacks names a conversation that only other has, if r is the one with fewer.
-func lacks(r, other Rater) string {
-	names := map[string]bool{}
-	for _, c := range r.Conversations {
-		names[c.Name] = true
+func firstCopy(copies []*transcript.Conversation) *transcript.Conversation { return cmp.Or(copies...) }
+
+// match returns the lesson of which each conversation is a copy, or -1.
+func match(lessons [][]*transcript.Conversation, conversations []transcript.Conversation) []int {
+	matches, taken := slices.Repeat([]int{-1}, len(conversations)), make([]bool, len(lessons))
+	matchBy := func(key func(transcript.Conversation) string) {
+		free := map[string][]int{}
+		for lesson, copies := range lessons {
+			if !taken[lesson] {
+				k := key(*firstCopy(copies))
+				free[k] = append(free[k], lesson)
+			}
+		}
+		for i := 0; i < len(conversations) && len(free) > 0; i++ {
+			if matches[i] >= 0 {
+				continue
+			}
+			if k := key(conversations[i]); len(free[k]) > 0 {
+				matches[i], taken[free[k][0]], free[k] = free[k][0], true, free[k][1:]
+			}
+		}
 	}
-	missing := slices.IndexFunc(other.Conversations, func(c transcript.Conversation) bool { return !names[c.Name] })
-	if missing < 0 || len(r.Conversations) > len(other.Conversations) {
-		return ""
+	matchBy(func(c transcript.Conversation) string { return c.Name })
+	matchBy(func(c transcript.Conversation) string { return allWords(c.Turns) })
+	// An edited copy is paired too, so that the error can point at a turn.
+	const enough = 10
+	matchBy(func(c transcript.Conversation) string { return allWords(c.Turns[:min(enough, len(c.Turns))]) })
+	matchBy(func(c transcript.Conversation) string { return allWords(c.Turns[max(0, len(c.Turns)-enough):]) })
+	if len(lessons) == 1 && len(conversations) == 1 {
+		matches[0] = 0
 	}
-	return fmt.Sprintf(" (%s has none named %q)", r.Name, other.Conversations[missing].Name)
+	return matches
 }
 
 // differ describes the first difference between two copies, if there is one.
@@ -91,9 +93,9 @@ func words(text string) string {
 	}, text)
 }
 
-func allWords(c transcript.Conversation) string {
+func allWords(turns []transcript.Turn) string {
 	var all strings.Builder
-	for _, turn := range c.Turns {
+	for _, turn := range turns {
 		all.WriteString(words(turn.Text) + "\n")
 	}
 	return all.String()

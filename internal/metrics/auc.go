@@ -35,6 +35,36 @@ const (
 	scoreBins   = 512
 )
 
+// scoreLogs holds the evidence of all turns, that of students' turns, and each signal at students' turns.
+type scoreLogs struct {
+	all, students scoreLog
+	signals       []scoreLog
+}
+
+func (l *scoreLogs) add(c *Conversation, turn, block int) {
+	positive := c.Labels[turn] > 0
+	if c.Evidence != nil {
+		l.all.add(c.Evidence[turn], positive, block)
+	}
+	if c.isTeacher(turn) {
+		return
+	}
+	if c.Evidence != nil {
+		l.students.add(c.Evidence[turn], positive, block)
+	}
+	for i, signal := range c.Signals {
+		l.signals[i].add(signal.Values[turn], positive, block)
+	}
+}
+
+func (l *scoreLogs) binned() scoreLogs {
+	b := scoreLogs{all: l.all.binned(), students: l.students.binned()}
+	for i := range l.signals {
+		b.signals = append(b.signals, l.signals[i].binned())
+	}
+	return b
+}
+
 // scoreLog gives a stream's AUC in bounded memory. It is exact up to exactScores items. Beyond that,
 // and for resamples, scores that share one of scoreBins equally full bins count as tied.
 type scoreLog struct {

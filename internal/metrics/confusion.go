@@ -68,7 +68,7 @@ func (c Confusion) Kappa() Figure {
 		byChance += float64(c.Row(class)) * (total - float64(c.Column(class))) / total
 	}
 	if byChance == 0 {
-		return Undefined("both sides give everything the same class")
+		return Undefined(allOneClass)
 	}
 	return Of(1 - disagreed/byChance)
 }
@@ -86,7 +86,7 @@ func (c Confusion) QuadraticKappa() Figure {
 		}
 	}
 	if !(byChance > 0) {
-		return Undefined("both sides give everything the same class")
+		return Undefined(allOneClass)
 	}
 	return Of(1 - observed/byChance)
 }
@@ -110,7 +110,10 @@ func (c Confusion) merge(other Confusion, times int) {
 	}
 }
 
-const nothingToCompare = "there is nothing to compare"
+const (
+	nothingToCompare = "there is nothing to compare"
+	allOneClass      = "both sides give everything the same class"
+)
 
 func share(part, whole int, whyNot string) Figure {
 	if whole == 0 {

@@ -25,7 +25,7 @@ const (
 	noClassifier = "the model has no classifier"
 )
 
-func (a *Accumulator) measure(times []int, scores *scoreLog) *Report {
+func (a *Accumulator) measure(times []int, scores *scoreLogs) *Report {
 	s := a.emptySummary()
 	for i, block := range a.blocks.summaries {
 		if times[i] > 0 {
@@ -41,8 +41,12 @@ func (a *Accumulator) measure(times []int, scores *scoreLog) *Report {
 			Listeners:   s.listeners.split("nobody is silent both at a turn %s and at the next"),
 		},
 		GroupCorrelation: withLabels(s.group),
-		Classifier:       a.classifier(s.confusion, scores.area(times)),
+		Classifier:       a.classifier(s.confusion, scores.all.area(times), scores.students.area(times)),
+		Dimensions:       dimensionResults(a.options.Codes, s.codes),
 		Windows:          a.windows(s),
+	}
+	for i := range r.Windows.Signals {
+		r.Windows.Signals[i].StudentAUC = scores.signals[i].area(times)
 	}
 	if !a.contents().reasoning {
 		undefine(r.stateFigures(), noStates)
@@ -79,10 +83,10 @@ func (b byEvidence) split(whyEmpty string) Split {
 	return split
 }
 
-func (a *Accumulator) classifier(confusion Confusion, auc Figure) Classifier {
-	c := Classifier{AUC: auc, Accuracy: confusion.Accuracy(), Kappa: confusion.Kappa(), Classes: []ClassResult{}, Confusion: confusion}
+func (a *Accumulator) classifier(confusion Confusion, auc, studentAUC Figure) Classifier {
+	c := Classifier{AUC: auc, StudentAUC: studentAUC, Accuracy: confusion.Accuracy(), Kappa: confusion.Kappa(), Classes: []ClassResult{}, Confusion: confusion}
 	if !a.contents().evidence {
-		c.AUC = Undefined(noClassifier)
+		c.AUC, c.StudentAUC = Undefined(noClassifier), Undefined(noClassifier)
 	}
 	if !a.contents().predicted {
 		c.Accuracy, c.Kappa, c.Confusion = Undefined(noClassifier), Undefined(noClassifier), Confusion{}
@@ -127,13 +131,16 @@ func (r *Report) stateFigures() []*Figure {
 // figures lists those that are pooled over conversations, and so get an interval.
 func (r *Report) figures() []*Figure {
 	c := &r.Classifier
-	figures := append(r.stateFigures(), &r.GroupCorrelation, &c.AUC, &c.Accuracy, &c.Kappa, &r.Windows.RandomYield)
+	figures := append(r.stateFigures(), &r.GroupCorrelation, &c.AUC, &c.StudentAUC, &c.Accuracy, &c.Kappa, &r.Windows.RandomYield)
 	for k := range c.Classes {
 		figures = append(figures, &c.Classes[k].Recall, &c.Classes[k].Precision)
 	}
+	for i := range r.Dimensions {
+		figures = append(figures, r.Dimensions[i].figures()...)
+	}
 	for i := range r.Windows.Signals {
 		signal := &r.Windows.Signals[i]
-		if figures = append(figures, &signal.Yield, &signal.Rho); i > 0 {
+		if figures = append(figures, &signal.Yield, &signal.Rho, &signal.StudentAUC); i > 0 {
 			figures = append(figures, signal.YieldLead, signal.RhoLead)
 		}
 	}

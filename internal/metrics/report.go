@@ -24,6 +24,8 @@ type Report struct {
 	GroupCorrelation Figure     `json:"group_correlation"`
 	Classifier       Classifier `json:"classifier"`
 	Windows          Windows    `json:"windows"`
+	// Dimensions has one for each of the codebook's, unless it is a single ladder.
+	Dimensions []DimensionResult `json:"dimensions,omitempty"`
 }
 
 // Counts is the size of the data.
@@ -80,11 +82,13 @@ type Sample struct {
 // Classifier compares the classifier with the labels, over all labelled turns.
 type Classifier struct {
 	// AUC is that of P(class > 0) for telling turns with evidence from those without.
-	AUC       Figure        `json:"auc"`
-	Accuracy  Figure        `json:"accuracy"`
-	Kappa     Figure        `json:"kappa"`
-	Classes   []ClassResult `json:"classes"`
-	Confusion Confusion     `json:"confusion"`
+	AUC Figure `json:"auc"`
+	// StudentAUC is the same among students' turns, which is harder.
+	StudentAUC Figure        `json:"student_auc"`
+	Accuracy   Figure        `json:"accuracy"`
+	Kappa      Figure        `json:"kappa"`
+	Classes    []ClassResult `json:"classes"`
+	Confusion  Confusion     `json:"confusion"`
 }
 
 // ClassResult is how well one class was found.
@@ -111,6 +115,8 @@ type SignalResult struct {
 	Name  string `json:"name"`
 	Yield Figure `json:"yield"`
 	Rho   Figure `json:"rho"`
+	// StudentAUC is over all labelled turns of students, in any conversation.
+	StudentAUC Figure `json:"student_auc"`
 	// YieldLead and RhoLead are the first signal's figure less this one's, paired by conversation.
 	// The first signal has neither.
 	YieldLead *Figure `json:"yield_lead,omitempty"`
@@ -125,7 +131,7 @@ func (w Windows) Signal(name string) SignalResult {
 		}
 	}
 	none := Undefined("the model does not give this signal")
-	return SignalResult{Name: name, Yield: none, Rho: none}
+	return SignalResult{Name: name, Yield: none, Rho: none, StudentAUC: none}
 }
 
 // WriteJSON writes metrics.json.

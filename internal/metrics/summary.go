@@ -20,6 +20,7 @@ type summary struct {
 	h1, group                       pairs
 	speaker, nextSpeaker, listeners byEvidence
 	confusion                       Confusion
+	codes                           []Confusion
 	randomYield                     series
 	signals                         []signalSummary
 }
@@ -31,7 +32,11 @@ type byEvidence [2]series
 type signalSummary struct{ yield, rho, yieldLead, rhoLead series }
 
 func (a *Accumulator) emptySummary() *summary {
-	return &summary{confusion: NewConfusion(len(a.options.Classes)), signals: make([]signalSummary, len(a.contents().signals))}
+	s := &summary{confusion: NewConfusion(len(a.options.Classes)), signals: make([]signalSummary, len(a.contents().signals))}
+	for range a.options.Codes {
+		s.codes = append(s.codes, NewConfusion(2))
+	}
+	return s
 }
 
 func (a *Accumulator) contents() contents {
@@ -85,8 +90,7 @@ func (s *summary) addWindows(c Conversation, window int) {
 	s.randomYield.add(floats.Sum(truth) / float64(len(truth)) / best)
 
 	var firstYield, firstRho float64
-	signals := slices.DeleteFunc(slices.Clone(c.Signals), func(signal Signal) bool { return signal.Values == nil })
-	for i, signal := range signals {
+	for i, signal := range c.Signals {
 		averages, order := rankWindows(signal.Values, window)
 		yield, rho := truth[order[0]]/best, Spearman(averages, truth).Or(0)
 		if i == 0 {
@@ -111,6 +115,9 @@ func (s *summary) merge(other *summary, times int) {
 		s.listeners[side].merge(other.listeners[side], weight)
 	}
 	s.confusion.merge(other.confusion, times)
+	for k, code := range other.codes {
+		s.codes[k].merge(code, times)
+	}
 	s.randomYield.merge(other.randomYield, weight)
 	for i, signal := range other.signals {
 		s.signals[i].yield.merge(signal.yield, weight)

@@ -28,6 +28,11 @@ func (r *Report) WriteText(w io.Writer) error {
 	if len(r.Classifier.Classes) > 0 {
 		sections = append(sections, r.Classifier.overallTable().String(), r.Classifier.classesTable().String())
 	}
+	for _, d := range r.Dimensions {
+		if d.IsLabelled() {
+			sections = append(sections, d.table().String())
+		}
+	}
 	_, err := io.WriteString(w, strings.Join(sections, "\n"))
 	return err
 }
@@ -45,7 +50,7 @@ func (r *Report) Heading() string {
 }
 
 // signalTitles spells out the names that would be unclear in a table.
-var signalTitles = map[string]string{"signal": "signal in use", "group": "group state", "classifier": "classifier's network alone"}
+var signalTitles = map[string]string{"signal": "signal in use", "group": "group state", "classifier": "classifier's network alone", TurnLength: "turn length, teachers' too"}
 
 func (w Windows) text() string {
 	const title = "Finding the moments"
@@ -53,11 +58,11 @@ func (w Windows) text() string {
 		return fmt.Sprintf("%s\n  undefined: %s\n", title, w.RandomYield.Reason)
 	}
 	t := Table{Title: fmt.Sprintf("%s (windows of %s, in %s)", title, counted(w.Width, "turn"), counted(w.Conversations, "conversation"))}
-	t.Add("ranked by", "top-window yield", "window rho")
+	t.Add("ranked by", "top-window yield", "window rho", "AUC among students' turns")
 	for _, signal := range w.Signals {
-		t.Add(cmp.Or(signalTitles[signal.Name], signal.Name), signal.Yield, signal.Rho)
+		t.Add(cmp.Or(signalTitles[signal.Name], signal.Name), signal.Yield, signal.Rho, signal.StudentAUC)
 	}
-	t.Add("chance", w.RandomYield, "")
+	t.Add("chance", w.RandomYield, "", Of(0.5))
 	return t.String()
 }
 
@@ -128,6 +133,7 @@ func (h H1) membersTable() Table {
 func (c Classifier) overallTable() Table {
 	t := Table{Title: "The classifier's evidence and classes"}
 	t.Add("AUC, evidence or none", c.AUC)
+	t.Add("AUC among students' turns", c.StudentAUC)
 	t.Add("accuracy", c.Accuracy)
 	t.Add("Cohen's kappa", c.Kappa)
 	return t

@@ -46,12 +46,12 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	if err != nil {
 		return nil, err
 	}
-	var pooled *metrics.Accumulator
+	var pooled *tables.Metrics
 	pool := func(model *pipeline.Model, r *pipeline.Result) error {
 		if pooled == nil {
-			pooled = tables.NewMetrics(model).Accumulator
+			pooled = tables.NewMetrics(model)
 		}
-		return pooled.Add(tables.ForMetrics(r))
+		return pooled.AddHeldOut(r)
 	}
 	cv := &CrossValidation{}
 	for fold := range folds {

@@ -82,9 +82,11 @@ func (a *Ablations) windowsTable() metrics.Table {
 	})
 	for _, v := range a.ran() {
 		if windows := v.Metrics.Windows; v.Model == "classifier" {
-			alone, length := windows.Signal("classifier"), windows.Signal("turn length")
+			alone := windows.Signal("classifier")
 			t.Add("", "classifier alone", alone.Yield, alone.Rho)
-			t.Add("", "turn length", length.Yield, length.Rho)
+			for _, name := range []string{metrics.StudentTurnLength, metrics.Rule} {
+				t.Add("", name, windows.Signal(name).Yield, windows.Signal(name).Rho)
+			}
 			t.Add("", "chance", windows.RandomYield, "")
 			break
 		}

@@ -14,7 +14,7 @@ Usage:
   analyze [--model model.mt] [--out DIR] DATA...   DATA are files or folders; with no model, the starter is used
   analyze --preview DATA...                        print the turns as they were read
   analyze --embed X.npy --encoder NAME DATA...     write a pretrained encoder's vector for each turn
-  analyze --agreement A B                          compare two raters' labels of the same turns
+  analyze --agreement A B [C...]                   compare coders' labels of the same rows
 `
 
 // command is one run's flags.
@@ -30,6 +30,7 @@ type command struct {
 	window, top                       int
 	noStates, noCodes, noReport, json bool
 	example, preview, agreement       bool
+	outIsNamed                        bool
 }
 
 func parse(console *cli.Console, args []string) (*command, error) {
@@ -52,7 +53,7 @@ func parse(console *cli.Console, args []string) (*command, error) {
 
 	flags.BoolVar(&c.preview, "preview", false, "print the turns as they were read, as CSV")
 	flags.StringVar(&c.embed, "embed", "", "write each turn's unit-length vector, before any reduction, to `FILE.npy`")
-	flags.BoolVar(&c.agreement, "agreement", false, "compare the labels in two files or folders")
+	flags.BoolVar(&c.agreement, "agreement", false, "compare coders: a file or folder for each, or one with a coder column")
 	flags.BoolVar(&c.json, "json", false, "print --agreement as JSON")
 
 	flags.StringVar(&o.Encoder, "encoder", "", "the `NAME|DIR` of the encoder for --embed, or of a copy of the model's own")
@@ -66,14 +67,14 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	if err := cli.Parse(console, flags, introduction, args); err != nil {
 		return nil, err
 	}
-	c.paths = flags.Args()
+	c.paths, c.outIsNamed = flags.Args(), flags.Changed("out")
 	return c, c.check(flags)
 }
 
 func (c *command) check(flags *pflag.FlagSet) error {
 	switch {
-	case c.agreement && len(c.paths) != 2:
-		return cli.Usagef("--agreement takes two files or folders, one for each rater")
+	case c.agreement && len(c.paths) == 0:
+		return cli.Usagef(agreementTakes)
 	case c.example && len(c.paths) > 0:
 		return cli.Usagef("--example brings its own data; give it or DATA, not both")
 	case !c.example && len(c.paths) == 0:

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -44,22 +43,4 @@ func (c *command) printPreview(ctx context.Context, data pipeline.Data) error {
 	}
 	_, err = text.WriteTo(c.console.Out)
 	return err
-}
-
-func (c *command) printAgreement(ctx context.Context, data pipeline.Data) (err error) {
-	var raters [2]metrics.Rater
-	for i, path := range c.paths {
-		raters[i].Name, data.Paths = path, []string{path}
-		if raters[i].Conversations, err = data.Load(ctx); err != nil {
-			return err
-		}
-	}
-	agreement, err := metrics.Agree(raters[0], raters[1], data.Read.Codebook.Names(), 0)
-	if err != nil {
-		return err
-	}
-	if c.json {
-		return agreement.WriteJSON(c.console.Out)
-	}
-	return agreement.WriteText(c.console.Out)
 }

@@ -44,6 +44,11 @@ func metricTables(m *metrics.Report) []table {
 	if len(m.Classifier.Classes) > 0 {
 		tables = append(tables, classTable(m.Classifier))
 	}
+	for _, d := range m.Dimensions {
+		if d.IsLabelled() {
+			tables = append(tables, codeTable(d))
+		}
+	}
 	return tables
 }
 
@@ -56,7 +61,7 @@ func summaryTable(m *metrics.Report) table {
 	if m.Circular {
 		t.Notes = append(t.Notes, metrics.CircularNote)
 	}
-	t.add("Does a reasoning turn outrank the others?", "AUC: 0.5 is guessing, 1 is perfect", t.cell(m.Classifier.AUC))
+	t.add("Does a student's reasoning turn outrank other students' turns?", "AUC: 0.5 is guessing, 1 is perfect", t.cell(m.Classifier.StudentAUC))
 	t.add("Does the classifier pick the label's class?", "Cohen's kappa: 0 is chance, 1 is perfect", t.cell(m.Classifier.Kappa))
 	t.add("Does a speaker's state follow their labels?", "H(i), a correlation", t.cell(m.H1.Pooled))
 	t.add("How far does it rise after reasoning?", "H(ii) gap, a difference in probability", t.cell(m.H2.Gap))
@@ -71,7 +76,10 @@ func windowTable(w metrics.Windows) table {
 		Notes: []string{fmt.Sprintf("Yield is the labelled reasoning in the top window of %d turns, as a share of that in the truly best one, "+
 			"averaged over the fully labelled conversations that are long enough (%d).", w.Width, w.Conversations)},
 	}
-	names := map[string]string{"signal": "This report's signal", "group": "The group's state", "classifier": "The classifier's network alone", "turn length": "The length of turns"}
+	names := map[string]string{
+		"signal": "This report's signal", "group": "The group's state", "classifier": "The classifier's network alone",
+		metrics.TurnLength: "The length of anyone's turns", metrics.StudentTurnLength: "The length of students' turns", metrics.Rule: "A rule of length and words such as because",
+	}
 	for _, signal := range w.Signals {
 		t.add(cmp.Or(names[signal.Name], signal.Name), t.cell(signal.Yield), t.cell(signal.Rho))
 	}
@@ -84,5 +92,14 @@ func classTable(c metrics.Classifier) table {
 	for _, class := range c.Classes {
 		t.add(class.Name, strconv.Itoa(class.Labelled), strconv.Itoa(class.Predicted), t.cell(class.Recall), t.cell(class.Precision))
 	}
+	return t
+}
+
+func codeTable(d metrics.DimensionResult) table {
+	t := table{Title: d.Name, Header: []string{"Code", "Labelled", "Predicted", "Found (recall)", "Right when predicted (precision)", "F1"}}
+	for _, code := range d.Codes {
+		t.add(code.Name, strconv.Itoa(code.Labelled), strconv.Itoa(code.Predicted), t.cell(code.Recall), t.cell(code.Precision), t.cell(code.F1))
+	}
+	t.add("Mean", "", "", "", "", t.cell(d.MeanF1))
 	return t
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -17,6 +18,8 @@ type Metrics struct {
 	// then share is class 0, so every other predicted class counts as the labels' class 1.
 	otherClasses bool
 	model        *pipeline.Model
+	labels       *transcript.Codebook
+	codes        []labelledCode // those that Label does not already hold
 	seen         int
 }
 
@@ -27,13 +30,22 @@ func NewMetrics(model *pipeline.Model) *Metrics {
 
 // NewMetricsFor measures a model against labels of the given codebook, or of its own if that is nil.
 func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook, window int) *Metrics {
-	classes := model.Codebook().Names()
-	m := &Metrics{model: model}
-	if labels != nil {
-		m.otherClasses, classes = !slices.Equal(labels.Names(), classes), labels.Names()
+	own := model.Codebook()
+	if labels == nil {
+		labels = own
 	}
-	settings := model.Settings()
-	m.Accumulator = metrics.NewAccumulator(metrics.Options{Classes: classes, Window: window, Circular: settings.Feedback == pipeline.FeedbackHuman})
+	m := &Metrics{model: model, labels: labels, otherClasses: !slices.Equal(labels.Names(), own.Names())}
+	options := metrics.Options{
+		Classes: labels.Names(), Window: window, Circular: model.Settings().Feedback == pipeline.FeedbackHuman,
+		StudentsOnly: model.KnowsRoles() || len(labels.Dimensions) > 0,
+	}
+	if _, isLadder := own.LabelDimension(); !isLadder || len(own.Dimensions) > 1 {
+		m.codes = matchCodes(own, labels)
+	}
+	for _, code := range m.codes {
+		options.Codes = append(options.Codes, metrics.CodeName{Dimension: code.Name, Code: code.name})
+	}
+	m.Accumulator = metrics.NewAccumulator(options)
 	return m
 }
 
@@ -42,12 +54,24 @@ func (m *Metrics) Add(r *pipeline.Result) error {
 	if m.model.TrainedOn(r.Conversation) {
 		m.seen++
 	}
-	c := ForMetrics(r)
+	return m.AddHeldOut(r)
+}
+
+// AddHeldOut is Add for the result of a model like this one, such as another fold's.
+func (m *Metrics) AddHeldOut(r *pipeline.Result) error {
+	c := forMetrics(r)
 	if m.otherClasses {
 		c.Predicted = slices.Clone(c.Predicted)
 		for t, class := range c.Predicted {
 			c.Predicted[t] = min(class, 1)
 		}
+	}
+	for k := 0; k < len(m.codes) && r.Codes != nil; k++ {
+		turns := metrics.CodeTurns{Predicted: r.Codes[k].Predicted}
+		for t := range r.Conversation.Turns {
+			turns.Labels = append(turns.Labels, m.codes[k].label(m.labels, &r.Conversation, t))
+		}
+		c.Codes = append(c.Codes, turns)
 	}
 	return m.Accumulator.Add(c)
 }
@@ -59,27 +83,39 @@ func (m *Metrics) WarnOfSeen(warn func(string)) {
 	}
 }
 
-// ForMetrics lays a result out for measuring, with the baselines beside its own signal.
-func ForMetrics(r *pipeline.Result) metrics.Conversation {
+// forMetrics lays a result out for measuring, with the baselines beside its own signal.
+func forMetrics(r *pipeline.Result) metrics.Conversation {
 	turns, members := r.Conversation.Turns, r.Conversation.Speakers
 	c := metrics.Conversation{
 		Name: r.Conversation.Name, Members: members, Group: r.Group, Predicted: r.Predicted, Evidence: r.Evidence,
 		Reasoning: make([]float64, 0, len(turns)*len(members)),
 	}
-	lengths := make([]float64, len(turns))
 	for t, turn := range turns {
 		c.Speakers, c.Labels = append(c.Speakers, turn.Speaker), append(c.Labels, turn.Label)
+		c.Teachers = append(c.Teachers, r.Conversation.RoleAt(t) == transcript.Teacher)
 		for member := range members {
 			c.Reasoning = append(c.Reasoning, r.Reasoning(t, member))
 		}
+	}
+	c.Signals = []metrics.Signal{{Name: "signal", Values: r.Signal}, {Name: "group", Values: r.GroupSignal()}, {Name: "classifier", Values: r.NetworkEvidence}}
+	c.Signals = append(c.Signals, Baselines(&r.Conversation)...)
+	return c
+}
+
+// Baselines returns the signals that need no model.
+func Baselines(c *transcript.Conversation) []metrics.Signal {
+	texts, lengths := make([]string, len(c.Turns)), make([]float64, len(c.Turns))
+	for t, turn := range c.Turns {
+		texts[t] = turn.Text
 		for range strings.FieldsSeq(turn.Text) {
 			lengths[t]++
 		}
 	}
-	c.Signals = []metrics.Signal{{Name: "signal", Values: r.Signal}, {Name: "group", Values: r.GroupSignal()}}
-	if r.NetworkEvidence != nil {
-		c.Signals = append(c.Signals, metrics.Signal{Name: "classifier", Values: r.NetworkEvidence})
+	ofStudents, rule := slices.Clone(lengths), evidence.ByRule(texts)
+	for t := range c.Turns {
+		if c.RoleAt(t) == transcript.Teacher {
+			ofStudents[t], rule[t] = 0, 0
+		}
 	}
-	c.Signals = append(c.Signals, metrics.Signal{Name: "turn length", Values: lengths})
-	return c
+	return []metrics.Signal{{Name: metrics.TurnLength, Values: lengths}, {Name: metrics.StudentTurnLength, Values: ofStudents}, {Name: metrics.Rule, Values: rule}}
 }

@@ -1,0 +1,70 @@
+package analyze
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path/filepath"
+
+	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/pipeline"
+)
+
+const (
+	disagreementsName = "disagreements.csv"
+	agreementTakes    = "--agreement takes two files or folders or more, one for each coder, or one whose coder column names several"
+)
+
+func (c *command) printAgreement(ctx context.Context, data pipeline.Data) error {
+	raters, err := c.readRaters(ctx, data)
+	if err != nil {
+		return err
+	}
+	agreement, err := metrics.Agree(raters, data.Read.Codebook, 0)
+	if err != nil {
+		return err
+	}
+	// A program that asks for JSON gets no file that it did not name.
+	if !c.json || c.outIsNamed {
+		path := filepath.Join(c.out, disagreementsName)
+		if err := atomicfile.Write(path, func(w io.Writer) error { return tables.WriteDisagreements(w, agreement, data.Read.Codebook) }); err != nil {
+			return err
+		}
+		defer c.console.Info("\nwrote the disagreements (%d) to %s", len(agreement.Disagreements), path)
+	}
+	if c.json {
+		return agreement.WriteJSON(c.console.Out)
+	}
+	return agreement.WriteText(c.console.Out)
+}
+
+// readRaters reads the rows as they were coded: merging them would hide disagreements.
+func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []metrics.Rater, err error) {
+	data.Read.KeepRows = true
+	for _, path := range c.paths {
+		data.Paths = []string{path}
+		conversations, err := data.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		named := metrics.RatersOf(conversations, data.Read.Codebook)
+		if len(named) < 2 {
+			named = []metrics.Rater{{Conversations: conversations}}
+		}
+		for _, rater := range named {
+			if len(c.paths) > 1 && rater.Name != "" {
+				rater.Name += " in " + path
+			}
+			rater.Name = cmp.Or(rater.Name, path)
+			raters = append(raters, rater)
+		}
+		data.Read.Inform = nil // every copy has the same teachers
+	}
+	if len(raters) < 2 {
+		return nil, cli.Usagef(agreementTakes)
+	}
+	return raters, nil
+}
