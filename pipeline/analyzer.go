@@ -9,7 +9,6 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -40,6 +39,7 @@ type Analyzer struct {
 	options  AnalyzeOptions
 	engine   engine.Engine
 	embedder embedder
+	tuned    *tunedNetwork
 
 	spaceFactor int64
 	code        int // the number of options.Code
@@ -76,7 +76,10 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	if err := a.openEncoder(ctx, d); err != nil {
 		return nil, err
 	}
-	if d, err = engineDevice(d, 0); err == nil {
+	if err = a.openTuned(ctx, d); err == nil {
+		d, err = engineDevice(d, 0)
+	}
+	if err == nil {
 		a.engine, err = newEngine(d)
 	}
 	if err != nil {
@@ -118,7 +121,7 @@ func (a *Analyzer) Close() (err error) {
 	if a.engine != nil {
 		err = errors.Join(err, a.engine.Close())
 	}
-	return err
+	return errors.Join(err, a.tuned.close())
 }
 
 // Analyze returns a result for each conversation. They must have been read with the model's KeepRows.
@@ -197,13 +200,17 @@ func (a *Analyzer) analyze(ctx context.Context, conversations []transcript.Conve
 	if err != nil {
 		return nil, err
 	}
+	tuned, err := a.tuned.read(ctx, conversations)
+	if err != nil {
+		return nil, err
+	}
 	results, inputs := make([]*Result, len(conversations)), make([]engine.Conversation, len(conversations))
 	for i, c := range conversations {
 		n := len(c.Turns) * a.embedder.dim
-		r := &Result{Conversation: c, input: forEngine(c, content.Classes, vectors[:n:n], content.Chosen.Feedback)}
+		r := &Result{Conversation: c, tuned: tuned[i], input: forEngine(c, content.Classes, vectors[:n:n], content.Chosen.Feedback)}
 		r.input.Labels = nil // they play no part, and may be those of another codebook
 		if vectors = vectors[n:]; content.Evidence != nil {
-			prediction, err := content.Evidence.Predict(evidence.From(c, r.input.Vectors))
+			prediction, err := content.Evidence.Predict(r.forEvidence())
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", describe(c), err)
 			}

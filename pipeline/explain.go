@@ -59,11 +59,11 @@ func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanati
 	if content.Evidence == nil {
 		return x, nil
 	}
-	reasons, err := content.Evidence.Explain(evidence.From(r.Conversation, r.input.Vectors), turn)
+	reasons, err := content.Evidence.Explain(r.forEvidence(), turn)
 	if err != nil {
 		return nil, err
 	}
-	return a.addReasons(ctx, x, reasons, r.Conversation.Turns[turn].Text)
+	return a.addReasons(ctx, x, reasons, r, turn)
 }
 
 // ExplainCode gives the reasons for a turn's probability of one of the result's Codes. It sets only Baseline, Terms and Words.
@@ -71,14 +71,14 @@ func (a *Analyzer) ExplainCode(ctx context.Context, r *Result, turn, code int) (
 	if code < 0 || code >= len(r.Codes) {
 		return nil, fmt.Errorf("the model has %d codes, so there is no code %d", len(r.Codes), code)
 	}
-	reasons, err := a.model.content.Evidence.ExplainCode(evidence.From(r.Conversation, r.input.Vectors), turn, code)
+	reasons, err := a.model.content.Evidence.ExplainCode(r.forEvidence(), turn, code)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", describe(r.Conversation), err)
 	}
-	return a.addReasons(ctx, &Explanation{FeedbackClass: -1}, reasons, r.Conversation.Turns[turn].Text)
+	return a.addReasons(ctx, &Explanation{FeedbackClass: -1}, reasons, r, turn)
 }
 
-func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons evidence.Explanation, text string) (*Explanation, error) {
+func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons evidence.Explanation, r *Result, turn int) (*Explanation, error) {
 	x.Baseline = reasons.Baseline
 	for _, term := range reasons.Terms {
 		x.Terms = append(x.Terms, Term(term))
@@ -87,7 +87,7 @@ func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons evide
 		x.Words = append(x.Words, Word(word))
 	}
 	if e := a.embedder; e.encoder != nil {
-		words, err := e.encoder.Saliency(ctx, e.reduction, text, reasons.Gradient)
+		words, err := e.encoder.Saliency(ctx, e.reduction, r.Conversation.Turns[turn].Text, reasons.Gradient)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +95,11 @@ func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons evide
 			x.Words = append(x.Words, Word{word.Start, word.End, word.Weight})
 		}
 	}
-	x.Words = mergeWords(x.Words)
+	tokens, err := a.tuned.words(r, turn, reasons)
+	if err != nil {
+		return nil, err
+	}
+	x.Words = mergeWords(append(x.Words, tokens...))
 	return x, nil
 }
 

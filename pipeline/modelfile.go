@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -27,10 +29,13 @@ type modelContent struct {
 	Fingerprint string               `json:"encoder_fingerprint,omitempty"`
 	Reduction   *encoder.Reduction   `json:"reduction,omitempty"`
 	Evidence    *evidence.Model      `json:"classifier,omitempty"`
+	Tuned       *finetune.Model      `json:"tuned,omitempty"`
 	Params      *engine.Params       `json:"parameters,omitempty"`
 	TextDigests []string             `json:"text_digests,omitempty"`
 	FromExample bool                 `json:"from_example,omitempty"`
 }
+
+const tunedPrefix = "tuned/"
 
 // arrays names the fields that are stored as binary.
 func (c *modelContent) arrays() map[string]*[]float32 {
@@ -71,12 +76,25 @@ func (c modelContent) split() (modelContent, bundle.Arrays) {
 			arrays.Float32[name], *field = *field, nil
 		}
 	}
+	if c.Tuned != nil {
+		for name, weights := range c.Tuned.Weights {
+			arrays.Float32[tunedPrefix+name] = weights
+		}
+	}
 	return c, arrays
 }
 
 func (c *modelContent) join(arrays bundle.Arrays) {
 	for name, field := range c.arrays() {
 		*field = arrays.Float32[name]
+	}
+	if c.Tuned != nil {
+		c.Tuned.Weights = map[string][]float32{}
+		for name, weights := range arrays.Float32 {
+			if name, ok := strings.CutPrefix(name, tunedPrefix); ok {
+				c.Tuned.Weights[name] = weights
+			}
+		}
 	}
 }
 
@@ -122,7 +140,7 @@ func (c *modelContent) validate() error {
 	if c.Evidence != nil && !slices.EqualFunc(c.Evidence.Codes, evidence.CodesOf(c.Classes), same) {
 		return errors.New("its codes are not its codebook's")
 	}
-	return nil
+	return c.validateTuned()
 }
 
 // MarshalBinary returns the model's file.

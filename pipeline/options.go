@@ -41,6 +41,9 @@ type Settings struct {
 	Seed             uint64  `json:"seed"`
 	// Published leaves out mechtrace's additions to the method. Human feedback and none never have them.
 	Published bool `json:"published"`
+	// FineTune also trains the encoder, on xla or cuda, for FineTuneEpochs. With 0 that is two, or more if labels are few.
+	FineTune       bool `json:"fine_tune,omitempty"`
+	FineTuneEpochs int  `json:"fine_tune_epochs,omitempty"`
 }
 
 // DefaultSettings returns train's defaults.
@@ -72,7 +75,7 @@ func (s Settings) Validate() error {
 	if !(s.ClassifierShare > 0 && s.ClassifierShare <= 1) {
 		return fmt.Errorf("Settings.ClassifierShare is %v; it must be above 0 and at most 1", s.ClassifierShare)
 	}
-	return nil
+	return s.validateTuning()
 }
 
 // engineOptions translates the settings. docs/accuracy.md shows what each of the three additions earns.
@@ -96,6 +99,8 @@ type Runtime struct {
 	Remember int
 
 	Warn func(message string)
+	// Inform is told what is no cause for worry, such as how long fine-tuning will take.
+	Inform func(message string)
 	// Progress is told that done of total steps of a stage are finished. A total of 0 is unknown.
 	Progress func(stage string, done, total int)
 }
@@ -103,6 +108,12 @@ type Runtime struct {
 func (r Runtime) warn(format string, args ...any) {
 	if r.Warn != nil {
 		r.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func (r Runtime) inform(format string, args ...any) {
+	if r.Inform != nil {
+		r.Inform(fmt.Sprintf(format, args...))
 	}
 }
 

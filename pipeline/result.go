@@ -24,6 +24,7 @@ type Result struct {
 
 	reasoning []float64 // turns x members
 	ablated   bool
+	tuned     [][]float64 // the tuned network's log-odds
 	input     engine.Conversation
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -53,6 +54,7 @@ type trainer struct {
 	reader   *reader
 	given    *embeddings
 	saved    *checkpoint.Folder
+	base     *finetune.Base // the encoder, if it is to be tuned
 
 	outlines   []outline // of all conversations
 	first, end int       // this rank's share of them
@@ -97,6 +99,9 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 	}
 	survey, err := t.survey(ctx)
 	if err != nil {
+		return s, err
+	}
+	if err := t.checkTunable(survey); err != nil {
 		return s, err
 	}
 	if err := t.joinCopies(ctx, survey); err != nil {
@@ -192,4 +197,7 @@ func (t *trainer) close() {
 	t.given.close()
 	t.corpus.close()
 	t.saved.Close()
+	if t.base != nil {
+		t.base.Close()
+	}
 }

@@ -72,6 +72,8 @@ func (t *trainer) facts() (map[string]string, error) {
 		"--classifier-share":            fmt.Sprint(t.ClassifierShare),
 		"--seed":                        fmt.Sprint(t.Seed),
 		"--published":                   strconv.FormatBool(t.Published),
+		"--fine-tune":                   strconv.FormatBool(t.FineTune),
+		"--fine-tune-epochs":            strconv.Itoa(t.FineTuneEpochs),
 	}
 	if t.model.Fingerprint != "" {
 		facts["the encoder"] = t.model.Fingerprint

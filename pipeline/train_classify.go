@@ -9,6 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -19,6 +20,7 @@ const classifierTurns = 200_000
 // taught is the classifier, with its feedback for the conversations that taught it, in their order.
 type taught struct {
 	Model    *evidence.Model
+	Tuned    *finetune.Model
 	Feedback [][]int8
 }
 
@@ -38,7 +40,7 @@ func (t *trainer) classify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.model.Evidence = result.Model
+	t.model.Evidence, t.model.Tuned = result.Model, result.Tuned
 	err = t.reader.eachOutlined(ctx, t.share(), func(i int, c transcript.Conversation) error {
 		t.progress("classifying", i+1, len(t.share()))
 		if place, ok := slices.BinarySearch(chosen, t.first+i); ok {
@@ -49,7 +51,7 @@ func (t *trainer) classify(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		prediction, err := result.Model.WithoutCodes().Predict(evidence.From(c, vectors))
+		prediction, err := result.Model.Untuned().WithoutCodes().Predict(evidence.From(c, vectors))
 		t.corpus.conversations[i].Feedback = convert[int8](prediction.Class)
 		return err
 	})
@@ -107,6 +109,9 @@ func (t *trainer) teach(ctx context.Context, examples []evidence.Conversation) (
 	t.report.Classifier = fitted.Report
 	t.warnOfUnlearned(fitted.Model.Codes)
 	result := taught{Model: fitted.Model}
+	if result.Tuned, err = t.tune(ctx, fitted, examples); err != nil {
+		return taught{}, err
+	}
 	for _, prediction := range fitted.Predictions {
 		result.Feedback = append(result.Feedback, convert[int8](prediction.Class))
 	}
@@ -139,14 +144,18 @@ func (t *trainer) saveClassifier() error {
 	if t.saved == nil {
 		return nil
 	}
-	if err := t.savePart("classifier", modelContent{Evidence: t.model.Evidence}); err != nil {
+	if err := t.savePart("classifier", modelContent{Evidence: t.model.Evidence, Tuned: t.model.Tuned}); err != nil {
 		return err
 	}
 	feedback := make([]byte, 0, t.corpus.turns())
 	for _, c := range t.corpus.conversations {
 		feedback = append(feedback, convert[byte](c.Feedback)...)
 	}
-	return t.saved.Save("feedback", feedback, bundle.Arrays{})
+	err := t.saved.Save("feedback", feedback, bundle.Arrays{})
+	if err == nil {
+		t.saved.Remove(tuningStep)
+	}
+	return err
 }
 
 // restoreClassifier takes the classifier from the checkpoint, if every rank had saved it.
@@ -170,7 +179,7 @@ func (t *trainer) restoreClassifier() (bool, error) {
 	if whole, err = cluster.Least(t.peers, whole); whole == 0 || err != nil {
 		return false, err
 	}
-	t.model.Evidence, t.report.ResumedAfter = saved.Evidence, "the classifier"
+	t.model.Evidence, t.model.Tuned, t.report.ResumedAfter = saved.Evidence, saved.Tuned, "the classifier"
 	t.model.listCodes()
 	for i := range t.corpus.conversations {
 		t.corpus.conversations[i].Feedback = convert[int8](feedback[t.corpus.firstTurn[i]:t.corpus.firstTurn[i+1]])

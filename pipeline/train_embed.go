@@ -40,6 +40,9 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 			return s, err
 		}
 		defer e.encoder.Close()
+		if err := t.openForTuning(ctx); err != nil {
+			return s, err
+		}
 		e.dim, s.Dim = min(dimensions, e.encoder.Width()), min(dimensions, e.encoder.Width())
 		t.model.Chosen.Encoder, t.model.Fingerprint = findableAnywhere(t.Encoder), e.encoder.Fingerprint()
 	}

@@ -20,12 +20,15 @@ type Explanation struct {
 	Gradient []float64
 	// Words divides the wording term, before it is centred, among the turn's words and marks.
 	Words []Word
+	// The tuned term, if there is one, is TargetWeight times the tuned network's log-odds for Target, centred.
+	Target       int
+	TargetWeight float64
 }
 
 // Term is one reason for or against, measured from an average training turn.
 type Term struct {
 	// Key is one of meaning, wording, length, question, speaker_talk, speaker_questions, previous_turn,
-	// explaining, uptake, level and role.
+	// explaining, uptake, tuned, level and role.
 	Key string `json:"key"`
 	// Name and Detail are for a reader: what the term looks at, and what it saw here.
 	Name    string  `json:"name"`
@@ -75,7 +78,7 @@ func (m *Model) checkTurn(c Conversation, turn int) error {
 	if turn < 0 || turn >= len(c.Speakers) {
 		return fmt.Errorf("the conversation has %d turns, so there is no turn %d", len(c.Speakers), turn+1)
 	}
-	return c.check(m.Network.Dim)
+	return m.checkInput(&c)
 }
 
 // explainLevel adds, to the reasons for evidence, what it costs that the evidence may be of another class.
@@ -88,6 +91,7 @@ func (m *Model) explainLevel(c Conversation, turn, level int) (Explanation, erro
 	if err != nil {
 		return e, err
 	}
+	m.tuneLevels(&c, turn, alone.Probability)
 	share := m.levelShare(alone, 0, level)
 	logOdds := min(max(logit(sigmoid(e.LogOdds)*share), never), e.LogOdds)
 	e.Terms = append(e.Terms, Term{"level", "Which kind of evidence", fmt.Sprintf("this one with a chance of %.0f%%", 100*share), logOdds - e.LogOdds})
@@ -125,7 +129,7 @@ func (m *Model) explain(r *Regression, c Conversation, turn int) (Explanation, e
 	for _, term := range e.Terms {
 		e.LogOdds += term.LogOdds
 	}
-	return e, nil
+	return m.explainTuned(e, r, &c, turn), nil
 }
 
 // terms groups the context features, since related ones mean little apart. before is the term for the wording of the turn before.

@@ -44,6 +44,7 @@ type Fitted struct {
 
 	// outOfFold is for the regression for evidence, and then for each code's.
 	outOfFold []heldOut
+	seen      []bool // by the network, for each conversation
 }
 
 // place is a labelled turn.
@@ -70,7 +71,7 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 		return nil, err
 	}
 	seen := c.pickForNetwork(share, o.Network.Seed)
-	f := &Fitted{Model: &Model{Version: Version, Rate: c.rate}}
+	f := &Fitted{Model: &Model{Version: Version, Rate: c.rate}, seen: seen}
 	if f.Model.Network, f.Report, err = c.trainNetwork(ctx, d, seen, o.Network); err != nil {
 		return nil, err
 	}

@@ -38,6 +38,8 @@ type Conversation struct {
 	Labels []int
 	// Codes, if it is not nil, holds for each of Options.Codes each turn's 1, 0 or -1. Only Fit reads it.
 	Codes [][]int8
+	// Tuned holds, for a model with a Tuned, each turn's log-odds for each target, or nil where it does not need them.
+	Tuned [][]float64
 	// Causal keeps a model of version 1 from looking at later turns.
 	Causal bool
 }
@@ -57,6 +59,7 @@ type Model struct {
 	// Rate is the share of the labelled turns that show evidence.
 	Rate  float64 `json:"rate,omitempty"`
 	Codes []Code  `json:"codes,omitempty"`
+	Tuned *Tuned  `json:"tuned,omitempty"`
 }
 
 // KnowsRoles reports whether teachers' turns are only context, with no evidence of their own.
@@ -135,7 +138,7 @@ func (m *Model) Validate() error {
 			return err
 		}
 	}
-	return nil
+	return m.validateTuned()
 }
 
 func (m *Model) validateRegression(r *Regression) error {

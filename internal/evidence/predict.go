@@ -13,7 +13,7 @@ type Prediction struct {
 	// Evidence is the calibrated P(class > 0). It is also the signal that moments are ranked by:
 	// its mean over a window is the share of turns there that are expected to show evidence.
 	Evidence []float64
-	// Network is what the DE-ELBO network says alone, without wording or context.
+	// Network is what the DE-ELBO network says alone, without wording or context. A Tuned has a say in its classes of evidence.
 	Network classifier.Prediction
 	// Codes has an entry for each of the model's.
 	Codes []CodePrediction
@@ -21,19 +21,28 @@ type Prediction struct {
 
 // Predict judges every turn of c, in time linear in its size.
 func (m *Model) Predict(c Conversation) (Prediction, error) {
-	if err := c.check(m.Network.Dim); err != nil {
+	if err := m.checkInput(&c); err != nil {
 		return Prediction{}, err
 	}
 	alone, err := m.Network.Predict(c.Vectors)
 	if err != nil {
 		return Prediction{}, err
 	}
+	m.tuneLevels(&c, 0, alone.Probability)
 	return m.judge(c, alone), nil
+}
+
+func (m *Model) checkInput(c *Conversation) error {
+	if err := c.check(m.Network.Dim); err != nil {
+		return err
+	}
+	return m.checkTuned(c)
 }
 
 // judge joins what the network says alone with the other terms.
 func (m *Model) judge(c Conversation, alone classifier.Prediction) Prediction {
 	logOdds := m.logOdds(c, alone)
+	m.addTuned(&c, logOdds)
 	p := Prediction{Class: alone.Class, Evidence: alone.Evidence, Network: alone}
 	if m.Regression != nil {
 		p.Class, p.Evidence = make([]int, len(c.Speakers)), make([]float64, len(c.Speakers))

@@ -56,6 +56,8 @@ var flags = map[string]string{
 	"Settings.Encoder":           "--encoder",
 	"Settings.Epochs":            "--epochs",
 	"Settings.Feedback":          "--feedback",
+	"Settings.FineTune":          "--fine-tune",
+	"Settings.FineTuneEpochs":    "--fine-tune-epochs",
 	"Settings.Folds":             "--folds",
 	"Settings.Init":              "--init",
 	"Settings.Keep":              "--keep",

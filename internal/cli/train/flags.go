@@ -39,13 +39,15 @@ type command struct {
 func parse(console *cli.Console, args []string) (*command, error) {
 	c := &command{console: console, options: pipeline.DefaultTrainOptions()}
 	o := &c.options
-	o.Warn, o.Progress = console.Warn, console.Progress
+	o.Warn, o.Inform, o.Progress = console.Warn, console.Inform, console.Progress
 	flags := cli.NewFlags("train")
 	flags.StringVarP(&c.out, "out", "o", "model.mt", "the model `FILE` to write")
 	flags.BoolVar(&c.example, "example", false, "train on the built-in example (made up, model-written and model-labelled), and show its moments")
 	flags.BoolVar(&c.json, "json", false, "print the run's figures as one JSON object")
 
 	flags.StringVar(&o.Encoder, "encoder", o.Encoder, "the `NAME|DIR` of what embeds the text; builtin needs no download, and is --example's default")
+	flags.BoolVar(&o.FineTune, "fine-tune", false, "also train the encoder on your labels: the most accurate with thousands of them, and slow without a GPU")
+	flags.IntVar(&o.FineTuneEpochs, "fine-tune-epochs", 0, "fine-tune for `N` passes over the labels (default 2, and up to 8 if they are few)")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "keep no vectors on disk for later runs")
 	flags.StringVar(&c.embeddings, "embeddings", "", "vectors made elsewhere, one for each data row, in `FILE.npy`")
 	flags.StringVar(&c.silence, "silence", "", "the vector of silence for --embeddings, in `FILE.npy` (default zeros)")
@@ -78,10 +80,10 @@ func parse(console *cli.Console, args []string) (*command, error) {
 		return nil, err
 	}
 	c.paths = flags.Args()
-	if c.example && !flags.Changed("encoder") {
+	if c.example && !flags.Changed("encoder") && !o.FineTune {
 		o.Encoder = encoder.Builtin
 	}
-	if c.ablations && !flags.Changed("published") {
+	if c.ablations && !flags.Changed("published") && !o.FineTune {
 		o.Published = true
 	}
 	return c, c.check(flags)
@@ -111,7 +113,7 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	if c.results != "" && len(c.testPaths) == 0 && c.folds == 0 {
 		return cli.Usagef("--results needs --test or --folds")
 	}
-	if err := cli.Needs(flags, [][2]string{{"ablations", "test"}, {"test-embeddings", "test"}, {"silence", "embeddings"}}); err != nil {
+	if err := cli.Needs(flags, [][2]string{{"ablations", "test"}, {"test-embeddings", "test"}, {"silence", "embeddings"}, {"fine-tune-epochs", "fine-tune"}}); err != nil {
 		return err
 	}
 	if err := c.input.CheckKeyOutside(c.out, c.resultPath("")); err != nil {
@@ -120,6 +122,7 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	return cli.Excludes(flags, map[string][]string{
 		"example":          {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
 		"embeddings":       {"encoder", "encoder-precision"},
+		"fine-tune":        {"embeddings", "ablations", "compare-backends"},
 		"folds":            {"test", "checkpoint", "memory"},
 		"ablations":        {"checkpoint", "memory", "feedback", "no-system", "init"},
 		"compare-backends": {"test", "folds", "checkpoint", "encoder-precision"},

@@ -38,7 +38,7 @@ type Options struct {
 	// Estimate is told, after the first few steps, how long the rest will take.
 	Estimate func(left time.Duration)
 	Progress func(done, total int)
-	// Save is given a snapshot every two minutes, and when the context ends.
+	// Save is given a snapshot every two minutes, after the last step, and when the context ends.
 	Save func(*Snapshot) error
 	// Resume is a snapshot of a run with the same examples and options. The run then gives the same model.
 	Resume *Snapshot
@@ -177,7 +177,7 @@ func (r *run) learn(ctx context.Context, tuner *trainable.Tuner) error {
 		if r.Progress != nil {
 			r.Progress(r.done, len(r.steps))
 		}
-		if time.Since(lastSave) >= saveInterval {
+		if time.Since(lastSave) >= saveInterval || r.done == len(r.steps) {
 			if err := r.save(tuner); err != nil {
 				return err
 			}
