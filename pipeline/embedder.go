@@ -91,10 +91,17 @@ func openEncoder(ctx context.Context, d *Device, name string, r Runtime, batches
 	})
 }
 
+func (e embedder) englishOnly() bool {
+	return e.encoder != nil && (e.fromExample || e.encoder.EnglishOnly())
+}
+
+// EnglishOnly reports whether the model is known to misread talk in other languages than English.
+func (a *Analyzer) EnglishOnly() bool { return a.embedder.englishOnly() }
+
 // embed returns the vectors of the conversations' turns, one after another.
 func (e embedder) embed(ctx context.Context, conversations []transcript.Conversation, tally *embedTally) ([]float32, error) {
 	var texts []string
-	turns, englishOnly := 0, e.encoder != nil && (e.fromExample || e.encoder.EnglishOnly())
+	turns, englishOnly := 0, e.englishOnly()
 	for _, c := range conversations {
 		if err := e.check(c); err != nil {
 			return nil, err

@@ -50,6 +50,11 @@ func (s *Server) addFile(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
+	misread, err := m.languageWarnings(r.Context(), conversations)
+	if err != nil {
+		return err
+	}
+	how.Warnings = append(how.Warnings, misread...)
 	if !how.Anonymized {
 		return s.add(w, m.incoming(conversations, conversations), how, old)
 	}
