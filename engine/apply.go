@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/mechtrace/mechtrace/engine/internal/rows"
 )
 
 // A Posterior is what a model infers about one conversation.
@@ -19,7 +15,13 @@ type Posterior struct {
 	Reasoning []float64
 }
 
-const applySweeps = 20
+// sweeps is how many a model is applied with.
+func (p *Params) sweeps() int {
+	if !p.coupled() {
+		return 1 // q(s) cannot move
+	}
+	return 20
+}
 
 // Apply infers the states of each conversation, independently of the others.
 // Labels play no part.
@@ -28,23 +30,31 @@ func Apply(ctx context.Context, e Engine, p *Params, conversations []Conversatio
 	if err != nil || len(conversations) == 0 {
 		return nil, err
 	}
-	batch, err := load(ctx, e, &p.Structure, frame, conversations, false)
+	loaded, evidence := conversations, []float64(nil)
+	if p.SoftFeedback {
+		loaded, evidence, _ = p.Soft.layOut(conversations)
+	}
+	batch, err := load(ctx, e, &p.Structure, frame, loaded, false)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, batch.Close()) }()
-	sweeps := applySweeps
-	if !p.coupled() {
-		sweeps = 1 // q(s) cannot move
+	if p.SoftFeedback {
+		err = batch.Store(ctx, PerTurn{Evidence: evidence})
+	} else {
+		err = batch.Observe(ctx, form)
 	}
-	if err := batch.Observe(ctx, form); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if posteriors, err = batch.Posteriors(ctx, p.transitions(), sweeps); err != nil {
+	if posteriors, err = batch.Posteriors(ctx, p.transitions(), p.sweeps()); err != nil {
 		return nil, err
 	}
 	for i := range posteriors {
 		q := &posteriors[i]
+		if p.SoftFeedback {
+			*q = withoutOpening(*q, &conversations[i])
+		}
 		if !clampProbabilities(q.Group) || !clampProbabilities(q.Reasoning) {
 			return nil, fmt.Errorf("conversation %d: its densities overflow under this model; %s", i+1, scaleRemedy)
 		}
@@ -62,6 +72,9 @@ func (p *Params) prepare(conversations []Conversation) (Form, Frame, error) {
 	}
 	if err := validateAll(conversations, &p.Structure, 0); err != nil {
 		return Form{}, Frame{}, err
+	}
+	if p.SoftFeedback {
+		return Form{}, noFeatures, nil
 	}
 	frame := p.ownFrame()
 	densities, err := p.emissions(frame)
@@ -86,6 +99,7 @@ func clampProbabilities(q []float64) bool {
 // is in log odds, and is positive when it favours reasoning.
 type Explanation struct {
 	// Emission is the turn's log density under T1 less that under T0; 0 for a first turn.
+	// Under soft feedback it is the only term, and a first turn has it too.
 	Emission float64
 	// Group is the push of the turn's feedback class on the next group state:
 	// Lambda[1, c] - Lambda[0, c].
@@ -105,11 +119,12 @@ func Explain(p *Params, c Conversation, turn int) (Explanation, error) {
 	if turn < 0 || turn >= len(c.Speakers) {
 		return out, fmt.Errorf("there is no turn %d in a conversation of %d turns", turn+1, len(c.Speakers))
 	}
+	if p.SoftFeedback {
+		_, out.Emission = p.Soft.emission(c.Soft[turn])
+		return out, nil
+	}
 	if turn > 0 {
-		width := frame.Width()
-		z := mat.NewVecDense(width, nil)
-		rows.Fill(z.RawVector().Data, frame.Centre, frame.Silence, c.Vectors, c.Speakers, turn)
-		out.Emission = mat.Inner(z, mat.NewDense(width, width, form.Square), z) + mat.Dot(z, mat.NewVecDense(width, form.Linear)) + form.Constant
+		out.Emission = form.at(frame, &c, turn)
 	}
 	if !p.NoFeedback {
 		class := int(c.Feedback[turn])

@@ -17,7 +17,7 @@ type corpus struct {
 	frame    Frame
 	shards   []*shard
 	turns    int     // on this rank
-	openings float64 // the ELBO's terms for t = 0, over all ranks
+	openings float64 // the ELBO's terms that no round changes, over all ranks
 	totals   *Moments
 	held     *emissions // nil unless the Gaussians are held
 }

@@ -15,6 +15,9 @@ type Conversation struct {
 	Vectors  []float32 // the embeddings, T x Dim
 	Labels   []int8    // the human class of each turn, or -1; may be nil
 	Feedback []int8    // the feedback class of each turn; may be nil under NoFeedback
+	// Soft is each turn's probability of showing reasoning, by any calibrated classifier.
+	// Under SoftFeedback the model needs only this and Speakers.
+	Soft []float64
 }
 
 // A Source gives a corpus in shards. A single shard stays loaded for a whole
@@ -52,6 +55,8 @@ func (c *Conversation) validate(s *Structure) error {
 	switch {
 	case turns == 0:
 		return fmt.Errorf("it has no turns")
+	case s.SoftFeedback:
+		return c.validateSoft()
 	case len(c.Vectors) != turns*s.Dim:
 		return fmt.Errorf("%d turns of %d dimensions need %d numbers, not %d", turns, s.Dim, turns*s.Dim, len(c.Vectors))
 	case c.Labels != nil && len(c.Labels) != turns:
@@ -70,6 +75,21 @@ func (c *Conversation) validate(s *Structure) error {
 			return fmt.Errorf("turn %d: feedback %d is not one of the %d classes", t+1, c.Feedback[t], s.Classes)
 		case math.IsNaN(square) || square > maxNorm*maxNorm:
 			return fmt.Errorf("turn %d: its vector is NaN, infinite or huge; give vectors of about unit length", t+1)
+		}
+	}
+	return nil
+}
+
+func (c *Conversation) validateSoft() error {
+	if len(c.Soft) != len(c.Speakers) {
+		return fmt.Errorf("it has %d turns but %d probabilities", len(c.Speakers), len(c.Soft))
+	}
+	for t, speaker := range c.Speakers {
+		switch {
+		case speaker < 0 || int(speaker) >= c.Members:
+			return fmt.Errorf("turn %d: speaker %d is not one of the %d members", t+1, speaker, c.Members)
+		case !(c.Soft[t] >= 0 && c.Soft[t] <= 1):
+			return fmt.Errorf("turn %d: its probability is %v, which is not from 0 to 1", t+1, c.Soft[t])
 		}
 	}
 	return nil

@@ -1,10 +1,10 @@
 // Package engine fits and applies the hierarchical switching-state model of a
 // conversation: one two-state chain for the group, one chain for each member,
-// and a Gaussian for what a speaker says in each state. docs/model.md gives
+// and for what a speaker says, a classifier's probability or a Gaussian in each state. docs/model.md gives
 // the mathematics and the symbols used here.
 //
-// Callers need [Fit], [Apply] and [Explain], and an [Engine] from engine/cpu
-// or engine/xla. The other types in this file are the contract between the
+// Callers need [Fit], [Apply] and [Explain], and an [Engine] from engine/cpu or engine/xla.
+// [Infer] gives paths, samples and the ELBO, and a [Filter] follows a conversation turn by turn. The other types in this file are the contract between the
 // fitting loop and an engine; engine/enginetest checks it.
 package engine
 

@@ -13,7 +13,7 @@ const scaleRemedy = "give vectors of about unit length, or compute in float64"
 // statistics are all that a round needs of the data, summed over shards and ranks.
 type statistics struct {
 	counts  *Counts
-	moments [2]*Moments // of T0 and T1
+	moments []*Moments // of T0 and T1, or none under soft feedback
 	// member and group correlate a turn's label with the speaker's S1, and with
 	// the group's state, at the next turn.
 	member, group correlation
@@ -38,10 +38,25 @@ func (c *corpus) expect(ctx context.Context, p *Params, group []float64, want pa
 	if want.hold {
 		c.held = densities
 	}
-	transitions := p.transitions()
 	width := c.frame.Width()
-	st = &statistics{counts: NewCounts(p.Classes), moments: [2]*Moments{NewMoments(width), NewMoments(width)}}
-	err = c.each(ctx, func(s *shard) error {
+	st = &statistics{counts: NewCounts(p.Classes), moments: []*Moments{NewMoments(width), NewMoments(width)}}
+	var form *Form
+	if fresh {
+		form = &densities.evidence
+	}
+	if err := c.sweep(ctx, st, p.transitions(), form, group, want); err != nil {
+		return nil, err
+	}
+	st.elbo = st.counts.Bound + densities.baseline.total(c.totals) + c.openings
+	if math.IsNaN(st.elbo) || math.IsInf(st.elbo, 0) {
+		return nil, fmt.Errorf("the turns' densities overflow; %s", scaleRemedy)
+	}
+	return st, nil
+}
+
+// sweep adds to st what every shard of every rank gives. If evidence is nil, the turns keep what they have.
+func (c *corpus) sweep(ctx context.Context, st *statistics, transitions *Transitions, evidence *Form, group []float64, want pass) error {
+	err := c.each(ctx, func(s *shard) error {
 		group := group[s.first:][:s.turns]
 		if !s.current {
 			if err := s.batch.Store(ctx, PerTurn{Evidence: s.evidence, Group: group}); err != nil {
@@ -49,12 +64,12 @@ func (c *corpus) expect(ctx context.Context, p *Params, group []float64, want pa
 			}
 			s.current = true
 		}
-		if fresh {
-			if err := s.batch.Observe(ctx, densities.evidence); err != nil {
+		if evidence != nil {
+			if err := s.batch.Observe(ctx, *evidence); err != nil {
 				return err
 			}
 		}
-		if fresh && want.hold && c.streamed() {
+		if evidence != nil && want.hold && c.streamed() {
 			if err := s.hold(ctx); err != nil {
 				return err
 			}
@@ -65,17 +80,10 @@ func (c *corpus) expect(ctx context.Context, p *Params, group []float64, want pa
 		return s.batch.Fetch(ctx, PerTurn{Group: group})
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	all := sums{append(st.counts.rows(), st.member[:], st.group[:]), []*float64{&st.counts.Bound}}
-	if err := all.include(st.moments[:]...).reduce(c.sum); err != nil {
-		return nil, err
-	}
-	st.elbo = st.counts.Bound + densities.baseline.total(c.totals) + c.openings
-	if math.IsNaN(st.elbo) || math.IsInf(st.elbo, 0) {
-		return nil, fmt.Errorf("the turns' densities overflow; %s", scaleRemedy)
-	}
-	return st, nil
+	return all.include(st.moments...).reduce(c.sum)
 }
 
 // update sweeps a shard, and adds what it gives.

@@ -29,6 +29,12 @@ type Options struct {
 	// Hold keeps the Gaussians as the labels gave them, and learns only Pi and P. KMeans ignores it.
 	Hold bool
 
+	// Under soft feedback, a fit keeps its last round and has no use for KeepLast, Shrink, Anchor or Hold.
+	// Strength, above 0 and at most 10, multiplies each turn's log likelihood; 0 means 1.
+	Strength float64
+	// Stickiness, above 0 and at most 100, is how many times the data the prior on the group's staying put is worth; 0 means DefaultStickiness.
+	Stickiness float64
+
 	Warn     func(string)
 	Progress func(done, total int) // in rounds
 
@@ -47,6 +53,7 @@ type Fitted struct {
 	Params *Params `json:"params"`
 	// ELBO and Score hold a value for each round's sweep, from round 0. Score is
 	// the mean of pooled H(i) and the group correlation; it is nil without labels.
+	// Under soft feedback, ELBO includes the log prior and Score is nil.
 	ELBO  []float64 `json:"elbo"`
 	Score []float64 `json:"score,omitempty"`
 	// KeptRound is the round whose sweep ran with Params, or the last round if
@@ -77,6 +84,9 @@ func Fit(ctx context.Context, e Engine, source Source, s Structure, o Options) (
 	}
 	f := &fitter{Options: o, corpus: corpus{engine: e, source: source, structure: &s, sum: o.Sum}, warned: map[string]bool{}}
 	defer func() { err = errors.Join(err, f.close()) }()
+	if s.SoftFeedback {
+		return f.fitSoft(ctx)
+	}
 	// An engine may compile on its first ascent. A trial lets it do so while the host reads the data.
 	var trial errgroup.Group
 	trial.Go(func() error { return (&Params{Structure: s}).ascend(ctx, e, NewCounts(s.Classes), 0, 0) })
@@ -128,6 +138,9 @@ func (o *Options) validate() error {
 	if !(o.Anchor >= 0 && o.Anchor <= 100) {
 		return fmt.Errorf("anchor must be from 0 to 100, not %v", o.Anchor)
 	}
+	if !(o.Strength >= 0 && o.Strength <= maxStrength && o.Stickiness >= 0 && o.Stickiness <= 100) {
+		return fmt.Errorf("strength must be from 0 to %d and stickiness from 0 to 100, not %v and %v", maxStrength, o.Strength, o.Stickiness)
+	}
 	return nil
 }
 
@@ -163,7 +176,7 @@ func (r *Snapshot) fits(s *Structure) bool {
 	}
 	for _, p := range models {
 		if p == nil || p.validateShapes() != nil || p.Dim != s.Dim || p.Classes != s.Classes ||
-			p.KeepRows != s.KeepRows || p.NoSystem != s.NoSystem || p.NoFeedback != s.NoFeedback {
+			p.KeepRows != s.KeepRows || p.NoSystem != s.NoSystem || p.NoFeedback != s.NoFeedback || p.SoftFeedback != s.SoftFeedback {
 			return false
 		}
 	}
@@ -189,12 +202,17 @@ func (f *fitter) round(ctx context.Context) error {
 		return err
 	}
 	if refit {
-		if err := f.fitEmissions(&next, st.moments); err != nil {
+		if err := f.fitEmissions(&next, [2]*Moments(st.moments)); err != nil {
 			return err
 		}
 	}
-	f.record(st, swept, &next)
-	state.Next = &next
+	return f.endRound(st, swept, &next)
+}
+
+func (f *fitter) endRound(st *statistics, swept, next *Params) error {
+	state := &f.state
+	f.record(st, swept, next)
+	state.Next = next
 	state.Round++
 	if f.Progress != nil {
 		f.Progress(state.Start*(f.Rounds+1)+state.Round, f.starts()*(f.Rounds+1))

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mechtrace/mechtrace/engine/internal/rows"
 )
 
 const (
@@ -133,4 +135,12 @@ func shrink(gaussians [2]*Gaussian, moments [2]*Moments, share float64) {
 		floats.Scale(1-share, g.Q)
 		floats.AddScaled(g.Q, share, pool)
 	}
+}
+
+// at is the form's value at one turn's features.
+func (f Form) at(frame Frame, c *Conversation, turn int) float64 {
+	width := frame.Width()
+	z := mat.NewVecDense(width, nil)
+	rows.Fill(z.RawVector().Data, frame.Centre, frame.Silence, c.Vectors, c.Speakers, turn)
+	return mat.Inner(z, mat.NewDense(width, width, f.Square), z) + mat.Dot(z, mat.NewVecDense(width, f.Linear)) + f.Constant
 }

@@ -19,6 +19,10 @@ type Structure struct {
 	KeepRows bool `json:"keep_rows,omitempty"`
 	// Silence is the embedding of silence; nil means zeros. Only KeepRows uses it.
 	Silence []float32 `json:"silence,omitempty"`
+	// SoftFeedback takes each turn's probability of reasoning in place of its class and its vector. See [SoftParams].
+	SoftFeedback bool `json:"soft_feedback,omitempty"`
+	// Strengths says how hard each class of feedback pushes, from 0 to 128. If it is nil, a class's number does.
+	Strengths []float64 `json:"strengths,omitempty"`
 }
 
 // A Gaussian is the emission N(Mu + A u, Q) of one talking state.
@@ -36,6 +40,8 @@ type Params struct {
 	P  [2][4][4]float64 `json:"p"`
 	T0 Gaussian         `json:"t0"`
 	T1 Gaussian         `json:"t1"`
+	// Soft is nil unless SoftFeedback is set, and then the fields above it are zero.
+	Soft *SoftParams `json:"soft,omitempty"`
 }
 
 const (
@@ -46,6 +52,11 @@ const (
 
 func (s *Structure) validate() error {
 	switch {
+	case s.SoftFeedback && s.NoFeedback:
+		return errors.New("a model cannot have both soft feedback and none")
+	case s.SoftFeedback:
+	case s.Strengths != nil && (len(s.Strengths) != s.Classes || !within(s.Strengths, maxClasses) || slices.Min(s.Strengths) < 0):
+		return fmt.Errorf("each of the %d classes needs a strength from 0 to %d", s.Classes, maxClasses)
 	case s.Dim < 1:
 		return fmt.Errorf("vectors need at least 1 dimension, not %d", s.Dim)
 	case s.Classes < 2 || s.Classes > maxClasses:
@@ -71,16 +82,16 @@ func (s *Structure) frame(centre []float32) Frame {
 
 // Validate reports why p, such as one read from a file, is not a usable model.
 func (p *Params) Validate() error {
-	if err := p.validateShapes(); err != nil {
-		return err
-	}
-	_, err := p.emissions(p.ownFrame())
+	_, _, err := p.prepare(nil)
 	return err
 }
 
 func (p *Params) validateShapes() error {
 	if err := p.Structure.validate(); err != nil {
 		return err
+	}
+	if p.SoftFeedback {
+		return p.Soft.validate(p.coupled())
 	}
 	for l := range 2 {
 		if !within(slices.Concat(p.Pi[l][:], p.P[l][S0][:], p.P[l][S1][:], p.P[l][T0][:], p.P[l][T1][:]), maxLogit) {

@@ -35,6 +35,7 @@ type Plan struct {
 	Classes int
 	Coupled bool // as in Transitions
 	Fitting bool // and not applying a model
+	Given   bool // the evidence is stored, and the turns have no features
 }
 
 // PerTurn holds a number for each turn of a batch.
@@ -69,7 +70,11 @@ func load(ctx context.Context, e Engine, s *Structure, frame Frame, conversation
 	if !ok {
 		resident = &hosted{Batch: batch, conversations: conversations}
 	}
-	resident.Prepare(Plan{Classes: s.Classes, Coupled: s.coupled(), Fitting: fitting})
+	plan := Plan{Classes: s.Classes, Coupled: s.coupled(), Fitting: fitting, Given: s.SoftFeedback}
+	if s.SoftFeedback {
+		plan.Classes = softClasses
+	}
+	resident.Prepare(plan)
 	return resident, nil
 }
 

@@ -6,6 +6,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+func (s *Structure) strength(class int) float64 {
+	if s.Strengths == nil || class == 0 {
+		return float64(class)
+	}
+	return s.Strengths[class]
+}
+
 // lambda returns Lambda[., c].
 func (s *Structure) lambda(c int) [2]float64 {
 	switch {
@@ -14,7 +21,7 @@ func (s *Structure) lambda(c int) [2]float64 {
 	case c == 0:
 		return [2]float64{2, 0}
 	}
-	return [2]float64{0, float64(c + 1)}
+	return [2]float64{0, s.strength(c) + 1}
 }
 
 // psi returns Psi_l[., c].
@@ -23,7 +30,7 @@ func (s *Structure) psi(l, c int) (push [4]float64) {
 		return push
 	}
 	if l == 1 || s.NoSystem {
-		push[S1] = float64(c + 2)
+		push[S1] = s.strength(c) + 2
 		if c == 0 {
 			push[T1] = 2
 		}
@@ -34,6 +41,9 @@ func (s *Structure) psi(l, c int) (push [4]float64) {
 }
 
 func (p *Params) transitions() *Transitions {
+	if p.SoftFeedback {
+		return p.Soft.transitions(p.coupled())
+	}
 	logG, logF := make([][2][2]float64, p.Classes), make([][2][4][4]float64, p.Classes)
 	for c := range p.Classes {
 		for l := range 2 {

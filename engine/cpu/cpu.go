@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/engine/internal/meanfield"
 	"github.com/mechtrace/mechtrace/engine/internal/work"
 )
 
@@ -25,7 +26,7 @@ func (cpu) Load(_ context.Context, frame engine.Frame, conversations []engine.Co
 		b.first[i+1] = b.first[i] + len(c.Speakers)
 	}
 	b.turns = b.first[len(conversations)]
-	b.sweepers = make([]sweeper, runtime.GOMAXPROCS(0))
+	b.sweepers = make([]meanfield.Sweeper, runtime.GOMAXPROCS(0))
 	return b, nil
 }
 
@@ -34,7 +35,7 @@ type batch struct {
 	conversations []engine.Conversation
 	first         []int // where each conversation starts among the turns, and where the last ends
 	turns         int
-	sweepers      []sweeper // one for each worker
+	sweepers      []meanfield.Sweeper // one for each worker
 }
 
 func (b *batch) Close() error { return nil }
@@ -49,16 +50,22 @@ func (b *batch) inPieces(ctx context.Context, n, pieces int, visit func(worker, 
 	})
 }
 
+// start gives a worker's sweeper conversation i.
+func (b *batch) start(worker, i int, p *engine.Transitions, evidence []float64) *meanfield.Sweeper {
+	c, s := &b.conversations[i], &b.sweepers[worker]
+	s.Start(meanfield.Model(*p), meanfield.Talk{Members: c.Members, Speakers: c.Speakers, Feedback: c.Feedback, Evidence: evidence[b.first[i]:b.first[i+1]]})
+	return s
+}
+
 func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
 	parts := make([]*engine.Counts, min(maxPieces, len(b.conversations)))
 	err := b.inPieces(ctx, len(b.conversations), len(parts), func(worker, piece, from, to int) error {
 		parts[piece] = engine.NewCounts(len(p.LogF))
 		for i := from; i < to; i++ {
 			lo, hi := b.first[i], b.first[i+1]
-			s := &b.sweepers[worker]
-			s.start(p, &b.conversations[i], evidence[lo:hi])
-			parts[piece].Bound += s.sweep(m.Group[lo:hi], nil)
-			s.tally(parts[piece], m.Group[lo:hi], m.Speaker[lo:hi], m.Previous[lo:hi])
+			s := b.start(worker, i, p, evidence)
+			parts[piece].Bound += s.Sweep(m.Group[lo:hi], nil)
+			s.Count(parts[piece].NG, parts[piece].NF, m.Group[lo:hi], m.Speaker[lo:hi], m.Previous[lo:hi])
 		}
 		return nil
 	})
@@ -75,19 +82,18 @@ func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []flo
 func (b *batch) Infer(ctx context.Context, p *engine.Transitions, evidence []float64, sweeps int) ([]engine.Posterior, error) {
 	posteriors := make([]engine.Posterior, len(b.conversations))
 	return posteriors, work.Each(ctx, len(posteriors), len(b.sweepers), func(worker, i int) error {
-		c, s := &b.conversations[i], &b.sweepers[worker]
+		c, s := &b.conversations[i], b.start(worker, i, p, evidence)
 		q := engine.Posterior{Group: make([]float64, len(c.Speakers)), Reasoning: make([]float64, len(c.Speakers)*c.Members)}
 		for t := range q.Group {
 			q.Group[t] = 0.5
 		}
-		s.start(p, c, evidence[b.first[i]:b.first[i+1]])
 		for range sweeps - 1 {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			s.sweep(q.Group, nil)
+			s.Sweep(q.Group, nil)
 		}
-		s.sweep(q.Group, q.Reasoning)
+		s.Sweep(q.Group, q.Reasoning)
 		posteriors[i] = q
 		return nil
 	})

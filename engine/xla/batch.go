@@ -62,13 +62,14 @@ func (b *batch) Prepare(plan engine.Plan) {
 	p := &engine.Transitions{LogG: make([][2][2]float64, plan.Classes), LogF: make([][2][4][4]float64, plan.Classes), Coupled: plan.Coupled}
 	round := func(r *graphs.Runner) {
 		w := &worker{batch: b, Runner: r, numbers: map[int]*array{}}
-		w.observe(k, w.putForm(engine.Form{}))
+		if !plan.Given {
+			w.observe(k, w.putForm(engine.Form{}))
+		}
 		s := w.begin(k, p, putTerms(r, p))
-		if s.sweep(nil); plan.Fitting {
-			s.tally(plan.Classes)
-			w.addMoments(engine.NewMoments(b.frame.Width()), k, k.weights, 0)
-		} else {
+		if s.sweep(nil); !plan.Fitting {
 			s.sweep(func(int, *array) {})
+		} else if s.tally(plan.Classes); !plan.Given {
+			w.addMoments(engine.NewMoments(b.frame.Width()), k, k.weights, 0)
 		}
 	}
 	b.preparing.Go(func() { _ = b.whileOpen(func() error { return b.runner.Rehearse(round) }) })
