@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 )
 
 // A Posterior is what a model infers about one conversation.
@@ -97,9 +98,11 @@ func clampProbabilities(q []float64) bool {
 
 // An Explanation gives the terms through which one turn moves the states. Each
 // is in log odds, and is positive when it favours reasoning.
+//
+// Under soft feedback a turn moves its own states, and so the next. Emission and Member are then its log
+// likelihood ratio, and Group what that says of the group if the speaker was not reasoning before.
 type Explanation struct {
 	// Emission is the turn's log density under T1 less that under T0; 0 for a first turn.
-	// Under soft feedback it is the only term, and a first turn has it too.
 	Emission float64
 	// Group is the push of the turn's feedback class on the next group state:
 	// Lambda[1, c] - Lambda[0, c].
@@ -121,6 +124,8 @@ func Explain(p *Params, c Conversation, turn int) (Explanation, error) {
 	}
 	if p.SoftFeedback {
 		_, out.Emission = p.Soft.emission(c.Soft[turn])
+		likelihood := func(l int) float64 { return 1 + p.Soft.Rate[l][0]*math.Expm1(out.Emission) }
+		out.Group, out.Member = math.Log(likelihood(1)/likelihood(0)), [2]float64{out.Emission, out.Emission}
 		return out, nil
 	}
 	if turn > 0 {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,9 @@ type AnalyzeOptions struct {
 	Rank string
 	// Code ranks by the probability of that code instead: its name, or "dimension/name".
 	Code string
+	// Causal keeps every figure of a turn from depending on a later turn: the states are filtered, not smoothed,
+	// and in files that are read, teachers are not recognised by how they talk.
+	Causal bool
 }
 
 // An Analyzer applies a model. It is safe for concurrent use, and worth keeping: it holds the encoder and
@@ -56,12 +60,12 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	}
 	switch options.Rank {
 	case "":
-		if options.Rank = RankEvidence; content.Evidence == nil || content.Chosen.Published {
+		if options.Rank = RankEvidence; !content.hasEvidence() || content.Chosen.Published {
 			options.Rank = RankGroup
 		}
 	case RankGroup:
 	case RankEvidence:
-		if content.Evidence == nil {
+		if !content.hasEvidence() {
 			return nil, fmt.Errorf("AnalyzeOptions.Rank evidence needs a classifier, and this model was trained with Settings.Feedback %s; use AnalyzeOptions.Rank group", content.Chosen.Feedback)
 		}
 	default:
@@ -148,6 +152,12 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 	if data.Read.Codebook == nil {
 		data.Read.Codebook = a.model.Codebook()
 	}
+	if err := data.checkFeedback(a.model.content.Chosen); err != nil {
+		return err
+	}
+	if a.options.Causal {
+		data.Read.FindRoles = cmp.Or(data.Read.FindRoles, transcript.RolesByNames)
+	}
 	data.Read.KeepRows = a.model.KeepRows()
 	data.Read = a.options.forReading(data.Read)
 	budget := int64(batchBytes)
@@ -158,7 +168,7 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 	var used int64
 	var tally embedTally
 	flush := func() error {
-		results, err := a.analyze(ctx, batch, &tally)
+		results, err := a.analyze(ctx, data, batch, &tally)
 		for i := 0; err == nil && i < len(results); i++ {
 			err = f(results[i])
 		}
@@ -184,49 +194,34 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 	return err
 }
 
-func (a *Analyzer) analyze(ctx context.Context, conversations []transcript.Conversation, tally *embedTally) ([]*Result, error) {
+func (a *Analyzer) analyze(ctx context.Context, data Data, conversations []transcript.Conversation, tally *embedTally) (results []*Result, err error) {
 	content := &a.model.content
 	for _, c := range conversations {
-		if content.Chosen.Feedback == FeedbackHuman {
-			if err := checkLabels(c, content.Classes, FeedbackHuman); err != nil {
+		r := &Result{
+			Conversation: c, input: forEngine(c, content.Classes, nil, content.Chosen.Feedback),
+			params: content.Params, ablated: content.Params.NoSystem || content.Params.NoFeedback, causal: a.options.Causal,
+		}
+		r.input.Labels = nil // they play no part, and may be those of another codebook
+		if results = append(results, r); data.Feedback != nil {
+			if r.Evidence, err = data.givenFeedback(c); err != nil {
 				return nil, err
 			}
 		}
-		if content.Params.KeepRows && c.Silence != nil && !slices.Equal(c.Silence, content.Params.Silence) {
-			return nil, fmt.Errorf("%s: its silence vector is not the one that the model was trained with; make all vectors with the same encoder", describe(c))
+	}
+	if data.Feedback == nil {
+		if err := a.classify(ctx, results, conversations, tally); err != nil {
+			return nil, err
 		}
 	}
-	vectors, err := a.embedder.embed(ctx, conversations, tally)
-	if err != nil {
-		return nil, err
-	}
-	tuned, err := a.tuned.read(ctx, conversations)
-	if err != nil {
-		return nil, err
-	}
-	results, inputs := make([]*Result, len(conversations)), make([]engine.Conversation, len(conversations))
-	for i, c := range conversations {
-		n := len(c.Turns) * a.embedder.dim
-		r := &Result{Conversation: c, tuned: tuned[i], input: forEngine(c, content.Classes, vectors[:n:n], content.Chosen.Feedback)}
-		r.input.Labels = nil // they play no part, and may be those of another codebook
-		if vectors = vectors[n:]; content.Evidence != nil {
-			prediction, err := content.Evidence.Predict(r.forEvidence())
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", describe(c), err)
-			}
-			r.Predicted, r.Evidence, r.NetworkEvidence = prediction.Class, prediction.Evidence, prediction.Network.Evidence
-			r.Codes = codeResults(content.Classes, content.Evidence.Codes, prediction.Codes)
-			r.input.Feedback = convert[int8](prediction.Class)
+	for _, r := range results {
+		if content.Params.SoftFeedback {
+			r.input.Soft = softFeedback(&r.Conversation, r.Evidence)
 		}
-		results[i], inputs[i] = r, r.input
 	}
-	posteriors, err := engine.Apply(ctx, a.engine, content.Params, inputs)
-	if err != nil {
+	if err := a.inferStates(ctx, results); err != nil {
 		return nil, err
 	}
 	for i, r := range results {
-		r.Group, r.reasoning = posteriors[i].Group, posteriors[i].Reasoning
-		r.ablated = content.Params.NoSystem || content.Params.NoFeedback
 		if r.Signal = r.Evidence; a.options.Rank == RankGroup {
 			r.Signal = r.GroupSignal()
 		}
@@ -235,4 +230,41 @@ func (a *Analyzer) analyze(ctx context.Context, conversations []transcript.Conve
 		}
 	}
 	return results, nil
+}
+
+// classify gives the results their vectors, and what the classifier says if there is one.
+func (a *Analyzer) classify(ctx context.Context, results []*Result, conversations []transcript.Conversation, tally *embedTally) error {
+	content := &a.model.content
+	for _, c := range conversations {
+		if content.Chosen.Feedback == FeedbackHuman {
+			if err := checkLabels(c, content.Classes, FeedbackHuman); err != nil {
+				return err
+			}
+		}
+		if content.Params.KeepRows && c.Silence != nil && !slices.Equal(c.Silence, content.Params.Silence) {
+			return fmt.Errorf("%s: its silence vector is not the one that the model was trained with; make all vectors with the same encoder", describe(c))
+		}
+	}
+	vectors, err := a.embedder.embed(ctx, conversations, tally)
+	if err != nil {
+		return err
+	}
+	tuned, err := a.tuned.read(ctx, conversations)
+	if err != nil {
+		return err
+	}
+	for i, r := range results {
+		n := len(r.Conversation.Turns) * a.embedder.dim
+		if r.input.Vectors, r.tuned, vectors = vectors[:n:n], tuned[i], vectors[n:]; content.Evidence == nil {
+			continue
+		}
+		prediction, err := content.Evidence.Predict(r.forEvidence())
+		if err != nil {
+			return fmt.Errorf("%s: %w", describe(r.Conversation), err)
+		}
+		r.Predicted, r.Evidence, r.NetworkEvidence = prediction.Class, prediction.Evidence, prediction.Network.Evidence
+		r.Codes = codeResults(content.Classes, content.Evidence.Codes, prediction.Codes)
+		r.input.Feedback = convert[int8](prediction.Class)
+	}
+	return nil
 }

@@ -64,7 +64,7 @@ func Compare(ctx context.Context, devices []*Device, data Data, options TrainOpt
 		}
 		comparisons[i].Parameters = largestDifference(flatten(fit.Params), flatten(reference.Params))
 	}
-	return comparisons, comparePosteriors(ctx, t.corpus, fits, comparisons)
+	return comparisons, comparePosteriors(ctx, t.corpus.source(structure), fits, comparisons)
 }
 
 func comparePosteriors(ctx context.Context, source engine.Source, fits []*engine.Fitted, comparisons []Comparison) (err error) {
@@ -99,6 +99,9 @@ func comparePosteriors(ctx context.Context, source engine.Source, fits []*engine
 }
 
 func flatten(p *engine.Params) []float64 {
+	if s := p.Soft; s != nil {
+		return slices.Concat([]float64{s.Start, s.Persist}, s.Stay[:], s.Rate[0][:], s.Rate[1][:])
+	}
 	values := slices.Concat(p.Pi[0][:], p.Pi[1][:], p.T0.Mu, p.T0.A, p.T0.Q, p.T1.Mu, p.T1.A, p.T1.Q)
 	for _, half := range p.P {
 		for _, row := range half {

@@ -30,6 +30,8 @@ const (
 	// standingBytes is held for every turn of the corpus: the group's posterior, the emission term,
 	// and speaker, label and feedback, both here and in the engine.
 	standingBytes = 32
+	// softBytes is held too under soft feedback: the probability, here and in the engine, and the turns laid out for it.
+	softBytes = 24
 	// shardTurns caps a shard of a corpus that is streamed anyway: larger ones are no faster. It is a little
 	// under 2^18, so that it fills whole blocks of the XLA engine, gaps between conversations included.
 	shardTurns = 255_000
@@ -75,6 +77,9 @@ func newCorpus(outlines []outline, s engine.Structure, memory, spaceFactor int64
 // cut divides the conversations into shards that fit in memory, or returns nil if they cannot.
 func (c *corpus) cut(outlines []outline, s engine.Structure, memory int64) []int {
 	room := memory - int64(c.turns())*standingBytes
+	if s.SoftFeedback {
+		room -= int64(c.turns()) * softBytes
+	}
 	cuts := []int{0}
 	var whole, used int64
 	for i, o := range outlines {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,6 +23,12 @@ type Data struct {
 	// Conversations stand in for Paths. Read must then hold the Codebook and KeepRows that they were read with.
 	// Either all have Vectors, or none.
 	Conversations []transcript.Conversation
+
+	// Embed is an encoder of your own. It is given each conversation's texts, and returns a vector of about unit length for each.
+	// Training then holds the data in memory, and the model needs the same function to be applied.
+	Embed func(ctx context.Context, texts []string) ([][]float32, error)
+	// Feedback is a classifier of your own, for FeedbackGiven. It returns each turn's probability of showing reasoning.
+	Feedback func(c transcript.Conversation) ([]float64, error)
 }
 
 // Load reads all of the data into memory, with each turn's vector where Embeddings gives them.
@@ -42,6 +49,8 @@ func (d Data) validate() error {
 		return errors.New("the data has both paths and conversations; give one or the other")
 	case d.Embeddings != "" && len(d.Paths) == 0:
 		return errors.New("Data.Embeddings goes with the files whose rows it embeds; name them")
+	case d.Embed != nil && d.Embeddings != "":
+		return errors.New("Data.Embed and Data.Embeddings both give the vectors; keep one")
 	case d.Silence != "" && d.Embeddings == "":
 		return errors.New("Data.Silence goes with Data.Embeddings; an encoder embeds silence by itself")
 	}
@@ -70,7 +79,7 @@ func (d Data) each(ctx context.Context, f func(transcript.Conversation) error) e
 			return nil // count the rest, to say how many rows there are
 		}
 		for _, c := range file.Conversations {
-			if err := given.attach(&c, first); err != nil {
+			if err := cmp.Or(given.attach(&c, first), d.embedWith(ctx, &c)); err != nil {
 				return err
 			}
 			if err := errors.Join(ctx.Err(), f(c)); err != nil {

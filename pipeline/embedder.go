@@ -14,7 +14,7 @@ import (
 )
 
 // dimensions is the length of an encoder's vectors once they are reduced, as published.
-const dimensions = 128
+const dimensions, maxDimensions = 128, 1024
 
 // embedder gives turns their vectors: from an encoder, or, if that is nil, those that came with them.
 type embedder struct {

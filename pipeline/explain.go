@@ -19,7 +19,8 @@ type Explanation struct {
 	// Words divide the evidence that lies in the turn's own text among its words, in order.
 	Words []Word
 
-	// Emission is how much better the turn's vector fits talk with reasoning than talk without.
+	// Emission is how much better the turn fits talk with reasoning than talk without: by its vector,
+	// or by its probability under soft feedback, where the pushes follow from it (see [engine.Explanation]).
 	Emission float64
 	// FeedbackClass is the class that steered the next turn, or -1 under no feedback.
 	FeedbackClass int
@@ -48,7 +49,7 @@ func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanati
 	if turn < 0 || turn >= len(r.input.Speakers) {
 		return nil, fmt.Errorf("%s has no turn %d", describe(r.Conversation), turn+1)
 	}
-	states, err := engine.Explain(content.Params, r.input, turn)
+	states, err := r.explainStates(turn)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +65,16 @@ func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanati
 		return nil, err
 	}
 	return a.addReasons(ctx, x, reasons, r, turn)
+}
+
+func (r *Result) explainStates(turn int) (engine.Explanation, error) {
+	switch {
+	case !r.params.SoftFeedback:
+		return engine.Explain(r.params, r.input, turn)
+	case r.input.Soft[turn] == teachersTurn:
+		return engine.Explanation{}, nil
+	}
+	return engine.Explain(r.params, r.forEngine(), latestStudents(r.input.Soft)[turn])
 }
 
 // ExplainCode gives the reasons for a turn's probability of one of the result's Codes. It sets only Baseline, Terms and Words.

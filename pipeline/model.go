@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -31,9 +32,19 @@ func (m *Model) KeepRows() bool { return m.content.Params.KeepRows }
 func (m *Model) Codebook() *transcript.Codebook { return m.content.Classes.Clone() }
 
 // KnowsRoles reports whether the model takes teachers' turns as context alone. The published model does not,
-// nor one without a classifier, nor one from a file of version 1.
+// nor one of human feedback or none, nor one from a file of version 1.
 func (m *Model) KnowsRoles() bool {
-	return m.content.Evidence != nil && m.content.Evidence.KnowsRoles()
+	return m.content.Params.SoftFeedback || m.content.Evidence != nil && m.content.Evidence.KnowsRoles()
+}
+
+// Parameters returns a copy of the switching model's, which package engine can apply.
+func (m *Model) Parameters() *engine.Params {
+	p := *m.content.Params
+	p.Soft, p.Silence, p.Strengths = copyOf(p.Soft), slices.Clone(p.Silence), slices.Clone(p.Strengths)
+	for _, g := range []*engine.Gaussian{&p.T0, &p.T1} {
+		g.Mu, g.A, g.Q = slices.Clone(g.Mu), slices.Clone(g.A), slices.Clone(g.Q)
+	}
+	return &p
 }
 
 // TrainedOn reports whether a labelled training conversation had exactly the text of c.

@@ -98,6 +98,11 @@ func (c *modelContent) join(arrays bundle.Arrays) {
 	}
 }
 
+// hasEvidence reports whether each turn gets a probability of evidence.
+func (c *modelContent) hasEvidence() bool {
+	return c.Evidence != nil || c.Chosen.Feedback == FeedbackGiven
+}
+
 // listCodes gives a classifier of version 1 the codes of its one ladder.
 func (c *modelContent) listCodes() {
 	if c.Evidence != nil && c.Evidence.Version == 1 && c.Classes != nil {
@@ -116,7 +121,8 @@ func (c *modelContent) validate() error {
 	if c.Params == nil || c.Classes == nil {
 		return errors.New("it has no parameters or no codebook")
 	}
-	if (c.Reduction != nil) != (c.Chosen.Encoder != "") || (c.Evidence != nil) != (c.Chosen.Feedback == FeedbackClassifier) {
+	if (c.Reduction != nil) != (c.Chosen.Encoder != "") || (c.Evidence != nil) != (c.Chosen.Feedback == FeedbackClassifier) ||
+		c.Params.SoftFeedback && !c.Chosen.soft() || !c.Params.SoftFeedback && c.Chosen.Feedback == FeedbackGiven {
 		return errors.New("its parts do not match its settings")
 	}
 	checks := []func() error{c.Chosen.Validate, c.Params.Validate, c.Classes.Validate}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ const (
 	FeedbackClassifier = "classifier"
 	FeedbackHuman      = "human"
 	FeedbackNone       = "none"
+	// FeedbackGiven takes each turn's probability from Data.Feedback, and needs no labels, encoder or classifier.
+	FeedbackGiven = "given"
 )
 
 // The values of [Settings.Init] and [Settings.Keep].
@@ -44,6 +47,11 @@ type Settings struct {
 	// FineTune also trains the encoder, on xla or cuda, for FineTuneEpochs. With 0 that is two, or more if labels are few.
 	FineTune       bool `json:"fine_tune,omitempty"`
 	FineTuneEpochs int  `json:"fine_tune_epochs,omitempty"`
+	// Dimensions is the length to which an encoder's vectors are reduced; 0 means 128, as published.
+	Dimensions int `json:"dimensions,omitempty"`
+	// FeedbackStrength and Stickiness are [engine.Options]' Strength and Stickiness, for soft feedback.
+	FeedbackStrength float64 `json:"feedback_strength,omitempty"`
+	Stickiness       float64 `json:"stickiness,omitempty"`
 }
 
 // DefaultSettings returns train's defaults.
@@ -60,7 +68,7 @@ func (s Settings) Validate() error {
 		field, value string
 		choices      []string
 	}{
-		{"Settings.Feedback", s.Feedback, []string{FeedbackClassifier, FeedbackHuman, FeedbackNone}},
+		{"Settings.Feedback", s.Feedback, []string{FeedbackClassifier, FeedbackHuman, FeedbackNone, FeedbackGiven}},
 		{"Settings.Init", s.Init, []string{InitInformed, InitKMeans}},
 		{"Settings.Keep", s.Keep, []string{KeepBest, KeepLast}},
 		{"Settings.ClassifierRecipe", s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},
@@ -75,12 +83,27 @@ func (s Settings) Validate() error {
 	if !(s.ClassifierShare > 0 && s.ClassifierShare <= 1) {
 		return fmt.Errorf("Settings.ClassifierShare is %v; it must be above 0 and at most 1", s.ClassifierShare)
 	}
+	switch {
+	case s.Dimensions < 0 || s.Dimensions > maxDimensions:
+		return fmt.Errorf("Settings.Dimensions is %d; it must be from 1 to %d", s.Dimensions, maxDimensions)
+	case !(s.FeedbackStrength >= 0 && s.FeedbackStrength <= 10):
+		return fmt.Errorf("Settings.FeedbackStrength is %v; it must be above 0 and at most 10", s.FeedbackStrength)
+	case !(s.Stickiness >= 0 && s.Stickiness <= 100):
+		return fmt.Errorf("Settings.Stickiness is %v; it must be above 0 and at most 100", s.Stickiness)
+	case !s.soft() && (s.FeedbackStrength != 0 || s.Stickiness != 0 || s.Feedback == FeedbackGiven):
+		return errors.New("Settings.FeedbackStrength, Settings.Stickiness and given feedback are for the default model, not for Settings.Published, a k-means start, human feedback or none")
+	}
 	return s.validateTuning()
 }
 
-// engineOptions translates the settings. docs/accuracy.md shows what each of the three additions earns.
+// soft reports whether the switching model takes each turn's probability.
+func (s Settings) soft() bool {
+	return (s.Feedback == FeedbackClassifier || s.Feedback == FeedbackGiven) && !s.Published && s.Init == InitInformed
+}
+
+// engineOptions translates the settings. The three additions serve a k-means start, and checkpoints of version 1.
 func (s Settings) engineOptions() engine.Options {
-	o := engine.Options{Rounds: s.Rounds, KeepLast: s.Keep == KeepLast, KMeans: s.Init == InitKMeans, Seed: s.Seed}
+	o := engine.Options{Rounds: s.Rounds, KeepLast: s.Keep == KeepLast, KMeans: s.Init == InitKMeans, Seed: s.Seed, Strength: s.FeedbackStrength, Stickiness: s.Stickiness}
 	if s.Feedback == FeedbackClassifier && !s.Published {
 		o.Anchor, o.Shrink, o.Hold = 0.1, 1, true
 	}

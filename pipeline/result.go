@@ -22,10 +22,12 @@ type Result struct {
 	// Codes has an entry for each class but the first of each of the codebook's dimensions, in order.
 	Codes []CodeResult
 
-	reasoning []float64 // turns x members
-	ablated   bool
-	tuned     [][]float64 // the tuned network's log-odds
-	input     engine.Conversation
+	reasoning       []float64 // turns x members
+	ablated, causal bool
+	params          *engine.Params
+	posterior       engine.Posterior // the group's, over the turns that the engine saw
+	tuned           [][]float64      // the tuned network's log-odds
+	input           engine.Conversation
 }
 
 // Reasoning is the probability that a member is reasoning at a turn, whether talking or silent.
@@ -44,11 +46,16 @@ func (r *Result) States(turn, member int) [4]float64 {
 
 // GroupSignal is the published signal: the group's probability at the next turn, the last turn repeating its own.
 // The two ablations have no group signal, and give the speaker's probability of S1 at the next turn instead.
+// Under AnalyzeOptions.Causal both are those of the turn itself.
 func (r *Result) GroupSignal() []float64 {
 	turns := r.Conversation.Turns
 	signal := make([]float64, len(turns))
 	for t := range turns {
 		switch next := min(t+1, len(turns)-1); {
+		case r.causal && r.ablated:
+			signal[t] = r.Reasoning(t, turns[t].Speaker)
+		case r.causal:
+			signal[t] = r.Group[t]
 		case !r.ablated:
 			signal[t] = r.Group[next]
 		case next > t:

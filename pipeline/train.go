@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -94,7 +95,7 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 	lap := func(seconds *float64) {
 		*seconds, started = time.Since(started).Seconds(), time.Now()
 	}
-	if err := t.open(); err != nil {
+	if err := t.open(ctx); err != nil {
 		return s, err
 	}
 	survey, err := t.survey(ctx)
@@ -110,6 +111,9 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 	t.plan(survey.Outlines)
 	lap(&t.report.Seconds.Read)
 
+	if t.Feedback == FeedbackGiven {
+		return t.takeFeedback(ctx)
+	}
 	if s, err = t.embed(ctx, survey); err != nil {
 		return s, err
 	}
@@ -119,6 +123,7 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 		if err := t.classify(ctx); err != nil {
 			return s, err
 		}
+		s.SoftFeedback = s.SoftFeedback && t.model.Evidence.KnowsRoles() // a checkpoint of version 1 goes on as it began
 		lap(&t.report.Seconds.Classifier)
 	}
 	t.reader = nil // lets go of the text
@@ -128,11 +133,11 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 	return s, nil
 }
 
-func (t *trainer) open() (err error) {
+func (t *trainer) open(ctx context.Context) (err error) {
 	if err := t.Settings.Validate(); err != nil {
 		return err
 	}
-	if err := t.data.validate(); err != nil {
+	if err := cmp.Or(t.data.validate(), t.data.checkFeedback(t.Settings)); err != nil {
 		return err
 	}
 	if t.device, err = device.OrFastest(t.device); err != nil {
@@ -152,6 +157,13 @@ func (t *trainer) open() (err error) {
 		return errors.New(`no class of the codebook counts as a student's reasoning, which is what a model finds; add "reasoning": true to at least one`)
 	}
 	t.data.Read = t.Runtime.forReading(t.data.Read)
+	if t.data.Embed != nil { // which must be called once for each turn, not in each pass
+		conversations, err := t.data.Load(ctx)
+		if err != nil {
+			return err
+		}
+		t.data = Data{Read: t.data.Read, Conversations: conversations, Feedback: t.data.Feedback}
+	}
 	if t.given, err = t.data.openEmbeddings(); err != nil {
 		return err
 	}
@@ -181,6 +193,14 @@ func (t *trainer) plan(outlines []outline) {
 		Summary: Info{Conversations: len(outlines), Turns: turns, Labelled: labelled},
 	}
 	t.model.FromExample = includesExample(t.model.TextDigests)
+}
+
+// structure is that of the model to fit, but for its vectors.
+func (t *trainer) structure() engine.Structure {
+	return engine.Structure{
+		Classes: len(t.codebook.Classes), Strengths: t.codebook.Strengths(), KeepRows: t.data.Read.KeepRows,
+		NoSystem: t.NoSystem, NoFeedback: t.Feedback == FeedbackNone, SoftFeedback: t.soft(),
+	}
 }
 
 func (t *trainer) share() []outline { return t.outlines[t.first:t.end] }

@@ -72,6 +72,10 @@ func (t *trainer) facts() (map[string]string, error) {
 		"--classifier-share":            fmt.Sprint(t.ClassifierShare),
 		"--seed":                        fmt.Sprint(t.Seed),
 		"--published":                   strconv.FormatBool(t.Published),
+		"--dimensions":                  strconv.Itoa(t.Dimensions),
+		"--feedback-strength":           fmt.Sprint(t.FeedbackStrength),
+		"--stickiness":                  fmt.Sprint(t.Stickiness),
+		"the classes' strengths":        fmt.Sprint(t.codebook.Strengths()),
 		"--fine-tune":                   strconv.FormatBool(t.FineTune),
 		"--fine-tune-epochs":            strconv.Itoa(t.FineTuneEpochs),
 	}

@@ -22,9 +22,10 @@ type taught struct {
 	Model    *evidence.Model
 	Tuned    *finetune.Model
 	Feedback [][]int8
+	Evidence [][]float64
 }
 
-// classify trains the one classifier on rank 0, and gives every turn of this rank's share its feedback class.
+// classify trains the one classifier on rank 0, and gives every turn of this rank's share its feedback.
 func (t *trainer) classify(ctx context.Context) error {
 	if done, err := t.restoreClassifier(); done || err != nil {
 		return err
@@ -44,7 +45,7 @@ func (t *trainer) classify(ctx context.Context) error {
 	err = t.reader.eachOutlined(ctx, t.share(), func(i int, c transcript.Conversation) error {
 		t.progress("classifying", i+1, len(t.share()))
 		if place, ok := slices.BinarySearch(chosen, t.first+i); ok {
-			t.corpus.conversations[i].Feedback = result.Feedback[place]
+			t.feed(i, &c, result.Feedback[place], result.Evidence[place])
 			return nil
 		}
 		vectors, err := t.corpus.vectors(i, i+1)
@@ -52,13 +53,19 @@ func (t *trainer) classify(ctx context.Context) error {
 			return err
 		}
 		prediction, err := result.Model.Untuned().WithoutCodes().Predict(evidence.From(c, vectors))
-		t.corpus.conversations[i].Feedback = convert[int8](prediction.Class)
+		t.feed(i, &c, convert[int8](prediction.Class), prediction.Evidence)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	return t.saveClassifier()
+}
+
+func (t *trainer) feed(i int, c *transcript.Conversation, classes []int8, probabilities []float64) {
+	if t.corpus.conversations[i].Feedback = classes; t.soft() {
+		t.corpus.conversations[i].Soft = softFeedback(c, probabilities)
+	}
 }
 
 // chooseLabelled returns the numbers of the labelled conversations, or of a seeded sample of them that
@@ -113,7 +120,7 @@ func (t *trainer) teach(ctx context.Context, examples []evidence.Conversation) (
 		return taught{}, err
 	}
 	for _, prediction := range fitted.Predictions {
-		result.Feedback = append(result.Feedback, convert[int8](prediction.Class))
+		result.Feedback, result.Evidence = append(result.Feedback, convert[int8](prediction.Class)), append(result.Evidence, prediction.Evidence)
 	}
 	return result, nil
 }
@@ -148,10 +155,11 @@ func (t *trainer) saveClassifier() error {
 		return err
 	}
 	feedback := make([]byte, 0, t.corpus.turns())
+	var soft []float64
 	for _, c := range t.corpus.conversations {
-		feedback = append(feedback, convert[byte](c.Feedback)...)
+		feedback, soft = append(feedback, convert[byte](c.Feedback)...), append(soft, c.Soft...)
 	}
-	err := t.saved.Save("feedback", feedback, bundle.Arrays{})
+	err := t.saved.Save("feedback", feedback, bundle.Arrays{Float64: map[string][]float64{"soft": soft}})
 	if err == nil {
 		t.saved.Remove(tuningStep)
 	}
@@ -165,7 +173,7 @@ func (t *trainer) restoreClassifier() (bool, error) {
 	}
 	var feedback []byte
 	var saved modelContent
-	_, found, err := t.saved.Load("feedback", &feedback)
+	arrays, found, err := t.saved.Load("feedback", &feedback)
 	if found {
 		found, err = t.loadPart("classifier", &saved)
 	}
@@ -182,7 +190,10 @@ func (t *trainer) restoreClassifier() (bool, error) {
 	t.model.Evidence, t.model.Tuned, t.report.ResumedAfter = saved.Evidence, saved.Tuned, "the classifier"
 	t.model.listCodes()
 	for i := range t.corpus.conversations {
-		t.corpus.conversations[i].Feedback = convert[int8](feedback[t.corpus.firstTurn[i]:t.corpus.firstTurn[i+1]])
+		c, first, end := &t.corpus.conversations[i], t.corpus.firstTurn[i], t.corpus.firstTurn[i+1]
+		if c.Feedback = convert[int8](feedback[first:end]); len(arrays.Float64["soft"]) == len(feedback) {
+			c.Soft = arrays.Float64["soft"][first:end]
+		}
 	}
 	return true, nil
 }

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -24,15 +26,15 @@ const (
 
 // embed gives every turn of this rank's share its vector, and returns the structure of the model to fit.
 func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure, err error) {
-	s = engine.Structure{
-		Dim: survey.Dim, Silence: survey.Silence, Classes: len(t.codebook.Classes),
-		NoSystem: t.NoSystem, NoFeedback: t.Feedback == FeedbackNone, KeepRows: t.data.Read.KeepRows,
-	}
-	if t.given != nil {
+	s = t.structure()
+	if s.Dim, s.Silence = survey.Dim, survey.Silence; t.given != nil {
 		s.Dim, s.Silence = t.given.Cols(), t.given.silence
 	}
 	if s.Dim > 0 && t.Encoder != "" && t.Encoder != encoder.Default {
 		t.shared().warn("the data brings its own vectors, so encoder %s is not used", t.Encoder)
+	}
+	if s.Dim > 0 && t.Dimensions != 0 && t.Dimensions != s.Dim {
+		return s, fmt.Errorf("Settings.Dimensions is %d, but the data brings vectors of %d, which are used as they are", t.Dimensions, s.Dim)
 	}
 	e, batches := embedder{dim: s.Dim}, &batchProgress{}
 	if t.model.Chosen.Encoder = ""; s.Dim == 0 {
@@ -43,7 +45,11 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 		if err := t.openForTuning(ctx); err != nil {
 			return s, err
 		}
-		e.dim, s.Dim = min(dimensions, e.encoder.Width()), min(dimensions, e.encoder.Width())
+		if t.Dimensions > e.encoder.Width() {
+			return s, fmt.Errorf("Settings.Dimensions is %d, but the vectors of %s have only %d", t.Dimensions, t.Encoder, e.encoder.Width())
+		}
+		s.Dim = cmp.Or(t.Dimensions, min(dimensions, e.encoder.Width()))
+		e.dim = s.Dim
 		t.model.Chosen.Encoder, t.model.Fingerprint = findableAnywhere(t.Encoder), e.encoder.Fingerprint()
 	}
 	if t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device)); err != nil {

@@ -36,7 +36,7 @@ func (t *trainer) fit(ctx context.Context, d *Device, s engine.Structure) (*engi
 			return t.saveRound(step, snapshot)
 		}
 	}
-	return engine.Fit(ctx, e, t.corpus, s, o)
+	return engine.Fit(ctx, e, t.corpus.source(s), s, o)
 }
 
 // Saved rounds are numbered from 1 across all starts.

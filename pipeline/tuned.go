@@ -159,6 +159,6 @@ func (n *tunedNetwork) words(r *Result, turn int, reasons evidence.Explanation) 
 
 func (r *Result) forEvidence() evidence.Conversation {
 	c := evidence.From(r.Conversation, r.input.Vectors)
-	c.Tuned = r.tuned
+	c.Tuned, c.Causal = r.tuned, r.causal
 	return c
 }

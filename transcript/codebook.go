@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,6 +33,8 @@ type Class struct {
 	Description string   `json:"description,omitempty"`
 	// Reasoning makes a class of a nominal dimension count as evidence. In a ladder every class above the first does.
 	Reasoning bool `json:"reasoning,omitempty"`
+	// Strength is how hard a class of a ladder pushes the states under the published feedback, up to 128. With 0, its number does.
+	Strength float64 `json:"strength,omitempty"`
 }
 
 // Russ returns the eight levels of mechanistic reasoning of Russ, Scherr, Hammer and Mikeska.
@@ -158,6 +161,9 @@ func indexClasses(classes []Class) (map[string]int, error) {
 		if table.Trim(class.Name) == "" {
 			return nil, fmt.Errorf(`class %d has no "name"; give it one`, i)
 		}
+		if !(class.Strength >= 0 && class.Strength <= 128) {
+			return nil, fmt.Errorf(`the "strength" of %q is %v; it must be from 0 to 128`, class.Name, class.Strength)
+		}
 		for _, code := range append([]string{class.Name}, class.Codes...) {
 			if other, taken := index[codeKey(code)]; taken && other != i {
 				return nil, fmt.Errorf("%q matches both %q and %q; give it to one class", code, classes[other].Name, class.Name)
@@ -166,4 +172,15 @@ func indexClasses(classes []Class) (map[string]int, error) {
 		}
 	}
 	return index, nil
+}
+
+// Strengths returns each of the Classes' Strength, or its number if it has none. It is nil if none has one.
+func (c *Codebook) Strengths() (strengths []float64) {
+	if !slices.ContainsFunc(c.Classes, func(class Class) bool { return class.Strength != 0 }) {
+		return nil
+	}
+	for number, class := range c.Classes {
+		strengths = append(strengths, cmp.Or(class.Strength, float64(number)))
+	}
+	return strengths
 }

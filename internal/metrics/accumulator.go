@@ -38,6 +38,8 @@ type Conversation struct {
 	Group     []float64 // T: q(s_t = 1)
 	Predicted []int     // T: the classifier's class
 	Evidence  []float64 // T: the classifier's P(class > 0)
+	// ELBO has each turn's share. It is read only if a turn is labelled.
+	ELBO []float64
 	// Signals are ways to rank windows. The first is the one in use, and the others are compared with it.
 	Signals []Signal
 	// Codes has an entry for each of Options.Codes.
@@ -151,7 +153,11 @@ func (a *Accumulator) Add(c Conversation) error {
 	for k, code := range c.Codes {
 		code.addTo(s.codes[k])
 	}
+	for _, term := range c.ELBO {
+		s.elbo.add(term)
+	}
 	if slices.Min(c.Labels) >= 0 {
+		s.episodes.add(c)
 		s.addWindows(c, a.options.Window)
 	}
 	return nil

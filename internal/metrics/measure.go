@@ -43,6 +43,8 @@ func (a *Accumulator) measure(times []int, scores *scoreLogs) *Report {
 		GroupCorrelation: withLabels(s.group),
 		Classifier:       a.classifier(s.confusion, scores.all.area(times), scores.students.area(times)),
 		Dimensions:       dimensionResults(a.options.Codes, s.codes),
+		Episodes:         s.episodes.measure(),
+		ELBOPerTurn:      s.elbo.average("no ELBO was given"),
 		Windows:          a.windows(s),
 	}
 	for i := range r.Windows.Signals {
@@ -131,7 +133,8 @@ func (r *Report) stateFigures() []*Figure {
 // figures lists those that are pooled over conversations, and so get an interval.
 func (r *Report) figures() []*Figure {
 	c := &r.Classifier
-	figures := append(r.stateFigures(), &r.GroupCorrelation, &c.AUC, &c.StudentAUC, &c.Accuracy, &c.Kappa, &r.Windows.RandomYield)
+	figures := append(r.stateFigures(), &r.GroupCorrelation, &c.AUC, &c.StudentAUC, &c.Accuracy, &c.Kappa, &r.Windows.RandomYield,
+		&r.ELBOPerTurn, &r.Episodes.Turns, &r.Episodes.Evidence, &r.Episodes.Length)
 	for k := range c.Classes {
 		figures = append(figures, &c.Classes[k].Recall, &c.Classes[k].Precision)
 	}

@@ -24,6 +24,9 @@ type Report struct {
 	GroupCorrelation Figure     `json:"group_correlation"`
 	Classifier       Classifier `json:"classifier"`
 	Windows          Windows    `json:"windows"`
+	Episodes         Episodes   `json:"episodes"`
+	// ELBOPerTurn is the mean over the turns of the labelled conversations. It compares only models of one kind.
+	ELBOPerTurn Figure `json:"elbo_per_turn"`
 	// Dimensions has one for each of the codebook's, unless it is a single ladder.
 	Dimensions []DimensionResult `json:"dimensions,omitempty"`
 }

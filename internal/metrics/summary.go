@@ -21,6 +21,8 @@ type summary struct {
 	speaker, nextSpeaker, listeners byEvidence
 	confusion                       Confusion
 	codes                           []Confusion
+	elbo                            series
+	episodes                        episodeCounts
 	randomYield                     series
 	signals                         []signalSummary
 }
@@ -118,6 +120,8 @@ func (s *summary) merge(other *summary, times int) {
 	for k, code := range other.codes {
 		s.codes[k].merge(code, times)
 	}
+	s.elbo.merge(other.elbo, weight)
+	floats.AddScaled(s.episodes[:], weight, other.episodes[:])
 	s.randomYield.merge(other.randomYield, weight)
 	for i, signal := range other.signals {
 		s.signals[i].yield.merge(signal.yield, weight)

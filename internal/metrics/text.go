@@ -21,7 +21,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		_, err := fmt.Fprintln(w, "No turn is labelled, so there is nothing to measure against.")
 		return err
 	}
-	sections := []string{r.Heading(), r.Windows.text(), r.splitsTable().String(), r.correlationsTable().String()}
+	sections := []string{r.Heading(), r.Windows.text(), r.episodesTable().String(), r.splitsTable().String(), r.correlationsTable().String()}
 	if len(r.H1.Members) > 0 && len(r.H1.Members) <= maxPrintedMembers {
 		sections = append(sections, r.H1.membersTable().String())
 	}

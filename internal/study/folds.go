@@ -55,7 +55,7 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	}
 	cv := &CrossValidation{}
 	for fold := range folds {
-		train, test := pipeline.Data{Read: data.Read}, pipeline.Data{Read: data.Read}
+		train, test := pipeline.Data{Read: data.Read, Feedback: data.Feedback}, pipeline.Data{Read: data.Read, Feedback: data.Feedback}
 		var names []string
 		for i, c := range data.Conversations {
 			if foldOf[i] == fold {

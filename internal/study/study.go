@@ -33,7 +33,7 @@ func (s *Study) load(ctx context.Context, data pipeline.Data) (pipeline.Data, er
 		data.Read.Warn = s.Train.Warn
 	}
 	conversations, err := data.Load(ctx)
-	return pipeline.Data{Read: data.Read, Conversations: conversations}, err
+	return pipeline.Data{Read: data.Read, Conversations: conversations, Feedback: data.Feedback}, err
 }
 
 // trial is one model of a study, measured on conversations that it did not train on.

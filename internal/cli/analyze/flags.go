@@ -46,6 +46,7 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	cli.Choice(flags, &o.Rank, "rank", "the signal to rank by; group is the published one (default evidence, if the model is not as published and has a classifier)",
 		pipeline.RankEvidence, pipeline.RankGroup)
 	flags.StringVar(&o.Code, "code", "", "rank by the probability of the code `NAME`, or DIMENSION/NAME")
+	flags.BoolVar(&o.Causal, "causal", false, "judge each turn by the talk so far alone, as if live; teachers are then found by name only")
 	flags.BoolVar(&c.noCodes, "no-codes", false, "skip codes.csv, which has a row for each turn and code")
 	flags.BoolVar(&c.noStates, "no-states", false, "skip states.csv, which has a row for each turn and member")
 	flags.BoolVar(&c.noReport, "no-report", false, "skip report.html")
@@ -91,6 +92,7 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	return cli.Excludes(flags, map[string][]string{
 		"preview":   {"embed", "agreement", "plots", "memory"},
 		"embed":     {"agreement", "embeddings", "plots", "memory"},
+		"causal":    {"preview", "embed", "agreement"},
 		"code":      {"rank", "preview", "embed", "agreement"},
 		"agreement": {"plots", "memory"},
 		"example":   {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},

@@ -22,16 +22,17 @@ import (
 )
 
 const (
-	turnsName   = "turns.csv"
-	codesName   = "codes.csv"
-	statesName  = "states.csv"
-	momentsName = "moments.csv"
-	metricsName = "metrics.json"
-	reportName  = "report.html"
-	plotsName   = "plots"
+	turnsName    = "turns.csv"
+	codesName    = "codes.csv"
+	statesName   = "states.csv"
+	momentsName  = "moments.csv"
+	episodesName = "episodes.csv"
+	metricsName  = "metrics.json"
+	reportName   = "report.html"
+	plotsName    = "plots"
 )
 
-var resultNames = []string{turnsName, codesName, statesName, momentsName, metricsName, reportName}
+var resultNames = []string{turnsName, codesName, statesName, momentsName, episodesName, metricsName, reportName}
 
 // results are the files of one run. They are written as conversations come, and put in place together at the end.
 type results struct {
@@ -107,7 +108,8 @@ func (r *results) start() (err error) {
 	r.turnTable = tables.Turns(r.turnFile)
 	r.tables = append(r.tables, r.turnTable.Table)
 	starts := map[string]func(io.Writer) *tables.Table{
-		momentsName: func(w io.Writer) *tables.Table { return tables.Moments(w, r.window, r.top) },
+		momentsName:  func(w io.Writer) *tables.Table { return tables.Moments(w, r.window, r.top) },
+		episodesName: tables.Episodes,
 	}
 	if !r.noCodes {
 		starts[codesName] = func(w io.Writer) *tables.Table { return tables.Codes(w, r.codebook, r.labels) }

@@ -1,11 +1,14 @@
 package train
 
 import (
+	"fmt"
+
 	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -48,16 +51,19 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	flags.StringVar(&o.Encoder, "encoder", o.Encoder, "the `NAME|DIR` of what embeds the text; builtin needs no download, and is --example's default")
 	flags.BoolVar(&o.FineTune, "fine-tune", false, "also train the encoder on your labels: the most accurate with thousands of them, and slow without a GPU")
 	flags.IntVar(&o.FineTuneEpochs, "fine-tune-epochs", 0, "fine-tune for `N` passes over the labels (default 2, and up to 8 if they are few)")
+	flags.IntVar(&o.Dimensions, "dimensions", 0, "reduce the encoder's vectors to `N` numbers (default 128)")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "keep no vectors on disk for later runs")
 	flags.StringVar(&c.embeddings, "embeddings", "", "vectors made elsewhere, one for each data row, in `FILE.npy`")
 	flags.StringVar(&c.silence, "silence", "", "the vector of silence for --embeddings, in `FILE.npy` (default zeros)")
 
 	cli.Choice(flags, &o.Feedback, "feedback", "what steers the states", pipeline.FeedbackClassifier, pipeline.FeedbackHuman, pipeline.FeedbackNone)
 	flags.BoolVar(&o.Published, "published", false, "the method as published, without mechtrace's additions; the default of --ablations")
+	flags.Float64Var(&o.FeedbackStrength, "feedback-strength", 0, "weigh each turn's evidence `X` times in the states (default 1)")
+	flags.Float64Var(&o.Stickiness, "stickiness", 0, fmt.Sprintf("weigh the prior that episodes last `X` times as much as the data (default %v)", engine.DefaultStickiness))
 	flags.BoolVar(&o.NoSystem, "no-system", false, "leave out the group's state")
 	cli.Choice(flags, &o.Init, "init", "start from the labels or from clusters", pipeline.InitInformed, pipeline.InitKMeans)
 	flags.IntVar(&o.Rounds, "rounds", o.Rounds, "fit for `N` rounds after round 0")
-	cli.Choice(flags, &o.Keep, "keep", "which round's parameters to keep", pipeline.KeepBest, pipeline.KeepLast)
+	cli.Choice(flags, &o.Keep, "keep", "which round's parameters to keep; the default model always keeps its last", pipeline.KeepBest, pipeline.KeepLast)
 	cli.Choice(flags, &o.ClassifierRecipe, "classifier-recipe", "how the classifier's network is trained", classifier.Balanced, classifier.Published)
 	flags.Float64Var(&o.ClassifierShare, "classifier-share", o.ClassifierShare, "the `SHARE` of the labelled conversations that the network trains on")
 	flags.Uint64Var(&o.Seed, "seed", 0, "the `N` that seeds all randomness")
@@ -109,6 +115,9 @@ func (c *command) check(flags *pflag.FlagSet) error {
 	}
 	if c.options.Feedback != pipeline.FeedbackClassifier && (flags.Changed("classifier-recipe") || flags.Changed("classifier-share")) {
 		c.console.Warn("--feedback " + c.options.Feedback + " trains no classifier, so the --classifier flags do nothing")
+	}
+	if o := c.options; flags.Changed("keep") && o.Keep == pipeline.KeepBest && o.Feedback == pipeline.FeedbackClassifier && !o.Published && o.Init == pipeline.InitInformed {
+		c.console.Warn("the default model improves with every round and keeps its last, so --keep does nothing")
 	}
 	if c.results != "" && len(c.testPaths) == 0 && c.folds == 0 {
 		return cli.Usagef("--results needs --test or --folds")

@@ -58,8 +58,13 @@ func (m *Metrics) Add(r *pipeline.Result) error {
 }
 
 // AddHeldOut is Add for the result of a model like this one, such as another fold's.
-func (m *Metrics) AddHeldOut(r *pipeline.Result) error {
+func (m *Metrics) AddHeldOut(r *pipeline.Result) (err error) {
 	c := forMetrics(r)
+	if slices.Max(c.Labels) >= 0 {
+		if c.ELBO, err = r.ELBO(); err != nil {
+			return err
+		}
+	}
 	if m.otherClasses {
 		c.Predicted = slices.Clone(c.Predicted)
 		for t, class := range c.Predicted {

@@ -4,11 +4,14 @@ package tables
 import (
 	"encoding/csv"
 	"io"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/results/csvout"
 	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // Table is one CSV file, to which results are added as they come.
@@ -89,4 +92,28 @@ func Moments(w io.Writer, window, top int) *Table {
 				csvout.Seconds(c.Turns[m.First].Start), csvout.Seconds(c.Turns[m.Last].End), csvout.Number(m.Score))
 		}
 	})
+}
+
+// Episodes starts episodes.csv.
+func Episodes(w io.Writer) *Table {
+	header := []string{"conversation", "episode", "first_turn", "last_turn", "start", "end", "score", "reasoning_turns", "students"}
+	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
+		c := &r.Conversation
+		for i, e := range r.Episodes() {
+			var students []string
+			for _, student := range e.Students {
+				students = append(students, c.Speakers[student])
+			}
+			write(csvout.Text(c.Name), strconv.Itoa(i+1), strconv.Itoa(e.First+1), strconv.Itoa(e.Last+1), csvout.Seconds(c.Turns[e.First].Start),
+				csvout.Seconds(EndOf(c, e.Last)), csvout.Number(e.Score), csvout.Number(e.Reasoning), csvout.Text(strings.Join(students, "; ")))
+		}
+	})
+}
+
+// EndOf is when a turn ends or, if that is not known, when the next begins. It is NaN if neither is.
+func EndOf(c *transcript.Conversation, turn int) float64 {
+	if t := c.Turns[turn]; math.IsNaN(t.End) && turn+1 < len(c.Turns) && !(c.Turns[turn+1].Start < t.Start) {
+		return c.Turns[turn+1].Start
+	}
+	return c.Turns[turn].End
 }
