@@ -134,27 +134,27 @@ func (b belief) logDensity(p float64) float64 {
 type softPrior struct {
 	start, persist belief
 	stay           [2]belief
-	rate           [2]belief // for both of a group state's rates
+	rate           [2][2]belief
 }
 
 // DefaultStickiness is the Options.Stickiness that cross-validation chose (docs/accuracy.md).
-var DefaultStickiness = 0.5
-
-var Tune = struct{ Stay0, Stay1, Low, High, RateWorth, Persist, PersistWorth float64 }{0.97, 0.93, -1.2, 1.2, 20, 0.7, 20}
+const DefaultStickiness = 2.0
 
 // newSoftPrior's rates lie either side of the base rate, which is what makes state 1 the group's reasoning.
 func newSoftPrior(base, stickiness, turns float64, coupled bool) softPrior {
-	shifted := func(logOdds float64) belief {
-		return belief{1 / (1 + (1-base)/base*math.Exp(-logOdds)), Tune.RateWorth}
-	}
-	// In proportion to the data, or a large corpus would have the brief flickers that fit it best.
-	sticky := Tune.RateWorth + stickiness*turns
+	const weak = 20
+	// What an episode is, its time scale and its contrast, is held in proportion to the data. Left to itself,
+	// the likelihood divides a corpus into richer and poorer lessons.
+	firm := stickiness * turns
 	prior := softPrior{
-		start: belief{0.2, Tune.RateWorth}, persist: belief{Tune.Persist, Tune.PersistWorth},
-		stay: [2]belief{{Tune.Stay0, sticky}, {Tune.Stay1, sticky}}, rate: [2]belief{shifted(Tune.Low), shifted(Tune.High)},
+		start: belief{1.0 / 3, weak}, persist: belief{0.7, weak},
+		stay: [2]belief{{0.94, weak + firm}, {0.88, weak + firm}},
 	}
-	if !coupled {
-		prior.rate = [2]belief{shifted(0), shifted(0)}
+	for l, shift := range [2]float64{-1.6, 1.2} {
+		rate := 1 / (1 + (1-base)/base*math.Exp(-shift))
+		if prior.rate[l] = [2]belief{{rate, weak + firm/10}, {rate, weak}}; !coupled {
+			prior.rate[l] = [2]belief{{base, weak}, {base, weak}}
+		}
 	}
 	return prior
 }
@@ -182,7 +182,7 @@ func (prior *softPrior) maximise(p SoftParams, n *Counts, coupled bool) *SoftPar
 	p.Persist = prior.persist.update(quiet[0], quiet[1])
 	for l := range 2 {
 		for k := range 2 {
-			p.Rate[l][k] = prior.rate[l].update(talk[l][k][0], talk[l][k][1])
+			p.Rate[l][k] = prior.rate[l][k].update(talk[l][k][0], talk[l][k][1])
 		}
 	}
 	if !coupled {
@@ -192,9 +192,9 @@ func (prior *softPrior) maximise(p SoftParams, n *Counts, coupled bool) *SoftPar
 }
 
 func (prior *softPrior) logDensity(p *SoftParams, coupled bool) float64 {
-	sum := prior.persist.logDensity(p.Persist) + prior.rate[0].logDensity(p.Rate[0][0]) + prior.rate[0].logDensity(p.Rate[0][1])
+	sum := prior.persist.logDensity(p.Persist) + prior.rate[0][0].logDensity(p.Rate[0][0]) + prior.rate[0][1].logDensity(p.Rate[0][1])
 	if coupled {
-		sum += prior.rate[1].logDensity(p.Rate[1][0]) + prior.rate[1].logDensity(p.Rate[1][1]) +
+		sum += prior.rate[1][0].logDensity(p.Rate[1][0]) + prior.rate[1][1].logDensity(p.Rate[1][1]) +
 			prior.start.logDensity(p.Start) + prior.stay[0].logDensity(p.Stay[0]) + prior.stay[1].logDensity(p.Stay[1])
 	}
 	return sum
