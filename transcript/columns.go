@@ -62,6 +62,10 @@ func (b *builder) findLayout(t *table.Table) (*layout, error) {
 // blanksHeader heads the column by which an export says that its empty labels are unlabelled, whatever a codebook lists.
 const blanksHeader = "blank_means"
 
+func (b *builder) isExport() bool {
+	return b.file.Columns != nil && slices.Contains(b.file.Columns.Header, blanksHeader)
+}
+
 func (l *layout) findStudyColumns() {
 	first := func(headers *usualHeaders, passes func(column int) bool) int {
 		return append(l.candidates(headers, func(column, _ int) bool { return passes(column) }), absent)[0]

@@ -32,7 +32,7 @@ func (b *builder) finish() error {
 	b.takeAttributes()
 	if b.opt.Anonymize {
 		b.hide = b.newAnonymizer()
-		b.name = b.hide.title(b.name)
+		b.name, b.file.hide = b.hide.title(b.name), b.hide
 		b.dropExtras()
 	}
 	for _, d := range b.drafts {
@@ -64,8 +64,9 @@ func (b *builder) finishDraft(d *draft) error {
 		return errTooManyTurns
 	case !b.named:
 		d.Speakers = []string{onlySpeaker}
+	case b.isExport() && slices.Equal(d.Speakers, []string{onlySpeaker}): // of a file that named nobody
 	case !b.opt.KeepRows:
-		merge(&d.Conversation)
+		d.MergeTurns()
 	}
 	if b.opt.Codebook != nil {
 		b.opt.Codebook.Settle(&d.Conversation)
@@ -79,8 +80,8 @@ func (b *builder) finishDraft(d *draft) error {
 	return nil
 }
 
-// merge joins each speaker's consecutive rows, in place.
-func merge(c *Conversation) {
+// MergeTurns joins each speaker's consecutive turns in place, as reading does without Options.KeepRows. Call Codebook.Settle after it.
+func (c *Conversation) MergeTurns() {
 	n := 0
 	for first, next := 0, 0; first < len(c.Turns); first, n = next, n+1 {
 		for next < len(c.Turns) && c.Turns[next].Speaker == c.Turns[first].Speaker {
@@ -109,9 +110,9 @@ func joinTurns(parts []Turn) Turn {
 		return turn
 	}
 	texts := make([]string, 0, 8)
-	turn.Rows = make([]int, len(parts))
-	for i, part := range parts {
-		if turn.Rows[i] = part.Rows[0]; part.Text != "" {
+	turn.Rows = make([]int, 0, len(parts))
+	for _, part := range parts {
+		if turn.Rows = append(turn.Rows, part.Rows...); part.Text != "" {
 			texts = append(texts, part.Text)
 		}
 		turn.Annotations = joinAnnotations(turn.Annotations, part.Annotations)

@@ -31,6 +31,12 @@ func ParseSpeakers(data []byte) (Speakers, error) {
 	return list.speakers, err
 }
 
+// ParseRoles reads the roles in the third column of a table that ParseSpeakers reads.
+func ParseRoles(data []byte) (map[string]Role, error) {
+	list, err := parseSpeakerList(data)
+	return list.roles, err
+}
+
 type speakerList struct {
 	speakers Speakers
 	roles    map[string]Role

@@ -75,6 +75,16 @@ type File struct {
 	Notes         []string // how it was read: the encoding, the columns chosen, the rows skipped
 	Columns       *Columns // nil unless the file is a table; of its first sheet
 	Conversations []Conversation
+
+	hide *anonymizer
+}
+
+// ReplaceNames gives the file's people their pseudonyms in some other text, such as a note. Without Options.Anonymize it changes nothing.
+func (f File) ReplaceNames(text string) string {
+	if f.hide == nil {
+		return text
+	}
+	return f.hide.title(text)
 }
 
 // Columns gives a table's headers, and which were chosen. A job with no column, or with several, is empty.

@@ -1,10 +1,15 @@
 package server
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/app/revision"
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/internal/example"
 	"github.com/mechtrace/mechtrace/internal/results/report"
@@ -13,112 +18,170 @@ import (
 
 const previewTurns = 5
 
+// addedConversation describes a conversation as it is now stored, which may not be as its file has it.
 type addedConversation struct {
-	ID        int64          `json:"id"`
-	Name      string         `json:"name"`
-	Turns     int            `json:"turns"`
-	Speakers  []string       `json:"speakers"`
-	Existing  bool           `json:"existing"`
-	NewLabels int            `json:"new_labels"`
-	Disagreed int            `json:"disagreed"`
-	Preview   []report.Quote `json:"preview"`
+	ID         int64          `json:"id"`
+	Name       string         `json:"name"`
+	Turns      int            `json:"turns"`
+	Speakers   []string       `json:"speakers"`
+	Teachers   []string       `json:"teachers"`
+	Anonymized bool           `json:"anonymized"`
+	Existing   bool           `json:"existing"`
+	Revised    bool           `json:"revised"`
+	NewLabels  int            `json:"new_labels"`
+	Disagreed  int            `json:"disagreed"`
+	Preview    []report.Quote `json:"preview"`
 }
 
-// incoming readies conversations for the workspace. What identifies one, and which of its turns are held out,
+// records readies conversations for the workspace. What identifies one, and which of its turns are held out,
 // comes from the original, so that replacing names neither makes a new lesson of it nor moves a label.
-func (m *runner) incoming(conversations, originals []transcript.Conversation) []workspace.Incoming {
-	list := make([]workspace.Incoming, len(conversations))
+func (m *runner) records(conversations, originals []transcript.Conversation, how workspace.Reading, edits workspace.Edits) (list []*workspace.Record) {
 	for i, c := range conversations {
 		original := originals[i]
-		list[i] = workspace.Incoming{Conversation: c, Fingerprint: workspace.Fingerprint(original), Seen: m.saw(original) && !m.saw(c)}
-		for t, turn := range original.Turns {
-			list[i].HeldOut = append(list[i].HeldOut, lotOf(turn.Text, t).heldOut())
+		r := &workspace.Record{
+			Conversation: c, Fingerprint: workspace.Fingerprint(original), Origin: workspace.Words(original),
+			Seen: m.saw(original) && !m.saw(c), Reading: how, Edits: edits,
 		}
+		for t, turn := range original.Turns {
+			r.Marks = append(r.Marks, workspace.Mark{HeldOut: lotOf(turn.Text, t).heldOut(), Size: workspace.Size(turn.Text)})
+		}
+		list = append(list, r)
 	}
 	return list
 }
 
 func (s *Server) addFile(w http.ResponseWriter, r *request) error {
-	s.labelling.RLock()
-	defer s.labelling.RUnlock()
-	var old workspace.Replacing
-	if json.Unmarshal([]byte("["+r.fields.Get("replace")+"]"), &old.Reread) != nil {
+	var replace []int64
+	if json.Unmarshal([]byte("["+r.fields.Get("replace")+"]"), &replace) != nil {
 		return refuse(http.StatusBadRequest, "replace must be conversations' ids with commas between")
 	}
-	m := s.active.Load()
-	conversations, how, err := r.read(m.scheme)
+	defer s.revising()()
+	return s.storeFile(w, r, revision.Arrival{Replace: replace}, func(*revision.Arrival) bool { return true })
+}
+
+// readAgain reads a conversation's file with other options, from the workspace's copy unless the request brings it.
+func (s *Server) readAgain(w http.ResponseWriter, r *request) error {
+	id, err := pathNumber(r.Request, "id")
 	if err != nil {
 		return err
 	}
-	misread, err := m.languageWarnings(r.Context(), conversations)
+	defer s.revising()()
+	record, err := s.store.Record(id)
 	if err != nil {
 		return err
 	}
-	how.Warnings = append(how.Warnings, misread...)
-	if !how.Anonymized {
-		return s.add(w, m.incoming(conversations, conversations), how, old)
+	upload, err := s.store.Upload(record.Upload)
+	siblings, siblingsErr := s.store.Siblings(id)
+	if err = errors.Join(err, siblingsErr); err != nil {
+		return err
 	}
-	r.fields.Del("anonymize")
-	originals, _, err := r.read(m.scheme)
+	if r.name == "" && upload.Data == nil {
+		return refuse(http.StatusConflict, "the workspace keeps no copy of this conversation's file; send the file too")
+	} else if r.name == "" {
+		r.name, r.body = record.Reading.File, upload.Data
+	}
+	// The labels that a file gave are read anew only if their column changes, or this is that file and it still gives labels.
+	return s.storeFile(w, r, revision.Arrival{Replace: siblings, OwnPage: true}, func(a *revision.Arrival) bool {
+		column := r.fields.Get("label_column")
+		return column != "" && column != upload.Options.Fields["label_column"] || a.Upload.Digest == upload.Digest && slices.ContainsFunc(a.Originals, hasLabels)
+	})
+}
+
+func hasLabels(c transcript.Conversation) bool {
+	return slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
+}
+
+func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+func (s *Server) storeFile(w http.ResponseWriter, r *request, arrival revision.Arrival, dropFileLabels func(*revision.Arrival) bool) error {
+	how, err := r.arrive(&arrival, s.active.Load())
 	if err != nil {
 		return err
 	}
-	incoming := m.incoming(conversations, originals)
-	entries, err := s.store.List()
-	if err != nil {
-		return err
+	change, err := arrival.Plan(r.Context(), s.store)
+	if errors.Is(err, revision.ErrNamesHidden) {
+		r.fields.Set("anonymize", "true")
+		return s.storeFile(w, r, arrival, dropFileLabels)
+	} else if err != nil {
+		return unusable(err)
 	}
-	for _, e := range entries {
-		if !e.Reading.Anonymized && slices.ContainsFunc(incoming, func(c workspace.Incoming) bool { return c.Fingerprint == e.Fingerprint }) {
-			old.Named = append(old.Named, e.ID)
+	if dropFileLabels(&arrival) {
+		change.Reread = arrival.Replace
+	}
+	return s.add(w, change, how)
+}
+
+// arrive reads the uploaded file into a.
+func (r *request) arrive(a *revision.Arrival, m *runner) (reading, error) {
+	file, how, err := r.read(m.scheme)
+	if err != nil {
+		return how, err
+	}
+	options, _ := r.options(m.scheme)
+	named := file
+	if a.ReplaceNames = nil; how.Anonymized {
+		options.Anonymize, a.ReplaceNames = false, file.ReplaceNames
+		if named, err = transcript.Parse(r.Context(), r.name, r.body, options); err != nil {
+			return how, unusable(err)
 		}
 	}
-	return s.add(w, incoming, how, old)
-}
-
-func (s *Server) addExamples(w http.ResponseWriter, _ *request) error {
-	s.labelling.RLock()
-	defer s.labelling.RUnlock()
-	m, how := s.active.Load(), workspace.Reading{File: "The built-in example", Format: "csv", Notes: []string{example.Notice}}
-	examples := m.scheme.examples()
-	return s.add(w, m.incoming(examples, examples), reading{Reading: how, Warnings: []string{}}, workspace.Replacing{})
-}
-
-func (s *Server) add(w http.ResponseWriter, conversations []workspace.Incoming, how reading, old workspace.Replacing) (err error) {
+	if err := r.checkLabelsFit(named, options, &how); err != nil {
+		return how, err
+	}
+	misread, err := m.languageWarnings(r.Context(), file.Conversations)
+	if err != nil {
+		return how, err
+	}
+	how.Warnings = append(how.Warnings, misread...)
 	// Notes and warnings may name a speaker or the file, and must not outlive that speaker's conversation or name.
 	kept := how.Reading
 	if how.Anonymized {
 		kept.Notes = []string{}
-	} else if len(conversations) == 1 {
+	} else if len(file.Conversations) == 1 {
 		kept.Notes = slices.Concat(kept.Notes, how.Warnings)
 	}
-	var added []workspace.Added
-	store := func() (err error) {
-		added, err = s.store.Add(conversations, kept, old)
-		return err
+	given := r.readingFields()
+	edits := workspace.Edits{Recast: len(options.Speakers) > 0, Retimed: given["time_format"] != "" || given["time_column"] != ""}
+	for _, to := range options.Speakers {
+		edits.LeftOut = edits.LeftOut || to == ""
 	}
-	if replaced := old.All(); len(replaced) > 0 {
-		err = s.erase(store, func(id int64) bool { return slices.Contains(replaced, id) })
-	} else {
-		err = store()
+	a.Originals, a.Records = named.Conversations, m.records(file.Conversations, named.Conversations, kept, edits)
+	for _, record := range a.Records {
+		record.Aliases = aliasesIn(record, options.Speakers)
 	}
+	a.Upload = &workspace.Upload{Digest: digestOf(r.body), Data: r.body, Options: workspace.Options{Fields: given, Columns: how.Columns}}
+	a.Corrects = slices.ContainsFunc(slices.Collect(maps.Keys(given)), func(name string) bool { return name != "coder" && name != "label_column" })
+	a.KeepRows, a.IsExport = m.scheme.KeepRows, slices.Contains(how.Columns, "blank_means")
+	a.SetsSpeakers = given["speakers"] != "" || r.fields.Get("restore_speakers") == "true"
+	return how, nil
+}
+
+// aliasesIn keeps the renamings that concern one conversation, so that its names can be replaced later.
+func aliasesIn(r *workspace.Record, renamed transcript.Speakers) map[string]string {
+	aliases := map[string]string{}
+	for from, to := range renamed {
+		if !r.Reading.Anonymized && (to == "" || slices.Contains(r.Speakers, to)) {
+			aliases[from] = to
+		}
+	}
+	return aliases
+}
+
+func (s *Server) addExamples(w http.ResponseWriter, r *request) error {
+	defer s.revising()()
+	m, how := s.active.Load(), workspace.Reading{File: "The built-in example", Format: "csv", Notes: []string{example.Notice}}
+	examples := m.scheme.examples()
+	change, err := (&revision.Arrival{Records: m.records(examples, examples, how, workspace.Edits{}), Originals: examples}).Plan(r.Context(), s.store)
 	if err != nil {
 		return err
 	}
-	list := make([]addedConversation, len(added))
-	for i, a := range added {
-		c := conversations[i].Conversation
-		list[i] = addedConversation{a.ID, a.Name, len(c.Turns), c.Speakers, a.Existing, a.NewLabels, a.Disagreed, nil}
-		for t := range min(previewTurns, len(c.Turns)) {
-			list[i].Preview = append(list[i].Preview, quote(c, t))
-		}
-		if a.Existing {
-			s.active.Load().relabelled(a.ID)
-		}
-	}
-	return reply(w, http.StatusCreated, map[string]any{"reading": how, "conversations": list})
+	return s.add(w, change, reading{Reading: how, Warnings: []string{}})
 }
 
-func quote(c transcript.Conversation, t int) report.Quote {
-	return report.Quote{Turn: t + 1, Speaker: c.Speakers[c.Turns[t].Speaker], Text: c.Turns[t].Text}
+func (s *Server) add(w http.ResponseWriter, change workspace.Change, how reading) error {
+	list, err := s.apply(change)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusCreated, map[string]any{"reading": how, "conversations": list})
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -34,6 +36,8 @@ type comparison struct {
 	Evidence int       `json:"evidence"`
 	Change   *interval `json:"auc_change"`
 	Verdict  string    `json:"verdict"`
+	// Spent counts the held-out labels that cannot test these models, since one of them trained on them.
+	Spent int `json:"spent"`
 }
 
 // saw reports whether the model may have learned from a conversation's held-out labels.
@@ -52,56 +56,50 @@ func (s *Server) compareModel(w http.ResponseWriter, r *request) error {
 			return unusable(fmt.Errorf("%s has no classifier, so it cannot be tested on labels that it is not shown", m.Name))
 		}
 	}
-	truth, evidence, err := s.heldOutEvidence(r.Context(), models)
+	truth, evidence, spent, err := s.heldOutEvidence(r.Context(), models)
 	if err != nil {
 		return err
 	}
 	c := compare(truth, evidence)
-	c.Old.ID, c.Old.Name, c.New.ID, c.New.Name = old.ID, old.Name, candidate.ID, candidate.Name
+	if c.Spent = spent; spent > 0 && c.Change == nil {
+		c.Verdict = fmt.Sprintf("They cannot be compared fairly here. One of them learned from the conversations that hold %d of your held-out labels, "+
+			"so more labels there will not help. Add and label a conversation that neither has seen, or retrain without the held-out labels.", spent)
+	}
+	c.Old.ID, c.Old.Name, c.New.ID, c.New.Name = old.ID, old.currentName(), candidate.ID, candidate.Name
 	return reply(w, http.StatusOK, c)
 }
 
 // heldOutEvidence returns the held-out labels that neither model trained on, and each model's probability for them.
-func (s *Server) heldOutEvidence(ctx context.Context, models [2]*runner) (truth []bool, evidence [2][]float64, err error) {
-	entries, err := s.store.List()
-	if err != nil {
-		return nil, evidence, err
-	}
-	for _, e := range entries {
-		if e.Labelled == 0 || isExample(e) || e.Seen {
-			continue
-		}
-		c, err := s.store.Conversation(e.ID)
-		if err != nil {
-			return nil, evidence, err
-		}
-		heldOut, err := s.store.HeldOut(e.ID)
-		if err != nil {
-			return nil, evidence, err
-		}
+func (s *Server) heldOutEvidence(ctx context.Context, models [2]*runner) (truth []bool, evidence [2][]float64, spent int, err error) {
+	err = s.eachLabelled(models[0].scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
 		var turns []int
 		for t, turn := range c.Turns {
-			if turn.Label != transcript.Unlabelled && heldOut[t] {
+			if turn.Label != transcript.Unlabelled && c.Marks[t].HeldOut && c.RoleAt(t) == transcript.Student && !isExample(e) {
 				turns = append(turns, t)
 			}
 		}
-		if len(turns) == 0 || models[0].saw(c) || models[1].saw(c) {
-			continue
+		saw := func(m *runner) bool { return m.saw(c.Conversation) || slices.Contains(m.Saw, c.ID) }
+		if len(turns) == 0 || c.Seen || slices.ContainsFunc(models[:], saw) {
+			spent += len(turns)
+			return nil
 		}
 		for _, t := range turns {
 			truth = append(truth, c.Turns[t].Label > 0)
 		}
 		for i, m := range models {
-			result, err := m.result(ctx, e.ID)
+			result, record, err := m.resultOf(ctx, c.ID)
 			if err != nil {
-				return nil, evidence, err
+				return err
+			} else if record.Revision != c.Revision {
+				return workspace.ErrRevised
 			}
 			for _, t := range turns {
 				evidence[i] = append(evidence[i], result.Evidence[t])
 			}
 		}
-	}
-	return truth, evidence, nil
+		return nil
+	})
+	return truth, evidence, spent, err
 }
 
 func compare(truth []bool, evidence [2][]float64) comparison {

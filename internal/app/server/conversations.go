@@ -2,13 +2,17 @@ package server
 
 import (
 	"cmp"
+	"math/bits"
 	"net/http"
-	"strings"
+	"slices"
+	"strconv"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 const (
@@ -37,24 +41,25 @@ func (s *Server) analyze(w http.ResponseWriter, r *request) error {
 	if !labels.Chosen { // As in analyze, whatever the workspace's own labels follow.
 		labels.Codebook = m.model.Codebook()
 	}
-	conversations, how, err := r.read(labels)
+	file, how, err := r.read(labels)
 	if err != nil {
 		return err
 	}
-	results, err := m.analyze(r.Context(), passing, conversations...)
+	results, err := m.analyze(r.Context(), passing, file.Conversations...)
 	if err != nil {
 		return err
 	}
-	views := make([]report.Conversation, len(results))
+	views := make([]conversationView, len(results))
 	for i, result := range results {
-		views[i] = report.NewConversation(0, result, window, top)
+		views[i] = m.view(0, result, labelsOf(result.Conversation), window, top)
 	}
 	return reply(w, http.StatusOK, struct {
-		Conversations []report.Conversation `json:"conversations"`
-		Reading       reading               `json:"reading"`
-		Notice        string                `json:"notice"`
+		Conversations []conversationView     `json:"conversations"`
+		Reading       reading                `json:"reading"`
+		Notice        string                 `json:"notice"`
+		Dimensions    []transcript.Dimension `json:"dimensions"`
 		report.Legend
-	}{views, how, m.model.Notice(), m.legend(labels)})
+	}{views, how, m.model.Notice(), labels.Codebook.AllDimensions(), m.legend(labels)})
 }
 
 func (s *Server) overview(w http.ResponseWriter, r *request) error {
@@ -98,21 +103,70 @@ func (s *Server) conversation(w http.ResponseWriter, r *request) error {
 	if err = cmp.Or(idErr, err); err != nil {
 		return err
 	}
-	entry, err := s.store.Entry(id)
+	m := s.active.Load()
+	result, record, err := m.resultOf(r.Context(), id)
+	if err == nil {
+		result, err = r.rankedBy(result)
+	}
 	if err != nil {
 		return err
 	}
-	result, err := s.active.Load().result(r.Context(), id)
-	if err != nil {
+	labels, labelsErr := s.store.Labels(id)
+	upload, uploadErr := s.store.Upload(record.Upload)
+	siblings, err := s.store.Siblings(id)
+	if err = cmp.Or(labelsErr, uploadErr, err); err != nil {
 		return err
+	}
+	only, blind := transcript.CoderName(r.fields.Get("only_coder")), r.fields.Has("only_coder")
+	labels = slices.DeleteFunc(labels, func(l workspace.Label) bool { return l.Turn >= len(record.Turns) || blind && l.Coder != only })
+	if blind {
+		own := make([][]transcript.Annotation, len(record.Turns))
+		for _, l := range labels {
+			if l.Codes != 0 {
+				own[l.Turn] = append(own[l.Turn], l.Annotation)
+			}
+		}
+		result.Conversation = coders.With(result.Conversation, m.scheme.Codebook, own)
 	}
 	return reply(w, http.StatusOK, struct {
-		report.Conversation
-		Reading workspace.Reading `json:"reading"`
-	}{report.NewConversation(id, result, window, top), entry.Reading})
+		conversationView
+		Revision int           `json:"revision"`
+		Reading  storedReading `json:"reading"`
+	}{m.view(id, result, labels, window, top), record.Revision, storedReading{record.Reading, upload.Options, upload.Data != nil, len(siblings) - 1}})
+}
+
+// storedReading says how a stored conversation was read, and whether it can be read again without its file.
+type storedReading struct {
+	workspace.Reading
+	workspace.Options
+	FileKept bool `json:"file_kept"`
+	Siblings int  `json:"siblings"`
+}
+
+// code reads the parameter that chooses one of a result's codes, and gives -1 if there is none.
+func (r *request) code(result *pipeline.Result) (int, error) {
+	text := r.fields.Get("code")
+	if text == "" {
+		return -1, nil
+	}
+	code, err := strconv.Atoi(text)
+	if err != nil || code < 0 || code >= len(result.Codes) {
+		return 0, refuse(http.StatusBadRequest, "code must be the place, from 0, of one of the model's %d codes", len(result.Codes))
+	}
+	return code, nil
+}
+
+// rankedBy makes the signal that of the code in the request, if it has one.
+func (r *request) rankedBy(result *pipeline.Result) (*pipeline.Result, error) {
+	code, err := r.code(result)
+	if err != nil || code < 0 {
+		return result, err
+	}
+	return result.RankedBy(code), nil
 }
 
 func (s *Server) deleteConversation(w http.ResponseWriter, r *request) error {
+	defer s.revising()()
 	id, err := pathNumber(r.Request, "id")
 	if err == nil {
 		_, err = s.store.Entry(id) // A mistaken id should not cancel a training.
@@ -124,6 +178,7 @@ func (s *Server) deleteConversation(w http.ResponseWriter, r *request) error {
 }
 
 func (s *Server) deleteConversations(w http.ResponseWriter, _ *request) error {
+	defer s.revising()()
 	return noContent(w, s.erase(s.store.DeleteAll, func(int64) bool { return true }))
 }
 
@@ -132,52 +187,34 @@ func (s *Server) erase(remove func() error, match func(id int64) bool) error {
 	s.trainer.starting.Lock()
 	defer s.trainer.starting.Unlock()
 	s.trainer.stop()
+	return s.alter(remove, match)
+}
+
+// alter changes conversations while nothing is being made from them.
+func (s *Server) alter(change func() error, match func(id int64) bool) error {
 	s.erasing.Lock()
 	defer s.erasing.Unlock()
 	s.active.Load().forget(match)
-	return remove()
+	return change()
 }
 
-// A place is a turn with the conversation that it comes from.
-type place struct {
-	ID           int64  `json:"id"`
-	Conversation string `json:"conversation"`
-	report.Quote
-}
-
-func (s *Server) entriesByID() (map[int64]workspace.Entry, error) {
-	entries, err := s.store.List()
-	byID := make(map[int64]workspace.Entry, len(entries))
-	for _, e := range entries {
-		byID[e.ID] = e
-	}
-	return byID, err
-}
-
-// search matches in Go, because SQLite folds the case of ASCII letters only.
-func (s *Server) search(w http.ResponseWriter, r *request) error {
-	wanted := strings.ToLower(strings.TrimSpace(r.fields.Get("q")))
-	limit, err := r.number("limit", 200, mostMatches)
+// load returns a stored conversation with the labels that follow from its annotations, and its typed attributes.
+func (s *Server) load(id int64, book *transcript.Codebook) (*workspace.Record, error) {
+	r, err := s.store.Record(id)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if wanted == "" {
-		return refuse(http.StatusBadRequest, "give the words to search for, as q")
-	}
-	entries, err := s.entriesByID()
-	if err != nil {
-		return err
-	}
-	total, matches := 0, []place{}
-	err = s.store.EachTurn(workspace.AllTurns, func(t workspace.Turn) {
-		if e, ok := entries[t.Conversation]; ok && strings.Contains(strings.ToLower(t.Text), wanted) {
-			if total++; total <= limit {
-				matches = append(matches, place{e.ID, e.Name, report.Quote{Turn: t.Number + 1, Speaker: e.Speakers[t.Speaker], Text: t.Text}})
+	dimensions := book.AllDimensions()
+	for _, turn := range r.Turns {
+		for _, a := range turn.Annotations {
+			if a.Dimension >= len(dimensions) || bits.Len64(a.Codes) > len(dimensions[a.Dimension].Classes) {
+				return nil, errRecoded
 			}
 		}
-	})
-	if err != nil {
-		return err
 	}
-	return reply(w, http.StatusOK, map[string]any{"total": total, "matches": matches})
+	r.Conversation = r.Shown()
+	book.Settle(&r.Conversation)
+	return r, nil
 }
+
+var errRecoded = stale{refuse(http.StatusConflict, "the codebook has just been changed; try again")}

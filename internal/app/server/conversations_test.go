@@ -117,7 +117,7 @@ func TestReadingAgainLosesNoLabelAndLeavesNoName(t *testing.T) {
 	}
 	a.upload(f)
 	a.label(1, 1, 7)
-	heldOut := must(a.store.HeldOut(1))
+	marks := must(a.store.Record(1)).Marks
 	f.fields = []string{"text_column", "other", "replace", "1"}
 	a.call("POST conversations", f, http.StatusConflict)
 	f.fields = []string{"label_column", "none", "replace", "1"}
@@ -126,7 +126,7 @@ func TestReadingAgainLosesNoLabelAndLeavesNoName(t *testing.T) {
 	}
 	f.fields = []string{"anonymize", "true"}
 	id := a.upload(f).ID
-	if c := get[report.Conversation](a, "conversations/%d", id); *c.Turns[0].Label != 7 || !reflect.DeepEqual(must(a.store.HeldOut(id)), heldOut) {
+	if c := get[report.Conversation](a, "conversations/%d", id); *c.Turns[0].Label != 7 || !reflect.DeepEqual(must(a.store.Record(id)).Marks, marks) {
 		t.Error("replacing names lost a label, or moved turns between testing and training")
 	}
 	if len(a.listing().Conversations) != 1 || strings.Contains(everythingIn(dir), "Quokka") {

@@ -15,6 +15,7 @@ type piece struct {
 	Weight *float64 `json:"weight,omitempty"`
 	Seen   int      `json:"seen,omitempty"`
 	Rare   bool     `json:"rare,omitempty"`
+	Unseen bool     `json:"unseen,omitempty"`
 }
 
 // pieces cuts a text around its n words, which are in order.
@@ -67,15 +68,26 @@ func (s *Server) explain(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
+	code, err := r.code(result)
+	if err != nil {
+		return err
+	}
 	var x *pipeline.Explanation
 	err = m.with(r.Context(), stored, nil, func(a *pipeline.Analyzer) error {
-		x, err = a.Explain(r.Context(), result, turn)
-		return err
+		if code < 0 {
+			x, err = a.Explain(r.Context(), result, turn)
+		} else {
+			x, err = a.ExplainCode(r.Context(), result, turn, code)
+		}
+		return unusable(err)
 	})
 	if err != nil {
 		return err
 	}
-	shown := explanation{Words: []piece{}, Evidence: []term{}, State: stateTerms(x, result, turn, m.model.Codebook().Names())}
+	shown := explanation{Words: []piece{}, Evidence: []term{}, State: []term{}}
+	if code < 0 {
+		shown.State = stateTerms(x, result, turn, m.model.Codebook().Names())
+	}
 	if x.Terms != nil {
 		shown.Words = pieces(result.Conversation.Turns[turn].Text, len(x.Words), func(i int) (int, int, piece) {
 			return x.Words[i].Start, x.Words[i].End, piece{Weight: &x.Words[i].LogOdds}

@@ -3,14 +3,18 @@ package server
 import (
 	"bufio"
 	"cmp"
+	"encoding/csv"
+	"fmt"
 	"io"
 	"maps"
 	"math"
 	"net/http"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/results/csvout"
 	"github.com/mechtrace/mechtrace/internal/results/figure"
 	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
@@ -27,34 +31,41 @@ type exporter struct {
 	end func() error
 }
 
+// An order is a request for an export.
+type order struct {
+	file                string
+	ids                 []int64
+	single              bool
+	window, top, moment int
+}
+
 func (s *Server) export(w http.ResponseWriter, r *request) error {
 	only, idErr := r.number("conversation", 0, math.MaxInt32)
+	moment, momentErr := r.number("moment", 1, mostTop)
 	window, top, err := r.ranking()
-	if err = cmp.Or(idErr, err); err != nil {
+	if err = cmp.Or(idErr, momentErr, err); err != nil {
 		return err
 	}
-	ids := []int64{int64(only)}
-	if only == 0 {
-		entries, err := s.entriesByID()
-		if err != nil {
-			return err
-		}
-		ids = slices.Sorted(maps.Keys(entries))
-	}
-	m, file := s.active.Load(), r.PathValue("file")
-	out := bufio.NewWriterSize(w, 1<<20) // An early error can then still be told as one.
-	e, err := m.exporter(out, file, window, top, only != 0)
+	o := order{r.PathValue("file"), []int64{int64(only)}, only != 0, window, top, moment}
+	entries, err := s.entriesByID()
 	if err != nil {
 		return err
 	}
-	download(w, file, exportTypes[path.Ext(file)])
-	for _, id := range ids {
-		result := new(pipeline.Result)
-		if file == "labels.csv" { // Labels must come out even if the model cannot run.
-			result.Conversation, err = s.store.Conversation(id)
-		} else {
-			result, err = m.result(r.Context(), id)
-		}
+	name := strings.Replace(o.file, "figure", fmt.Sprint("moment-", moment), 1)
+	if o.single {
+		name = fileName(entries[int64(only)].Name, "conversation") + "-" + name
+	} else {
+		o.ids = slices.Sorted(maps.Keys(entries))
+	}
+	m := s.active.Load()
+	out := bufio.NewWriterSize(w, 1<<20) // An early error can then still be told as one.
+	e, err := m.exporter(out, o)
+	if err != nil {
+		return err
+	}
+	download(w, name, exportTypes[path.Ext(o.file)])
+	for i := 0; e.add != nil && i < len(o.ids); i++ {
+		result, err := m.exported(r, o.file, o.ids[i])
 		if err == nil {
 			err = e.add(result)
 		}
@@ -68,33 +79,98 @@ func (s *Server) export(w http.ResponseWriter, r *request) error {
 	return out.Flush()
 }
 
-func (m *runner) exporter(w io.Writer, file string, window, top int, single bool) (exporter, error) {
+func (m *runner) exported(r *request, file string, id int64) (*pipeline.Result, error) {
+	if file == "labels.csv" { // Labels must come out even if the model cannot run.
+		record, err := m.server.load(id, m.scheme.Codebook)
+		if err != nil {
+			return nil, err
+		}
+		return &pipeline.Result{Conversation: record.Conversation}, nil
+	}
+	result, err := m.result(r.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	return r.rankedBy(result)
+}
+
+func (m *runner) exporter(w io.Writer, o order) (exporter, error) {
 	table := func(t *tables.Table) (exporter, error) { return exporter{t.Add, t.Flush}, nil }
-	switch file {
+	switch o.file {
 	case "turns.csv":
-		return table(tables.Turns(w).Table)
+		own, err := m.ownColumns(o.ids)
+		t := tables.Turns(w, own...)
+		return exporter{t.Add, t.Flush}, err
 	case "states.csv":
 		return table(tables.States(w))
 	case "moments.csv":
-		return table(tables.Moments(w, window, top))
+		return table(tables.Moments(w, o.window, o.top))
+	case "codes.csv":
+		return table(tables.Codes(w, m.model.Codebook(), m.scheme.Codebook))
 	case "labels.csv":
 		return table(tables.Labels(w, m.scheme.Codebook))
+	case "memos.csv":
+		return exporter{end: func() error { return m.writeMemos(w, o.ids) }}, nil
+	case "disagreements.csv":
+		agreement, _, obstacle, err := m.server.agree(m.scheme.Codebook)
+		if err == nil && agreement == nil {
+			err = refuse(http.StatusConflict, "%s", obstacle)
+		}
+		return exporter{end: func() error { return tables.WriteDisagreements(w, agreement, m.scheme.Codebook) }}, err
 	case "report.html":
-		return m.reportExporter(w, window, top), nil
+		return m.reportExporter(w, o.window, o.top), nil
 	}
-	format, ok := strings.CutPrefix(file, "figure.")
+	format, ok := strings.CutPrefix(o.file, "figure.")
 	if !ok || !slices.Contains(figure.Formats, format) {
-		return exporter{}, refuse(http.StatusNotFound, "the exports are turns.csv, states.csv, moments.csv, labels.csv, report.html and figure.svg, .png or .pdf")
+		return exporter{}, refuse(http.StatusNotFound,
+			"the exports are turns.csv, states.csv, moments.csv, codes.csv, labels.csv, memos.csv, disagreements.csv, report.html and figure.svg, .png or .pdf")
 	}
-	if !single {
+	if !o.single {
 		return exporter{}, refuse(http.StatusBadRequest, "a figure shows one conversation; give its id as conversation")
 	}
-	draw := func(r *pipeline.Result) error { return figure.Write(w, format, r, window, m.model.Notice()) }
+	draw := func(r *pipeline.Result) error {
+		return unusable(figure.WriteMoment(w, format, r, o.window, o.moment, m.model.Notice()))
+	}
 	return exporter{draw, func() error { return nil }}, nil
 }
 
+// ownColumns lists those of all the conversations, since a download cannot go back to widen its header.
+func (m *runner) ownColumns(ids []int64) (names []string, err error) {
+	for _, id := range ids {
+		record, err := m.server.load(id, m.scheme.Codebook)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, tables.OwnColumns(&record.Conversation)...)
+	}
+	return names, nil
+}
+
+func (m *runner) writeMemos(w io.Writer, ids []int64) error {
+	rows := [][]string{{"conversation", "turn", "speaker", "text", "coder", "dimension", "codes", "memo"}}
+	dimensions := m.scheme.Codebook.AllDimensions()
+	for _, id := range ids {
+		record, recordErr := m.server.load(id, m.scheme.Codebook)
+		labels, err := m.server.store.Labels(id)
+		if err = cmp.Or(recordErr, err); err != nil {
+			return err
+		}
+		for _, l := range labels {
+			if l.Memo != "" && l.Turn < len(record.Turns) && l.Dimension < len(dimensions) {
+				said, d := quote(record.Conversation, l.Turn), dimensions[l.Dimension]
+				row := []string{record.Name, strconv.Itoa(said.Turn), said.Speaker, said.Text, l.Coder, d.Name, tables.CodeNames(d, l.Codes), l.Memo}
+				for i := range row {
+					row[i] = csvout.Text(row[i])
+				}
+				rows = append(rows, row)
+			}
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
 func (m *runner) reportExporter(w io.Writer, window, top int) exporter {
-	page := report.New(report.Info{Model: m.model, ModelName: m.Name, Labels: m.scheme.Codebook, Window: window, Top: top})
+	page := report.New(report.Info{Model: m.model, ModelName: m.currentName(), Labels: m.scheme.Codebook, Window: window, Top: top})
 	measures := tables.NewMetricsFor(m.model, m.scheme.Codebook, window)
 	return exporter{
 		func(r *pipeline.Result) error { return cmp.Or(page.Add(r), measures.Add(r)) },

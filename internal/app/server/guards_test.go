@@ -75,7 +75,7 @@ func TestATokenGuardsEveryRouteButHealth(t *testing.T) {
 	a := start(t, Config{Access: must(guard.NewAccess("0.0.0.0:8080", token, nil))}) // The rules of that address, on loopback.
 	fill := strings.NewReplacer("{$}", "", "{id}", "1", "{turn}", "1", "{file}", "turns.csv")
 	for route := range a.routes() {
-		if route != "GET /healthz" && route != "POST /signin" && !strings.Contains(route, "/assets/") {
+		if route != "GET /healthz" && !strings.HasPrefix(route, "POST /sign") && !strings.Contains(route, "/assets/") {
 			a.call(fill.Replace(route), nil, http.StatusUnauthorized)
 		}
 	}

@@ -103,7 +103,9 @@ func (a *app) request(route string, body any) *http.Request {
 		data.WriteString(body)
 	case file:
 		form := multipart.NewWriter(&data)
-		io.WriteString(must(form.CreateFormFile("file", body.name)), body.content)
+		if body.name != "" {
+			io.WriteString(must(form.CreateFormFile("file", body.name)), body.content)
+		}
 		for i := 0; i < len(body.fields); i += 2 {
 			form.WriteField(body.fields[i], body.fields[i+1])
 		}
@@ -197,6 +199,33 @@ func mustContain(t *testing.T, text string, wanted ...string) {
 	for _, each := range wanted {
 		if !strings.Contains(text, each) {
 			t.Errorf("%q is not in: %.400s", each, text)
+		}
+	}
+}
+
+// with returns the file with other fields.
+func (f file) with(fields ...string) file { return file{f.name, f.content, fields} }
+
+type storedView struct {
+	conversationView
+	Revision int
+	Reading  storedReading
+}
+
+func (a *app) stored(id int64) storedView { return get[storedView](a, "conversations/%d", id) }
+
+// code stores a label; the body is JSON without its braces.
+func (a *app) code(id int64, turn int, body string, status int) string {
+	a.t.Helper()
+	return a.call(fmt.Sprintf("PUT conversations/%d/turns/%d/codes", id, turn), "{"+body+"}", status)
+}
+
+func (a *app) mustLack(words ...string) {
+	a.t.Helper()
+	everything := everythingIn(a.store.Dir()) + a.call("GET export/labels.csv", nil, 200) + a.call("GET export/turns.csv", nil, 200) + a.call("GET conversations", nil, 200)
+	for _, word := range words {
+		if at := strings.Index(everything, word); at >= 0 {
+			a.t.Fatalf("%q is still there, in %q", word, everything[max(0, at-80):min(len(everything), at+80)])
 		}
 	}
 }

@@ -2,18 +2,18 @@ package server
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"math"
 	"net/http"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
-	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
+const mostMemoRunes = 4000
+
+// setLabel and clearLabel are for programs that know one ladder and no coder.
 func (s *Server) setLabel(w http.ResponseWriter, r *request) error {
 	var body struct {
 		Label *int `json:"label"`
@@ -21,136 +21,165 @@ func (s *Server) setLabel(w http.ResponseWriter, r *request) error {
 	if err := r.decode(&body); err != nil {
 		return err
 	}
-	s.labelling.RLock()
-	defer s.labelling.RUnlock()
-	if classes := len(s.active.Load().scheme.Codebook.Classes); body.Label == nil || *body.Label < 0 || *body.Label >= classes {
-		return refuse(http.StatusBadRequest, "label must be a class number from 0 to %d", classes-1)
-	}
-	return noContent(w, s.storeLabel(r, *body.Label))
+	return s.setLadder(w, r, func(classes int) (uint64, error) {
+		if body.Label == nil || *body.Label < 0 || *body.Label >= classes {
+			return 0, refuse(http.StatusBadRequest, "label must be a class number from 0 to %d", classes-1)
+		}
+		return 1 << *body.Label, nil
+	})
 }
 
 func (s *Server) clearLabel(w http.ResponseWriter, r *request) error {
-	return noContent(w, s.storeLabel(r, transcript.Unlabelled))
+	return s.setLadder(w, r, func(int) (uint64, error) { return 0, nil })
 }
 
-func (s *Server) storeLabel(r *request, class int) error {
-	id, turn, err := turnInPath(r)
+func (s *Server) setLadder(w http.ResponseWriter, r *request, codes func(classes int) (uint64, error)) (err error) {
+	s.labelling.RLock()
+	defer s.labelling.RUnlock()
+	m := s.active.Load()
+	var l workspace.Label
+	var isLadder bool
+	if l.Dimension, isLadder = m.scheme.Codebook.LabelDimension(); !isLadder {
+		return refuse(http.StatusConflict, "this codebook is not one ladder; label with PUT on the turn's /codes")
+	}
+	if l.Codes, err = codes(len(m.scheme.Codebook.Classes)); err != nil {
+		return err
+	}
+	if l.Conversation, l.Turn, err = turnInPath(r); err != nil {
+		return err
+	}
+	defer m.relabelled(l.Conversation)
+	_, _, err = s.store.SetLabel(l, true, workspace.Seen{})
+	return noContent(w, err)
+}
+
+func coderNamed(name string) (string, error) {
+	if name = transcript.CoderName(name); utf8.RuneCountInString(name) > mostNameRunes {
+		return "", refuse(http.StatusBadRequest, "a coder's name may have at most %d characters", mostNameRunes)
+	}
+	return name, nil
+}
+
+// savedLabel is the answer to a change of a label. Label is what all the turn's coders now say together.
+type savedLabel struct {
+	Saved  labelView `json:"saved"`
+	Label  *int      `json:"label"`
+	Change int64     `json:"change,omitempty"`
+}
+
+func (s *Server) setCodes(w http.ResponseWriter, r *request) (err error) {
+	var body struct {
+		Coder             string
+		Dimension         int
+		Codes             []int
+		Memo              *string
+		Version, Revision *int
+		Codebook          string
+	}
+	var l workspace.Label
+	if l.Conversation, l.Turn, err = turnInPath(r); err == nil {
+		err = r.decode(&body)
+	}
+	if err == nil {
+		l.Coder, err = coderNamed(body.Coder)
+	}
 	if err != nil {
 		return err
 	}
-	defer s.active.Load().relabelled(id)
-	return s.store.SetLabel(id, turn, class)
-}
-
-// oneIn is how many turns there are for each that is held out.
-const oneIn = 4
-
-// A lot is a turn's draw, fixed for ever by its words. So no retraining moves a label from testing to training,
-// and a repeated line, or a second copy of a lesson, cannot fall on both sides. Changing it would break both.
-type lot uint64
-
-func lotOf(text string, turn int) lot {
-	words := []byte(strings.Join(strings.Fields(strings.ToLower(text)), " "))
-	if len(words) == 0 { // The file held vectors only.
-		words = binary.BigEndian.AppendUint64(nil, uint64(turn))
+	s.labelling.RLock()
+	defer s.labelling.RUnlock()
+	m := s.active.Load()
+	if err := m.scheme.checkVersion(body.Codebook); err != nil {
+		return err
 	}
-	sum := sha256.Sum256(words)
-	return lot(binary.BigEndian.Uint64(sum[:]))
-}
-
-func (l lot) heldOut() bool { return l%oneIn == 0 }
-
-// uniform is a number between 0 and 1 that is independent of heldOut.
-func (l lot) uniform() float64 { return (float64(l>>12) + 0.5) / (1 << 52) }
-
-type candidate struct {
-	id       int64
-	turn     int
-	priority float64
-}
-
-func byPriority(a, b candidate) int { return cmp.Compare(b.priority, a.priority) }
-
-// spread makes each further turn of one conversation a little less attractive.
-func spread(candidates []candidate) {
-	slices.SortStableFunc(candidates, byPriority)
-	taken := map[int64]float64{}
-	for i, c := range candidates {
-		candidates[i].priority /= 1 + 0.02*taken[c.id]
-		taken[c.id]++
+	dimensions := m.scheme.Codebook.AllDimensions()
+	switch l.Dimension = body.Dimension; {
+	case l.Dimension < 0 || l.Dimension >= len(dimensions):
+		return refuse(http.StatusBadRequest, "dimension must be a number from 0 to %d", len(dimensions)-1)
+	case body.Codes == nil:
+		return refuse(http.StatusBadRequest, "give codes, a list of class numbers; an empty list clears the label")
+	case body.Memo != nil && utf8.RuneCountInString(*body.Memo) > mostMemoRunes:
+		return refuse(http.StatusBadRequest, "a memo may have at most %d characters", mostMemoRunes)
+	case body.Memo != nil:
+		l.Memo = strings.TrimSpace(*body.Memo)
 	}
-	slices.SortStableFunc(candidates, byPriority)
-}
-
-// candidates ranks the unlabelled turns. Those for training go by the model's doubt. Those that are held out are
-// drawn by lot, the longer more often: picking them by doubt too would make any other model look better.
-func (s *Server) candidates(digests map[int64]*digest) (training, heldOut []candidate, err error) {
-	seen := map[lot]bool{}
-	if err := s.store.EachTurn(workspace.LabelledTurns, func(t workspace.Turn) { seen[lotOf(t.Text, t.Number)] = true }); err != nil {
-		return nil, nil, err
+	for _, class := range body.Codes {
+		if classes := len(dimensions[l.Dimension].Classes); class < 0 || class >= classes {
+			return refuse(http.StatusBadRequest, "codes must be class numbers from 0 to %d", classes-1)
+		}
+		l.Codes |= 1 << class
 	}
-	err = s.store.EachTurn(workspace.UnlabelledTurns, func(t workspace.Turn) {
-		d, draw := digests[t.Conversation], lotOf(t.Text, t.Number)
-		if d == nil || d.problem != nil || t.Text == "" || seen[draw] {
-			return
-		}
-		if seen[draw] = true; t.HeldOut {
-			const longEnough = 40
-			words := min(len(strings.Fields(t.Text)), longEnough)
-			heldOut = append(heldOut, candidate{t.Conversation, t.Number, math.Log(draw.uniform()) / float64(max(words, 1))})
-			return
-		}
-		p := d.signal[t.Number]
-		if d.evidence != nil {
-			p = d.evidence[t.Number]
-		}
-		training = append(training, candidate{t.Conversation, t.Number, p * (1 - p)})
-	})
-	spread(training)
-	slices.SortStableFunc(heldOut, byPriority)
-	return training, heldOut, err
+	l, change, err := s.store.SetLabel(l, body.Memo == nil, workspace.Seen{Version: body.Version, Revision: body.Revision})
+	if err != nil {
+		return err
+	}
+	return s.replySaved(w, l, change)
 }
 
-type queuedTurn struct {
+func (s *Server) undo(w http.ResponseWriter, r *request) error {
+	change, err := pathNumber(r.Request, "id")
+	if err != nil {
+		return err
+	}
+	s.labelling.RLock()
+	defer s.labelling.RUnlock()
+	l, err := s.store.Undo(change)
+	if err != nil {
+		return err
+	}
+	return s.replySaved(w, l, 0)
+}
+
+func (s *Server) replySaved(w http.ResponseWriter, l workspace.Label, change int64) error {
+	m := s.active.Load()
+	m.relabelled(l.Conversation)
+	turn, err := s.store.Alone(l.Key)
+	if err != nil {
+		return err
+	}
+	answer := savedLabel{Saved: viewLabel(l), Change: change}
+	if m.scheme.Codebook.Settle(&turn); turn.Turns[0].Label != transcript.Unlabelled {
+		answer.Label = &turn.Turns[0].Label
+	}
+	return reply(w, http.StatusOK, answer)
+}
+
+type changeView struct {
+	Change int64 `json:"change"`
 	place
-	Before *report.Quote `json:"before"`
-	After  *report.Quote `json:"after"`
+	Coder     string `json:"coder"`
+	Dimension int    `json:"dimension"`
+	Codes     []int  `json:"codes"`
+	OldCodes  []int  `json:"old_codes"`
+	Memo      string `json:"memo"`
+	Made      string `json:"made"`
+	Undone    bool   `json:"undone"`
 }
 
-func (s *Server) labelQueue(w http.ResponseWriter, r *request) error {
-	limit, err := r.number("limit", 24, mostMatches)
+func (s *Server) history(w http.ResponseWriter, r *request) error {
+	limit, limitErr := r.number("limit", 50, mostMatches)
+	before, err := r.number("before", 0, math.MaxInt32)
+	if err = cmp.Or(limitErr, err); err != nil {
+		return err
+	}
+	var coder *string
+	if r.fields.Has("coder") {
+		coder = new(transcript.CoderName(r.fields.Get("coder")))
+	}
+	s.erasing.RLock()
+	defer s.erasing.RUnlock()
+	events, err := s.store.History(coder, int64(before), limit)
 	if err != nil {
 		return err
 	}
-	entries, err := s.store.List()
-	if err != nil {
-		return err
-	}
-	digests, err := s.active.Load().catchUp(r.Context(), slices.DeleteFunc(entries, func(e workspace.Entry) bool { return e.Labelled == e.Turns }))
-	if err != nil {
-		return err
-	}
-	training, heldOut, err := s.candidates(digests)
-	if err != nil {
-		return err
-	}
-	turns := []queuedTurn{}
-	for len(turns) < limit && len(training)+len(heldOut) > 0 {
-		from := &training
-		if len(training) == 0 || len(heldOut) > 0 && len(turns)%oneIn == oneIn-1 {
-			from = &heldOut
+	changes := []changeView{}
+	for _, e := range events {
+		entry, entryErr := s.store.Entry(e.Conversation)
+		turn, err := s.store.Turn(e.Conversation, e.Turn)
+		if err = cmp.Or(entryErr, err); err != nil {
+			return err
 		}
-		next := (*from)[0]
-		*from = (*from)[1:]
-		c := digests[next.id].conversation
-		turn := queuedTurn{place: place{next.id, c.Name, quote(c, next.turn)}}
-		if next.turn > 0 {
-			turn.Before = new(quote(c, next.turn-1))
-		}
-		if next.turn+1 < len(c.Turns) {
-			turn.After = new(quote(c, next.turn+1))
-		}
-		turns = append(turns, turn)
+		changes = append(changes, changeView{e.ID, placeOf(entry, turn), e.Coder, e.Dimension, classesIn(e.Codes), classesIn(e.OldCodes), e.Memo, e.Made, e.Undone})
 	}
-	return reply(w, http.StatusOK, map[string]any{"turns": turns})
+	return reply(w, http.StatusOK, map[string]any{"changes": changes})
 }

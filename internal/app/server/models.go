@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/internal/results/report"
@@ -18,8 +20,9 @@ import (
 
 // The names of the workspace's settings.
 const (
-	modelSetting  = "model"
-	schemeSetting = "labels"
+	modelSetting    = "model"
+	schemeSetting   = "labels"
+	trainingSetting = "training"
 )
 
 // starter stands for the built-in model, which is not stored, and has the id 0.
@@ -29,11 +32,9 @@ var starter = workspace.Saved{Name: "Starter model", Details: workspace.Details{
 // It follows the model in use until there is something in the workspace that a change would spoil.
 type scheme struct {
 	Codebook *transcript.Codebook `json:"codebook"`
-	Chosen   bool                 `json:"chosen"` // by --codebook, so no model replaces it
+	Chosen   bool                 `json:"chosen"` // by --codebook or in the app, so no model replaces it
 	KeepRows bool                 `json:"keep_rows"`
 }
-
-func sameClasses(a, b *transcript.Codebook) bool { return slices.Equal(a.Names(), b.Names()) }
 
 func anyLabelled(entries []workspace.Entry) bool {
 	return slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.Labelled > 0 })
@@ -57,15 +58,20 @@ func (c scheme) following(model *pipeline.Model, entries []workspace.Entry) (sch
 func (s *Server) startModel(ctx context.Context, c Config) error {
 	var id int64
 	var labels scheme
-	entries, err := s.store.List()
-	if err = errors.Join(err, s.store.Setting(modelSetting, &id), s.store.Setting(schemeSetting, &labels)); err != nil {
+	err := errors.Join(s.store.Setting(modelSetting, &id), s.store.Setting(schemeSetting, &labels))
+	if err != nil {
 		return err
 	}
 	if c.Codebook != nil {
-		if anyLabelled(entries) && !sameClasses(c.Codebook, labels.Codebook) {
-			return fmt.Errorf("workspace %s holds labels made with another codebook; choose another --workspace for this one", s.store.Dir())
+		old := labels.Codebook
+		if labels.Codebook, labels.Chosen = c.Codebook, true; old != nil && !sameClasses(old, c.Codebook) {
+			err = s.store.Recode(recodings(old, c.Codebook, formerly{}), false, schemeSetting, labels)
 		}
-		labels.Codebook, labels.Chosen = c.Codebook, true
+		if errors.As(err, new(workspace.RecodingError)) {
+			return fmt.Errorf("workspace %s holds labels made with another codebook; choose another --workspace for this one, or change the codebook in the app", s.store.Dir())
+		} else if err != nil {
+			return err
+		}
 	}
 	if c.Model == "starter" {
 		id = starter.ID
@@ -146,11 +152,20 @@ func (s *Server) activate(ctx context.Context, m *runner, progress func(string, 
 	if err != nil {
 		return err
 	}
-	if m.scheme, err = m.scheme.following(m.model, entries); err != nil {
+	before := m.scheme
+	if m.scheme, err = before.following(m.model, entries); err != nil {
 		return refusal{http.StatusConflict, err}
 	}
 	if m.ID != starter.ID {
 		if _, _, err := s.store.Load(workspace.Model, m.ID); err != nil { // It may have been deleted meanwhile.
+			return err
+		}
+	}
+	if before.Codebook != nil && !sameClasses(before.Codebook, m.scheme.Codebook) { // There is no label, but there may be memos and a history.
+		err := s.store.Recode(recodings(before.Codebook, m.scheme.Codebook, formerly{}), false, schemeSetting, m.scheme)
+		if errors.As(err, new(workspace.RecodingError)) {
+			m.scheme.Codebook = before.Codebook
+		} else if err != nil {
 			return err
 		}
 	}
@@ -186,13 +201,21 @@ func (m *runner) legend(labels scheme) report.Legend {
 
 func (s *Server) describeWorkspace(w http.ResponseWriter, _ *request) error {
 	m := s.active.Load()
+	coders, err := s.store.Coders()
+	if err != nil {
+		return err
+	}
 	return reply(w, http.StatusOK, struct {
-		Model   int64  `json:"model"`
-		Backend string `json:"backend"`
-		Notice  string `json:"notice"`
-		Upload  int64  `json:"upload_limit"`
+		Model      int64                  `json:"model"`
+		Backend    string                 `json:"backend"`
+		Notice     string                 `json:"notice"`
+		Upload     int64                  `json:"upload_limit"`
+		Dimensions []transcript.Dimension `json:"dimensions"`
+		Codebook   string                 `json:"codebook"`
+		Coders     []string               `json:"coders"`
+		SignIn     bool                   `json:"sign_in"`
 		report.Legend
-	}{m.ID, s.device.Name(), m.notice(), s.limits.Upload, m.legend(m.scheme)})
+	}{m.ID, s.device.Name(), m.notice(), s.limits.Upload, m.scheme.Codebook.AllDimensions(), m.scheme.version(), append([]string{}, coders...), s.access.NeedsToken(), m.legend(m.scheme)})
 }
 
 type modelEntry struct {
@@ -272,9 +295,36 @@ func (s *Server) modelFile(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	download(w, fmt.Sprintf("model-%d.mt", m.ID), "application/octet-stream")
+	download(w, fileName(strings.TrimSuffix(m.Name, ".mt"), "model")+".mt", "application/octet-stream")
 	_, err = w.Write(data)
 	return err
+}
+
+// rename names a stored model or scorer.
+func (s *Server) rename(kind workspace.Kind) handler {
+	return func(w http.ResponseWriter, r *request) error {
+		var body struct{ Name string }
+		if err := r.decode(&body); err != nil {
+			return err
+		}
+		id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
+		name := strings.Join(strings.Fields(body.Name), " ")
+		if err != nil || id == starter.ID {
+			return refuse(http.StatusConflict, "only a %s that is stored in the workspace can be renamed", kind)
+		} else if name == "" || utf8.RuneCountInString(name) > mostNameRunes {
+			return refuse(http.StatusBadRequest, "give a name of 1 to %d characters", mostNameRunes)
+		}
+		return noContent(w, s.store.RenameSaved(kind, id, name))
+	}
+}
+
+// currentName is the model's name, which may have changed since it was loaded.
+func (m *runner) currentName() string {
+	saved, _ := m.server.store.ListSaved(workspace.Model) // Failing that, the old name serves.
+	if i := slices.IndexFunc(saved, func(each workspace.Saved) bool { return each.ID == m.ID }); i >= 0 {
+		return saved[i].Name
+	}
+	return m.Name
 }
 
 func (s *Server) deleteModel(w http.ResponseWriter, r *request) error {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -12,12 +13,13 @@ import (
 )
 
 type schema struct {
-	Ref        string `json:"$ref"`
-	Type       any
-	AnyOf      []*schema
-	Items      *schema
-	Required   []string
-	Properties map[string]*schema
+	Ref                  string `json:"$ref"`
+	Type                 any
+	AnyOf                []*schema
+	Items                *schema
+	Required             []string
+	Properties           map[string]*schema
+	AdditionalProperties *schema
 }
 
 type document struct {
@@ -77,10 +79,11 @@ func (s *schema) check(at string, value any) error {
 		}
 	}
 	for name, field := range fields {
-		if s.Properties[name] == nil {
+		described := cmp.Or(s.Properties[name], s.AdditionalProperties)
+		if described == nil {
 			return fmt.Errorf("%s.%s is not described", at, name)
 		}
-		if err := s.Properties[name].check(at+"."+name, field); err != nil {
+		if err := described.check(at+"."+name, field); err != nil {
 			return err
 		}
 	}
@@ -97,7 +100,7 @@ func TestTheDocumentHasExactlyTheRoutes(t *testing.T) {
 	}
 	slices.Sort(described)
 	served := slices.DeleteFunc(slices.Sorted(maps.Keys(a.routes())), func(route string) bool {
-		return route == "GET /{$}" || route == "POST /signin" || strings.HasPrefix(route, "GET /assets/")
+		return route == "GET /{$}" || strings.HasPrefix(route, "POST /sign") || strings.HasPrefix(route, "GET /assets/")
 	})
 	if !slices.Equal(described, served) {
 		t.Errorf("described: %q\nserved: %q", described, served)

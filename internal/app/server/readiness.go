@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -45,21 +46,25 @@ type readiness struct {
 
 func (s *Server) readiness(m *runner) (readiness, error) {
 	r := readiness{Goals: map[string]int{"training": trainingGoal, "held_out": heldOutGoal}}
-	entries, err := s.entriesByID()
-	if err != nil {
+	hasExamples := false
+	err := s.eachLabelled(m.scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
+		for t, turn := range c.Turns {
+			switch {
+			case turn.Label == transcript.Unlabelled || c.RoleAt(t) != transcript.Student:
+			case isExample(e):
+				hasExamples = true
+			case c.Marks[t].HeldOut:
+				r.HeldOut.count(turn.Label)
+			default:
+				r.Training.count(turn.Label)
+			}
+		}
+		return nil
+	})
+	if !hasReasoning(m.scheme.Codebook) {
+		r.Advice = "to retrain, mark at least one of the students' classes as reasoning, in the codebook"
 		return r, err
 	}
-	hasExamples := false
-	err = s.store.EachTurn(workspace.LabelledTurns, func(t workspace.Turn) {
-		switch {
-		case isExample(entries[t.Conversation]):
-			hasExamples = true
-		case t.HeldOut:
-			r.HeldOut.count(t.Label)
-		default:
-			r.Training.count(t.Label)
-		}
-	})
 	r.WithExamples = m.model.Notice() != "" && sameClasses(m.scheme.Codebook, transcript.Russ()) && r.Training.scarcer() < enoughAlone
 	fewest := fewestAlone
 	if r.WithExamples {
@@ -70,14 +75,31 @@ func (s *Server) readiness(m *runner) (readiness, error) {
 	}
 	var needs []string
 	if n := fewest - r.Training.Evidence; n > 0 {
-		needs = append(needs, fmt.Sprintf("%d more with reasoning (any class but 0)", n))
+		needs = append(needs, fmt.Sprintf("%d more with reasoning", n))
 	}
 	if n := fewest - r.Training.None; n > 0 {
-		needs = append(needs, fmt.Sprintf("%d more as %q (class 0)", n, m.scheme.Codebook.Classes[0].Name))
+		needs = append(needs, fmt.Sprintf("%d more as %q", n, m.scheme.Codebook.Classes[0].Name))
 	}
 	r.Advice = "to retrain, label more turns to learn from: at least " + strings.Join(needs, " and ")
 	if hasExamples {
 		r.Advice += ". They must be in your own transcripts: the example's labels do not count"
 	}
 	return r, err
+}
+
+// eachLabelled visits the conversations that have labels. One that is deleted meanwhile is passed over.
+func (s *Server) eachLabelled(book *transcript.Codebook, visit func(workspace.Entry, *workspace.Record) error) error {
+	entries, err := s.store.List()
+	for _, e := range entries {
+		if err != nil || e.Labelled == 0 {
+			continue
+		}
+		var r *workspace.Record
+		if r, err = s.load(e.ID, book); err == nil {
+			err = visit(e, r)
+		} else if errors.Is(err, workspace.ErrNotFound) {
+			err = nil
+		}
+	}
+	return err
 }

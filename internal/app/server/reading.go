@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mechtrace/mechtrace/internal/app/revision"
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/internal/example"
 	"github.com/mechtrace/mechtrace/internal/flagnames"
@@ -29,34 +30,66 @@ type reading struct {
 	Columns  []string `json:"columns,omitempty"`
 }
 
-// read parses the uploaded transcript. Its options are the form's fields, named after analyze's flags.
-func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error) {
-	if err := r.needFile(); err != nil {
-		return nil, reading{}, err
+// readingFields returns the options of reading that were given. They are named after analyze's flags.
+func (r *request) readingFields() map[string]string {
+	given := map[string]string{}
+	for name := range strings.FieldsSeq(`speaker_column text_column label_column conversation_column time_column time_format sheet tiers encoding
+		no_header no_speakers anonymize speakers teachers roles coder`) {
+		if value := r.fields.Get(name); value != "" && value != "false" {
+			given[name] = value
+		}
 	}
-	how := reading{Warnings: []string{}}
+	return given
+}
+
+func (r *request) options(labels scheme) (transcript.Options, error) {
 	field := r.fields.Get
 	options := transcript.Options{
 		Codebook: labels.Codebook, KeepRows: labels.KeepRows,
 		SpeakerColumn: field("speaker_column"), TextColumn: field("text_column"), LabelColumn: field("label_column"),
 		ConversationColumn: field("conversation_column"), TimeColumn: field("time_column"),
 		Sheet: field("sheet"), Encoding: field("encoding"), TimeFormat: field("time_format"),
-		Warn: func(message string) { how.Warnings = append(how.Warnings, flagnames.Reword(message)) },
+		FindRoles: strings.TrimPrefix(field("roles"), "auto"), Roles: map[string]transcript.Role{},
+	}
+	if err := r.needFile(); err != nil {
+		return options, err
 	}
 	if tiers := field("tiers"); tiers != "" {
 		options.Tiers = strings.Split(tiers, ",")
 	}
 	err := errors.Join(r.flag("anonymize", &options.Anonymize), r.flag("no_speakers", &options.NoSpeakers), r.flag("no_header", &options.NoHeader), options.Validate())
-	if names := field("speakers"); names != "" && err == nil {
-		options.Speakers, err = transcript.ParseSpeakers([]byte(names))
+	if names := []byte(field("speakers")); len(names) > 0 && err == nil {
+		if options.Speakers, err = transcript.ParseSpeakers(names); err == nil {
+			options.Roles, err = transcript.ParseRoles(names)
+		}
 	}
 	if err != nil {
-		return nil, how, refusal{http.StatusBadRequest, err}
+		return options, refusal{http.StatusBadRequest, err}
 	}
+	for name := range strings.Lines(field("teachers")) {
+		if name = strings.TrimSpace(name); name != "" {
+			options.Roles[name] = transcript.Teacher
+		}
+	}
+	return options, nil
+}
+
+// read parses the uploaded transcript.
+func (r *request) read(labels scheme) (transcript.File, reading, error) {
+	how := reading{Warnings: []string{}}
+	options, err := r.options(labels)
+	coder, coderErr := coderNamed(r.fields.Get("coder"))
+	if err = cmp.Or(err, coderErr); err != nil {
+		return transcript.File{}, how, err
+	}
+	options.Warn = func(message string) { how.Warnings = append(how.Warnings, flagnames.Reword(message)) }
 	file, err := transcript.Parse(r.Context(), r.name, r.body, options)
 	how.Reading = workspace.Reading{File: r.name, Format: file.Format, Notes: []string{}, Anonymized: options.Anonymize}
 	if options.Anonymize {
-		how.File = "A file with its names replaced"
+		how.File = revision.UnnamedFile
+	}
+	if coder != "" {
+		sign(file, coder)
 	}
 	for _, note := range file.Notes {
 		note = flagnames.Reword(note)
@@ -69,7 +102,22 @@ func (r *request) read(labels scheme) ([]transcript.Conversation, reading, error
 	if file.Columns != nil {
 		how.Columns = file.Columns.Header
 	}
-	return file.Conversations, how, cmp.Or(unusable(err), checkSize(file))
+	return file, how, cmp.Or(unusable(err), checkSize(file))
+}
+
+// sign gives a coder the labels of a file that name nobody, except where it has their own.
+func sign(file transcript.File, coder string) {
+	for _, c := range file.Conversations {
+		for t, turn := range c.Turns {
+			signed := slices.Clone(turn.Annotations)
+			for i, a := range signed {
+				if a.Coder == "" && !slices.ContainsFunc(signed, func(b transcript.Annotation) bool { return b.Coder == coder && b.Dimension == a.Dimension }) {
+					signed[i].Coder = coder
+				}
+			}
+			c.Turns[t].Annotations = signed
+		}
+	}
 }
 
 func checkSize(file transcript.File) error {

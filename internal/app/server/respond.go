@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/mechtrace/mechtrace/internal/app/server/guard"
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
@@ -36,6 +39,11 @@ func unusable(err error) error {
 	return refusal{http.StatusUnprocessableEntity, err}
 }
 
+// stale marks a refusal that loading the page's data again will cure.
+type stale struct{ error }
+
+func (e stale) Unwrap() error { return e.error }
+
 // statusClientGone is logged for a caller that hung up; nobody receives it.
 const statusClientGone = 499
 
@@ -43,14 +51,27 @@ type errorBody struct {
 	Error string `json:"error"`
 	// Columns is the header of a table whose columns could not be told apart.
 	Columns []string `json:"columns,omitempty"`
+	// Present is the label that a save would have overwritten unseen.
+	Present *labelView `json:"present,omitempty"`
+	// Stale says that the conversation or the codebook is no longer as the caller saw it.
+	Stale bool `json:"stale,omitempty"`
+	// Misfit says that a file's labels seem to follow another codebook.
+	Misfit bool `json:"misfit,omitempty"`
+	// AtStake counts the labels that a codebook would lose.
+	AtStake int `json:"labels_at_stake,omitempty"`
 }
 
 // fail answers with an error. Its words go to the caller alone, never to the log: they may quote a transcript.
 func (s *Server) fail(w http.ResponseWriter, err error) {
-	status, body := http.StatusInternalServerError, errorBody{Error: flagnames.Reword(err.Error())}
+	status, body := http.StatusInternalServerError, errorBody{Error: flagnames.Reword(workspace.Explain(err).Error())}
 	if table, ok := errors.AsType[*transcript.ColumnError](err); ok {
 		body.Columns = table.Header
 	}
+	if conflict, ok := errors.AsType[workspace.ConflictError](err); ok {
+		body.Present = new(viewLabel(conflict.Present))
+	}
+	recoding, _ := errors.AsType[workspace.RecodingError](err)
+	body.AtStake, body.Misfit, body.Stale = recoding.Labels, errors.As(err, new(misfit)), errors.As(err, new(stale)) || errors.Is(err, workspace.ErrRevised)
 	var refused refusal
 	switch {
 	case errors.Is(err, guard.ErrBusy):
@@ -66,7 +87,7 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 		status = statusClientGone
 	case errors.Is(err, workspace.ErrNotFound):
 		status = http.StatusNotFound
-	case errors.Is(err, workspace.ErrLabelsAtStake):
+	case errors.Is(err, workspace.ErrLabelsAtStake) || body.Present != nil || body.Stale || body.AtStake > 0:
 		status = http.StatusConflict
 	case errors.As(err, &refused):
 		status = refused.status
@@ -101,7 +122,15 @@ func noContent(w http.ResponseWriter, err error) error {
 	return err
 }
 
-// download marks the answer as a file to save. The name is always ours, never a user's.
+// fileName makes of a user's name one that is safe in any folder and any shell.
+func fileName(name, fallback string) string {
+	const mostRunes = 80
+	parts := strings.FieldsFunc(name, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	runes := []rune(strings.Join(parts, "-"))
+	return cmp.Or(string(runes[:min(len(runes), mostRunes)]), fallback)
+}
+
+// download marks the answer as a file to save. Any part of the name that is a user's has been through fileName.
 func download(w http.ResponseWriter, name, contentType string) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))

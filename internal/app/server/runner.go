@@ -2,12 +2,14 @@ package server
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -29,11 +31,16 @@ const (
 	passing
 )
 
-// A runner applies one model, and remembers what it found in the workspace's conversations.
+// A runner applies one model to a workspace whose labels follow one scheme.
 type runner struct {
+	*applier
+	scheme scheme
+}
+
+// An applier holds a model's analyzers, and remembers what it found in the workspace's conversations.
+type applier struct {
 	workspace.Saved
 	model  *pipeline.Model
-	scheme scheme
 	server *Server
 
 	opening   sync.Mutex
@@ -50,6 +57,9 @@ type runner struct {
 type digest struct {
 	conversation     transcript.Conversation // its labels may be out of date
 	signal, evidence []float64
+	codes            []pipeline.CodeResult
+	marks            []workspace.Mark
+	revision         int
 	problem          error
 }
 
@@ -59,8 +69,11 @@ type recentResult struct {
 }
 
 func (s *Server) newRunner(saved workspace.Saved, model *pipeline.Model, labels scheme) *runner {
-	return &runner{Saved: saved, model: model, scheme: labels, server: s, digests: map[int64]*digest{}}
+	return &runner{&applier{Saved: saved, model: model, server: s, digests: map[int64]*digest{}}, labels}
 }
+
+// under returns the runner with another scheme, and all that it remembers.
+func (m *runner) under(labels scheme) *runner { return &runner{m.applier, labels} }
 
 // with lends out an analyzer. They are kept, with their compiled graphs, until the runner is retired.
 func (m *runner) with(ctx context.Context, u use, progress func(string, int, int), f func(*pipeline.Analyzer) error) error {
@@ -115,25 +128,39 @@ func (m *runner) analyze(ctx context.Context, u use, conversations ...transcript
 	return results, err
 }
 
-// result returns a stored conversation's result, with its present labels.
 func (m *runner) result(ctx context.Context, id int64) (*pipeline.Result, error) {
+	result, _, err := m.resultOf(ctx, id)
+	return result, err
+}
+
+// resultOf returns a stored conversation and its result, which has its present labels and is the caller's own copy.
+func (m *runner) resultOf(ctx context.Context, id int64) (*pipeline.Result, *workspace.Record, error) {
 	m.server.erasing.RLock()
 	defer m.server.erasing.RUnlock()
-	c, err := m.server.store.Conversation(id)
+	record, err := m.server.load(id, m.scheme.Codebook)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if known := m.recall(id); known != nil {
-		relabelled := *known
-		relabelled.Conversation = c
-		return &relabelled, nil
+	known := m.recall(id)
+	if known == nil {
+		results, err := m.analyze(ctx, stored, m.forModel(record.Conversation))
+		if err != nil {
+			return nil, nil, err
+		}
+		known = results[0]
+		m.remember(record, known)
 	}
-	results, err := m.analyze(ctx, stored, c)
-	if err != nil {
-		return nil, err
+	relabelled := *known
+	relabelled.Conversation = record.Conversation
+	return &relabelled, record, nil
+}
+
+// forModel takes away labels that the model's codebook would misread.
+func (m *runner) forModel(c transcript.Conversation) transcript.Conversation {
+	if book := m.model.Codebook(); !sameClasses(book, m.scheme.Codebook) {
+		return coders.With(c, book, make([][]transcript.Annotation, len(c.Turns)))
 	}
-	m.remember(id, results[0])
-	return results[0], nil
+	return c
 }
 
 func (m *runner) recall(id int64) *pipeline.Result {
@@ -147,12 +174,12 @@ func (m *runner) recall(id int64) *pipeline.Result {
 	return nil
 }
 
-func (m *runner) remember(id int64, r *pipeline.Result) {
+func (m *runner) remember(record *workspace.Record, r *pipeline.Result) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	c := r.Conversation
-	c.Vectors = nil
-	m.digests[id] = &digest{conversation: c, signal: r.Signal, evidence: r.Evidence}
+	id, c := record.ID, r.Conversation
+	c.Vectors, c.Extra = nil, nil
+	m.digests[id] = &digest{conversation: c, signal: r.Signal, evidence: r.Evidence, codes: r.Codes, marks: record.Marks, revision: record.Revision}
 	m.recent = append(m.recent, recentResult{id, r})
 	keep, used := len(m.recent)-1, resultBytes(r)
 	for ; keep > 0; keep-- {
@@ -188,12 +215,12 @@ func (m *runner) relabelled(id int64) {
 // catchUp returns the entries' digests. It analyses for a short time only, leaving nil for those that it did not
 // reach, so that a large workspace fills in while its page is already in use.
 func (m *runner) catchUp(ctx context.Context, entries []workspace.Entry) (map[int64]*digest, error) {
-	digests, deadline := map[int64]*digest{}, time.Now().Add(catchUpTime)
+	digests, deadline := map[int64]*digest{}, time.Now().Add(m.server.catchUpTime)
 	for _, e := range entries {
 		if m.digest(e.ID) == nil && time.Now().Before(deadline) {
 			if _, err := m.result(ctx, e.ID); ctx.Err() != nil {
 				return nil, ctx.Err()
-			} else if err != nil {
+			} else if err != nil && !errors.Is(err, errRecoded) {
 				m.mu.Lock()
 				m.digests[e.ID] = &digest{problem: err}
 				m.mu.Unlock()

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/results/scoreout"
 	"github.com/mechtrace/mechtrace/scorer"
@@ -44,9 +47,18 @@ func (shelf *scorerShelf) openFiles(paths []string, d *scorer.Device) error {
 		if err != nil {
 			return err
 		}
-		shelf.entries = append(shelf.entries, newScorerEntry(fmt.Sprint("file-", i+1), filepath.Base(path), false, m))
+		shelf.entries = append(shelf.entries, newScorerEntry(fmt.Sprint("file-", i+1), scorerName(paths, i), false, m))
 	}
 	return nil
+}
+
+// scorerName is a file's name, with its folder if another file shares that.
+func scorerName(paths []string, i int) string {
+	name := filepath.Base(paths[i])
+	if slices.ContainsFunc(paths, func(other string) bool { return other != paths[i] && filepath.Base(other) == name }) {
+		return filepath.Join(filepath.Base(filepath.Dir(paths[i])), name)
+	}
+	return name
 }
 
 func (shelf *scorerShelf) index(id string) int {
@@ -71,7 +83,8 @@ func (s *Server) allScorers() ([]scorerEntry, error) {
 	}
 	for _, saved := range slices.Backward(list) {
 		id := strconv.FormatInt(saved.ID, 10)
-		if s.scorers.index(id) >= 0 {
+		if i := s.scorers.index(id); i >= 0 {
+			s.scorers.entries[i].Name = saved.Name
 			continue
 		}
 		_, data, err := s.store.Load(workspace.Scorer, saved.ID)
@@ -144,12 +157,19 @@ func (s *Server) deleteScorer(w http.ResponseWriter, r *request) error {
 }
 
 // answers reads typed answers from JSON, or a table of them from a file. The parameter item is for
-// those that name none; in a table that has items, it chooses one.
+// those that name none; in a table that has items, it chooses one. default_item chooses nothing.
 func (r *request) answers() (answers []scorer.Answer, warnings []string, err error) {
 	item := r.fields.Get("item")
+	defer func() {
+		for i := range answers {
+			answers[i].Item = cmp.Or(answers[i].Item, r.fields.Get("default_item"))
+		}
+	}()
 	warnings = []string{}
 	if r.name != "" {
-		options := scorer.ReadOptions{TextColumn: r.fields.Get("text_column"), MostAnswers: mostAnswers,
+		field := r.fields.Get
+		options := scorer.ReadOptions{TextColumn: field("text_column"), ItemColumn: field("item_column"), IDColumn: field("id_column"),
+			ScoreColumn: field("score_column"), Sheet: field("sheet"), Encoding: field("encoding"), MostAnswers: mostAnswers,
 			Warn: func(message string) { warnings = append(warnings, flagnames.Reword(message)) }}
 		if item != "" {
 			options.Items = []string{item}
@@ -173,6 +193,23 @@ func (r *request) answers() (answers []scorer.Answer, warnings []string, err err
 		answers = append(answers, scorer.Answer{ID: cmp.Or(a.ID, strconv.Itoa(i+1)), Item: cmp.Or(a.Item, item), Text: a.Text})
 	}
 	return answers, warnings, nil
+}
+
+// keepKnown leaves out, with a warning, the answers to questions that the scorer has not learned, unless that is all of them.
+func (e scorerEntry) keepKnown(answers []scorer.Answer, warnings []string) ([]scorer.Answer, []string) {
+	others := map[string]bool{}
+	known := slices.DeleteFunc(slices.Clone(answers), func(a scorer.Answer) bool {
+		isOther := !slices.ContainsFunc(e.Items, func(item scorer.Item) bool { return item.Name == a.Item })
+		if isOther {
+			others[a.Item] = true
+		}
+		return isOther
+	})
+	if len(known) == 0 || len(others) == 0 {
+		return answers, warnings
+	}
+	return known, append(warnings, fmt.Sprintf("%d of the %d answers were not scored, since this scorer has not learned their questions: %s",
+		len(answers)-len(known), len(answers), table.Quote(slices.Sorted(maps.Keys(others))...)))
 }
 
 type scoredAnswer struct {
@@ -199,12 +236,15 @@ func (s *Server) score(w http.ResponseWriter, r *request) error {
 	if len(answers) > mostAnswers {
 		return refuse(http.StatusRequestEntityTooLarge, "at most %d answers can be scored at once; split them, or use score predict", mostAnswers)
 	}
+	if r.fields.Has("default_item") && r.name != "" {
+		answers, warnings = entry.keepKnown(answers, warnings)
+	}
 	if format == "csv" {
 		predictions, err := entry.model.Predict(r.Context(), answers)
 		if err != nil {
 			return unusable(err)
 		}
-		download(w, "scores.csv", exportTypes[".csv"])
+		download(w, strings.TrimPrefix(fileName(strings.TrimSuffix(r.name, filepath.Ext(r.name)), "")+"-scores.csv", "-"), exportTypes[".csv"])
 		return scoreout.Predictions(answers, predictions)(w)
 	}
 	explanations, err := entry.model.Explain(r.Context(), answers, scorer.ExplainOptions{Method: method})
@@ -215,7 +255,7 @@ func (s *Server) score(w http.ResponseWriter, r *request) error {
 	for i, a := range answers {
 		words := explanations[i].Words
 		scored[i] = scoredAnswer{a.ID, a.Item, a.Score, explanations[i].Prediction, pieces(a.Text, len(words), func(k int) (int, int, piece) {
-			return words[k].Start, words[k].End, piece{Weight: &words[k].Weight, Seen: words[k].Seen, Rare: words[k].Rare}
+			return words[k].Start, words[k].End, piece{Weight: &words[k].Weight, Seen: words[k].Seen, Rare: words[k].Rare, Unseen: words[k].Seen == 0}
 		})}
 	}
 	return reply(w, http.StatusOK, map[string]any{"answers": scored, "method": method, "warnings": warnings})

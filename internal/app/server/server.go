@@ -77,18 +77,23 @@ type Server struct {
 	// and storing a label takes the read lock, so no label is stored under a codebook that has just been replaced.
 	active    atomic.Pointer[runner]
 	labelling sync.RWMutex
+	// planning is held, inside labelling, from working out a change to the conversations until it is made.
+	planning sync.Mutex
 	// erasing is read-locked while a stored conversation is analysed, so nothing made from it outlives a delete.
 	erasing sync.RWMutex
 
 	// encoders maps the name that a model gives its encoder to where that really is.
-	encoders map[string]string
-	trainer  trainer
-	scorers  scorerShelf
+	encoders    map[string]string
+	trainer     trainer
+	scorers     scorerShelf
+	catchUpTime time.Duration
+	holds       holds
+	closing     atomic.Bool
 }
 
 // New readies a server. The caller still owns the workspace, and closes it after the server.
 func New(ctx context.Context, c Config) (*Server, error) {
-	s := &Server{store: c.Workspace, device: c.Device, access: c.Access, log: c.Log, mux: http.NewServeMux(), limits: Limits{
+	s := &Server{store: c.Workspace, device: c.Device, access: c.Access, log: c.Log, mux: http.NewServeMux(), catchUpTime: catchUpTime, limits: Limits{
 		cmp.Or(c.Limits.Upload, DefaultLimits.Upload), cmp.Or(c.Limits.Time, DefaultLimits.Time), cmp.Or(c.Limits.Queue, DefaultLimits.Queue),
 	}}
 	// At least two workers, so that one slow request does not hold up the page.
@@ -97,7 +102,7 @@ func New(ctx context.Context, c Config) (*Server, error) {
 	if err := s.scorers.openFiles(c.Scorers, c.Device); err != nil {
 		return nil, err
 	}
-	if err := s.startModel(ctx, c); err != nil {
+	if err := cmp.Or(s.recallTraining(), s.startModel(ctx, c)); err != nil {
 		return nil, err
 	}
 	for pattern, h := range s.routes() {
@@ -113,12 +118,17 @@ func (s *Server) routes() map[string]http.Handler {
 		"GET /assets/app/{file}":   asset(own, ""),
 		"GET /assets/view/{file}":  asset(report.Assets(), ""),
 		"POST /signin":             s.quick(s.signIn),
+		"POST /signout":            s.quick(s.signOut),
 		"GET /healthz":             s.quick(s.health),
 		"GET /metrics":             s.instruments.handler,
 		"GET /api/v1/openapi.json": asset(own, "openapi.json"),
 
 		"POST /api/v1/analyze":  s.queued(s.analyze),
 		"GET /api/v1/workspace": s.quick(s.describeWorkspace),
+
+		"GET /api/v1/codebook":         s.quick(s.codebookFile),
+		"PUT /api/v1/codebook":         s.queued(s.setCodebook),
+		"POST /api/v1/codebook/drafts": s.queued(s.draftCodebook),
 
 		"GET /api/v1/conversations":                               s.queued(s.overview),
 		"POST /api/v1/conversations":                              s.queued(s.addFile),
@@ -129,6 +139,12 @@ func (s *Server) routes() map[string]http.Handler {
 		"GET /api/v1/conversations/{id}/turns/{turn}/explanation": s.queued(s.explain),
 		"PUT /api/v1/conversations/{id}/turns/{turn}/label":       s.quick(s.setLabel),
 		"DELETE /api/v1/conversations/{id}/turns/{turn}/label":    s.quick(s.clearLabel),
+		"PUT /api/v1/conversations/{id}/turns/{turn}/codes":       s.quick(s.setCodes),
+		"PATCH /api/v1/conversations/{id}":                        s.queued(s.editConversation),
+		"POST /api/v1/conversations/{id}/reading":                 s.queued(s.readAgain),
+		"GET /api/v1/history":                                     s.quick(s.history),
+		"POST /api/v1/history/{id}/undo":                          s.quick(s.undo),
+		"GET /api/v1/agreement":                                   s.queued(s.agreement),
 		"GET /api/v1/search":                                      s.queued(s.search),
 		"GET /api/v1/queue":                                       s.queued(s.labelQueue),
 		"GET /api/v1/export/{file}":                               s.queued(s.export),
@@ -139,12 +155,14 @@ func (s *Server) routes() map[string]http.Handler {
 		"GET /api/v1/models":                 s.quick(s.listModels),
 		"POST /api/v1/models":                s.queued(s.addModel),
 		"PUT /api/v1/models/current":         s.queued(s.useModel),
+		"PATCH /api/v1/models/{id}":          s.quick(s.rename(workspace.Model)),
 		"DELETE /api/v1/models/{id}":         s.quick(s.deleteModel),
 		"GET /api/v1/models/{id}/file":       s.queued(s.modelFile),
 		"GET /api/v1/models/{id}/comparison": s.queued(s.compareModel),
 
 		"GET /api/v1/scorers":             s.queued(s.listScorers),
 		"POST /api/v1/scorers":            s.queued(s.addScorer),
+		"PATCH /api/v1/scorers/{id}":      s.quick(s.rename(workspace.Scorer)),
 		"DELETE /api/v1/scorers/{id}":     s.quick(s.deleteScorer),
 		"POST /api/v1/scorers/{id}/score": s.queued(s.score),
 	}
@@ -190,7 +208,7 @@ func (s *Server) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 		s.fail(w, refusal{http.StatusForbidden, err})
 		return
 	}
-	public := route == "GET /healthz" || route == "POST /signin" || strings.HasPrefix(route, "GET /assets/")
+	public := route == "GET /healthz" || route == "POST /signin" || route == "POST /signout" || strings.HasPrefix(route, "GET /assets/")
 	switch {
 	case !public && !s.access.Authorized(r):
 		s.askForToken(w, route)
@@ -224,12 +242,17 @@ func (s *Server) askForToken(w http.ResponseWriter, route string) {
 
 func (s *Server) signIn(w http.ResponseWriter, r *request) error {
 	form, _ := url.ParseQuery(string(r.body))
-	next := "/#wrong"
+	next := "/?wrong" // With no fragment here, the browser keeps that of the link which was followed.
 	if s.access.SignIn(w, r.Request, strings.TrimSpace(form.Get("token"))) {
-		next = "/#/"
+		next = "/"
 	}
 	http.Redirect(w, r.Request, next, http.StatusSeeOther)
 	return nil
+}
+
+func (s *Server) signOut(w http.ResponseWriter, _ *request) error {
+	s.access.SignOut(w)
+	return noContent(w, nil)
 }
 
 func (s *Server) health(w http.ResponseWriter, _ *request) error {
@@ -263,6 +286,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 // Close cancels any training, and frees the models.
 func (s *Server) Close() {
+	s.closing.Store(true)
 	s.trainer.stop()
 	s.active.Load().retire()
 	s.scorers.close()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -95,6 +94,16 @@ func (t *trainer) start(work func(context.Context) (model int64, err error), rep
 	}()
 }
 
+// recallTraining reports, as a job that failed, one that was running when serve last stopped.
+func (s *Server) recallTraining() error {
+	var interrupted bool
+	if err := s.store.Setting(trainingSetting, &interrupted); err != nil || !interrupted {
+		return err
+	}
+	s.trainer.job = &job{State: failed, Warnings: []string{}, Error: "the training stopped when serve did, and made no model; start it again"}
+	return s.store.SetSetting(trainingSetting, false)
+}
+
 func (s *Server) trainingStatus(w http.ResponseWriter, _ *request) error {
 	labels, err := s.readiness(s.active.Load())
 	if err != nil {
@@ -128,11 +137,17 @@ func (s *Server) startTraining(w http.ResponseWriter, r *request) error {
 	if !labels.Ready {
 		return unusable(errors.New(labels.Advice))
 	}
+	if err := s.store.SetSetting(trainingSetting, true); err != nil {
+		return err
+	}
 	began := time.Now()
 	s.trainer.start(func(ctx context.Context) (model int64, err error) {
 		defer func() {
 			if p := recover(); p != nil {
 				err = s.crashed(p)
+			}
+			if !s.closing.Load() {
+				err = cmp.Or(err, s.store.SetSetting(trainingSetting, false))
 			}
 		}()
 		return s.retrain(ctx, m, labels.WithExamples, body.UseHeldOut)
@@ -145,7 +160,7 @@ func (s *Server) startTraining(w http.ResponseWriter, r *request) error {
 
 // retrain trains a model like the old one on the workspace's labels, and stores it without putting it in use.
 func (s *Server) retrain(ctx context.Context, old *runner, withExamples, useHeldOut bool) (int64, error) {
-	conversations, own, err := s.trainingData(old.scheme, withExamples, useHeldOut)
+	syllabus, err := s.trainingData(old.scheme, withExamples, useHeldOut)
 	if err != nil {
 		return 0, err
 	}
@@ -163,12 +178,12 @@ func (s *Server) retrain(ctx context.Context, old *runner, withExamples, useHeld
 	options.Progress = func(stage string, done, total int) {
 		s.trainer.update(func(j *job) { j.Stage, j.Done, j.Total = stage, done, total })
 	}
-	data := pipeline.Data{Conversations: conversations, Read: transcript.Options{Codebook: old.scheme.Codebook, KeepRows: old.scheme.KeepRows}}
+	data := pipeline.Data{Conversations: syllabus.conversations, Read: transcript.Options{Codebook: old.scheme.Codebook, KeepRows: old.scheme.KeepRows}}
 	model, _, err := pipeline.Train(ctx, s.device, data, options)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return 0, err
 	}
-	details := workspace.Details{HeldOut: !useHeldOut, About: fmt.Sprintf("It learned from %d of your labels", own)}
+	details := workspace.Details{HeldOut: !useHeldOut, Saw: syllabus.saw, About: fmt.Sprintf("It learned from %d of your labels", syllabus.own)}
 	if useHeldOut {
 		details.About += ", the held-out ones included"
 	}
@@ -176,45 +191,44 @@ func (s *Server) retrain(ctx context.Context, old *runner, withExamples, useHeld
 		details.About += ", and from the example conversations"
 	}
 	details.About += "."
-	return s.saveModel(fmt.Sprintf("Trained on %d labels", own), model, details)
+	return s.saveModel(fmt.Sprintf("Trained on %d labels", syllabus.own), model, details)
 }
 
-// trainingData returns the conversations that have labels to learn from, and how many of those are the user's own.
-func (s *Server) trainingData(labels scheme, withExamples, useHeldOut bool) (conversations []transcript.Conversation, own int, err error) {
-	entries, err := s.store.List()
-	if err != nil {
-		return nil, 0, err
-	}
-	for _, e := range entries {
-		if e.Labelled == 0 || isExample(e) && !withExamples {
-			continue
-		}
-		c, err := s.store.Conversation(e.ID)
-		if err != nil {
-			return nil, 0, err
-		}
-		heldOut, err := s.store.HeldOut(e.ID)
-		if err != nil {
-			return nil, 0, err
+// A syllabus is what a training learns from.
+type syllabus struct {
+	conversations []transcript.Conversation
+	own           int     // labelled turns that are the user's
+	saw           []int64 // conversations whose held-out labels are among them
+}
+
+func (s *Server) trainingData(labels scheme, withExamples, useHeldOut bool) (data syllabus, err error) {
+	stored := map[string]bool{}
+	err = s.eachLabelled(labels.Codebook, func(e workspace.Entry, c *workspace.Record) error {
+		if isExample(e) && !withExamples {
+			return nil
 		}
 		for t, turn := range c.Turns {
 			switch {
-			case isExample(e) || turn.Label == transcript.Unlabelled:
-			case !useHeldOut && heldOut[t]:
-				c.Turns[t].Label = transcript.Unlabelled
+			case isExample(e) || turn.Annotations == nil:
+			case !useHeldOut && c.Marks[t].HeldOut:
+				c.Turns[t].Annotations = nil
 			default:
-				own++
+				data.own++
 			}
 		}
-		conversations = append(conversations, c)
-	}
+		if useHeldOut {
+			data.saw = append(data.saw, c.ID)
+		}
+		labels.Codebook.Settle(&c.Conversation)
+		stored[e.Fingerprint], data.conversations = true, append(data.conversations, c.Conversation)
+		return nil
+	})
 	if withExamples {
 		for _, c := range labels.examples() {
-			fingerprint := workspace.Fingerprint(c)
-			if !slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.Fingerprint == fingerprint }) {
-				conversations = append(conversations, c)
+			if !stored[workspace.Fingerprint(c)] {
+				data.conversations = append(data.conversations, c)
 			}
 		}
 	}
-	return conversations, own, nil
+	return data, err
 }

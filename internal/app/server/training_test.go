@@ -45,7 +45,7 @@ func TestLotsNeverChange(t *testing.T) {
 
 func TestTheQueueOffersDoubtfulTurnsAndAFairTestSample(t *testing.T) {
 	a := start(t, Config{})
-	a.upload(lesson("pumps", 0, 200, unlabelled))
+	a.upload(lesson("pumps", 0, 200, unlabelled).with("roles", "none"))
 	turns := get[report.Conversation](a, "conversations/1").Turns
 	doubt := func(turn int) float64 { return *turns[turn-1].Evidence * (1 - *turns[turn-1].Evidence) }
 	queue := get[struct{ Turns []queuedTurn }](a, "queue?limit=16").Turns
@@ -77,7 +77,8 @@ func TestFewLabelsAreJoinedByTheExample(t *testing.T) {
 	if labels := get[trainingState](a, "training").Labels; !labels.Ready || !labels.WithExamples {
 		t.Fatalf("labels: %+v", labels)
 	}
-	conversations, own, err := a.trainingData(a.active.Load().scheme, true, false)
+	data, err := a.trainingData(a.active.Load().scheme, true, false)
+	conversations, own := data.conversations, data.own
 	if want := len(a.active.Load().scheme.examples()) + 1; err != nil || len(conversations) != want || own == 0 || own >= 40 {
 		t.Errorf("%d conversations (want %d), %d own labels, %v", len(conversations), want, own, err)
 	}
@@ -117,8 +118,12 @@ func TestRetrainingLearnsAndIsTestedFairly(t *testing.T) {
 
 	// Neither a model that saw every label, nor a file of unknown history, is tested on those conversations.
 	final := a.train(`{"use_held_out": true}`)
-	if c := get[comparison](a, "models/%d/comparison", final); c.Turns != 0 || c.Change != nil {
+	if c := get[comparison](a, "models/%d/comparison", final); c.Turns != 0 || c.Change != nil || c.Spent != heldOut || !strings.Contains(c.Verdict, "will not help") {
 		t.Errorf("tested on its own labels: %+v", c)
+	}
+	a.call("PATCH conversations/1", `{"replace_words": {"because": "as"}}`, http.StatusOK)
+	if c := get[comparison](a, "models/%d/comparison", final); c.Turns != 0 {
+		t.Errorf("changing a word hid a training lesson: %+v", c)
 	}
 	path := filepath.Join(t.TempDir(), "fair.mt")
 	os.WriteFile(path, []byte(a.call(fmt.Sprintf("GET models/%d/file", fair), nil, 200)), 0o600)

@@ -2,34 +2,21 @@ package workspace
 
 import (
 	"database/sql"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"os"
-
-	"github.com/mechtrace/mechtrace/transcript"
 )
-
-// Reading says how a conversation's file was read.
-type Reading struct {
-	File   string   `json:"file"`
-	Format string   `json:"format"`
-	Notes  []string `json:"notes"`
-	// Anonymized is set if the names were replaced.
-	Anonymized bool `json:"anonymized,omitempty"`
-}
 
 // Entry describes a stored conversation.
 type Entry struct {
 	ID          int64
 	Name        string
 	Fingerprint string
+	Revision    int
 	Speakers    []string
 	Turns       int
-	Labelled    int
+	Labelled    int // turns to which anyone has given a code
 	Reading     Reading
-	Seen        bool // as in Incoming
 }
 
 // List returns the conversations in the order in which they were added.
@@ -48,54 +35,75 @@ func (w *Workspace) Entry(id int64) (Entry, error) {
 }
 
 func (w *Workspace) entries(where string, args ...any) (entries []Entry, err error) {
-	err = w.each(func(rows *sql.Rows) error {
+	err = each(w.db, func(rows *sql.Rows) error {
 		var e Entry
-		err := rows.Scan(&e.ID, &e.Name, &e.Fingerprint, jsonColumn{&e.Speakers}, &e.Turns, jsonColumn{&e.Reading}, &e.Seen, &e.Labelled)
+		err := rows.Scan(&e.ID, &e.Name, &e.Fingerprint, &e.Revision, jsonColumn{&e.Speakers}, &e.Turns, jsonColumn{&e.Reading}, &e.Labelled)
 		entries = append(entries, e)
 		return err
-	}, `SELECT id, name, fingerprint, speakers, turns, reading, seen, (SELECT count(*) FROM labels WHERE conversation = id)
+	}, `SELECT id, name, fingerprint, revision, speakers, turns, reading, (SELECT count(DISTINCT turn) FROM labels WHERE conversation = id AND codes != 0)
 		FROM conversations `+where+` ORDER BY id`, args...)
 	return entries, err
 }
 
-// Conversation returns a conversation with its present labels.
-func (w *Workspace) Conversation(id int64) (c transcript.Conversation, err error) {
-	var (
-		reading Reading
-		silence []byte
-	)
-	err = w.db.QueryRow("SELECT name, speakers, reading, silence FROM conversations WHERE id = ?", id).
-		Scan(&c.Name, jsonColumn{&c.Speakers}, jsonColumn{&reading}, &silence)
-	if err == nil {
-		c.File, c.Silence = reading.File, unpacked(silence)
-		err = w.each(func(rows *sql.Rows) error { return scanTurn(rows, &c) },
-			`SELECT speaker, start_time, end_time, text, vector, coalesce(class, ?)
-			FROM turns LEFT JOIN labels USING (conversation, turn) WHERE conversation = ? ORDER BY turn`, transcript.Unlabelled, id)
-	}
-	if errors.Is(err, sql.ErrNoRows) || err == nil && len(c.Turns) == 0 {
+// Resembling lists the conversations that have a reading's fingerprint or its words, or had them before their names were replaced.
+func (w *Workspace) Resembling(r *Record) ([]int64, error) {
+	return column[int64](w.db, "SELECT id FROM conversations WHERE fingerprint = ?1 OR origin = ?2 OR words IN (?2, ?3) ORDER BY id",
+		r.Fingerprint, r.Origin, Words(r.Conversation))
+}
+
+// FromFile lists the conversations that were read from a file with that digest.
+func (w *Workspace) FromFile(digest string) ([]int64, error) {
+	return column[int64](w.db, "SELECT id FROM conversations WHERE upload IN (SELECT id FROM uploads WHERE digest = ?) ORDER BY id", digest)
+}
+
+// Siblings lists a conversation and those that came in the same upload.
+func (w *Workspace) Siblings(id int64) ([]int64, error) {
+	ids, err := column[int64](w.db, "SELECT id FROM conversations WHERE id = ?1 OR upload = (SELECT upload FROM conversations WHERE id = ?1) ORDER BY id", id)
+	if err == nil && ids == nil {
 		err = noConversation(id)
 	}
-	return c, err
+	return ids, err
 }
 
-func scanTurn(rows *sql.Rows, c *transcript.Conversation) error {
-	var (
-		turn       transcript.Turn
-		start, end sql.NullFloat64
-		vector     []byte
-	)
-	if err := rows.Scan(&turn.Speaker, &start, &end, &turn.Text, &vector, &turn.Label); err != nil {
+// Turn is a stored turn, apart from its conversation.
+type Turn struct {
+	Conversation int64
+	Number       int // from 0
+	Speaker      int
+	Text         string
+	HeldOut      bool
+}
+
+const turnColumns = "SELECT conversation, turn, speaker, text, held_out FROM turns "
+
+func (t *Turn) fields() []any { return []any{&t.Conversation, &t.Number, &t.Speaker, &t.Text, &t.HeldOut} }
+
+// EachTurn visits the turns of every conversation, in order. The visitor must not use the workspace.
+func (w *Workspace) EachTurn(visit func(Turn)) error {
+	return each(w.db, func(rows *sql.Rows) error {
+		var t Turn
+		err := rows.Scan(t.fields()...)
+		if err == nil {
+			visit(t)
+		}
 		return err
-	}
-	turn.Start, turn.End = orNaN(start), orNaN(end)
-	c.Turns = append(c.Turns, turn)
-	if len(vector) > 0 {
-		c.Vectors = append(c.Vectors, unpacked(vector))
-	}
-	return nil
+	}, turnColumns+"ORDER BY conversation, turn")
 }
 
-// Delete erases a conversation, its labels, and every cached vector.
+// Turn returns one turn, counted from 0.
+func (w *Workspace) Turn(id int64, number int) (t Turn, err error) {
+	err = w.db.QueryRow(turnColumns+"WHERE conversation = ? AND turn = ?", id, number).Scan(t.fields()...)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = noTurn(id, number)
+	}
+	return t, err
+}
+
+func noTurn(id int64, number int) error {
+	return fmt.Errorf("turn %d of conversation %d %w", number+1, id, ErrNotFound)
+}
+
+// Delete erases a conversation, its labels, its file, and every cached vector.
 func (w *Workspace) Delete(id int64) error { return w.deleteWhere("id = ?", id) }
 
 // DeleteAll erases every conversation.
@@ -106,29 +114,13 @@ func (w *Workspace) deleteWhere(condition string, args ...any) error {
 	if err := os.RemoveAll(w.VectorDir()); err != nil {
 		return err
 	}
-	_, err := w.erase("DELETE FROM conversations WHERE "+condition, args...)
-	return err
-}
-
-func noConversation(id int64) error { return fmt.Errorf("conversation %d %w", id, ErrNotFound) }
-
-func orNaN(x sql.NullFloat64) float64 {
-	if !x.Valid {
-		return math.NaN()
-	}
-	return x.Float64
-}
-
-func packed(vector []float32) []byte {
-	data, _ := binary.Append(nil, binary.LittleEndian, vector) // A slice of floats always encodes.
-	return data
-}
-
-func unpacked(data []byte) []float32 {
-	if len(data) == 0 {
-		return nil
-	}
-	vector := make([]float32, len(data)/4)
-	binary.Decode(data, binary.LittleEndian, vector)
-	return vector
+	return w.erase(func(tx *sql.Tx) error {
+		if err := forgetFiles(tx, condition, args...); err != nil {
+			return err
+		}
+		if _, err := tx.Exec("DELETE FROM conversations WHERE "+condition, args...); err != nil {
+			return err
+		}
+		return dropUnusedUploads(tx)
+	})
 }

@@ -22,6 +22,8 @@ type Details struct {
 	About string `json:"about,omitempty"`
 	// HeldOut is set for a model that the app trained without the held-out labels.
 	HeldOut bool `json:"held_out,omitempty"`
+	// Saw lists the conversations whose held-out labels it did train on.
+	Saw []int64 `json:"saw,omitempty"`
 }
 
 // Saved describes a stored model file.
@@ -32,12 +34,15 @@ type Saved struct {
 	Details
 }
 
-// Save stores a model file. The same bytes given again keep their first id, name and details.
+// Save stores a model file. The same bytes given again keep their first id, name and details. A name that is taken gets a number.
 func (w *Workspace) Save(kind Kind, name string, details Details, data []byte) (id int64, err error) {
 	sum := fmt.Sprintf("%x", sha256.Sum256(data))
 	err = w.change(func(tx *sql.Tx) error {
 		err := tx.QueryRow("SELECT id FROM models WHERE kind = ? AND sha256 = ?", kind, sum).Scan(&id)
 		if !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		if name, err = freeName(name, takenIn(tx, "SELECT EXISTS (SELECT 1 FROM models WHERE kind = ? AND name = ?)", kind)); err != nil {
 			return err
 		}
 		return tx.QueryRow("INSERT INTO models (kind, name, added, sha256, details, data) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
@@ -48,7 +53,7 @@ func (w *Workspace) Save(kind Kind, name string, details Details, data []byte) (
 
 // ListSaved returns the files of a kind, the newest first.
 func (w *Workspace) ListSaved(kind Kind) (list []Saved, err error) {
-	err = w.each(func(rows *sql.Rows) error {
+	err = each(w.db, func(rows *sql.Rows) error {
 		var s Saved
 		err := rows.Scan(&s.ID, &s.Name, &s.Added, jsonColumn{&s.Details})
 		list = append(list, s)
@@ -67,11 +72,22 @@ func (w *Workspace) Load(kind Kind, id int64) (s Saved, data []byte, err error) 
 	return s, data, err
 }
 
+// RenameSaved gives a stored file another name.
+func (w *Workspace) RenameSaved(kind Kind, id int64, name string) error {
+	return w.changeSaved(kind, id, "UPDATE models SET name = ?3", name)
+}
+
 // DeleteSaved erases a stored file.
 func (w *Workspace) DeleteSaved(kind Kind, id int64) error {
-	found, err := w.erase("DELETE FROM models WHERE kind = ? AND id = ?", kind, id)
-	if err == nil && !found {
-		err = fmt.Errorf("%s %d %w", kind, id, ErrNotFound)
-	}
-	return err
+	return w.changeSaved(kind, id, "DELETE FROM models")
+}
+
+func (w *Workspace) changeSaved(kind Kind, id int64, statement string, args ...any) error {
+	return w.erase(func(tx *sql.Tx) error {
+		err := tx.QueryRow(statement+" WHERE kind = ?1 AND id = ?2 RETURNING id", append([]any{kind, id}, args...)...).Scan(&id)
+		if errors.Is(err, sql.ErrNoRows) {
+			return fmt.Errorf("%s %d %w", kind, id, ErrNotFound)
+		}
+		return err
+	})
 }

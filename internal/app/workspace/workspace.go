@@ -6,7 +6,6 @@ package workspace
 import (
 	"database/sql"
 	"database/sql/driver"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,11 +34,6 @@ var pragmas = []string{
 	"secure_delete(on)", "temp_store(memory)", "foreign_keys(on)",
 }
 
-// Migration n, in name order, takes the schema from version n-1 to n. Never edit one: add another.
-//
-//go:embed migrations/*.sql
-var migrations embed.FS
-
 // Workspace is an open workspace. It is safe for concurrent use.
 type Workspace struct {
 	dir string
@@ -49,19 +43,27 @@ type Workspace struct {
 // Open opens the workspace in dir, making it or bringing it up to date as needed.
 func Open(dir string) (*Workspace, error) {
 	w, err := open(dir)
-	var cause *sqlite.Error
-	if errors.As(err, &cause) {
-		switch cause.Code() & 0xff {
-		case sqlite3.SQLITE_BUSY:
-			err = errors.New("another serve is using it; stop that one, or choose another --workspace")
-		case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
-			err = fmt.Errorf("%s is damaged; restore it from a backup, or choose another --workspace", databaseName)
-		}
-	}
 	if err != nil {
-		return nil, fmt.Errorf("workspace %s: %w", dir, err)
+		return nil, fmt.Errorf("workspace %s: %w", dir, Explain(err))
 	}
 	return w, nil
+}
+
+var errDamaged = errors.New(databaseName + " is damaged; restore it from a backup, or choose another --workspace")
+
+// Explain gives a cause and a remedy in place of SQLite's own words, where there are any. Other errors pass.
+func Explain(err error) error {
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch cause.Code() & 0xff {
+		case sqlite3.SQLITE_BUSY:
+			return errors.New("another serve is using it; stop that one, or choose another --workspace")
+		case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
+			return errDamaged
+		case sqlite3.SQLITE_FULL:
+			return errors.New("the disk that holds the workspace is full; free some space, and try again")
+		}
+	}
+	return err
 }
 
 func open(dir string) (*Workspace, error) {
@@ -78,6 +80,8 @@ func open(dir string) (*Workspace, error) {
 		file.Close()
 	} else if !errors.Is(err, fs.ErrExist) {
 		return nil, err
+	} else if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return nil, fmt.Errorf("%s is empty, as after a copy that failed; restore it from a backup, or delete it to start a new workspace", databaseName)
 	}
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
@@ -94,35 +98,6 @@ func open(dir string) (*Workspace, error) {
 		return nil, err
 	}
 	return w, nil
-}
-
-func migrate(tx *sql.Tx) error {
-	var version, application, tables int
-	err := tx.QueryRow(`SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_user_version, pragma_application_id`).Scan(&version, &application, &tables)
-	if err != nil {
-		return err
-	}
-	steps, err := fs.Glob(migrations, "migrations/*.sql")
-	switch {
-	case err != nil:
-		return err
-	case tables > 0 && application != applicationID:
-		return fmt.Errorf("%s belongs to another program; choose another --workspace", databaseName)
-	case version > len(steps):
-		return fmt.Errorf("a newer mechtrace made it (version %d, and this one reads up to %d); update mechtrace", version, len(steps))
-	}
-	for _, name := range steps[version:] {
-		step, err := migrations.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		if _, err := tx.Exec(string(step)); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", len(steps), applicationID))
-	return err
 }
 
 // Close releases the workspace.
@@ -147,24 +122,46 @@ func (w *Workspace) change(f func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// erase runs a DELETE and rebuilds the file: secure_delete zeroes the rows themselves, but not the stale
+// erase runs f as one transaction and rebuilds the file: secure_delete zeroes the rows themselves, but not the stale
 // copies that splitting a page can leave in its unused space.
-func (w *Workspace) erase(statement string, args ...any) (found bool, err error) {
-	result, err := w.db.Exec(statement, args...)
-	if err != nil {
-		return false, err
+func (w *Workspace) erase(f func(*sql.Tx) error) error {
+	if err := w.change(f); err != nil {
+		return err
 	}
-	n, err := result.RowsAffected()
+	_, err := w.db.Exec("VACUUM")
+	return err
+}
+
+// forAll runs a statement n times.
+func forAll(tx *sql.Tx, statement string, n int, args func(i int) []any) error {
+	prepared, err := tx.Prepare(statement)
 	if err != nil {
-		return false, err
+		return err
 	}
-	_, err = w.db.Exec("VACUUM")
-	return n > 0, err
+	defer prepared.Close()
+	for i := 0; i < n && err == nil; i++ {
+		_, err = prepared.Exec(args(i)...)
+	}
+	return err
+}
+
+// A querier is the database or a transaction.
+type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// column returns the one column of a query.
+func column[T any](from querier, query string, args ...any) (values []T, err error) {
+	err = each(from, func(rows *sql.Rows) error {
+		values = append(values, *new(T))
+		return rows.Scan(&values[len(values)-1])
+	}, query, args...)
+	return values, err
 }
 
 // each calls scan for every row of a query.
-func (w *Workspace) each(scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := w.db.Query(query, args...)
+func each(from querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := from.Query(query, args...)
 	if err != nil {
 		return err
 	}
@@ -186,9 +183,11 @@ func (w *Workspace) Setting(name string, value any) error {
 	return err
 }
 
+const setSetting = "INSERT OR REPLACE INTO settings VALUES (?, ?)"
+
 // SetSetting stores a setting.
 func (w *Workspace) SetSetting(name string, value any) error {
-	_, err := w.db.Exec("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, jsonColumn{value})
+	_, err := w.db.Exec(setSetting, name, jsonColumn{value})
 	return err
 }
 

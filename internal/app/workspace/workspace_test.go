@@ -34,31 +34,46 @@ func opened(t *testing.T, dir string) *Workspace {
 
 // talk is a conversation in which every text, speaker and name holds the word.
 func talk(word string, turns int) transcript.Conversation {
-	c := transcript.Conversation{Name: word + " lesson", File: word + ".csv", Speakers: []string{"Zoë " + word, "O'Neil; DROP TABLE turns"}}
+	c := transcript.Conversation{Name: word + " lesson", File: word + ".csv", Source: word + ".csv", Speakers: []string{"Zoë " + word, "O'Neil; DROP TABLE turns"}}
 	for t := range turns {
-		c.Turns = append(c.Turns, transcript.Turn{
-			Speaker: t % 2, Text: strings.Repeat(word+" ", 1+t*t%700), Label: t%3 - 1, Start: float64(t) / 2, End: math.NaN(),
-		})
+		turn := transcript.Turn{Speaker: t % 2, Text: strings.Repeat(word+" ", 1+t*t%700), Label: transcript.Unlabelled, Start: float64(t) / 2, End: math.NaN()}
+		if t%3 > 0 {
+			turn.Annotations = []transcript.Annotation{{Codes: 1 << (t%3 - 1)}}
+		}
+		c.Turns = append(c.Turns, turn)
 	}
+	c.FindRoles()
 	return c
 }
 
-func add(w *Workspace, c transcript.Conversation) Added {
-	return must(w.Add([]Incoming{{c, Fingerprint(c), make([]bool, len(c.Turns)), false}}, Reading{File: c.File, Format: "csv"}, Replacing{}))[0]
+func draft(c transcript.Conversation) Draft {
+	return Draft{Record: &Record{Conversation: c, Fingerprint: Fingerprint(c), Origin: Words(c), Marks: make([]Mark, len(c.Turns)), Reading: Reading{File: c.File, Format: "csv"}}}
+}
+
+func add(w *Workspace, c transcript.Conversation) Outcome {
+	return must(w.Apply(Change{Drafts: []Draft{draft(c)}, Upload: &Upload{Digest: c.File, Data: []byte(c.Name)}}))[0]
+}
+
+func set(t *testing.T, w *Workspace, key Key, a transcript.Annotation, memo string) {
+	t.Helper()
+	if _, _, err := w.SetLabel(Label{Key: key, Annotation: a, Memo: memo}, false, Seen{}); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestAConversationComesBackAsItWent(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "odd ?#% name")
 	w := opened(t, dir)
 	c := talk("pump", 3)
-	c.Turns[1].Text = "a\x00b"
+	c.Turns[1].Text, c.Turns[1].FirstRow, c.Turns[1].LastRow, c.Members[1].Role = "a\x00b", 4, 6, transcript.Teacher
 	c.Vectors, c.Silence = [][]float32{{1, 2}, {3, 4}, {5, 6}}, []float32{0, -1}
+	c.Attributes, c.Extra, c.Sheet = map[string]string{"week": "2"}, []transcript.Column{{Name: "id", Cells: []string{"a", "", "c"}}}, "Monday"
 	id := add(w, c).ID
-	if err := errors.Join(w.SetLabel(id, 0, 7), w.SetLabel(id, 1, transcript.Unlabelled), w.Close()); err != nil {
-		t.Fatal(err)
-	}
-	c.Turns[0].Label, c.Turns[1].Label = 7, transcript.Unlabelled
-	if got := must(opened(t, dir).Conversation(id)); fmt.Sprint(got) != fmt.Sprint(c) {
+	c.Turns[0].Annotations, c.Turns[1].Annotations = []transcript.Annotation{{Coder: "Ann", Dimension: 3, Codes: 1<<63 | 2}}, nil
+	set(t, w, Key{id, 0}, c.Turns[0].Annotations[0], "")
+	set(t, w, Key{id, 1}, transcript.Annotation{}, "")
+	w.Close()
+	if got := must(opened(t, dir).Record(id)).Conversation; fmt.Sprint(got) != fmt.Sprint(c) {
 		t.Errorf("got %v\nwant %v", got, c)
 	}
 	if mode := must(os.Stat(filepath.Join(dir, databaseName))).Mode(); mode&0o077 != 0 && runtime.GOOS != "windows" {
@@ -70,18 +85,56 @@ func TestAddingAgainKeepsOneCopyAndItsLabels(t *testing.T) {
 	w := opened(t, t.TempDir())
 	c := talk("pump", 3)
 	first := add(w, c)
-	c.Turns[0].Label, c.Turns[1].Label = 4, 5
-	if got, want := add(w, c), (Added{ID: first.ID, Name: c.Name, Existing: true, NewLabels: 1, Disagreed: 1}); got != want {
+	c.Turns[0].Annotations, c.Turns[1].Annotations = []transcript.Annotation{{Codes: 16}}, []transcript.Annotation{{Codes: 32}}
+	if got, want := add(w, c), (Outcome{ID: first.ID, Existing: true, NewLabels: 1, Disagreed: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if got := must(w.Turn(first.ID, 1)).Label; got != 0 {
-		t.Errorf("the file overwrote a label with %d", got)
+	if got := must(w.Labels(first.ID))[1].Codes; got != 1 {
+		t.Errorf("the file overwrote a label with %b", got)
 	}
-	if other := add(w, talk("pump", 4)); other.Existing || other.Name != "pump lesson (2)" {
-		t.Errorf("another conversation of the same name: %+v", other)
-	}
-	if err := w.SetLabel(first.ID, 3, 1); !errors.Is(err, ErrNotFound) {
+	if _, _, err := w.SetLabel(Label{Key: Key{first.ID, 3}}, false, Seen{}); !errors.Is(err, ErrNotFound) {
 		t.Errorf("labelling a turn past the end: %v", err)
+	}
+}
+
+func TestATakenNameIsNumberedInFewQueries(t *testing.T) {
+	w := opened(t, t.TempDir())
+	var drafts []Draft
+	for i := range 300 {
+		c := talk("pump", 1)
+		c.Turns[0].Text = fmt.Sprint(i)
+		drafts = append(drafts, draft(c))
+	}
+	must(w.Apply(Change{Drafts: drafts}))
+	if all := must(w.List()); all[0].Name != "pump lesson" || all[1].Name != "pump lesson (2)" || all[299].Name != "pump lesson (300)" {
+		t.Errorf("the names run %q, %q ... %q", all[0].Name, all[1].Name, all[299].Name)
+	}
+	queries := 0
+	name, _ := freeName("a", func(name string) (bool, error) { queries++; return len(name) < len("a (1000)"), nil })
+	if name != "a (1000)" || queries > 25 {
+		t.Errorf("%q after %d queries", name, queries)
+	}
+}
+
+func TestWhatIsAttachedToTurnsMovesWithThem(t *testing.T) {
+	w := opened(t, t.TempDir())
+	id := add(w, talk("pump", 4)).ID
+	set(t, w, Key{id, 0}, transcript.Annotation{Coder: "Ann", Codes: 2}, "ask Zoë")
+	set(t, w, Key{id, 1}, transcript.Annotation{Coder: "Ann", Codes: 4}, "again")
+	must(w.db.Exec("INSERT INTO excerpts VALUES (1, ?, 1, 3, 'Zoë explains', '')", id))
+	merged := draft(talk("pump", 2))
+	merged.ID, merged.Turns[1].Annotations = id, nil
+	change := Change{Drafts: []Draft{merged}, Moves: map[int64][]Place{id: {{0, 0}, Nowhere, {0, 1}, {0, 1}}}, Hide: strings.NewReplacer("Zoë", "S1").Replace}
+	if _, err := w.Apply(change); !errors.Is(err, ErrLabelsAtStake) || must(w.Entry(id)).Turns != 4 {
+		t.Fatalf("dropping a labelled turn: %v", err)
+	}
+	change.Moves[id][1] = Place{0, 0}
+	must(w.Apply(change))
+	if ann := must(w.Labels(id))[1]; ann.Codes != 6 || ann.Memo != "ask S1\nagain" || must(w.History(nil, 0, 1))[0].Turn != 0 {
+		t.Errorf("Ann's label is %+v", ann)
+	}
+	if got := must(column[string](w.db, "SELECT concat_ws(' ', first_turn, last_turn, note) FROM excerpts")); got[0] != "0 1 S1 explains" {
+		t.Errorf("the excerpt is %q", got)
 	}
 }
 
@@ -117,7 +170,7 @@ func TestDeleteLeavesNoTraceWhileStillOpen(t *testing.T) {
 	if folderHolds(t, dir, "secret") || folderHolds(t, dir, "weights") {
 		t.Error("deleted bytes are still on the disk")
 	}
-	if _, err := w.Conversation(id); !errors.Is(err, ErrNotFound) {
+	if _, err := w.Record(id); !errors.Is(err, ErrNotFound) {
 		t.Errorf("reading what was deleted: %v", err)
 	}
 	if e := must(w.Entry(kept)); e.Turns != 60 || e.Labelled != 40 {
@@ -133,6 +186,14 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 		"another serve":   func(*Workspace) {},
 		"newer mechtrace": func(w *Workspace) { w.db.Exec("PRAGMA user_version = 999"); w.Close() },
 		"another program": func(w *Workspace) { w.db.Exec("PRAGMA application_id = 1"); w.Close() },
+		"is empty":        func(w *Workspace) { w.Close(); os.Truncate(filepath.Join(w.dir, databaseName), 0) },
+		"is damaged": func(w *Workspace) { // The header and the schema are sound.
+			add(w, talk("pump", 200))
+			w.Close()
+			data := must(os.ReadFile(filepath.Join(w.dir, databaseName)))
+			clear(data[len(data)/2 : len(data)/2+20000])
+			os.WriteFile(filepath.Join(w.dir, databaseName), data, 0o600)
+		},
 		"damaged": func(w *Workspace) {
 			w.Close()
 			os.WriteFile(filepath.Join(w.dir, databaseName), bytes.Repeat([]byte("x"), 4096), 0o600)
@@ -152,8 +213,14 @@ func TestEveryEarlierVersionOpens(t *testing.T) {
 		dir := t.TempDir()
 		os.WriteFile(filepath.Join(dir, databaseName), must(os.ReadFile(fmt.Sprintf("testdata/version-%d.db", version+1))), 0o600)
 		w := opened(t, dir)
-		if got, want := must(w.Conversation(1)), talk("pump", 3); fmt.Sprint(got) != fmt.Sprint(want) || must(w.Entry(1)).Fingerprint != Fingerprint(want) {
+		if got, want := must(w.Record(1)).Conversation, talk("pump", 3); fmt.Sprint(got) != fmt.Sprint(want) || must(w.Entry(1)).Fingerprint != Fingerprint(want) {
 			t.Errorf("version %d: got %v", version+1, got)
+		}
+		if found := must(w.Resembling(&Record{Origin: Words(talk("pump", 3))})); len(found) != 1 {
+			t.Errorf("version %d: its words find %v", version+1, found)
+		}
+		if version > 0 && (must(w.Labels(1))[0].Memo != "unsure" || len(must(w.History(nil, 0, 9))) != 1 || must(w.Upload(1)).Data == nil) {
+			t.Errorf("version %d lost its memo, its history or its file", version+1)
 		}
 		if saved, data, err := w.Load(Model, 1); err != nil || !saved.HeldOut || string(data) != "weights" {
 			t.Errorf("version %d: model %+v, %v", version+1, saved, err)

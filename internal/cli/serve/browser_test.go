@@ -60,7 +60,7 @@ func TestAResearchersDay(t *testing.T) {
 	second := startServe(t, dir)
 	b.open(second.url + "/#/conversation/1")
 	b.see("#turn-1", "Label: Chaining")
-	if labelled := strings.Count(string(second.get("export/labels.csv")), ",Activities\n"); labelled != 4 {
+	if labelled := strings.Count(string(second.get("export/labels.csv")), ",Activities,"); labelled != 4 {
 		t.Errorf("%d of the 4 labels of class 4 are there after a restart", labelled)
 	}
 	b.click(`nav [data-page=models]`)

@@ -149,7 +149,9 @@ func readTable(path string) (header []string, rows [][]string) {
 
 func TestTheAPIGivesAnalyzesNumbers(t *testing.T) {
 	lesson := writeLesson(t, 300, 4)
-	results := runAnalyze(t, lesson, "--window", "12", "--top", "4")
+	analyzeBinary()
+	t.Chdir(filepath.Dir(lesson)) // so that both give the same source_file
+	results := runAnalyze(t, filepath.Base(lesson), "--window", "12", "--top", "4")
 	p := startServe(t, t.TempDir())
 	conversation := p.post(t, "analyze?window=12&top=4", lesson)["conversations"].([]any)[0].(map[string]any)
 	for _, name := range []string{"turns", "moments"} {
@@ -161,6 +163,9 @@ func TestTheAPIGivesAnalyzesNumbers(t *testing.T) {
 		for i, row := range rows {
 			for column := 1; column < len(header); column++ {
 				got, known := objects[i].(map[string]any)[header[column]]
+				if !known { // What is the same for every turn is the conversation's.
+					got, known = conversation[header[column]]
+				}
 				want := row[column]
 				same := known && (got == nil && want == "" || got == strings.TrimPrefix(want, "'"))
 				if x, ok := got.(float64); ok {

@@ -41,11 +41,19 @@ var (
 // Write draws the result's best window of that many turns, with half a window on either side.
 // A note, such as a model's notice, is printed at the foot.
 func Write(w io.Writer, format string, r *pipeline.Result, window int, note string) error {
-	moments := r.Moments(window, 1)
-	if len(moments) == 0 {
-		return fmt.Errorf("%s has no window of %d turns to draw", r.Conversation.Name, window)
+	return WriteMoment(w, format, r, window, 1, note)
+}
+
+// WriteMoment is Write for the window of that rank, from 1.
+func WriteMoment(w io.Writer, format string, r *pipeline.Result, window, rank int, note string) error {
+	moments, title := r.Moments(window, rank), "Best moment"
+	if len(moments) < rank {
+		return fmt.Errorf("%s has no moment %d of %d turns to draw", r.Conversation.Name, rank, window)
 	}
-	s := scene{Result: r, best: moments[0]}
+	if rank > 1 {
+		title = fmt.Sprint("Moment ", rank)
+	}
+	s := scene{Result: r, best: moments[rank-1]}
 	s.first, s.last = max(0, s.best.First-window/2), min(len(r.Signal)-1, s.best.Last+window/2)
 	panels := s.panels()
 	foot := slices.Concat(s.quotations(), []line{{style(7), " "}}, wrap(style(7), s.key()+" "+note, width-2*margin))
@@ -63,7 +71,7 @@ func Write(w io.Writer, format string, r *pipeline.Result, window int, note stri
 	fillRectangle(c, color.White, 0, 0, width, height)
 	y := height - margin
 	c.FillText(style(11), vg.Point{X: margin, Y: y - 6}, fit(style(11), r.Conversation.Name, width-2*margin))
-	c.FillText(style(8), vg.Point{X: margin, Y: y - 19}, fmt.Sprintf("Best moment (shaded): turns %d to %d, score %.2f", s.best.First+1, s.best.Last+1, s.best.Score))
+	c.FillText(style(8), vg.Point{X: margin, Y: y - 19}, fmt.Sprintf("%s (shaded): turns %d to %d, score %.2f", title, s.best.First+1, s.best.Last+1, s.best.Score))
 	y -= titleHeight
 	for i, p := range panels {
 		area := draw.Crop(c, margin+namesWidth, -margin-4, y-p.height, y-height)

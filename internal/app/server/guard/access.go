@@ -118,6 +118,14 @@ func (a *Access) SignIn(w http.ResponseWriter, r *http.Request, token string) bo
 	return true
 }
 
+// SignOut takes a browser's session cookie away.
+func (a *Access) SignOut(w http.ResponseWriter) {
+	http.SetCookie(w, &http.Cookie{Name: sessionCookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode, MaxAge: -1})
+}
+
+// NeedsToken reports whether browsers must sign in.
+func (a *Access) NeedsToken() bool { return a.token != "" }
+
 func (a *Access) session() string {
 	mac := hmac.New(sha256.New, []byte(a.token))
 	mac.Write([]byte(sessionCookie))

@@ -1,0 +1,80 @@
+package workspace
+
+import (
+	"database/sql"
+	"embed"
+	"fmt"
+	"io/fs"
+)
+
+// Migration n, in name order, takes the schema from version n-1 to n. Never edit one: add another.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+func migrate(tx *sql.Tx) error {
+	var version, application, tables int
+	err := tx.QueryRow(`SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_user_version, pragma_application_id`).Scan(&version, &application, &tables)
+	if err != nil {
+		return err
+	}
+	steps, err := fs.Glob(migrations, "migrations/*.sql")
+	switch {
+	case err != nil:
+		return err
+	case tables > 0 && application != applicationID:
+		return fmt.Errorf("%s belongs to another program; choose another --workspace", databaseName)
+	case version > len(steps):
+		return fmt.Errorf("a newer mechtrace made it (version %d, and this one reads up to %d); update mechtrace", version, len(steps))
+	}
+	var verdict string
+	if err := tx.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
+		return err
+	} else if verdict != "ok" {
+		return errDamaged
+	}
+	for _, name := range steps[version:] {
+		step, err := migrations.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(string(step)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if version == 1 {
+		if err := completeVersion1(tx); err != nil {
+			return err
+		}
+	}
+	_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", len(steps), applicationID))
+	return err
+}
+
+// completeVersion1 works out what format 1 did not store, and SQL cannot.
+func completeVersion1(tx *sql.Tx) error {
+	ids, err := column[int64](tx, "SELECT id FROM conversations")
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		r, err := readRecord(tx, id)
+		if err != nil {
+			return err
+		}
+		r.FindRoles()
+		words := Words(r.Conversation)
+		if !r.Reading.Anonymized {
+			r.Source = r.File
+		}
+		if _, err := tx.Exec("UPDATE conversations SET origin = ?1, words = ?1, details = ?2 WHERE id = ?3", words, r.details(), id); err != nil {
+			return err
+		}
+		err = forAll(tx, "UPDATE turns SET size = ? WHERE conversation = ? AND turn = ?", len(r.Turns), func(t int) []any { return []any{Size(r.Turns[t].Text), id, t} })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
