@@ -170,7 +170,9 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 	flush := func() error {
 		results, err := a.analyze(ctx, data, batch, &tally)
 		for i := 0; err == nil && i < len(results); i++ {
-			err = f(results[i])
+			if err = ctx.Err(); err == nil {
+				err = f(results[i])
+			}
 		}
 		batch, used = nil, 0
 		return err

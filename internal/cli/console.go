@@ -3,12 +3,10 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/mechtrace/mechtrace/internal/words"
 )
@@ -29,8 +27,10 @@ type Console struct {
 
 // NewConsole returns a console that draws progress bars only if err is a terminal.
 func NewConsole(out, err io.Writer) *Console {
-	file, ok := err.(*os.File)
-	return &Console{Out: out, err: err, terminal: ok && term.IsTerminal(int(file.Fd()))}
+	if isTerminal(out) {
+		out = printable(out)
+	}
+	return &Console{Out: out, err: err, terminal: isTerminal(err)}
 }
 
 // Info prints a line for the person who is watching.

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/pipeline"
-	"github.com/mechtrace/mechtrace/transcript"
 )
 
 func (c *command) starter() (*pipeline.Model, error) {
@@ -23,9 +22,6 @@ func (c *command) starter() (*pipeline.Model, error) {
 func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeline.Model) error {
 	if model.Settings().Feedback == pipeline.FeedbackHuman && !slices.Equal(data.Read.Codebook.Names(), model.Codebook().Names()) {
 		return errors.New("this model is steered by human labels, which must be of its own codebook; leave out --codebook")
-	}
-	if err := c.checkNoneIsReplaced(data); err != nil {
-		return err
 	}
 	d, err := c.device.Open(c.console)
 	if err != nil {
@@ -66,38 +62,4 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 		c.console.Info("open %s in a browser to see them", filepath.Join(c.out, reportName))
 	}
 	return nil
-}
-
-// checkNoneIsReplaced keeps the results from being written over a transcript.
-func (c *command) checkNoneIsReplaced(data pipeline.Data) error {
-	var own []os.FileInfo
-	for _, name := range resultNames {
-		if info, err := os.Stat(filepath.Join(c.out, name)); err == nil {
-			own = append(own, info)
-		}
-	}
-	if len(own) == 0 || len(data.Paths) == 0 {
-		return nil
-	}
-	isOwn := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && slices.ContainsFunc(own, func(other os.FileInfo) bool { return os.SameFile(info, other) })
-	}
-	files, err := transcript.List(data.Paths, nil)
-	if err != nil {
-		return err
-	}
-	for _, path := range files {
-		if isOwn(path) && (slices.Contains(data.Paths, path) || !isEarlierRun(c.out)) {
-			return fmt.Errorf("%s is among the transcripts, and the results would replace it; name another --out", path)
-		}
-	}
-	return nil
-}
-
-// isEarlierRun tells a folder of results from one with a transcript that happens to be called turns.csv.
-func isEarlierRun(folder string) bool {
-	_, turns := os.Stat(filepath.Join(folder, turnsName))
-	_, moments := os.Stat(filepath.Join(folder, momentsName))
-	return turns == nil && moments == nil
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/encoder"
@@ -26,9 +24,6 @@ func (c *command) writeVectors(ctx context.Context, data pipeline.Data, model *p
 	}
 	if name = cmp.Or(name, encoder.Default); name == encoder.Builtin {
 		return cli.Usagef("--embed needs a pretrained --encoder: builtin's vectors depend on the training data")
-	}
-	if _, err := os.Stat(c.embed); err == nil && filepath.Ext(c.embed) != ".npy" {
-		return fmt.Errorf("%s exists and is not an .npy file, so it was left alone; --embed names the file to write", c.embed)
 	}
 	if err := atomicfile.CheckWritable(c.embed); err != nil {
 		return err

@@ -69,7 +69,10 @@ func parse(console *cli.Console, args []string) (*command, error) {
 		return nil, err
 	}
 	c.paths, c.outIsNamed = flags.Args(), flags.Changed("out")
-	return c, c.check(flags)
+	if err := c.check(flags); err != nil {
+		return nil, err
+	}
+	return c, c.prepareOutputs(flags)
 }
 
 func (c *command) check(flags *pflag.FlagSet) error {

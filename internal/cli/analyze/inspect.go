@@ -3,13 +3,9 @@ package analyze
 import (
 	"bytes"
 	"context"
-	"os"
 	"strings"
 
-	"golang.org/x/term"
-
 	"github.com/mechtrace/mechtrace/internal/results/tables"
-	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -37,9 +33,6 @@ func (c *command) printPreview(ctx context.Context, data pipeline.Data) error {
 	}
 	if err != nil {
 		return err
-	}
-	if term.IsTerminal(int(os.Stdout.Fd())) {
-		text = *bytes.NewBufferString(words.Printable(text.String()))
 	}
 	_, err = text.WriteTo(c.console.Out)
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/results/scoreout"
 	"github.com/mechtrace/mechtrace/internal/results/scorepage"
 	"github.com/mechtrace/mechtrace/scorer"
@@ -27,15 +28,15 @@ func newModelFlags(name string) *modelFlags {
 	return f
 }
 
-// open checks the outputs that are not empty, and loads the answers and the model.
-func (f *modelFlags) open(console *cli.Console, outputs ...string) ([]scorer.Answer, *scorer.Model, error) {
-	if err := f.refuseOverwriting(outputs...); err != nil {
+// open checks the outputs, and loads the answers and the model.
+func (f *modelFlags) open(console *cli.Console, outputs ...cli.Output) ([]scorer.Answer, *scorer.Model, error) {
+	if err := cli.PrepareOutputs(console, f.FlagSet, outputs...); err != nil {
 		return nil, nil, err
 	}
 	answers, d, err := f.load(console)
 	for _, output := range outputs {
-		if err == nil && output != "" {
-			err = atomicfile.CheckWritable(output)
+		if err == nil && output.Path != "" {
+			err = atomicfile.CheckWritable(output.Path)
 		}
 	}
 	if err != nil {
@@ -72,7 +73,7 @@ func predict(ctx context.Context, console *cli.Console, args []string) error {
 Scores answers, as CSV. Where they have human scores, it also reports the agreement.`, args); err != nil {
 		return err
 	}
-	answers, model, err := f.open(console, *out, *metrics)
+	answers, model, err := f.open(console, cli.Output{Flag: "out", Path: *out, Kind: ours.Scores}, cli.Output{Flag: "metrics", Path: *metrics, Kind: "metrics.json"})
 	if err != nil {
 		return err
 	}
@@ -117,7 +118,7 @@ func explain(ctx context.Context, console *cli.Console, args []string) error {
 Scores answers and shows the words behind each score, as a page and as CSV.`, args); err != nil {
 		return err
 	}
-	answers, model, err := f.open(console, filepath.Join(*out, "answers.csv"), filepath.Join(*out, "words.csv"))
+	answers, model, err := f.open(console, cli.InFolder("out", *out, "answers.csv", "words.csv", "summary.json", "explain.html")...)
 	if err != nil {
 		return err
 	}

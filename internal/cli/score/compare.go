@@ -32,6 +32,9 @@ makes a page on which a sample of their saliency maps can be tagged.`, args); er
 	if *sample < 1 {
 		return cli.Usagef("--sample must be at least 1")
 	}
+	if err := cli.PrepareOutputs(console, flags, cli.InFolder("out", *out, "compare.html", "outcomes.csv", "tallies.csv")...); err != nil {
+		return err
+	}
 	var page scorepage.Comparison
 	for side, folder := range flags.Args() {
 		page.Names[side] = filepath.Base(folder)

@@ -4,13 +4,11 @@ package score
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/files/answerfiles"
 	"github.com/mechtrace/mechtrace/scorer"
 )
 
@@ -98,31 +96,4 @@ func (f *dataFlags) load(console *cli.Console) ([]scorer.Answer, *scorer.Device,
 	}
 	d, err := f.device.Open(console)
 	return answers, d, err
-}
-
-// refuseOverwriting guards the files that the command reads against a slip in --out.
-func (f *dataFlags) refuseOverwriting(outputs ...string) error {
-	var inputs []string
-	for _, root := range f.Args() {
-		files, err := answerfiles.List(root)
-		if err != nil {
-			return err
-		}
-		inputs = append(inputs, files...)
-	}
-	if model := f.Lookup("model"); model != nil {
-		inputs = append(inputs, model.Value.String())
-	}
-	for _, output := range outputs {
-		existing, err := os.Stat(output)
-		if err != nil {
-			continue
-		}
-		for _, input := range inputs {
-			if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
-				return cli.Usagef("%s is an input, and would be overwritten; choose another --out", output)
-			}
-		}
-	}
-	return nil
 }

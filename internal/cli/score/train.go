@@ -13,6 +13,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/results/scoreout"
 	"github.com/mechtrace/mechtrace/scorer"
 )
@@ -138,7 +139,7 @@ baselines. An interrupted run goes on from its last finished fold when it is sta
 	}
 	f.options.Method = scorer.Method(method)
 	folder := cmp.Or(*out, "cv-"+f.kind)
-	if err := f.refuseOverwriting(filepath.Join(folder, "predictions.csv")); err != nil {
+	if err := cli.PrepareOutputs(console, f.FlagSet, cli.InFolder("out", folder, "predictions.csv", "metrics.json", scoreout.RunFile)...); err != nil {
 		return err
 	}
 	return f.train(ctx, console, filepath.Join(folder, scoreout.RunFile), filepath.Join(folder, "folds"),
@@ -167,7 +168,7 @@ func fit(ctx context.Context, console *cli.Console, args []string) error {
 Tunes the rate and the epochs over folds, then trains a model for each item on all its scored answers.`, args); err != nil {
 		return err
 	}
-	if err := f.refuseOverwriting(*out); err != nil {
+	if err := cli.PrepareOutputs(console, f.FlagSet, cli.Output{Flag: "out", Path: *out, Kind: ours.Scorer}); err != nil {
 		return err
 	}
 	return f.train(ctx, console, *out, *out+".folds", func(ctx context.Context, answers []scorer.Answer, o scorer.Options) error {

@@ -92,7 +92,10 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	if c.ablations && !flags.Changed("published") && !o.FineTune {
 		o.Published = true
 	}
-	return c, c.check(flags)
+	if err := c.check(flags); err != nil {
+		return nil, err
+	}
+	return c, c.prepareOutputs(flags)
 }
 
 func (c *command) check(flags *pflag.FlagSet) error {

@@ -103,9 +103,6 @@ func (c *command) checkAhead(ctx context.Context, test *pipeline.Data) error {
 		if err := atomicfile.CheckWritable(c.out); err != nil {
 			return err
 		}
-		if err := checkReplaceable(c.out); err != nil {
-			return err
-		}
 	}
 	if test != nil || c.folds > 0 {
 		if err := atomicfile.CheckWritable(c.resultPath("metrics.json")); err != nil {

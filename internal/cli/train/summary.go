@@ -1,12 +1,7 @@
 package train
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/metrics"
@@ -58,17 +53,3 @@ func (c *command) print(s summary) error {
 }
 
 func (c *command) printJSON(value any) error { return json.NewEncoder(c.console.Out).Encode(value) }
-
-// checkReplaceable keeps a slip such as `train --out *.csv` from overwriting a transcript.
-func checkReplaceable(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 64))
-	if len(head) == 0 || filepath.Ext(path) == ".mt" || bytes.Contains(head, []byte("manifest.json")) {
-		return nil
-	}
-	return fmt.Errorf("%s exists and is not a model, so it was left alone; name another --out", path)
-}

@@ -5,7 +5,6 @@ package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +25,10 @@ type File struct {
 func Create(path string) (*File, error) { return create(path, 0o777) }
 
 // CreatePrivate is Create for a file that only its owner may read.
-func CreatePrivate(path string) (*File, error) { return create(path, 0o600) }
+func CreatePrivate(path string) (*File, error) {
+	RemoveAbandoned(filepath.Dir(path))
+	return create(path, 0o600)
+}
 
 func create(path string, allowed fs.FileMode) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -42,24 +44,12 @@ func create(path string, allowed fs.FileMode) (*File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, Explain(path, err)
 	}
-	name := filepath.Join(filepath.Dir(path), partPrefix+rand.Text()[:12])
+	name := filepath.Join(filepath.Dir(path), newPartName())
 	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode&allowed)
 	if err != nil {
 		return nil, Explain(path, err)
 	}
 	return &File{Writer: bufio.NewWriterSize(explaining{temp, path}, 1<<16), path: path, temp: temp}, nil
-}
-
-const partPrefix = ".mechtrace-part-"
-
-// RemoveLeftovers deletes the parts that a killed process left in a folder that nobody else writes to.
-func RemoveLeftovers(folder string) {
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		if ok, _ := filepath.Match(partPrefix+"*", entry.Name()); ok {
-			os.Remove(filepath.Join(folder, entry.Name()))
-		}
-	}
 }
 
 // Discard drops the file. After Commit it does nothing, so it can be deferred.

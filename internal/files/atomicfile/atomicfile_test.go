@@ -5,7 +5,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,5 +46,34 @@ func TestAFullDiskIsNamed(t *testing.T) {
 	err := Explain("model.mt", &fs.PathError{Op: "write", Path: partPrefix + "x", Err: syscall.ENOSPC})
 	if text := err.Error(); !strings.Contains(text, "model.mt: the disk is full") || strings.Contains(text, partPrefix) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyAbandonedPartsAreRemoved(t *testing.T) {
+	const variable = "ATOMICFILE_TEST_FOLDER"
+	if folder := os.Getenv(variable); folder != "" { // the other process, which says when it has begun and then waits
+		Create(filepath.Join(folder, "theirs"))
+		os.Stdout.WriteString("!")
+		io.ReadAll(os.Stdin)
+		return
+	}
+	folder := t.TempDir()
+	other := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	other.Env = append(os.Environ(), variable+"="+folder)
+	other.StdinPipe()
+	begun, _ := other.StdoutPipe()
+	own, err := Create(filepath.Join(folder, "own"))
+	elsewhere := filepath.Join(folder, partPrefix+"host-1-A-B")
+	if err := errors.Join(err, other.Start(), os.WriteFile(elsewhere, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	begun.Read(make([]byte, 1))
+	if left := RemoveAbandoned(folder); len(parts(folder)) != 3 || len(left) != 1 || left[0] != elsewhere {
+		t.Errorf("while all are at work, %q stay and %q are reported", parts(folder), left)
+	}
+	other.Process.Kill()
+	other.Wait()
+	if RemoveAbandoned(folder); Commit(own) != nil || !slices.Equal(parts(folder), []string{elsewhere}) {
+		t.Errorf("after a kill, %q stay", parts(folder))
 	}
 }

@@ -16,7 +16,9 @@ import (
 // Best keeps the best moments of a corpus, with their text, to print for a reader.
 type Best struct {
 	Window, Top int
-	moments     []shownMoment
+	moments     []shownMoment // fewer than twice Top, in order only after trim
+	leader      shownMoment
+	last        *shownMoment // what a moment must beat, once Top are known
 }
 
 type shownMoment struct {
@@ -39,27 +41,33 @@ func (a shownMoment) compare(b shownMoment) int {
 func (b *Best) Add(r *pipeline.Result) error {
 	for _, m := range r.Moments(b.Window, b.Top) {
 		shown := shownMoment{whole: m.Last-m.First+1 == b.Window, score: m.Score}
-		if len(b.moments) == b.Top && shown.compare(b.moments[b.Top-1]) >= 0 {
+		if b.last != nil && shown.compare(*b.last) >= 0 {
 			break
 		}
 		shown.conversation, shown.text = r.Conversation.Name, describeMoment(r, m)
-		b.moments = append(b.moments, shown)
-		slices.SortStableFunc(b.moments, shownMoment.compare)
-		b.moments = b.moments[:min(len(b.moments), b.Top)]
+		if len(b.moments) == 0 || shown.compare(b.leader) < 0 {
+			b.leader = shown
+		}
+		if b.moments = append(b.moments, shown); len(b.moments)/2 >= b.Top { // sorting after each would be quadratic
+			b.trim()
+		}
 	}
 	return nil
 }
 
-// Leader names the conversation with the best moment so far.
-func (b *Best) Leader() string {
-	if len(b.moments) == 0 {
-		return ""
+func (b *Best) trim() {
+	slices.SortStableFunc(b.moments, shownMoment.compare)
+	if len(b.moments) > b.Top {
+		b.moments, b.last = b.moments[:b.Top], new(b.moments[b.Top-1])
 	}
-	return b.moments[0].conversation
 }
+
+// Leader names the conversation with the best moment so far.
+func (b *Best) Leader() string { return b.leader.conversation }
 
 // WriteText prints the moments, best first.
 func (b *Best) WriteText(w io.Writer) error {
+	b.trim()
 	var text strings.Builder
 	text.WriteString("The stretches most worth reading. The number before a turn is its signal, from 0 to 1.\n")
 	for i, m := range b.moments {
