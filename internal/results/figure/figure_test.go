@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image/png"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ const hostile = "Zoë</text><script>$\\x{"
 
 func result(t *testing.T, turns, speakers int) *pipeline.Result {
 	c := must(pipeline.Example()).Conversations[0]
-	c.Name, c.Speakers, c.Turns = hostile+"\x01\n", nil, c.Turns[:turns]
+	c.Name, c.Speakers, c.Members, c.Turns = hostile+"\x01\n", nil, nil, c.Turns[:turns]
 	for j := range speakers {
 		c.Speakers = append(c.Speakers, fmt.Sprint("<b>Ω", j))
 	}
@@ -88,5 +89,24 @@ func TestPanelsThatAModelCannotFillAreLeftOut(t *testing.T) {
 	svg := drawn(t, "svg", r).String()
 	if text := textOf(t, strings.NewReader(svg)); strings.Contains(svg, "NaN") || strings.Contains(text, "P(") || strings.Contains(text, "Label") || !strings.Contains(text, "turns 1 to 1") {
 		t.Errorf("got %q", text)
+	}
+}
+
+// Each shape costs a PNG more than the one before, so their number must not follow the window's.
+func TestAWideWindowHasNoMoreShapes(t *testing.T) {
+	shapes := func(turns int) (int, string) {
+		c := must(pipeline.Example()).Conversations[0]
+		c.Turns = slices.Repeat(c.Turns[:40], turns/40)
+		analyzer := must(pipeline.NewAnalyzer(t.Context(), devicetest.CPU(t), must(pipeline.Starter()), pipeline.AnalyzeOptions{}))
+		defer analyzer.Close()
+		var svg strings.Builder
+		if err := Write(&svg, "svg", must(analyzer.Analyze(t.Context(), []transcript.Conversation{c}))[0], turns, ""); err != nil {
+			t.Fatal(err)
+		}
+		return strings.Count(svg.String(), "<path"), textOf(t, strings.NewReader(svg.String()))
+	}
+	narrow, _ := shapes(mostColumns)
+	if wide, text := shapes(10 * mostColumns); wide > 3*narrow || !strings.Contains(strings.Join(strings.Fields(text), " "), "the mean of 10 turns") {
+		t.Errorf("%d shapes became %d, under %q", narrow, wide, text)
 	}
 }

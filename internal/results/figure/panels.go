@@ -19,6 +19,8 @@ const (
 	mostLanes  = 10
 	laneHeight = 12
 	mostQuotes = 3
+	// mostColumns is about one for each point of width. Thinner ones cannot be told apart, and take long to draw.
+	mostColumns = 400
 )
 
 // scene is the part of a result that is drawn: turns first to last, both included.
@@ -51,6 +53,30 @@ func (s scene) panels() (panels []panel) {
 }
 
 func (s scene) turns() []transcript.Turn { return s.Conversation.Turns[s.first : s.last+1] }
+
+// A column is the turns from first to before end, drawn as one.
+type column struct{ first, end int }
+
+func (s scene) turnsPerColumn() int { return (len(s.turns()) + mostColumns - 1) / mostColumns }
+
+func (s scene) columns() (columns []column) {
+	for t, step := s.first, s.turnsPerColumn(); t <= s.last; t += step {
+		columns = append(columns, column{t, min(t+step, s.last+1)})
+	}
+	return columns
+}
+
+// at is the position that lies a share of the way across the column.
+func (c column) at(share float64) float64 { return float64(c.first) + share*float64(c.end-c.first) }
+
+func (c column) mean(value func(turn int) float64) (sum float64) {
+	for t := c.first; t < c.end; t++ {
+		sum += value(t)
+	}
+	return sum / float64(c.end-c.first)
+}
+
+func (s scene) turnsIn(c column) []transcript.Turn { return s.Conversation.Turns[c.first:c.end] }
 
 func (s scene) labelled() bool {
 	return slices.ContainsFunc(s.turns(), func(turn transcript.Turn) bool { return turn.Label != transcript.Unlabelled })
@@ -99,23 +125,24 @@ func drawProbabilityAxis(c draw.Canvas, upper, lower string) {
 
 func (s scene) drawGroup(c draw.Canvas) {
 	var steps []vg.Point
-	for t := s.first; t <= s.last; t++ {
-		y := c.Y(s.Group[t])
-		steps = append(steps, vg.Point{X: s.x(c, float64(t)), Y: y}, vg.Point{X: s.x(c, float64(t+1)), Y: y})
+	for _, k := range s.columns() {
+		y := c.Y(k.mean(func(t int) float64 { return s.Group[t] }))
+		steps = append(steps, vg.Point{X: s.x(c, k.at(0)), Y: y}, vg.Point{X: s.x(c, k.at(1)), Y: y})
 	}
 	drawProbabilityAxis(c, "P(group is", "reasoning)")
 	c.StrokeLines(draw.LineStyle{Color: blue, Width: 1.3}, steps)
 }
 
 func (s scene) drawLanes(c draw.Canvas, members []int) {
-	dot := draw.GlyphStyle{Shape: draw.CircleGlyph{}, Radius: min(2.4, (s.x(c, 1)-s.x(c, 0))/2), Color: color.White}
+	dot := draw.GlyphStyle{Shape: draw.CircleGlyph{}, Radius: min(2.4, (s.x(c, float64(s.turnsPerColumn()))-s.x(c, 0))/2), Color: color.White}
 	for i, j := range members {
 		top := c.Max.Y - vg.Length(i*laneHeight)
 		drawName(c, s.Conversation.Speakers[j], top-laneHeight/2, 5)
-		for t := s.first; t <= s.last; t++ {
-			fillRectangle(c, shade(s.Reasoning(t, j)), s.x(c, float64(t)), top-laneHeight+1, s.x(c, float64(t+1)), top-1)
-			if s.Conversation.Turns[t].Speaker == j {
-				centre := vg.Point{X: s.x(c, float64(t)+0.5), Y: top - laneHeight/2}
+		for _, k := range s.columns() {
+			reasoning := k.mean(func(t int) float64 { return s.Reasoning(t, j) })
+			fillRectangle(c, shade(reasoning), s.x(c, k.at(0)), top-laneHeight+1, s.x(c, k.at(1)), top-1)
+			if slices.ContainsFunc(s.turnsIn(k), func(turn transcript.Turn) bool { return turn.Speaker == j }) {
+				centre := vg.Point{X: s.x(c, k.at(0.5)), Y: top - laneHeight/2}
 				c.DrawGlyphNoClip(dot, centre)
 				c.DrawGlyphNoClip(draw.GlyphStyle{Shape: dot.Shape, Radius: 0.7 * dot.Radius, Color: ink}, centre)
 			}
@@ -130,8 +157,9 @@ func shade(p float64) color.Color {
 }
 
 func (s scene) drawEvidence(c draw.Canvas) {
-	for t := s.first; t <= s.last; t++ {
-		fillRectangle(c, blue, s.x(c, float64(t)+0.15), c.Min.Y, s.x(c, float64(t)+0.85), c.Y(s.Evidence[t]))
+	for _, k := range s.columns() {
+		evidence := k.mean(func(t int) float64 { return s.Evidence[t] })
+		fillRectangle(c, blue, s.x(c, k.at(0.15)), c.Min.Y, s.x(c, k.at(0.85)), c.Y(evidence))
 	}
 	drawProbabilityAxis(c, "P(turn shows", "evidence)")
 }
@@ -140,9 +168,9 @@ func (s scene) drawLabels(c draw.Canvas) {
 	drawName(c, "Label", c.Center().Y, 5)
 	digit := style(7)
 	digit.XAlign, digit.Color = draw.XCenter, color.White
-	for t := s.first; t <= s.last; t++ {
-		left, right := s.x(c, float64(t)+0.1), s.x(c, float64(t)+0.9)
-		switch label := s.Conversation.Turns[t].Label; {
+	for _, k := range s.columns() {
+		left, right := s.x(c, k.at(0.1)), s.x(c, k.at(0.9))
+		switch label := slices.MaxFunc(s.turnsIn(k), func(a, b transcript.Turn) int { return a.Label - b.Label }).Label; {
 		case label == 0:
 			fillRectangle(c, grey, left, c.Center().Y-0.5, right, c.Center().Y+0.5)
 		case label > 0:
@@ -195,6 +223,9 @@ func (s scene) key() string {
 	key := "A speaker's lane is darker where reasoning is more likely, and a dot marks their turns."
 	if n := len(s.speakers()); n > mostLanes {
 		key += fmt.Sprintf(" The %d most frequent of %d speakers are shown.", mostLanes, n)
+	}
+	if n := s.turnsPerColumn(); n > 1 {
+		key += fmt.Sprintf(" Each column shows the mean of %d turns.", n)
 	}
 	if s.labelled() {
 		key += " A dark label is a class with evidence, and a dash is no evidence."
