@@ -126,7 +126,7 @@ func (t *trainer) teach(ctx context.Context, examples []evidence.Conversation) (
 }
 
 // exampleDoubt leans a model of the made-up example on the rule, which knows real talk better. docs/accuracy.md measures it.
-var exampleDoubt = 0.85
+const exampleDoubt = 0.85
 
 func (t *trainer) doubt() float64 {
 	if slices.ContainsFunc(t.model.TextDigests, func(digest string) bool { return !slices.Contains(exampleDigests(), digest) }) {

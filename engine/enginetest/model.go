@@ -191,6 +191,11 @@ func (w world) corpus(sizes ...[2]int) []engine.Conversation {
 func awkward(seed uint64) (world, []engine.Conversation) {
 	w := newWorld(seed, 8, 8, false, 2)
 	data := w.corpus([2]int{150, 4}, [2]int{1, 1}, [2]int{17, 2}, [2]int{2, 3}, [2]int{333, 3}, [2]int{16, 1}, [2]int{64, 9})
+	for i, c := range data {
+		for _, class := range c.Feedback {
+			data[i].Soft = append(data[i].Soft, 0.1+0.1*float64(class))
+		}
+	}
 	data[2].Labels = nil
 	for t := 0; t < len(data[4].Labels); t += 3 {
 		data[4].Labels[t] = -1

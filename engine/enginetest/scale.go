@@ -15,10 +15,15 @@ import (
 )
 
 // eachKindOfFit runs a subtest for each way through the fitting loop.
-func eachKindOfFit(t *testing.T, test func(*testing.T, engine.Options)) {
-	t.Run("published", func(t *testing.T) { test(t, engine.Options{Rounds: 3}) })
-	t.Run("held", func(t *testing.T) { test(t, engine.Options{Rounds: 3, Hold: true, Shrink: 1, Anchor: 0.1}) })
-	t.Run("k-means", func(t *testing.T) { test(t, engine.Options{Rounds: 1, KMeans: true, Seed: 7, KeepLast: true}) })
+func eachKindOfFit(t *testing.T, w world, test func(*testing.T, engine.Structure, engine.Options)) {
+	t.Run("published", func(t *testing.T) { test(t, w.Structure, engine.Options{Rounds: 3}) })
+	t.Run("held", func(t *testing.T) {
+		test(t, w.Structure, engine.Options{Rounds: 3, Hold: true, Shrink: 1, Anchor: 0.1})
+	})
+	t.Run("k-means", func(t *testing.T) {
+		test(t, w.Structure, engine.Options{Rounds: 1, KMeans: true, Seed: 7, KeepLast: true})
+	})
+	t.Run("soft", func(t *testing.T) { test(t, engine.Structure{SoftFeedback: true}, engine.Options{Rounds: 3}) })
 }
 
 // A fleeting source spoils each shard when the next is asked for, as unmapping a file would.
@@ -36,11 +41,12 @@ func (f *fleeting) Shard(_ context.Context, i int) ([]engine.Conversation, error
 		clear(c.Speakers)
 		clear(c.Labels)
 		clear(c.Feedback)
+		clear(c.Soft)
 	}
 	f.lent, f.reads = nil, f.reads+1
 	for _, c := range f.shards[i] {
 		c.Vectors, c.Speakers = slices.Clone(c.Vectors), slices.Clone(c.Speakers)
-		c.Labels, c.Feedback = slices.Clone(c.Labels), slices.Clone(c.Feedback)
+		c.Labels, c.Feedback, c.Soft = slices.Clone(c.Labels), slices.Clone(c.Feedback), slices.Clone(c.Soft)
 		f.lent = append(f.lent, c)
 	}
 	return f.lent, nil
@@ -48,7 +54,7 @@ func (f *fleeting) Shard(_ context.Context, i int) ([]engine.Conversation, error
 
 func (s suite) shards(t *testing.T) {
 	w, data := awkward(8)
-	eachKindOfFit(t, func(t *testing.T, o engine.Options) {
+	eachKindOfFit(t, w, func(t *testing.T, structure engine.Structure, o engine.Options) {
 		source := &fleeting{shards: [][]engine.Conversation{data[:1], data[1:2], nil, data[2:]}}
 		var reads []int
 		counting := o
@@ -56,9 +62,9 @@ func (s suite) shards(t *testing.T) {
 			reads = append(reads, source.reads)
 			return nil
 		}
-		got, err := engine.Fit(t.Context(), s.engine, source, w.Structure, counting)
+		got, err := engine.Fit(t.Context(), s.engine, source, structure, counting)
 		must(t, err)
-		s.rounding().sameFit(t, got, s.fit(t, data, w.Structure, o))
+		s.rounding().sameFit(t, got, s.fit(t, data, structure, o))
 		if o.Hold && source.reads != reads[0] {
 			t.Errorf("held Gaussians need no vectors after round 0, but the shards read by each round number %v", reads)
 		}
@@ -67,10 +73,10 @@ func (s suite) shards(t *testing.T) {
 
 func (s suite) ranks(t *testing.T) {
 	w, data := awkward(9)
-	eachKindOfFit(t, func(t *testing.T, o engine.Options) {
-		want := s.fit(t, data, w.Structure, o)
+	eachKindOfFit(t, w, func(t *testing.T, structure engine.Structure, o engine.Options) {
+		want := s.fit(t, data, structure, o)
 		for _, shares := range [][][]engine.Conversation{{data[:3], data[3:]}, {data[4:], nil, data[:4]}} {
-			fits := s.fitOnRanks(t, shares, w.Structure, o)
+			fits := s.fitOnRanks(t, shares, structure, o)
 			s.rounding().sameFit(t, fits[0], want)
 			for rank, fit := range fits {
 				if !reflect.DeepEqual(fit, fits[0]) {
@@ -122,7 +128,7 @@ func (s suite) fitOnRanks(t *testing.T, shares [][]engine.Conversation, structur
 // resume goes on from snapshots that have been through JSON, and expects the same bits.
 func (s suite) resume(t *testing.T) {
 	w, data := awkward(10)
-	eachKindOfFit(t, func(t *testing.T, o engine.Options) {
+	eachKindOfFit(t, w, func(t *testing.T, structure engine.Structure, o engine.Options) {
 		var snapshots []*engine.Snapshot
 		saving := o
 		saving.AfterRound = func(live *engine.Snapshot) error {
@@ -131,10 +137,10 @@ func (s suite) resume(t *testing.T) {
 			snapshots = append(snapshots, &engine.Snapshot{Group: slices.Clone(live.Group)})
 			return json.Unmarshal(text, snapshots[len(snapshots)-1])
 		}
-		want := s.fit(t, data, w.Structure, saving)
+		want := s.fit(t, data, structure, saving)
 		for _, i := range []int{0, len(snapshots)/2 - 1, len(snapshots) - 2, len(snapshots) - 1} {
 			o.Resume = snapshots[i]
-			if got := s.fit(t, data, w.Structure, o); !reflect.DeepEqual(got, want) {
+			if got := s.fit(t, data, structure, o); !reflect.DeepEqual(got, want) {
 				t.Errorf("from snapshot %d: ELBO %v, want %v", i, got.ELBO, want.ELBO)
 			}
 		}

@@ -8,15 +8,15 @@ import (
 )
 
 // The spreads are prior standard deviations of weights, chosen by cross-validation (docs/accuracy.md).
-var (
-	baselineSpread float32 = 5
-	vectorSpread           = 1.0 // for vectors scaled to lie at unit distance from their mean
-	wordingSpread          = 2.0
-	beforeSpread           = 1.0 // for the wording of the turn before
+const (
+	baselineSpread = 5
+	vectorSpread   = 1.0 // for vectors scaled to lie at unit distance from their mean
+	wordingSpread  = 2.0
+	beforeSpread   = 1.0 // for the wording of the turn before
 )
 
 // leastTurns is how many labelled turns a bucket must occur in to get a weight.
-var leastTurns = 3
+const leastTurns = 3
 
 // table is labelled turns as a design whose dense columns are the vector, the context and a constant.
 // Its sparse columns are the buckets of the turn's wording and, past wordingBuckets, of the turn before.

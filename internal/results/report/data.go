@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 
+	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -12,18 +13,20 @@ import (
 
 // Conversation is one conversation with its results.
 type Conversation struct {
-	ID      int64    `json:"id,omitempty"`
-	Name    string   `json:"name"`
-	Members []Member `json:"members"`
-	Turns   []Turn   `json:"turns"`
-	Moments []Moment `json:"moments"`
+	ID       int64     `json:"id,omitempty"`
+	Name     string    `json:"name"`
+	Members  []Member  `json:"members"`
+	Turns    []Turn    `json:"turns"`
+	Moments  []Moment  `json:"moments"`
+	Episodes []Episode `json:"episodes"`
 }
 
 // Member is a speaker and their lane of the timeline.
 type Member struct {
 	Name string `json:"name"`
 	// Reasoning has a byte for each turn, 255 for certainty: enough to draw, and small with many members.
-	Reasoning []byte `json:"reasoning"`
+	Reasoning []byte          `json:"reasoning"`
+	Role      transcript.Role `json:"role"`
 }
 
 // Turn is a row of turns.csv.
@@ -50,6 +53,18 @@ type Moment struct {
 	Score float64  `json:"score"`
 }
 
+// Episode is a row of episodes.csv.
+type Episode struct {
+	Episode   int      `json:"episode"`
+	First     int      `json:"first_turn"`
+	Last      int      `json:"last_turn"`
+	Start     *float64 `json:"start"`
+	End       *float64 `json:"end"`
+	Score     float64  `json:"score"`
+	Reasoning float64  `json:"reasoning_turns"`
+	Students  []string `json:"students"`
+}
+
 // Quote is a turn out of its conversation.
 type Quote struct {
 	Turn    int    `json:"turn"`
@@ -66,13 +81,13 @@ type Legend struct {
 // NewConversation returns a result as the views read it. It shares the result's memory.
 func NewConversation(id int64, r *pipeline.Result, window, top int) Conversation {
 	c := r.Conversation
-	view := Conversation{ID: id, Name: c.Name, Turns: make([]Turn, len(c.Turns)), Moments: moments(c, r.Signal, window, top)}
+	view := Conversation{ID: id, Name: c.Name, Turns: make([]Turn, len(c.Turns)), Moments: moments(c, r.Signal, window, top), Episodes: episodes(r)}
 	for j, name := range c.Speakers {
 		lane := make([]byte, len(c.Turns))
 		for t := range lane {
 			lane[t] = level(r.Reasoning(t, j))
 		}
-		view.Members = append(view.Members, Member{name, lane})
+		view.Members = append(view.Members, Member{name, lane, c.Member(j).Role})
 	}
 	for t := range c.Turns {
 		turn := &c.Turns[t]
@@ -90,6 +105,17 @@ func NewConversation(id int64, r *pipeline.Result, window, top int) Conversation
 func moments(c transcript.Conversation, signal []float64, window, top int) (list []Moment) {
 	for i, m := range pipeline.Moments(signal, window, top) {
 		list = append(list, Moment{i + 1, m.First + 1, m.Last + 1, seconds(c.Turns[m.First].Start), seconds(c.Turns[m.Last].End), m.Score})
+	}
+	return list
+}
+
+func episodes(r *pipeline.Result) []Episode {
+	c, list := &r.Conversation, []Episode{}
+	for i, e := range r.Episodes() {
+		list = append(list, Episode{i + 1, e.First + 1, e.Last + 1, seconds(c.Turns[e.First].Start), seconds(tables.EndOf(c, e.Last)), e.Score, e.Reasoning, []string{}})
+		for _, student := range e.Students {
+			list[i].Students = append(list[i].Students, c.Speakers[student])
+		}
 	}
 	return list
 }
