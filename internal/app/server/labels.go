@@ -144,6 +144,21 @@ func (s *Server) replySaved(w http.ResponseWriter, l workspace.Label, change int
 	return reply(w, http.StatusOK, answer)
 }
 
+func (s *Server) renameCoder(w http.ResponseWriter, r *request) error {
+	var body struct{ From, To string }
+	if err := r.decode(&body); err != nil {
+		return err
+	}
+	to, err := coderNamed(body.To)
+	if err != nil {
+		return err
+	} else if to == "" || to == transcript.CoderName(body.From) {
+		return refuse(http.StatusBadRequest, "give the coder's new name, as to")
+	}
+	defer s.revising()()
+	return noContent(w, s.alter(func() error { return s.store.RenameCoder(transcript.CoderName(body.From), to) }, func(int64) bool { return to == transcript.Settled }))
+}
+
 type changeView struct {
 	Change int64 `json:"change"`
 	place

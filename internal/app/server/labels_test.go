@@ -93,6 +93,17 @@ func TestNoSaveOverwritesWhatItHasNotSeen(t *testing.T) {
 	}
 }
 
+func TestACoderCanClaimNamelessLabels(t *testing.T) {
+	a := start(t, Config{})
+	a.upload(pumpLesson)
+	a.code(1, 2, `"coder": "Bo", "codes": [1]`, 200)
+	a.call("PATCH coders", `{"from": "", "to": "Bo"}`, http.StatusConflict)
+	a.call("PATCH coders", `{"from": "", "to": "Ann"}`, http.StatusNoContent)
+	if a.upload(pumpLesson); !slices.Equal(a.labelsIn(1), []string{"2 student Ann 0 [4]", "2 student Bo 0 [1]", "3 student Ann 0 [0]", "4 student Ann 0 [7]"}) {
+		t.Errorf("labels: %q", a.labelsIn(1))
+	}
+}
+
 type queueAnswer struct {
 	Turns         []queuedTurn
 	Left, Pending int

@@ -87,7 +87,7 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 		status = statusClientGone
 	case errors.Is(err, workspace.ErrNotFound):
 		status = http.StatusNotFound
-	case errors.Is(err, workspace.ErrLabelsAtStake) || body.Present != nil || body.Stale || body.AtStake > 0:
+	case errors.Is(err, workspace.ErrLabelsAtStake) || errors.Is(err, workspace.ErrTwoCoders) || body.Present != nil || body.Stale || body.AtStake > 0:
 		status = http.StatusConflict
 	case errors.As(err, &refused):
 		status = refused.status

@@ -144,6 +144,7 @@ func (s *Server) routes() map[string]http.Handler {
 		"POST /api/v1/conversations/{id}/reading":                 s.queued(s.readAgain),
 		"GET /api/v1/history":                                     s.quick(s.history),
 		"POST /api/v1/history/{id}/undo":                          s.quick(s.undo),
+		"PATCH /api/v1/coders":                                    s.quick(s.renameCoder),
 		"GET /api/v1/agreement":                                   s.queued(s.agreement),
 		"GET /api/v1/search":                                      s.queued(s.search),
 		"GET /api/v1/queue":                                       s.queued(s.labelQueue),

@@ -56,11 +56,6 @@ func (w *Workspace) Alone(key Key) (c transcript.Conversation, err error) {
 	return c, errors.Join(err, labelsErr)
 }
 
-// Coders lists everyone who has given a code.
-func (w *Workspace) Coders() ([]string, error) {
-	return column[string](w.db, "SELECT DISTINCT coder FROM labels WHERE codes != 0 ORDER BY coder")
-}
-
 func readLabels(from querier, condition string, args ...any) (labels []Label, err error) {
 	err = each(from, func(rows *sql.Rows) error {
 		var l Label

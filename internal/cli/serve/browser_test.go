@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
@@ -79,26 +78,48 @@ func TestAResearchersDay(t *testing.T) {
 
 func TestWrittenAnswersInTheBrowser(t *testing.T) {
 	b := openChromium(t)
-	answers := []scorer.Answer{{Text: "the gas expands", Score: new(2.0)}, {Text: "no idea", Score: new(0.0)}, {Text: "it expands", Score: new(1.0)}}
-	options := scorer.Options{Device: devicetest.CPU(t), Settings: scorer.Settings{Units: 8, Epochs: 2, NoTuning: true}}
-	path := filepath.Join(t.TempDir(), "can.scorer")
-	if err := must(scorer.Fit(t.Context(), answers, options)).Save(path); err != nil {
-		t.Fatal(err)
+	var answers []scorer.Answer
+	for _, item := range []string{"can", "pump"} {
+		for score, text := range []string{"no idea", "it expands", "the gas expands"} {
+			answers = append(answers, scorer.Answer{Item: item, Text: text, Score: new(float64(score))})
+		}
 	}
-	const token = "correct-horse-battery"
-	b.open(startServe(t, t.TempDir(), "--token", token).url)
-	b.click(".signin input")
-	b.press(token)
-	must(chromedp.RunResponse(b.ctx, chromedp.KeyEvent(kb.Enter)))
-	b.click(`nav [data-page=answers]`)
+	b.open(startServe(t, t.TempDir()).url + "/#/answers")
 	b.see(".empty", "no scorer here yet")
-	b.upload(path)
+	for epochs, name := range []string{"scorer.mt (rnn)", "scorer.mt (2)"} {
+		options := scorer.Options{Device: devicetest.CPU(t), Settings: scorer.Settings{Units: 8, Epochs: 1 + epochs, NoTuning: true}}
+		path := filepath.Join(t.TempDir(), "scorer.mt")
+		if err := must(scorer.Fit(t.Context(), answers, options)).Save(path); err != nil {
+			t.Fatal(err)
+		}
+		b.upload(path)
+		b.see("#scorer", name)
+	}
 	b.click("#typed")
-	b.press("<b>gas</b> expands" + kb.Enter + "no")
+	b.press("<b>gas</b> expands zebra" + kb.Enter + "no")
+	b.click(".rename")
+	b.press("Second" + kb.Enter)
+	b.see("#scorer", "Second")
+	b.fill("#scorer", "1")
+	b.until(`document.querySelector("#scorer option[selected]")?.value === "1"`)
 	b.click("#score")
 	b.see("#results h2", "2 answers")
 	b.see(".answer .weighted", "<b>gas</b> expands")
+	b.see("[data-flag=new]", "zebra")
 	b.markupStayedText()
+
+	b.uploadTo(".scoring [type=file]", writeFile(t, "both.csv", "item,text\ncan,it expands\npump,no idea\npump,gas\nlamp,it glows\n"), writeFile(t, "odd.csv", "pupil,wrote,also\nAna,it expands,no\n"))
+	b.see("#results h2", "3 answers in both.csv")
+	b.see("#results .notice", "1 of the 4 answers")
+	b.see("#results .problem", "the option “Text column”")
+	b.fill("#results .card + .card [name=text_column]", "wrote")
+	b.click("#results .card + .card .choices button")
+	b.see("#results h2", "1 answer in odd.csv")
+	b.fill("#question", "pump")
+	b.see("#results .card + .card .answer", "item pump")
+	b.run(`HTMLAnchorElement.prototype.click = function () { window.saved = this.download }, URL.createObjectURL = (blob) => (blob.text().then((text) => (window.table = text)), "#")`)
+	b.click("#results header button")
+	b.until(`window.saved === "both-scores.csv" && window.table?.trim().split("\n").length === 4`)
 }
 
 func TestTheReportStandsAlone(t *testing.T) {

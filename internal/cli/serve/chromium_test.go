@@ -12,8 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -48,11 +50,17 @@ func openChromium(t *testing.T) *browser {
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // Chromium will not start as root with its sandbox.
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(allocator)
+	t.Cleanup(stop)
+	return openTab(t, allocator)
+}
+
+func (b *browser) newTab() *browser { return openTab(b.t, b.ctx) }
+
+func openTab(t *testing.T, parent context.Context) *browser {
+	ctx, closeTab := chromedp.NewContext(parent)
 	b := &browser{t: t, ctx: ctx}
 	t.Cleanup(func() {
 		closeTab()
-		stop()
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		for _, fault := range b.faults {
@@ -150,9 +158,30 @@ func (b *browser) open(url string) {
 	b.do("opening "+url, chromedp.Navigate(url))
 }
 
-func (b *browser) upload(path string) {
+func (b *browser) run(script string) {
 	b.t.Helper()
-	b.do("uploading", chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
+	evaluate[bool](b, "("+script+", true)")
+}
+
+// fill gives a text box or a select its value, as typing or choosing would.
+func (b *browser) fill(selector, value string) {
+	b.t.Helper()
+	b.see(selector, "")
+	b.run(fmt.Sprintf(`((e) => ["input", "change"].forEach((type) => Object.assign(e, {value: %s}).dispatchEvent(new Event(type))))(document.querySelector(%s))`, quoted(value), quoted(selector)))
+}
+
+func (b *browser) front() {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, page.BringToFront, cdp.Empty{}); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *browser) upload(path string) { b.uploadTo("input[type=file]", path) }
+
+func (b *browser) uploadTo(selector string, paths ...string) {
+	b.t.Helper()
+	b.do("uploading", chromedp.SetUploadFiles(chromedp.CSS(selector), paths))
 }
 
 // markupStayedText checks that none of the lesson's tags became an element.

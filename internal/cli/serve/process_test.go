@@ -119,9 +119,7 @@ func writeLesson(t *testing.T, turns, speakers int) string {
 	}
 	var text bytes.Buffer
 	csv.NewWriter(&text).WriteAll(rows)
-	path := filepath.Join(t.TempDir(), "lesson.csv")
-	os.WriteFile(path, text.Bytes(), 0o600)
-	return path
+	return writeFile(t, "lesson.csv", text.String())
 }
 
 var analyzeBinary = sync.OnceValue(func() string {
@@ -240,4 +238,12 @@ func TestExitCodes(t *testing.T) {
 			t.Errorf("after Ctrl-C: %v", p.ProcessState)
 		}
 	}
+}
+
+func writeFile(t *testing.T, name, content string) string {
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

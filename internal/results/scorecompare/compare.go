@@ -22,6 +22,8 @@ var outcomeNames = [4]string{"both right", "only A right", "only B right", "both
 
 // Item is one item's answers, by outcome.
 type Item struct {
+	// Tagged is set once ReadTags has read a sheet, even an empty one.
+	Tagged     bool
 	Name       string
 	Agreements [2]scorer.Agreement
 	Outcomes   [4]Outcome

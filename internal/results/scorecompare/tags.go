@@ -50,6 +50,7 @@ func TagRows(items []*Item) [][]string {
 func ReadTags(items []*Item, data []byte) error {
 	maps := map[string]*Map{}
 	for _, item := range items {
+		item.Tagged = true
 		for _, outcome := range item.Outcomes {
 			for _, pair := range outcome.Sample {
 				maps[pair[0].Key], maps[pair[1].Key] = pair[0], pair[1]

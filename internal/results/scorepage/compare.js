@@ -4,8 +4,15 @@ const download = document.getElementById("download");
 const boxes = (map) => [...map.querySelectorAll("input")];
 const ticks = (map) => boxes(map).map((box) => box.checked);
 
-// The key includes the tags that the page was made with, so a page made from a newer tags.csv shows those.
-const storageKey = (map) => `mechtrace-tags-${map.dataset.map}-${boxes(map).map((box) => +box.defaultChecked).join("")}`;
+const revert = document.getElementById("revert");
+const allBoxes = maps.flatMap(boxes);
+const pattern = (state) => allBoxes.map((box) => +box[state]).join("");
+
+// Changes are kept under the whole sheet that they were made to, so a page made from any other tags.csv shows just that file.
+// They are also kept under the last download, so that a page made from it goes on where this one stopped.
+const storageKey = (sheet) => `mechtrace-tags-${maps[0]?.dataset.map}-${maps.at(-1)?.dataset.map}-${sheet}`;
+const ownKey = storageKey("fromFile" in download.dataset ? pattern("defaultChecked") : "blank");
+let downloadKey = null;
 let remembers = true;
 
 function withStorage(use) {
@@ -26,6 +33,9 @@ function tally() {
   }
   const tagged = maps.filter((map) => ticks(map).includes(true)).length;
   const warning = remembers ? "" : ". This browser cannot remember them: download them before you leave";
+  const changed = maps.filter((map) => boxes(map).some((box) => box.checked !== box.defaultChecked)).length;
+  revert.hidden = !changed;
+  revert.textContent = `Discard this browser's changes to ${changed} ${changed === 1 ? "map" : "maps"}`;
   document.getElementById("progress").value = `${tagged} of ${maps.length} maps tagged${warning}`;
 }
 
@@ -41,13 +51,27 @@ download.addEventListener("click", () => {
   link.href = URL.createObjectURL(new Blob([sheet()], { type: "text/csv" }));
   link.download = "tags.csv";
   link.click();
+  downloadKey = storageKey(pattern("checked"));
+  keep();
 });
 
-for (const map of maps) {
-  withStorage((storage) => JSON.parse(storage.getItem(storageKey(map)))?.forEach((tick, i) => (boxes(map)[i].checked = tick)));
-  map.addEventListener("change", () => {
-    withStorage((storage) => storage.setItem(storageKey(map), JSON.stringify(ticks(map))));
-    tally();
-  });
+function keep() {
+  const draft = JSON.stringify({ ticks: pattern("checked"), downloadKey });
+  withStorage((storage) => [ownKey, downloadKey].forEach((key) => key && storage.setItem(key, draft)));
+  tally();
 }
+
+revert.addEventListener("click", () => {
+  if (!confirm("Go back to the ticks that this page was made with?")) return;
+  for (const box of allBoxes) box.checked = box.defaultChecked;
+  downloadKey = null;
+  keep();
+});
+
+withStorage((storage) => {
+  const draft = JSON.parse(storage.getItem(ownKey));
+  if (draft?.ticks.length === allBoxes.length) downloadKey = draft.downloadKey;
+  allBoxes.forEach((box, i) => (box.checked = draft?.ticks.length === allBoxes.length ? draft.ticks[i] === "1" : box.defaultChecked));
+});
+for (const map of maps) map.addEventListener("change", keep);
 tally();

@@ -114,5 +114,6 @@ func (c Comparison) Write(w io.Writer) error {
 		Sides    [2]string
 		Findings any
 		Sheet    string // the rows of tags.csv, as JSON
-	}{newFrame("Two scoring models compared", compareScript), c, scorecompare.Sides, scorecompare.Findings, string(sheet)})
+		FromFile bool
+	}{newFrame("Two scoring models compared", compareScript), c, scorecompare.Sides, scorecompare.Findings, string(sheet), len(c.Items) > 0 && c.Items[0].Tagged})
 }

@@ -80,6 +80,9 @@ func TestPagesInABrowser(t *testing.T) {
 	open(page.Write)
 	expect(`document.querySelector(".map").textContent + document.images.length`, markup+"0")
 	expect(`getComputedStyle(document.querySelector(".map .shade5")).fontWeight`, "700")
+	expect(`getComputedStyle(document.querySelector(".map .shade5")).backgroundColor.split(",", 3).join()`, "rgba(56, 150, 240") // the app's blue
+	expect(`String(document.querySelectorAll(".map .unseen").length)`, "4")
+	expect(`String(/darker/.test(document.body.textContent))`, "false") // which is backwards in dark mode
 	expect(`document.querySelector("details td").textContent`, "zebra")
 	for _, filter := range []string{"rare", "differs"} {
 		expect(`{const box = document.getElementById("`+filter+`"); box.click();
@@ -102,4 +105,23 @@ func TestPagesInABrowser(t *testing.T) {
 	if pair := items[0].Outcomes[0].Sample[0]; pair[0].Tags != [4]bool{} || pair[1].Tags != [4]bool{2: true} {
 		t.Errorf("the page's sheet gave the tags %v and %v", pair[0].Tags, pair[1].Tags)
 	}
+
+	const ticked = `[...document.querySelectorAll("fieldset input")].flatMap((box, i) => box.checked ? [i] : []).join()`
+	tick := func(i string) { text(`document.querySelectorAll("fieldset input")[` + i + `].click(); ""`) }
+	openFrom := func(sheet string) {
+		if err := scorecompare.ReadTags(items, []byte(sheet)); err != nil {
+			t.Fatal(err)
+		}
+		open(comparison.Write)
+	}
+	downloaded := text(`HTMLAnchorElement.prototype.click = () => {}; download.click(); sheet()`)
+	tick("7")
+	openFrom(downloaded)
+	expect(ticked, "6,7") // A tick made after the download is not lost,
+	expect(`revert.textContent`, "Discard this browser's changes to 1 map")
+	emptied := strings.ReplaceAll(downloaded, `"1"`, `""`)
+	openFrom(emptied)
+	expect(ticked, "") // one removed from the file does not return,
+	openFrom(strings.Replace(emptied, `"A",""`, `"A","1"`, 1))
+	expect(ticked, "0") // and another coder's file shows theirs alone.
 }

@@ -10,13 +10,27 @@ export async function call(method, path, body, signal) {
     response = await fetch(API + path, { method, signal, body: json ? JSON.stringify(body) : body, headers: json ? { "Content-Type": "application/json" } : {} });
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    throw new Error("mechtrace is not answering. Check that serve is still running, then try again.");
+    whenAnswering();
+    throw Object.assign(new Error("mechtrace is not answering. Check that serve is still running."), { unanswered: true });
   }
   if (response.status === 401) location.reload();
   const answer = response.status === 204 ? null : await response.json();
   signal?.throwIfAborted();
   if (!response.ok) throw Object.assign(new Error(answer.error), answer);
+  if (method !== "GET") toast(null);
   return answer;
+}
+
+let answering = null;
+
+/** Waits for a server that has stopped answering, and takes down what said so. */
+export function whenAnswering(then) {
+  answering ??= (async () => {
+    while (!(await fetch("/healthz").then((response) => response.ok, () => false))) await new Promise((resolve) => setTimeout(resolve, 1000));
+    answering = null;
+    for (const node of document.querySelectorAll("[data-unanswered]")) node.id === "toast" ? toast(null) : node.remove();
+  })();
+  return answering.then(then);
 }
 
 export const get = (path, signal) => call("GET", path, null, signal);
@@ -24,13 +38,18 @@ export const get = (path, signal) => call("GET", path, null, signal);
 export function formOf(file, fields = {}) {
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) if (value) form.append(name, value);
-  form.append("file", file);
+  if (file) form.append("file", file);
   return form;
 }
 
-export function saveLabel(conversation, turn, label) {
-  const path = `/conversations/${conversation}/turns/${turn}/label`;
-  return label == null ? call("DELETE", path) : call("PUT", path, { label });
+/** Changes a label as it was last seen. If the conversation or the codebook has changed since, the page is shown anew. */
+export async function saveLabel(app, { id, turn, revision }, { coder, dimension, version }, change) {
+  try {
+    return await call("PUT", `/conversations/${id}/turns/${turn}/codes`, { coder, dimension, version, revision, codebook: app.workspace.codebook, ...change });
+  } catch (error) {
+    if (error.stale) (app.reload(), toast(error));
+    throw error;
+  }
 }
 
 /** Resolves after a pause, or rejects as fetch does if the page was left meanwhile. */
@@ -42,22 +61,45 @@ export async function pause(milliseconds, signal) {
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*:? )/, (c) => c.toUpperCase()).replace(/[^.?!]$/, "$&.");
 
 export function problem(error) {
-  return el("p.problem", { role: "alert" }, sentence(error.message));
+  return el("p.problem", { role: "alert", "data-unanswered": error.unanswered }, sentence(error.message));
 }
 
 export function toast(error) {
-  if (error.name === "AbortError") return;
+  if (error?.name === "AbortError") return;
   const box = document.getElementById("toast");
-  fill(box, el("span", null, sentence(error.message)), button("Dismiss", () => fill(box)));
+  box.toggleAttribute("data-unanswered", Boolean(error?.unanswered));
+  fill(box, error && [el("span", null, sentence(error.message)), button("Dismiss", () => fill(box))]);
+}
+
+export const field = (name, control) => el("label.field", null, el("span", null, name), control);
+
+/** A select of [value, text] pairs. */
+export function choice(options, chosen, onchange) {
+  return el("select", { onchange: (event) => onchange?.(event.target.value) }, options.map(([value, text]) => el("option", { value, selected: String(value) === String(chosen) }, text)));
+}
+
+export function modal(title, content) {
+  const dialog = el("dialog.card", { "aria-label": title, onclose: () => dialog.remove() }, el("h2", null, title), content);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** Asks for a new name, and gives it to what the path names. */
+export function renameButton(path, name, then) {
+  return button("Rename", () => {
+    const box = el("input", { type: "text", value: name, required: true, maxlength: 200, autofocus: true });
+    const dialog = modal("Rename", el("form", { method: "dialog", onsubmit: () => call("PATCH", path, { name: box.value }).then(then) },
+      field("Name", box), el("p.control", null, button("Cancel", () => dialog.close()), el("button.primary", null, "Rename"))));
+    box.select();
+  }, { class: "rename" });
 }
 
 export function confirmed(title, text, action) {
   return new Promise((resolve) => {
-    const dialog = el("dialog.card", { "aria-label": title, onclose: () => (resolve(dialog.returnValue === "yes"), dialog.remove()) },
-      el("h2", null, title), el("p", null, text),
-      el("form.control", { method: "dialog" }, el("button", { autofocus: true }, "Keep"), el("button.danger", { value: "yes" }, action)));
-    document.body.append(dialog);
-    dialog.showModal();
+    const dialog = modal(title, [el("p", null, text),
+      el("form.control", { method: "dialog" }, el("button", { autofocus: true }, "Keep"), el("button.danger", { value: "yes" }, action))]);
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"));
   });
 }
 
@@ -77,15 +119,20 @@ const EXPORTS = [
   ["turns.csv", "Turns", "each turn with its probabilities"],
   ["moments.csv", "Moments", "the ranked stretches"],
   ["states.csv", "States", "each speaker's state at each turn"],
-  ["labels.csv", "Labels", "the transcripts with your labels"],
+  ["codes.csv", "Codes", "each code's probability at each turn"],
+  ["labels.csv", "Labels", "the transcripts with every coder's labels"],
+  ["memos.csv", "Memos", "the coders' notes"],
 ];
-const FIGURES = ["svg", "png", "pdf"].map((format) => [`figure.${format}`, "Figure", "the best moment, for a paper"]);
 
-/** The menu of downloads, for one conversation or for all. */
-export function exportMenu(settings, conversation) {
+/** The menu of downloads, for all conversations, or for the one in `scope` with a figure of its open moment. */
+export function exportMenu(settings, scope, openMoment) {
   const links = el(".menu-items");
-  const list = () => fill(links, [...EXPORTS, ...(conversation ? FIGURES : [])].map(([file, name, about]) =>
-    el("a", { download: "", href: `${API}/export/${file}?${new URLSearchParams({ ...settings, ...(conversation && { conversation }) })}` },
-      el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about))));
+  const list = () => {
+    const moment = openMoment?.();
+    const figures = moment ? ["svg", "png", "pdf"].map((format) => [`figure.${format}`, `Figure of moment ${moment}`, format === "svg" && "open another moment to draw that one"]) : [];
+    fill(links, [...EXPORTS, ...figures].map(([file, name, about]) =>
+      el("a", { download: "", href: `${API}/export/${file}?${new URLSearchParams({ ...settings, ...scope, ...(file.startsWith("figure") && { moment }) })}` },
+        el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about))));
+  };
   return el("details.menu", { ontoggle: list }, el("summary.button", null, "Export"), links);
 }

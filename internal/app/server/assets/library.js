@@ -1,5 +1,5 @@
-import { button, counted, el, fill } from "../view/dom.js";
-import { windowControl } from "../view/moments.js";
+import { button, counted, el, fill, remember } from "../view/dom.js";
+import { settingsFrom, topControl, windowControl } from "../view/moments.js";
 import { corpusSize, overviewPanels } from "../view/overview.js";
 import { call, confirmed, exportMenu, filePicker, get, pause } from "./api.js";
 import { addFiles, forgetUploads, uploads, whenAdded } from "./upload.js";
@@ -31,18 +31,21 @@ function welcome(refresh) {
     el("p.quiet", null, "Your files go only to the computer that runs mechtrace. Nothing is sent to any other service."));
 }
 
-export async function showLibrary(page, app, { signal }) {
+export async function showLibrary(page, app, { params, signal }) {
+  settingsFrom(params, app.settings);
   const [heading, size, body] = [el("div"), el("p.quiet", { role: "status" }), el("div")];
   let [rows, latest] = [[], 0];
 
   const remove = (what, id) => async () => (await deleteConversations(what(), id)) && refresh();
   const rowAction = (row) => button("Delete", remove(() => `“${row.name}”`, row.id), { class: "plain", "aria-label": `Delete ${row.name}` });
-  const resize = (window) => {
-    app.settings.window = window;
+  const change = (name) => (value) => {
+    app.settings[name] = value;
+    remember(app.settings);
     refresh(120);
   };
   const header = el("header.page", null, el("div", null, el("h1", null, "Where students reason"), size),
-    el(".control", null, "Moments of", windowControl(app.settings.window, resize), exportMenu(app.settings), filePicker("Add transcripts", addFiles, { multiple: true, primary: true })));
+    el(".control", null, "Moments of", windowControl(app.settings.window, change("window")),
+      el("label", null, topControl(app.settings.top, change("top")), " of each conversation"), exportMenu(app.settings), filePicker("Add transcripts", addFiles, { multiple: true, primary: true })));
 
   // The server analyses for a moment on each request, so asking again is what finishes a large workspace.
   async function refresh(delay = 0) {

@@ -1,5 +1,5 @@
 import { bar, button, counted, dataTable, el, fill, signed, twoPlaces, wholeNumber } from "../view/dom.js";
-import { API, call, confirmed, filePicker, formOf, get, pause, problem, sentence } from "./api.js";
+import { API, call, confirmed, filePicker, formOf, get, pause, problem, renameButton, sentence, whenAnswering } from "./api.js";
 
 export function labelProgress(labels) {
   const row = (name, have, goal) => [name, wholeNumber(have), el("span.share", null, bar(have / goal), have >= goal ? "reached" : `aim for ${goal}`)];
@@ -66,6 +66,7 @@ export async function showModels(page, app, { signal }) {
       el("p.control", null,
         model.id !== inUse && [button("Use", () => use(model.id)), button("Compare", () => compare(model.id))],
         el("a.button", { href: `${API}/models/${model.id}/file`, download: "" }, "Download"),
+        model.id > 0 && renameButton(`/models/${model.id}`, model.name, () => app.reload()),
         model.id !== inUse && model.id > 0 && button("Delete", () => remove(model))))));
     return models;
   }
@@ -95,7 +96,13 @@ export async function showModels(page, app, { signal }) {
       if (job.total > 0) Object.assign(meter, { max: job.total, value: job.done });
       else meter.removeAttribute("value");
       await pause(250, signal);
-      status = await get("/training", signal);
+      status = await get("/training", signal).catch(async (error) => {
+        if (!error.unanswered) throw error;
+        fill(trainer, problem(error));
+        await whenAnswering();
+        return get("/training", signal);
+      });
+      if (!meter.isConnected) return watch(status);
     }
     showIdle(status);
     const fresh = (await listModels()).find((model) => model.id === status.job?.model);

@@ -1,61 +1,141 @@
 import { showConversation } from "../view/conversation.js";
-import { button, el, fill } from "../view/dom.js";
-import { exportMenu, get, pause, problem, saveLabel } from "./api.js";
-import { labelButtons, labelHint, labelKeys } from "./codebook.js";
+import { bar, button, el, fill, percent, remember } from "../view/dom.js";
+import { call, choice, exportMenu, get, pause, problem, saveLabel } from "./api.js";
+import { codePicker } from "./codebook.js";
+import { codeNames, coder, coderName, labelLine, SETTLED } from "./coder.js";
 import { deleteConversations } from "./library.js";
-import { readingSummary } from "./upload.js";
+import { GROUNDS } from "./revise.js";
 import { explanationView } from "./why.js";
 
+function aboutLine({ id, speakers, attributes }) {
+  const teachers = speakers.filter((speaker) => speaker.role === "teacher");
+  return el("p.quiet.about", null,
+    teachers.length ? ["Teacher: ", teachers.map((teacher, i) => [i > 0 && ", ", el("bdi", null, teacher.name), ` (${GROUNDS[teacher.ground]})`])] : "Nobody was taken for a teacher",
+    Object.entries(attributes).map(([name, value]) => [" · ", el("bdi", null, `${name}: ${value}`)]), " ", el("a", { href: `#/change/${id}` }, "Change"));
+}
+
+/** Sets what the transcript shows beside a turn: its settled codes, or else each coder's. */
+function tagTurn(turn, dimensions) {
+  const given = (turn.labels ?? []).filter((label) => label.codes.length);
+  const shown = given.filter((label) => label.coder === SETTLED || !given.some((other) => other.coder === SETTLED && other.dimension === label.dimension));
+  turn.tags = shown.map((label) => ({ text: `${label.coder ? label.coder : "Label"}: ${codeNames(dimensions[label.dimension], label.codes)}`, none: label.codes.at(-1) === 0 }));
+  if (turn.labels?.some((label) => label.memo)) turn.tags.push({ text: "memo", none: true });
+}
+
 export async function showReader(page, app, { id, params, signal }) {
-  const conversation = await get(`/conversations/${Number(id)}`, signal);
-  const classes = app.workspace.label_classes;
-  const picker = el("div");
-  let [shown, asking, saving] = [null, null, Promise.resolve()];
+  const { dimensions } = app.workspace;
+  const path = `/conversations/${Number(id)}`;
+  const rankedBy = params.get("code") ?? "";
+  const load = () => get(`${path}?${new URLSearchParams({ code: rankedBy, ...(coder.blind && { only_coder: coder.name }) })}`, signal);
+  const conversation = await load();
+  for (const turn of conversation.turns) tagTurn(turn, dimensions);
+  const [foot, others, trouble] = [el(".labels"), el("div"), el("div")];
+  const changes = [];
+  let [shown, view, number, asking, saving] = [null, null, 0, null, Promise.resolve()];
+
+  const covering = (turn) => dimensions.flatMap((d, i) => (d.role === "all" || d.role === turn.role || ownLabel(turn, i).codes.length ? [i] : []));
+  const ownLabel = (turn, dimension) => turn.labels?.find((l) => l.coder === coder.name && l.dimension === dimension) ?? { coder: coder.name, dimension, codes: [], memo: "", version: 0 };
+  const picker = codePicker({ onchoose: (codes) => save({ codes }) });
+  const memo = el("input.memo", { type: "text", placeholder: "Memo", "aria-label": "Memo", maxlength: 4000, onchange: () => save({ memo: memo.value }) });
+
+  function take(turn, { saved, label = turn.label }) {
+    turn.labels = [...(turn.labels ?? []).filter((l) => l.coder !== saved.coder || l.dimension !== saved.dimension), saved];
+    turn.label = !coder.blind ? label : saved.codes.length && dimensions[saved.dimension].kind === "ladder" ? saved.codes.at(-1) : null;
+    tagTurn(turn, dimensions);
+    view.changed(turn.turn - 1);
+    if (turn === shown) showLabels();
+  }
 
   // Saves go one at a time, so the last key pressed is the label kept; it shows only once it is stored.
-  function label(turn, value, view) {
-    const saved = saving.then(() => saveLabel(conversation.id, turn.turn, value));
-    saving = saved.catch(() => {});
-    saved.then(() => {
-      turn.label = value;
-      view.changed(turn.turn - 1);
-      if (turn === shown) showPicker(turn, view);
+  function queue(turn, work) {
+    saving = saving.then(work).then((answer) => (fill(trouble), take(turn, answer)), (error) => {
+      if (error.present) take(turn, { saved: error.present });
+      fill(trouble, problem(error));
     });
   }
 
-  function showPicker(turn, view) {
-    const focused = picker.contains(document.activeElement) && document.activeElement.dataset.label;
-    fill(picker, labelButtons(classes, turn.label, (value) => label(turn, value, view)));
-    if (focused) picker.querySelector(`[data-label="${focused}"]`).focus();
+  function save(change) {
+    const [turn, dimension] = [shown, number];
+    if (!turn || !covering(turn).includes(dimension)) return;
+    queue(turn, async () => {
+      const own = ownLabel(turn, dimension);
+      const answer = await saveLabel(app, { id: conversation.id, revision: conversation.revision, turn: turn.turn }, own, { codes: own.codes, ...change });
+      changes.push({ id: answer.change, turn });
+      return answer;
+    });
   }
 
-  async function explain(turn, box) {
+  async function undo() {
+    await saving;
+    const last = changes.pop();
+    if (!last) return;
+    view.select(last.turn.turn - 1);
+    queue(last.turn, () => call("POST", `/history/${last.id}/undo`));
+  }
+
+  function showLabels() {
+    const choices = covering(shown);
+    if (!choices.includes(number)) number = choices[0] ?? number;
+    const own = ownLabel(shown, number);
+    picker.show(choices.length ? dimensions[number] : null, own.codes);
+    if (document.activeElement !== memo) memo.value = own.memo;
+    memo.hidden = !choices.length;
+    fill(others, choices.length > 1 && Object.assign(choice(choices.map((i) => [i, dimensions[i].name]), number, (value) => ((number = Number(value)), showLabels())), { ariaLabel: "Dimension" }),
+      !choices.length && el("p.quiet", null, `The codebook has no codes for a ${shown.role}'s turns.`),
+      (shown.labels ?? []).filter((l) => l.coder !== coder.name && (l.codes.length || l.memo)).map((l) => labelLine(dimensions, l)));
+  }
+
+  async function explain(turn, box, code) {
     asking?.abort();
     asking = new AbortController();
     const wanted = AbortSignal.any([asking.signal, signal]);
+    const codes = conversation.codes.map((each, k) => ({ name: each.name, k: String(k), p: each.probability[turn.turn - 1] })).filter(({ p }) => p != null);
+    const chosen = codes.find(({ k }) => k === code);
+    const chips = codes.length > 1 && el("p.chips", { role: "group", "aria-label": "Explain a code" }, codes.map(({ name, k, p }) =>
+      button([el("bdi", null, name), bar(p), percent(p)], () => explain(turn, box, k === code ? "" : k), { "aria-pressed": String(k === code), "data-code": k, title: `Why ${name}?` })));
     try {
       await pause(120, wanted); // Holding an arrow key down should not ask about every turn passed.
-      fill(box, explanationView(await get(`/conversations/${conversation.id}/turns/${turn.turn}/explanation`, wanted)));
+      fill(box, chips, explanationView(await get(`${path}/turns/${turn.turn}/explanation?code=${chosen?.k ?? ""}`, wanted), chosen?.name));
     } catch (error) {
-      if (!wanted.aborted) fill(box, problem(error));
+      if (!wanted.aborted) fill(box, chips, problem(error));
     }
   }
 
+  // Another tab, or another coder, may have been at work meanwhile.
+  app.onreturn = async () => {
+    await saving;
+    const before = saving;
+    const now = await load();
+    const outline = (c) => JSON.stringify([c.revision, c.name, c.speakers, c.turns.map((turn) => turn.text)]);
+    if (outline(now) !== outline(conversation)) return app.reload();
+    if (before !== saving) return;
+    for (const [t, { labels, label }] of now.turns.entries()) tagTurn(Object.assign(conversation.turns[t], { labels, label }), dimensions);
+    view.changed();
+    if (shown) showLabels();
+  };
+
   const remove = async () => (await deleteConversations(`“${conversation.name}”`, conversation.id)) && location.replace("#/");
-  showConversation(page, conversation, app.workspace, {
-    settings: app.settings, params, signal,
+  const rankings = [["", "Moments of reasoning"], ...conversation.codes.flatMap((code, k) => (code.probability.some((p) => p != null) ? [[k, `Moments of “${code.name}”`]] : []))];
+  view = showConversation(page, conversation, app.workspace, {
+    settings: app.settings, params, signal, about: aboutLine(conversation),
     actions: [
-      el("details.menu", null, el("summary.button", null, "How it was read"), el(".menu-items.reading", null, readingSummary(conversation.reading))),
-      exportMenu(app.settings, conversation.id), button("Delete", remove),
+      rankings.length > 2 && Object.assign(choice(rankings, rankedBy, (code) => (remember({ code: code || null, from: null }), app.reload())), { ariaLabel: "Rank moments by", id: "rank-by" }),
+      el("a.button", { href: `#/change/${conversation.id}`, id: "change" }, "Speakers, names and columns"),
+      exportMenu(app.settings, { conversation: conversation.id, code: rankedBy }, () => view.moment()), button("Delete", remove),
     ],
-    hints: [labelHint(classes), [["Del"], "clear"]],
-    keys: (selected, view) => labelKeys(classes, (value) => selected() && label(selected(), value, view)),
-    details(turn, view) {
+    hints: [[["0–9"], "label"], [["Del"], "clear"], [["⌫"], "undo"]],
+    keys: () => ({ Delete: () => save({ codes: [] }), Backspace: undo }),
+    onSelect(turn) {
+      if (turn !== shown) fill(trouble);
+      if (turn && turn !== shown) memo.value = "";
+      if ((shown = turn)) showLabels();
+    },
+    details(turn) {
       const box = el(".explanation", null, el("p.waiting", null, "Working out why…"));
-      shown = turn;
-      showPicker(turn, view);
-      explain(turn, box);
-      return { body: box, foot: picker };
+      explain(turn, box, rankedBy);
+      return { body: box, foot: fill(foot, trouble, others, picker.node, memo) };
     },
   });
+  picker.listen(page.querySelector(".transcript"), signal);
+  memo.title = `Kept as ${coderName(coder.name)}'s`;
 }

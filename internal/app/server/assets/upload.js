@@ -1,14 +1,21 @@
 import { button, counted, dataTable, el, fill } from "../view/dom.js";
-import { call, formOf, problem, sentence } from "./api.js";
+import { call, formOf, get, problem, sentence } from "./api.js";
+import { draftCodebook } from "./editor.js";
 
 // Each reading option, by its name in the API. Messages name them as flags, and are reworded to match.
 const COLUMNS = { speaker_column: "Speaker column", text_column: "Text column", label_column: "Label column", time_column: "Time column", conversation_column: "Conversation column" };
-const TYPED = { sheet: "Sheet", tiers: "ELAN tiers", encoding: "Encoding" };
+const TYPED = { sheet: "Sheet", tiers: "ELAN tiers", encoding: "Encoding", coder: "Coder of its labels" };
 const TICKED = { no_header: "No header row", no_speakers: "No speakers are named", anonymize: "Replace names" };
-const OPTION_NAMES = { ...COLUMNS, ...TYPED, ...TICKED, time_format: "Time format", speakers: "Merge speakers" };
+export const OPTION_NAMES = {
+  ...COLUMNS, ...TYPED, ...TICKED, time_format: "Time format", speakers: "Merge speakers", teachers: "Teachers", teacher: "Teachers", roles: "Find teachers",
+  restore_speakers: "Undo merges and renamings", item_column: "Question column", id_column: "Id column", score_column: "Human score column", item: "Question",
+};
 const TIME_FORMATS = ["seconds", "milliseconds", "mm:ss", "hh:mm"];
+const REMEDIES = [
+  [/give (another|an?) --codebook/, "change the codebook"], [/--codebook/g, "the codebook"], [/,? ?check with analyze --preview/g, ""], [/ \(--skip-bad[^)]*\)/g, ""],
+];
 
-const inPlainWords = (text) => sentence(text.replace(/--([a-z-]+)( FILE| NAME)?/g, (flag, name) => {
+export const inPlainWords = (text) => sentence(REMEDIES.reduce((said, [flag, words]) => said.replace(flag, words), text).replace(/--([a-z-]+)( FILE| NAME)?/g, (flag, name) => {
   const option = OPTION_NAMES[name.replaceAll("-", "_")];
   return option ? `the option “${option}”` : flag;
 }));
@@ -18,7 +25,7 @@ const progress = el("h2", { role: "status" });
 /** The card that tells how each file just added was read. */
 export const uploads = el("section.card.uploads", { hidden: true }, el("header", null, progress, button("Done", () => forgetUploads())), list);
 
-let [queue, waiting, onAdded, uploadLimit] = [Promise.resolve(), 0, null, () => Infinity];
+let [queue, waiting, onAdded, app] = [Promise.resolve(), 0, null, null];
 
 export function forgetUploads() {
   fill(list);
@@ -38,7 +45,7 @@ export function readingSummary({ file, format, notes }) {
   return [el("p", null, el("bdi", null, file), `, read as ${format}.`), (notes ?? []).map((note) => el("p.quiet", null, inPlainWords(note)))];
 }
 
-function optionsForm(columns, chosen, reread) {
+export function optionsForm(columns, chosen, reread, { stored } = {}) {
   const field = (name, control) => el("label.field", null, el("span", null, OPTION_NAMES[name]), control);
   const choice = (name, values) => field(name, el("select", { name }, el("option", { value: "" }, "Automatic"),
     values.map(([value, text]) => el("option", { value, selected: chosen[name] === value }, text))));
@@ -52,29 +59,45 @@ function optionsForm(columns, chosen, reread) {
       : field(name, el("input", { type: "text", name, value: chosen[name], placeholder: "Automatic" })))),
     choice("time_format", TIME_FORMATS.map((format) => [format, format])),
     Object.keys(TYPED).map((name) => field(name, el("input", { type: "text", name, value: chosen[name], placeholder: "Automatic" }))),
-    field("speakers", el("textarea", { name: "speakers", rows: 1, placeholder: "Jon, John", title: "A name and its replacement on each line" }, chosen.speakers)),
-    Object.keys(TICKED).map((name) => el("label", null, el("input", { type: "checkbox", name, value: "true", checked: Boolean(chosen[name]) }), ` ${TICKED[name]}`)),
+    !stored && [
+      field("speakers", el("textarea", { name: "speakers", rows: 1, placeholder: "Jon, John", title: "A name and its replacement on each line" }, chosen.speakers)),
+      field("teachers", el("textarea", { name: "teachers", rows: 1, placeholder: "Automatic", title: "A name on each line" }, chosen.teachers)),
+    ],
+    choice("roles", [["names", "By their names only"], ["none", "There are none"]]),
+    ["no_header", "no_speakers", stored ? "restore_speakers" : "anonymize"].map((name) =>
+      el("label", null, el("input", { type: "checkbox", name, value: "true", checked: Boolean(chosen[name]) }), ` ${OPTION_NAMES[name]}`)),
     el("button", null, "Read it again"));
 }
 
-function addedView({ reading, conversations }, open, options) {
+function addedView({ reading, conversations }, open, options, again) {
   const total = (field) => conversations.reduce((sum, c) => sum + Number(c[field]), 0);
   const [first] = conversations;
   const facts = [
     conversations.length > 1 ? counted(conversations.length, "conversation") : counted(first.speakers.length, "speaker"), counted(total("turns"), "turn"),
     total("new_labels") > 0 ? counted(total("new_labels"), total("existing") ? "new label" : "label") : !total("existing") && "no labels",
-    total("existing") > 0 && (conversations.length > 1 ? `${total("existing")} here already` : `here already, as “${first.name}”`),
+    total("revised") > 0 && (again ? "read again" : conversations.length > 1 ? `${total("revised")} here already, and now updated` : `here already, as “${first.name}”, and now updated`),
+    total("existing") > total("revised") && (conversations.length > 1 ? `${total("existing") - total("revised")} here already` : `here already, as “${first.name}”, and left as it is`),
+    first.anonymized && "names replaced",
     reading.warnings.length > 0 && counted(reading.warnings.length, "warning"),
   ];
   return el("details", { open },
     el("summary", null, el("bdi.speaker", null, reading.file), el("span.quiet", null, ` ${facts.filter(Boolean).join(" · ")}`)),
     reading.warnings.map((warning) => el("p.notice", null, inPlainWords(warning.replace(`${reading.file}: `, "")))),
-    total("disagreed") > 0 && el("p.notice", null, `The workspace already had a different label for ${counted(total("disagreed"), "turn")}, and kept its own.`),
+    total("disagreed") > 0 && el("p.notice", null, `The workspace has since changed or cleared ${counted(total("disagreed"), "label")} of this file, and kept its own.`),
     el("p.quiet", null, `Read as ${reading.format}. `, reading.notes.map(inPlainWords).join(" ")),
-    el("p.quiet", null, "Speakers: ", first.speakers.map((name, i) => [i > 0 && ", ", el("bdi", null, name)])),
+    el("p.quiet", null, "Speakers: ", first.speakers.map((name, i) => [i > 0 && ", ", el("bdi", null, name), first.teachers.includes(name) && " (teacher)"])),
     dataTable(["Turn", "Speaker", "Text"], first.preview.map((turn) => [turn.turn, el("bdi", null, turn.speaker), el("span.quote", { dir: "auto" }, turn.text.slice(0, 400))])),
     el("details", null, el("summary.quiet", null, "Not right? Change how it is read"), options),
     el("p", null, el("a.button", { href: `#/conversation/${first.id}` }, conversations.length > 1 ? "Open the first" : "Open it")));
+}
+
+function codebookOffer(file, chosen, again) {
+  const saved = async () => {
+    app.workspace = await get("/workspace");
+    again({ ...chosen, label_column: "" });
+    for (const retry of list.querySelectorAll(".retry")) retry.click();
+  };
+  return button(app.workspace.dimensions.some((d) => d.column) ? "Add its values to the codebook" : "Make a codebook from its columns", () => draftCodebook(app, file, chosen, saved), { class: "draft" });
 }
 
 /** Adds one file, in place of what an earlier reading of it added. Files go one at a time. */
@@ -83,14 +106,21 @@ function send(file, item, open, chosen = {}, earlier = []) {
   fill(progress, `Reading ${counted(++waiting, "file")}…`);
   queue = queue.then(async () => {
     try {
-      if (file.size > uploadLimit()) throw new Error(`it is over the limit of ${Math.round(uploadLimit() / 2 ** 20)} MiB; split it, or use the command line`);
-      const added = await call("POST", "/conversations", formOf(file, { ...chosen, replace: earlier.join() }));
-      const ids = added.conversations.filter((c) => !c.existing).map((c) => c.id);
-      fill(item, addedView(added, open, optionsForm(added.reading.columns, chosen, (next) => send(file, item, true, next, ids))));
+      const limit = app.workspace.upload_limit;
+      if (file.size > limit) throw new Error(`it is over the limit of ${Math.round(limit / 2 ** 20)} MiB; split it, or use the command line`);
+      const added = await call("POST", "/conversations", formOf(file, { strict_labels: "true", ...chosen, replace: earlier.join() }));
+      const ids = added.conversations.filter((c) => !c.existing || earlier.includes(c.id)).map((c) => c.id);
+      const again = (next) => send(file, item, true, next, ids);
+      const anyLabels = added.conversations.some((c) => c.new_labels + c.disagreed > 0 || c.existing);
+      const offer = !anyLabels && added.reading.columns?.some((name) => /tag|code|label|move/i.test(name) && !/coder/i.test(name)) && el("p", null, codebookOffer(file, chosen, again));
+      fill(item, addedView(added, open, [offer, optionsForm(added.reading.columns, chosen, again)], earlier.length > 0));
     } catch (error) {
+      const again = (next) => send(file, item, true, next, earlier);
       fill(item, el("p", null, el("bdi.speaker", null, file.name), earlier.length ? " stays as it was first read." : " was not added."),
         problem({ message: inPlainWords(error.message.replace(`${file.name}: `, "")) }),
-        el("details", { open: /--/.test(error.message) }, el("summary.quiet", null, "Change how it is read"), optionsForm(error.columns, chosen, (next) => send(file, item, true, next, earlier))));
+        (error.misfit || error.message.includes("--codebook")) && el("p.control.remedies", null, codebookOffer(file, chosen, again),
+          button("Try again", () => again(chosen), { class: "retry" }), button("Read it without labels", () => again({ ...chosen, label_column: "none" })), error.misfit && button("Go by the numbers", () => again({ ...chosen, strict_labels: "" }))),
+        el("details", { open: /--(?!codebook)/.test(error.message) }, el("summary.quiet", null, "Change how it is read"), optionsForm(error.columns, chosen, again)));
       list.prepend(item);
     }
     const refused = list.querySelectorAll(".problem").length;
@@ -115,8 +145,8 @@ async function filesIn(entry) {
 }
 
 /** Lets files be dropped anywhere. They are transcripts, unless the page has set app.ondrop. */
-export function acceptDrops(app) {
-  uploadLimit = () => app.workspace.upload_limit;
+export function acceptDrops(owner) {
+  app = owner;
   const hover = (over) => (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();

@@ -11,7 +11,7 @@ export function weightedText(pieces, floor, describe) {
     const strength = Math.abs(piece.weight) / largest;
     const [hue, side] = piece.weight < 0 ? ["230 130 0", "against"] : ["40 140 220", "toward"];
     const style = { background: `rgb(${hue} / ${0.55 * strength})` };
-    return el(strength > 0.25 ? `span.word.${side}` : "span.word", { title: describe(piece), style, "data-rare": piece.rare }, piece.text);
+    return el(strength > 0.25 ? `span.word.${side}` : "span.word", { title: describe(piece), style, "data-flag": piece.unseen ? "new" : piece.rare && "rare" }, piece.text);
   }));
 }
 
@@ -28,14 +28,15 @@ function pushes(title, terms) {
   return terms.length > 0 && [el("h4", null, title), el("ul.pushes", null, terms.map(row))];
 }
 
-export function explanationView({ words, evidence_terms: evidence, state_terms: state }) {
+export function explanationView({ words, evidence_terms: evidence, state_terms: state }, code) {
+  const subject = code ? `“${code}”` : "reasoning";
   return [
     words.length > 0 && [
       weightedText(words, 0.25, (word) => signed(word.weight)),
-      weightKey("points to reasoning", "points away"),
+      weightKey(`points to ${subject}`, "points away"),
     ],
     pushes("What the classifier weighed", evidence),
     pushes("What moved the states", state),
-    el("p.quiet", null, "Figures are log odds: + favours reasoning, and +0.7 doubles its odds."),
+    el("p.quiet", null, `Figures are log odds: + favours ${subject}, and +0.7 doubles its odds.`),
   ];
 }

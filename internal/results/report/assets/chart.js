@@ -2,7 +2,11 @@
 // so the work of drawing is bounded by the canvas and not by the conversation.
 
 // Blue and amber stay distinct under every common form of colour blindness.
-const PAINT = { model: "#0b63a5", ink: "#1c2430", spoken: "#6f7a89", faint: "#aab2bd", track: "#f3f5f8", moment: "#fdeec6", edge: "#b36b00" };
+const LIGHT_PAINT = { model: "#0b63a5", ink: "#1c2430", spoken: "#6f7a89", faint: "#aab2bd", track: "#f3f5f8", moment: "#fdeec6", edge: "#b36b00", axis: "#566070" };
+const DARK_PAINT = { model: "#6cb4ee", ink: "#e6eaf0", spoken: "#8a94a3", faint: "#566070", track: "#232a35", moment: "#4a3c1a", edge: "#f0ab2b", axis: "#a3adbd" };
+const PAINT = {};
+
+export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
 function columnsOf(first, count, width) {
   const n = Math.max(1, Math.min(count, Math.floor(width)));
@@ -74,7 +78,7 @@ function paintAxis(pen, y, first, count, width) {
   const rough = Math.max(1, (count * 80) / width);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].find((m) => m * power >= rough) * power;
-  Object.assign(pen, { fillStyle: "#566070", font: "11px system-ui, sans-serif", textAlign: "center", textBaseline: "top" });
+  Object.assign(pen, { fillStyle: PAINT.axis, font: "11px system-ui, sans-serif", textAlign: "center", textBaseline: "top" });
   for (let turn = Math.ceil((first + 1) / step) * step; turn <= first + count; turn += step) {
     const x = ((turn - 0.5 - first) / count) * width;
     const label = turn.toLocaleString("en");
@@ -86,6 +90,7 @@ function paintAxis(pen, y, first, count, width) {
 
 /** Draws turns [first, first + count). Each row has a kind, y, height and value(t) in 0..1, or -1 for none. */
 export function paintChart(canvas, { rows, moments, first, count, width, height }) {
+  Object.assign(PAINT, darkScheme.matches ? DARK_PAINT : LIGHT_PAINT);
   const scale = window.devicePixelRatio || 1;
   canvas.width = width * scale;
   canvas.height = height * scale;

@@ -1,5 +1,5 @@
-import { button, clamp, clock, counted, el, fill, keyHints, onKeys, percent, twoPlaces, wholeNumber } from "./dom.js";
-import { findMoments, momentPlace, quotation, strongestTurn, windowControl, windowMeans } from "./moments.js";
+import { button, clamp, clock, counted, el, fill, keyHints, onKeys, percent, phrasePattern, remember, twoPlaces, wholeNumber } from "./dom.js";
+import { findMoments, momentPlace, quotation, settingsFrom, strongestTurn, topControl, windowControl, windowMeans } from "./moments.js";
 import { speakerShares, tallySpeakers } from "./speakers.js";
 import { timeline } from "./timeline.js";
 import { transcriptList } from "./transcript.js";
@@ -19,7 +19,8 @@ function turnFinder(turns, list, select, query) {
   let [hits, at] = [[], -1];
   const search = () => {
     const wanted = box.value.trim().toLowerCase();
-    hits = wanted ? turns.filter((turn) => turn.text.toLowerCase().includes(wanted) || turn.speaker.toLowerCase() === wanted) : [];
+    const pattern = phrasePattern(wanted);
+    hits = wanted ? turns.filter((turn) => pattern.test(turn.text) || turn.speaker.toLowerCase() === wanted) : [];
     at = -1;
     list.mark({ query: wanted });
     fill(tally, wanted && (hits.length ? counted(hits.length, "turn") : "Not found"));
@@ -36,6 +37,7 @@ function turnFinder(turns, list, select, query) {
     type: "search", value: query, placeholder: "Find words or a speaker", "aria-label": "Find in this conversation",
     oninput() {
       search();
+      remember({ q: box.value || null });
       if (hits.length) list.reveal(hits[0].turn - 1);
     },
     onkeydown: (event) => event.key === "Enter" && step(event.shiftKey ? -1 : 1),
@@ -47,9 +49,10 @@ function turnFinder(turns, list, select, query) {
 /**
  * Shows one conversation in `main`. `settings` holds the window and the number of moments, and is changed in place.
  * `params` may name a turn to select, or a moment's first turn (from), and a query (q).
- * The app adds `actions` for the heading, `details(turn, page)` for the selected turn's panel, and `keys(selected, page)`.
+ * The app adds `about` and `actions` for the heading, `onSelect(turn)`, `details(turn, page)` for the selected turn's panel, and `keys(selected, page)`.
  */
-export function showConversation(main, conversation, legend, { settings, params, signal, actions, details, keys, hints = [] }) {
+export function showConversation(main, conversation, legend, { settings, params, signal, about, actions, onSelect, details, keys, hints = [] }) {
+  settingsFrom(params, settings);
   const { turns } = conversation;
   const speakers = tallySpeakers(conversation);
   let [moments, selected, current] = [[], null, 0];
@@ -65,15 +68,19 @@ export function showConversation(main, conversation, legend, { settings, params,
     keyHints([[["↑", "↓"], "turn"], [["n", "p"], "moment"], [["/"], "find"], ...hints]));
   const page = {
     changed(t) {
-      list.refresh(t);
+      t == null ? list.mark({}) : list.refresh(t);
       chart.draw();
     },
+    select: (t) => select(t, true),
+    moment: () => current || 1,
   };
 
   function select(t, gently, explained = true) {
     selected = t == null ? null : clamp(t, 0, turns.length - 1);
     list.select(selected);
     chart.select(selected);
+    remember({ turn: selected == null ? null : selected + 1, from: null });
+    onSelect?.(turns[selected] ?? null);
     why.hidden = selected == null || !explained;
     if (!why.hidden) explain(turns[selected]);
     if (selected != null) list.reveal(selected, gently);
@@ -98,6 +105,7 @@ export function showConversation(main, conversation, legend, { settings, params,
     current = moment.rank;
     for (const [i, item] of [...momentList.children].entries()) item.classList.toggle("current", i + 1 === current);
     jump(moment.first_turn - 1, false); // A moment is for reading, so the panel leaves it the whole height.
+    remember({ turn: null, from: moment.first_turn });
   }
 
   function rank() {
@@ -115,21 +123,19 @@ export function showConversation(main, conversation, legend, { settings, params,
 
   const change = (name) => (value) => {
     settings[name] = value;
+    remember(settings);
     rank();
   };
-  const topChoices = [...new Set([3, 5, 10, 20, settings.top])].sort((a, b) => a - b);
-  const topControl = el("select", { "aria-label": "Number of moments", onchange: (event) => change("top")(Number(event.target.value)) },
-    topChoices.map((n) => el("option", { value: n, selected: n === settings.top }, `Best ${n}`)));
   const length = turns[0].start == null || turns.at(-1).start == null ? "" : ` · ${clock((turns.at(-1).end ?? turns.at(-1).start) - turns[0].start)} long`;
 
   fill(main,
     el("header.page", null,
       el("div", null, el("a.back", { href: "#/" }, "← All conversations"), el("h1", { dir: "auto" }, conversation.name),
-        el("p.quiet", null, `${counted(turns.length, "turn")} · ${counted(speakers.length, "speaker")}${length}`)),
+        el("p.quiet", null, `${counted(turns.length, "turn")} · ${counted(speakers.length, "speaker")}${length}`), about),
       el(".control", null, actions)),
     el(".conversation", null, chart.node,
       el("section.card.moment-card", null,
-        el("header", null, el("h2", null, "Moments"), el("span.control", null, topControl, windowControl(settings.window, change("window")))), momentList),
+        el("header", null, el("h2", null, "Moments"), el("span.control", null, topControl(settings.top, change("top")), windowControl(settings.window, change("window")))), momentList),
       pane, speakerShares(speakers)));
   rank();
 
@@ -151,4 +157,5 @@ export function showConversation(main, conversation, legend, { settings, params,
   const moment = params.has("from") && moments.find((m) => m.first_turn === wanted);
   if (moment) openMoment(moment);
   else if (wanted >= 1 && wanted <= turns.length) jump(wanted - 1);
+  return page;
 }

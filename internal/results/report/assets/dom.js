@@ -56,11 +56,18 @@ export function bar(share, kind = "") {
   return el("span.bar", { "aria-hidden": "true" }, el("span", { class: kind, style: { width: `${100 * clamp(share, 0, 1)}%` } }));
 }
 
+const LOOKALIKES = [[/\s+/gu, "\\s+"], [/['‘’ʼ]/g, "['‘’ʼ]"], [/["“”]/g, '["“”]'], [/[-‐‑–—]/g, "[-‐‑–—]"], [/…|(\\\.){3}/g, "(?:…|\\.{3})"]];
+
+/** Matches a phrase as it looks on the screen, in any case. */
+export function phrasePattern(query) {
+  const escaped = query.trim().replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`(${LOOKALIKES.reduce((source, [from, to]) => source.replace(from, to), escaped)})`, "iu");
+}
+
 /** The text with each occurrence of the query marked. */
 export function highlighted(text, query) {
-  if (!query) return [text];
-  const pattern = new RegExp(`(${query.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")})`, "iu");
-  return text.split(pattern).map((part, i) => (i % 2 ? el("mark", null, part) : part));
+  if (!query?.trim()) return [text];
+  return text.split(phrasePattern(query)).map((part, i) => (i % 2 ? el("mark", null, part) : part));
 }
 
 /** Runs actions[key] for a plain key press outside a text field, until the signal aborts. */
@@ -84,16 +91,33 @@ export function dataTable(header, rows) {
     el("tbody", null, rows.map((row) => el("tr", null, row.map((cell) => el("td", null, cell)))))));
 }
 
+export const addressParams = () => new URLSearchParams(location.hash.split("?")[1]);
+
+/** Writes a page's state into its address, so that Reload and Back find it again. Null takes a parameter out. */
+export function remember(changes) {
+  const params = addressParams();
+  for (const [name, value] of Object.entries(changes)) value == null ? params.delete(name) : params.set(name, value);
+  try {
+    history.replaceState(history.state, "", `${location.hash.split("?")[0] || "#/"}${params.size ? `?${params}` : ""}`);
+  } catch {
+    // Safari refuses more than a few a second, as from a key that is held down.
+  }
+}
+
 /** Calls show(parts, params, signal) for each #/part/part?params; the signal aborts on leaving. */
 export function route(show) {
   let visit;
-  const go = () => {
+  const go = async () => {
     visit?.abort();
     visit = new AbortController();
     const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
+    const [{ signal }, scrolled] = [visit, history.state?.scrolled];
     window.scrollTo(0, 0);
-    return show(path.split("/"), new URLSearchParams(query), visit.signal);
+    await show(path.split("/"), new URLSearchParams(query), signal);
+    if (scrolled && !signal.aborted) window.scrollTo(0, scrolled);
   };
+  history.scrollRestoration = "manual";
+  document.addEventListener("click", (event) => event.target.closest("a") && history.replaceState({ scrolled: scrollY }, ""), true);
   window.addEventListener("hashchange", go);
   go();
   return go;

@@ -1,4 +1,4 @@
-import { clock, el, wholeNumber } from "./dom.js";
+import { clock, el, remember, wholeNumber } from "./dom.js";
 
 // Two means this close differ only by rounding.
 const TIE = 1e-12;
@@ -60,4 +60,18 @@ export function windowControl(size, onchange) {
   const slider = el("input", { type: "range", min: 1, max: 100, value: size, oninput: change, "aria-label": "Turns in a moment" });
   const box = el("input.window", { type: "number", min: 1, max: 1000, value: size, oninput: change });
   return el("span.control", null, slider, el("label", null, box, " turns each"));
+}
+
+export function topControl(top, onchange) {
+  return el("select", { "aria-label": "Number of moments", onchange: (event) => onchange(Number(event.target.value)) },
+    [...new Set([1, 3, 5, 10, 20, top])].sort((a, b) => a - b).map((n) => el("option", { value: n, selected: n === top }, `Best ${n}`)));
+}
+
+/** Takes the window and the number of moments from an address, and writes there those that it lacks. */
+export function settingsFrom(params, settings) {
+  for (const name of ["window", "top"]) {
+    const value = Number(params.get(name));
+    if (Number.isInteger(value) && value >= 1 && value <= 1000) settings[name] = value;
+  }
+  remember(settings);
 }

@@ -1,17 +1,17 @@
-import { button, counted, dataTable, el, fill, levels, percent, twoPlaces, wholeNumber } from "./dom.js";
+import { addressParams, button, counted, dataTable, el, fill, levels, percent, remember, twoPlaces, wholeNumber } from "./dom.js";
 import { momentPlace, quotation } from "./moments.js";
 
 /** A list that grows on request, so that ten thousand rows cost no more than the first few. */
-function growing(container, items, step, render) {
+function growing(container, items, step, render, param) {
   let shown = 0;
-  const more = button("", () => grow(), { class: "more" });
-  const grow = () => {
-    container.append(...items.slice(shown, shown + step).map((item, i) => render(item, shown + i)));
-    shown += step;
+  const more = button("", () => (grow(step), remember({ [param]: shown })), { class: "more" });
+  const grow = (by) => {
+    container.append(...items.slice(shown, shown + by).map((item, i) => render(item, shown + i)));
+    shown += by;
     more.hidden = shown >= items.length;
     fill(more, `Show more (${wholeNumber(Math.max(0, items.length - shown))} left)`);
   };
-  grow();
+  grow(Math.max(step, Math.floor(Number(addressParams().get(param))) || 0));
   return more;
 }
 
@@ -42,12 +42,14 @@ const OVERVIEW_COLUMNS = [
 function conversationTable(rows, size, { canOpen, rowAction }) {
   const highest = rows.reduce((most, row) => Math.max(most, ...levels(row.profile)), 1);
   const byName = new Intl.Collator("en", { numeric: true }).compare;
-  const [body, foot] = [el("tbody"), el("div")];
-  const filter = el("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter conversations by name", hidden: rows.length < 9, oninput: () => list() });
-  const order = { column: OVERVIEW_COLUMNS[2], ascending: false };
+  const [body, foot, params] = [el("tbody"), el("div"), addressParams()];
+  const filter = el("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter conversations by name", value: params.get("filter"),
+    hidden: rows.length < 9 && !params.has("filter"), oninput: () => (remember({ filter: filter.value || null }), list()) });
+  const order = { column: OVERVIEW_COLUMNS.find((column) => column.key && column.name === params.get("sort")) ?? OVERVIEW_COLUMNS[2], ascending: params.has("up") };
   const headings = OVERVIEW_COLUMNS.map((column) => el("th", { scope: "col" }, !column.key ? column.name : button(column.name, () => {
     order.ascending = order.column === column ? !order.ascending : column === OVERVIEW_COLUMNS[0];
     order.column = column;
+    remember({ sort: column.name, up: order.ascending ? "" : null });
     list();
   }, { class: "sort" })));
 
@@ -67,7 +69,7 @@ function conversationTable(rows, size, { canOpen, rowAction }) {
     for (const [i, heading] of headings.entries()) {
       heading.setAttribute("aria-sort", OVERVIEW_COLUMNS[i] !== column ? "none" : ascending ? "ascending" : "descending");
     }
-    fill(foot, growing(fill(body), kept, 50, tableRow), !kept.length && el("p.quiet", null, "No conversation has that in its name."));
+    fill(foot, growing(fill(body), kept, 50, tableRow, "rows"), !kept.length && el("p.quiet", null, "No conversation has that in its name."));
   }
   list();
   return el("section.card", null, el("header", null, el("h2", null, "Conversations"), filter),
@@ -75,14 +77,14 @@ function conversationTable(rows, size, { canOpen, rowAction }) {
     rows.some((row) => row.turns < size) && el("p.quiet", null, `Conversations of fewer than ${size} turns are ranked last, since so few turns can score high by chance.`));
 }
 
-function bestMoments(moments, size, canOpen) {
+function bestMoments({ moments, window: size, top }, canOpen) {
   const list = el("ol.moments");
   const more = growing(list, moments, 6, (moment, i) => el("li", null,
-    el(canOpen(moment.id) ? "a.moment-link" : ".moment-link", { href: canOpen(moment.id) && `#/conversation/${moment.id}?from=${moment.first_turn}` },
+    el(canOpen(moment.id) ? "a.moment-link" : ".moment-link", { href: canOpen(moment.id) && `#/conversation/${moment.id}?window=${size}&top=${top}&from=${moment.first_turn}` },
       el("span.rank", null, i + 1), el("span.place", null, el("bdi.name", null, moment.conversation), " ", momentPlace(moment)),
-      el("span.score", null, `score ${twoPlaces(moment.score)}`), quotation(moment.strongest))));
+      el("span.score", null, `score ${twoPlaces(moment.score)}`), quotation(moment.strongest))), "moments");
   return el("section.card", null, el("h2", null, "Moments to read first"),
-    el("p.quiet", null, `Stretches of ${counted(size, "turn")} where reasoning is most likely, scored from 0 to 1. Each shows its strongest turn.`), list, more);
+    el("p.quiet", null, `Stretches of ${counted(size, "turn")} where reasoning is most likely, scored from 0 to 1, and at most ${top} from one conversation. Each shows its strongest turn.`), list, more);
 }
 
 export function corpusSize(rows) {
@@ -91,7 +93,7 @@ export function corpusSize(rows) {
 
 /** The ranked moments and conversations of a corpus. */
 export function overviewPanels(overview, { canOpen = () => true, rowAction } = {}) {
-  return el(".overview", null, bestMoments(overview.moments, overview.window, canOpen), conversationTable(overview.conversations, overview.window, { canOpen, rowAction }));
+  return el(".overview", null, bestMoments(overview, canOpen), conversationTable(overview.conversations, overview.window, { canOpen, rowAction }));
 }
 
 export function metricTables(tables) {

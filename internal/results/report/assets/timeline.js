@@ -1,4 +1,4 @@
-import { paintChart } from "./chart.js";
+import { darkScheme, paintChart } from "./chart.js";
 import { button, clamp, clock, el, fill, levels, percent, wholeNumber } from "./dom.js";
 import { momentPlace, quotation } from "./moments.js";
 
@@ -124,6 +124,7 @@ export function timeline(conversation, legend, speakers, { onTurn, onMoment, sig
     requestAnimationFrame(draw);
   });
   resized.observe(plot);
+  darkScheme.addEventListener("change", draw, { signal });
   signal.addEventListener("abort", () => resized.disconnect());
 
   return {

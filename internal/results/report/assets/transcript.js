@@ -25,7 +25,8 @@ export function transcriptList(turns, legend, { onSelect, onSeen, signal }) {
     el("div", null,
       el(".meta", null, el("bdi.speaker", null, turn.speaker),
         moment?.first_turn === turn.turn && el("span.tag.moment", null, `Moment ${moment.rank}`),
-        turn.label != null && el(turn.label ? "span.tag.label" : "span.tag.label.none", null, `Label: ${legend.label_classes[turn.label].name}`),
+        turn.tags?.map(({ text, none }) => el(none ? "span.tag.label.none" : "span.tag.label", null, text)),
+        !turn.tags && turn.label != null && el(turn.label ? "span.tag.label" : "span.tag.label.none", null, `Label: ${legend.label_classes[turn.label].name}`),
         turn.p_evidence != null && el("span.evidence", { title: "How likely it is that this turn shows reasoning" }, bar(turn.p_evidence), percent(turn.p_evidence))),
       el("p", { dir: "auto" }, highlighted(turn.text, state.query))));
     rows.set(t, row);
@@ -88,6 +89,8 @@ export function transcriptList(turns, legend, { onSelect, onSeen, signal }) {
       const row = rows.get(t);
       const lowest = row.offsetTop + row.offsetHeight - node.clientHeight;
       node.scrollTop = gently ? Math.min(row.offsetTop, Math.max(lowest, node.scrollTop)) : row.offsetTop;
+      const below = row.querySelector("mark")?.getBoundingClientRect().bottom - node.getBoundingClientRect().bottom;
+      if (below > 0) node.scrollTop += below + node.clientHeight / 3;
     },
   };
 }

@@ -1,0 +1,157 @@
+import { button, counted, dataTable, el, fill, wholeNumber } from "../view/dom.js";
+import { call, choice, confirmed, field, filePicker, formOf, get, problem } from "./api.js";
+import { inPlainWords, optionsForm, readingSummary } from "./upload.js";
+
+/** @import {App, Quote, Refusal, Visit} from "./types.js" */
+/**
+ * @typedef {object} Stored
+ * @property {number} id
+ * @property {string} name
+ * @property {number} revision
+ * @property {Quote[]} turns
+ * @property {{name: string, role: string, ground?: string}[]} speakers
+ * @property {Record<string, string>} attributes
+ * @property {{file: string, format: string, notes: string[], anonymized?: boolean, file_kept: boolean, siblings: number, options?: Record<string, string>, columns?: string[]}} reading
+ *
+ * @typedef {(outcome: HTMLElement, route: string, body: unknown) => Promise<Refusal | void>} Send
+ */
+
+/** @type {Record<string, string>} */
+export const GROUNDS = { choice: "as you said", file: "as the file says", name: "by name", talk: "by how they talk" };
+const ROLES = [["student", "Student"], ["teacher", "Teacher"]];
+
+/** Rows of two text boxes. @param {string[]} names of the boxes @param {string[][]} given */
+function pairs(names, given) {
+  const list = el(".stack");
+  const add = (values = ["", ""]) => list.append(el(".pair", null, names.map((name, i) => el("input", { type: "text", value: values[i], placeholder: name, "aria-label": name }))));
+  [...given, undefined].forEach((values) => add(values));
+  /** @returns {string[][]} */
+  const read = () => [...list.children].map((row) => [...row.children].map((box) => box.value.trim())).filter(([key]) => key);
+  return { node: [list, el("p", null, button("Add a row", () => add(), { class: "plain" }))], read };
+}
+
+/** @param {string} id @param {string} title @param {(outcome: HTMLElement) => unknown} submit @param {string} action @param {...unknown} content */
+function section(id, title, submit, action, ...content) {
+  const outcome = el(".outcome");
+  const onsubmit = (/** @type {Event} */ event) => (event.preventDefault(), submit(outcome));
+  return el("form.card", { id, onsubmit }, el("h2", null, title), content, outcome, el("p", null, el("button.primary", null, action)));
+}
+
+/** @param {Stored} c @param {Send} send */
+function speakersCard(c, send) {
+  const rows = c.speakers.map((speaker) => ({
+    speaker, name: el("input", { type: "text", value: speaker.name, list: "speaker-names", "aria-label": `New name for ${speaker.name}` }),
+    role: Object.assign(choice(ROLES, speaker.role), { ariaLabel: `Role of ${speaker.name}` }),
+  }));
+  /** @param {HTMLElement} outcome */
+  const submit = async (outcome) => {
+    const gone = rows.filter((row) => !row.name.value.trim()).map((row) => row.speaker.name);
+    if (gone.length && !(await confirmed(`Leave out ${gone.join(", ")}?`, "Their turns are erased from the workspace, with the labels that the file gave them.", "Leave out"))) return;
+    await send(outcome, "PATCH", {
+      speakers: Object.fromEntries(rows.map((row) => [row.speaker.name, row.name.value])),
+      roles: Object.fromEntries(rows.filter((row) => row.role.value !== row.speaker.role).map((row) => [row.speaker.name, row.role.value])),
+    });
+  };
+  return section("speakers", "Speakers and roles", submit, "Save speakers",
+    el("p.quiet", null, "Give two speakers one name to merge them, or empty a name to leave someone out. A teacher's turns stay as context, and never count as reasoning."),
+    el("datalist", { id: "speaker-names" }, c.speakers.map(({ name }) => el("option", { value: name }))),
+    dataTable(["Name", "Turns", "Role"], rows.map(({ speaker, name, role }) => [
+      name, wholeNumber(c.turns.filter((turn) => turn.speaker === speaker.name).length), [role, " ", el("span.quiet", null, GROUNDS[speaker.ground ?? ""])],
+    ])));
+}
+
+/** @param {Stored} c @param {Send} send */
+function aboutCard(c, send) {
+  const name = el("input", { type: "text", value: c.name, required: true });
+  const attributes = pairs(["Attribute, such as week", "Value"], Object.entries(c.attributes));
+  /** @param {HTMLElement} outcome */
+  const submit = (outcome) => {
+    const wanted = new Map([...Object.keys(c.attributes).map((key) => [key, ""]), ...attributes.read()].map(([key, value]) => [key, value]));
+    return send(outcome, "PATCH", { name: name.value, attributes: Object.fromEntries([...wanted].filter(([key, value]) => c.attributes[key] !== value)) });
+  };
+  return section("about", "Name and attributes", submit, "Save", field("Name", name), attributes.node);
+}
+
+/** @param {Stored} c @param {Send} send */
+function namesCard(c, send) {
+  const { anonymized, siblings } = c.reading;
+  const everyone = el("input", { type: "checkbox", checked: true, disabled: anonymized });
+  const words = pairs(["A nickname, a place…", "In its place: [name]"], []);
+  /** @param {HTMLElement} outcome */
+  const submit = async (outcome) => {
+    const anonymize = everyone.checked && !anonymized;
+    if (!anonymize && !words.read().length) return fill(outcome, problem({ message: "type a word to replace" }));
+    const others = siblings ? ` This also changes the ${counted(siblings, "other conversation")} from the same file.` : "";
+    if (!(await confirmed("Replace for good?", `The words are erased from the workspace, memos included, with its copy of the file. Labels are kept.${others}`, "Replace"))) return;
+    await send(outcome, "PATCH", { anonymize, replace_words: Object.fromEntries(words.read().map(([word, other]) => [word, other || "[name]"])) });
+  };
+  return section("names", "Replace names", submit, "Replace",
+    el("label.block", null, everyone, anonymized ? " The speakers' names have been replaced" : " Replace the speakers' names, in the text too"),
+    el("p.quiet", null, "That cannot catch nicknames, misspellings, places or people who are only mentioned. Read the text, and list those here; a speaker's name may stand in a nickname's place."),
+    words.node);
+}
+
+/** @param {Stored} c @param {Send} send */
+function readingCard(c, send) {
+  const [outcome, options, picked] = [el(".outcome"), el("div"), el("span.quiet")];
+  /** @type {File | undefined} */
+  let file;
+  /** @param {Record<string, string>} chosen */
+  const read = async (chosen) => {
+    if (!file && !c.reading.file_kept) return fill(outcome, problem({ message: "choose the file first" }));
+    const error = await send(outcome, "POST", formOf(file, chosen));
+    if (error?.columns) show(error.columns, chosen);
+  };
+  /** @param {string[] | undefined} columns @param {Record<string, string>} chosen */
+  const show = (columns, chosen) => fill(options, optionsForm(columns, chosen, read, { stored: true }));
+  show(c.reading.columns, c.reading.options ?? {});
+  return el("section.card", { id: "reading" }, el("h2", null, "Columns and times"), readingSummary(c.reading),
+    el("p.quiet", null, "Reading the file again keeps the labels and the changes made here", c.reading.anonymized && ", and its names are replaced again",
+      c.reading.siblings > 0 && `. It also reads the ${counted(c.reading.siblings, "other conversation")} from that file`, ". ",
+      !c.reading.file_kept && "The workspace has no copy of the file, so choose it again."),
+    el("p.control", null, filePicker(c.reading.file_kept ? "Use a corrected file" : "Choose the file", (/** @type {File[]} */ files) => fill(picked, (file = files[0]).name)), picked),
+    options, outcome);
+}
+
+/** @param {HTMLElement} page @param {App} _app @param {Visit} visit */
+export async function showRevision(page, _app, { id, signal }) {
+  const path = `/conversations/${Number(id)}`;
+  /** @type {Stored} */
+  let c;
+  const [heading, preview] = [el("div"), el("section.card.preview")];
+  const builders = { speakers: speakersCard, about: aboutCard, names: namesCard, reading: readingCard };
+  const slots = { speakers: el("div"), about: el("div"), names: el("div"), reading: el("div") };
+
+  /** A card is drawn again only if what it shows has changed, so that saving one does not undo what is typed in another. @param {string} [saved] */
+  async function load(saved) {
+    c = await get(path, signal);
+    const shows = { speakers: [c.speakers, c.turns.length], about: [c.name, c.attributes], names: [c.reading.anonymized], reading: [c.reading] };
+    for (const key of /** @type {(keyof typeof builders)[]} */ (Object.keys(builders))) {
+      if (key === saved || slots[key].shown !== JSON.stringify(shows[key])) fill(slots[key], builders[key](c, send)).shown = JSON.stringify(shows[key]);
+    }
+    fill(heading, el("a.back", { href: `#/conversation/${c.id}` }, "← Back to the conversation"), el("h1", null, "Change ", el("bdi", null, c.name)));
+    fill(preview, el("h2", null, "As it is stored"), el("p.quiet", null, `${counted(c.turns.length, "turn")} · ${counted(c.speakers.length, "speaker")}`),
+      dataTable(["Turn", "Speaker", "Text"], c.turns.slice(0, 5).map((turn) => [turn.turn, el("bdi", null, turn.speaker), el("span.quote", { dir: "auto" }, turn.text.slice(0, 400))])));
+  }
+
+  /** @type {Send} */
+  async function send(outcome, method, body) {
+    const card = outcome.closest("[id]")?.id;
+    for (const old of page.querySelectorAll(".outcome")) fill(old);
+    try {
+      const answer = await (method === "PATCH" ? call(method, path, { .../** @type {object} */ (body), revision: c.revision }) : call(method, `${path}/reading`, body));
+      if (!answer.conversations.some((/** @type {Stored} */ each) => each.id === c.id)) return location.replace(`#/change/${answer.conversations[0].id}`);
+      await load(card);
+      fill(page.querySelector(`#${card} .outcome`), el("p.done", { role: "status" }, answer.conversations.length > 1 ? `Saved, for ${answer.conversations.length} conversations.` : "Saved."),
+        answer.reading?.warnings.map((/** @type {string} */ warning) => el("p.notice", null, inPlainWords(warning))));
+    } catch (caught) {
+      const error = /** @type {Refusal} */ (caught);
+      if (error.stale) await load();
+      fill(page.querySelector(`#${card} .outcome`), problem({ message: inPlainWords(error.message) }));
+      return error;
+    }
+  }
+
+  await load();
+  fill(page, el("header.page", null, heading), el(".two-columns.even", null, el(".stack", null, slots.speakers, slots.about), el(".stack", null, slots.names, slots.reading, preview)));
+}

@@ -1,0 +1,36 @@
+package workspace
+
+import (
+	"database/sql"
+	"errors"
+)
+
+// ErrTwoCoders refuses to put two coders' labels of one turn under one name.
+var ErrTwoCoders = errors.New("both names have labelled some of the same turns, so one would overwrite the other; nothing was moved")
+
+// Coders lists everyone who has given a code.
+func (w *Workspace) Coders() ([]string, error) {
+	return column[string](w.db, "SELECT DISTINCT coder FROM labels WHERE codes != 0 ORDER BY coder")
+}
+
+// RenameCoder moves a coder's labels and history to another name. They are left cleared under the old, so that no file brings them back.
+func (w *Workspace) RenameCoder(from, to string) error {
+	const given = "(codes != 0 OR memo != '')"
+	return w.change(func(tx *sql.Tx) error {
+		shared, err := column[int](tx, "SELECT 1 FROM labels WHERE coder IN (?, ?) AND "+given+" GROUP BY conversation, turn, dimension HAVING count(*) > 1 LIMIT 1", from, to)
+		if err == nil && shared != nil {
+			err = ErrTwoCoders
+		}
+		for _, statement := range []string{
+			"INSERT INTO labels SELECT conversation, turn, ?2, dimension, codes, memo, version, true FROM labels WHERE coder = ?1 AND " + given +
+				" ON CONFLICT DO UPDATE SET codes = excluded.codes, memo = excluded.memo, version = version + 1, later = true",
+			"UPDATE labels SET codes = 0, memo = '', version = version + 1, later = true WHERE coder = ?1 AND coder != ?2",
+			"UPDATE history SET coder = ?2 WHERE coder = ?1",
+		} {
+			if err == nil {
+				_, err = tx.Exec(statement, from, to)
+			}
+		}
+		return err
+	})
+}

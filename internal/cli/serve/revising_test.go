@@ -1,0 +1,77 @@
+package serve
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const namedLesson = `speaker,start,text,Student Tag
+Ms. Okafor,1:00,Why is the can cold?,
+Rosalind,2:00,The gas expands,4 - Making a Claim
+Jon,3:00,Roz is right,1 - None
+John,4:00,because it pushes the air away,5 - Providing Evidence
+Rosalind,5:00,Jon means that it does work,4 - Making a Claim
+`
+
+func TestAConversationIsCorrectedInTheBrowser(t *testing.T) {
+	b, dir := openChromium(t), t.TempDir()
+	p, path := startServe(t, dir), writeFile(t, "Rosalind.csv", namedLesson)
+	b.open(p.url)
+	b.see(".dropzone", "Drop")
+	b.upload(path)
+	b.see(".upload", "Ms. Okafor (teacher)")
+	b.click(".upload details details summary")
+	b.fill("[name=label_column]", "Student Tag")
+	b.click(".choices button")
+	b.see(".upload .problem", "seems to follow another codebook")
+	p.expectLabels(t, "")
+	b.click(".remedies .draft")
+	b.click(".class-row:last-child [type=checkbox]")
+	b.click("#save-codebook")
+	b.see(".upload summary", "4 new labels")
+
+	b.click(".upload a.button")
+	b.see(".about", "Teacher: Ms. Okafor (by name)")
+	b.see("#turn-4", "Label: Providing Evidence")
+	b.click("#change")
+	b.fill(`[aria-label="New name for Jon"]`, "John")
+	b.fill(`[aria-label="Role of Ms. Okafor"]`, "student")
+	b.click("#speakers .primary")
+	b.see(".preview", "4 turns · 3 speakers")
+	b.fill("#reading [name=time_format]", "hh:mm")
+	b.click("#reading .choices button")
+	b.see("#reading .outcome", "Saved")
+	b.fill("#about .pair input", "week")
+	b.fill("#about .pair input + input", "2")
+	b.click("#about .primary")
+	b.see("#about .outcome", "Saved")
+	b.fill("#names .pair input", "Roz")
+	b.fill("#names .pair input + input", "Rosalind")
+	b.click("#names .primary")
+	b.click("dialog .danger")
+	b.see(".preview", "Speaker 2 is right")
+	b.click("a.back")
+	b.see(".about", "Nobody was taken for a teacher · week: 2")
+	b.see("#turn-4", "5:00:00")
+
+	b.click("a.back")
+	b.see(".ranking", "Speaker 2")
+	b.upload(path)
+	b.see(".upload", "left as it is · names replaced")
+	b.see(".upload td", "Speaker 2 is right")
+	p.expectLabels(t, "2  Making a Claim, 3  None; Providing Evidence, 4  Making a Claim")
+	stored := must(os.ReadFile(filepath.Join(dir, "workspace.db")))
+	for name := range strings.FieldsSeq("Rosalind Roz Jon John Okafor") {
+		if bytes.Contains(stored, []byte(name)) {
+			t.Errorf("%s is in the workspace", name)
+		}
+	}
+
+	b.upload(writeFile(t, "odd.csv", "speaker,text,label\nAna,it melts,maybe\n"))
+	b.upload(writeFile(t, "other.csv", "speaker,first,second\nAna,it goes up and up,and it comes down again\n"))
+	b.see(".upload .problem", "the option “Text column”")
+	b.until(`!document.querySelector(".uploads").textContent.includes("--")`)
+}
