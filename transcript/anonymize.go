@@ -50,10 +50,16 @@ func withoutAccents(s string) string {
 	}, norm.NFD.String(s))
 }
 
+var (
+	// plainLetters are what people type for the letters that are not a plain one with an accent.
+	plainLetters = strings.NewReplacer("ı", "i", "ø", "o", "ł", "l", "đ", "d", "ð", "d", "ħ", "h", "þ", "th", "æ", "ae", "œ", "oe")
+	spelledOut   = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ø", "oe", "å", "aa")
+)
+
 func wordKey(word string) string {
 	for i := range len(word) {
 		if word[i] >= utf8.RuneSelf {
-			return withoutAccents(nameKey(word))
+			return plainLetters.Replace(withoutAccents(nameKey(word)))
 		}
 	}
 	return strings.ToLower(word)
@@ -76,8 +82,8 @@ func (b *builder) newAnonymizer() *anonymizer {
 			aliases = aliases[1:] // its parts are people of their own
 		}
 		for _, alias := range aliases {
-			for start, end := nextWord(alias, 0); start < end; start, end = nextWord(alias, end) {
-				a.learn(person, alias[start:end])
+			for _, word := range waysToWrite(alias) {
+				a.learn(person, word)
 			}
 		}
 	}
@@ -152,8 +158,11 @@ func (a *anonymizer) replace(text string, members []int, loose bool) string {
 			}
 		} else {
 			key := wordKey(text[start:end])
-			if owners = a.owners[key]; owners == nil && (loose || unicode.IsUpper(first)) && len(key) > 3 && !everydayWords[key[:len(key)-1]] {
-				owners = a.owners[strings.TrimSuffix(key, "s")]
+			if owners = a.ownersOf(key, loose || unicode.IsUpper(first)); owners == nil {
+				start, end = a.joinedName(text, start, end, loose)
+				key = wordKey(text[start:end])
+				first, _ = utf8.DecodeRuneInString(text[start:])
+				owners = a.ownersOf(key, loose || unicode.IsUpper(first))
 			}
 			if everydayWords[key] && !loose && !unicode.IsUpper(first) {
 				owners, end = a.wholeName(text, start, end, owners, true)
@@ -163,8 +172,10 @@ func (a *anonymizer) replace(text string, members []int, loose bool) string {
 			continue
 		}
 		owners, end = a.wholeName(text, start, end, owners, false)
-		if start-2 >= done && text[start-1] == '\'' && (text[start-2] == 'O' || text[start-2] == 'D') {
-			start -= 2
+		for _, prefix := range []string{"O'", "D'", "O’", "D’"} {
+			if strings.HasSuffix(text[done:start], prefix) {
+				start -= len(prefix)
+			}
 		}
 		out.WriteString(text[done:start])
 		out.WriteString(a.pseudonym(owners, members))
@@ -174,6 +185,14 @@ func (a *anonymizer) replace(text string, members []int, loose bool) string {
 		return text
 	}
 	return out.String() + text[done:]
+}
+
+// ownersOf returns the people who have a word in their names. If it may be a name with an s, they count too.
+func (a *anonymizer) ownersOf(key string, withS bool) []int {
+	if a.owners[key] == nil && withS && len(key) > 3 && !everydayWords[key[:len(key)-1]] {
+		return a.owners[strings.TrimSuffix(key, "s")]
+	}
+	return a.owners[key]
 }
 
 // unspacedName finds the longest name that begins at start.

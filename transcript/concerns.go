@@ -31,7 +31,19 @@ var (
 	otherLabels = &concern{"table has a label column but not the codebook's, and was read as unlabelled",
 		"tables have a label column but not the codebook's, and were read as unlabelled", "Options.LabelColumn chooses another"}
 	missingClasses = &concern{"table has no column for some classes", "tables have no column for some classes", ""}
-	otherTiers     = &concern{"tier was not taken for speech", "tiers were not taken for speech", "Options.Tiers chooses them"}
+	otherTiers     = &concern{"tier was taken for neither speech nor labels", "tiers were taken for neither speech nor labels",
+		"Options.Tiers chooses the speech, and Options.LabelColumn the labels"}
+	strayLabel    = &concern{"label lies where nobody speaks and was left out", "labels lie where nobody speaks and were left out", ""}
+	noEnd         = &concern{"CHAT file has no @End, and may be cut short", "CHAT files have no @End, and may be cut short", ""}
+	hiddenText    = &concern{"piece of hidden text was left out", "pieces of hidden text were left out", ""}
+	unknownSymbol = &concern{"symbol of a picture font is not known and shows as \ufffd", "symbols of a picture font are not known and show as \ufffd", ""}
+	backwards     = &concern{"row's time runs backwards", "rows' times run backwards", "check the order of the rows, and Options.TimeFormat"}
+	dayFraction   = &concern{"time that had lost its format was read as a fraction of a day", "times that had lost their format were read as fractions of a day",
+		"Options.TimeFormat seconds reads them as written"}
+	savedPreview = &concern{"saved preview repeats other files and was passed over", "saved previews repeat other files and were passed over",
+		"to read one in their place, name it without them"}
+	partPreview = &concern{"saved preview repeats some conversations of other files, which now count twice",
+		"saved previews repeat some conversations of other files, which now count twice", "leave out one or the other"}
 	nobodySpeaks   = &concern{"row in which nobody speaks was skipped", "rows in which nobody speaks were skipped", ""}
 	noMark         = &concern{"row marks no class and is unlabelled", "rows mark no class and are unlabelled", ""}
 	badTime        = &concern{"time could not be read and was left empty", "times could not be read and were left empty", ""}

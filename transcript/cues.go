@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,6 +46,7 @@ type cue struct {
 	id         string
 	start, end stamp
 	lines      []string // what follows the timing line, with empty lines
+	numbers    []int    // of lines
 }
 
 // eachCue reads WebVTT and SRT alike. It goes by the timing lines, so missing or extra empty lines do no harm.
@@ -64,7 +66,7 @@ func eachCue(text *charset.Text, visit func(*cue) error) error {
 		}
 		if m != nil && strings.Contains(m[1], ":") {
 			id, err := flush(false)
-			c, size, inComment = cue{number, id, offset(m[1]), offset(m[2]), c.lines[:0]}, 0, false
+			c, size, inComment = cue{number, id, offset(m[1]), offset(m[2]), c.lines[:0], c.numbers[:0]}, 0, false
 			if err == nil && (c.start.kind == noStamp || c.end.kind == noStamp) {
 				err = fmt.Errorf("line %d: %s is not a cue's times; write them like 00:01:05.000 --> 00:01:06.000", number, table.Quote(line))
 			}
@@ -73,7 +75,7 @@ func eachCue(text *charset.Text, visit func(*cue) error) error {
 		afterGap := len(c.lines) > 0 && c.lines[len(c.lines)-1] == ""
 		inComment = line != "" && (inComment || (afterGap || c.line == 0) && vttBlock.MatchString(line))
 		if !inComment && line != "```" && (line != "" || !afterGap) {
-			c.lines, size = append(c.lines, line), size+len(line)
+			c.lines, c.numbers, size = append(c.lines, line), append(c.numbers, number), size+len(line)
 		}
 		if size > table.MaxCell+1024 {
 			return fmt.Errorf("line %d: its cue is over the limit of 1 MiB; split it", number)
@@ -105,6 +107,16 @@ func (c *cue) cutNextID(atEnd bool) string {
 	}
 	c.lines = c.lines[:last]
 	return id
+}
+
+// lastLine is the number of the last line of the cue's text.
+func (c *cue) lastLine() int {
+	for i, line := range slices.Backward(c.lines) {
+		if line != "" {
+			return c.numbers[i]
+		}
+	}
+	return c.line
 }
 
 // A piece is a cue's line, or the part of it in one voice tag.
@@ -217,7 +229,7 @@ func (b *builder) readCues(text *charset.Text, format string) error {
 }
 
 func (b *builder) addCue(c *cue, pieces []piece, s *cueStyle) error {
-	r := row{number: c.line, start: c.start, end: c.end}
+	r := row{number: c.line, last: c.lastLine(), start: c.start, end: c.end}
 	var said []string
 	for i, p := range pieces {
 		speaker, text := p.voice, p.whole

@@ -14,14 +14,14 @@ import (
 
 var (
 	// A file with one of these extensions that cannot even be opened is a bad transcript, not something else.
-	transcriptExtensions = wordSet(".csv .tsv .tab .txt .xlsx .xlsm .vtt .srt .docx .json .jsonl .ndjson .eaf .npz")
+	transcriptExtensions = wordSet(".csv .tsv .tab .txt .xlsx .xlsm .vtt .srt .docx .json .jsonl .ndjson .eaf .cha .textgrid .npz")
 	// These can be nothing but transcripts.
-	sureExtensions  = wordSet(".vtt .srt .eaf")
+	sureExtensions  = wordSet(".vtt .srt .eaf .cha .textgrid")
 	tableExtensions = wordSet(".csv .tsv .tab")
 
 	// JSON under a comment or a code fence is refused, but as JSON, which names the cause.
 	jsonStart   = regexp.MustCompile("^((//|/\\*|#|```).*\\s+)*" + `(\{\s*["'}]|\[\s*[\[{\]"]|[\[{]$)`)
-	markupStart = regexp.MustCompile(`(?i)^<(\?xml|!doctype|!--|html|annotation_document)`)
+	markupStart = regexp.MustCompile(`(?i)^<(\?xml|!doctype|!--|annotation_document)`)
 )
 
 func (b *builder) extension() string { return strings.ToLower(path.Ext(b.file.Path)) }
@@ -97,12 +97,19 @@ func (b *builder) readText(text *charset.Text) error {
 		return b.readJSON(text)
 	case markupStart.MatchString(head) && strings.Contains(head, "<ANNOTATION_DOCUMENT"):
 		return b.readELAN(text)
-	case markupStart.MatchString(head):
-		return notTranscript{errors.New("it is XML or HTML, but not an ELAN file; save it as .csv, .xlsx or .docx")}
+	case textGridStart.MatchString(head):
+		return b.readTextGrid(text)
+	case isCHAT(head):
+		return b.readCHAT(text)
 	case strings.HasPrefix(head, "WEBVTT"):
 		return b.readCues(text, "vtt")
 	case startsWithCues(head):
 		return b.readCues(text, "srt")
+	case isTeamsPane(head):
+		return b.readTeamsPane(text)
+	}
+	if err := refuseUnknownFormat(head); err != nil {
+		return err
 	}
 	return b.readTableOrLines(text)
 }
@@ -131,7 +138,9 @@ func (b *builder) readTableOrLines(text *charset.Text) error {
 		return readTable()
 	case err != nil:
 		return err
-	case style.isTranscript() && (!claimsTable || style.headed || style.named*2 > style.lines):
+	case style.isData() && !claimsTable:
+		return notTranscript{errStructured}
+	case style.isTranscript() && (!claimsTable || style.headed || style.alone != nil && (tableErr != nil || t.Match == table.No) || style.named*2 > style.lines):
 		return b.readLines(text, style)
 	case claimsTable || tableErr == nil && t.Match != table.No && len(t.Header) > 1:
 		return readTable()

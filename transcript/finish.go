@@ -59,6 +59,7 @@ func (b *builder) finishDraft(d *draft) error {
 		b.mendTimes(d)
 	}
 	startClocks(d)
+	b.flagBackwards(d)
 	switch {
 	case !b.named && len(d.Turns) > maxTurns:
 		return errTooManyTurns

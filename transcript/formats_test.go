@@ -2,11 +2,13 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,6 +120,54 @@ var writers = map[string]func([]spoken) string{
 	"teams.docx": func(turns []spoken) string {
 		return docx(paragraphs("Lab", "3 March 2026, 02:00pm") + each(turns, func(_ int, s spoken) string { return paragraphs(s.Speaker + "   " + s.clock() + "\n" + s.Text) }))
 	},
+	"f4.txt": func(turns []spoken) string {
+		return each(turns, func(_ int, s spoken) string { return "#" + s.clock() + "-0# " + s.Speaker + ": " + s.Text + "\n\n" })
+	},
+	"meet.md": func(turns []spoken) string {
+		return "## Lab\n\n" + each(turns, func(_ int, s spoken) string {
+			return "### " + s.clock() + "\n\n**" + s.Speaker + ":** " + s.Text + "  \n\n"
+		}) +
+			"### Transcription ended after 09:00:00\n"
+	},
+	"atrain.txt": func(turns []spoken) string {
+		return "Transcription for a.wav\n\n" + each(turns, func(_ int, s spoken) string { return s.Speaker + "\n[" + s.clock() + "] - " + s.Text + "\n\n" })
+	},
+	"pane.txt": func(turns []spoken) string {
+		return each(turns, func(_ int, s spoken) string {
+			spelled := fmt.Sprintf("%d minutes %d seconds", int(s.Start)/60, int(s.Start)%60)
+			return fmt.Sprintf("%s\n\n%s\n%s%s\n%[2]s %[3]s\n%[5]s\n", strings.ToUpper(string([]rune(s.Speaker)[:1])), s.Speaker, spelled, s.clock(), s.Text)
+		})
+	},
+	"a.TextGrid": func(turns []spoken) string {
+		var tiers [][]string
+		for _, s := range turns {
+			i := slices.IndexFunc(tiers, func(tier []string) bool { return tier[0] == s.Speaker })
+			if i < 0 {
+				i, tiers = len(tiers), append(tiers, []string{s.Speaker})
+			}
+			tiers[i] = append(tiers[i], fmt.Sprint(s.Start, " ", s.Start+0.5, " ", s.Text))
+		}
+		return shortTextGrid(tiers...)
+	},
+	"aws.json": func(turns []spoken) string {
+		var items, segments []any
+		for _, s := range turns {
+			segments = append(segments, map[string]any{"start_time": fmt.Sprint(s.Start), "speaker_label": s.Speaker})
+			for i, word := range strings.Fields(s.Text) {
+				items = append(items, map[string]any{"start_time": fmt.Sprintf("%.3f", s.Start+float64(i)/32), "alternatives": []any{map[string]any{"content": word}}})
+			}
+		}
+		return asJSON(map[string]any{"results": map[string]any{"items": items, "speaker_labels": map[string]any{"segments": segments}}})
+	},
+	"deepgram.json": func(turns []spoken) string {
+		var words []any
+		for _, s := range turns {
+			for i, word := range strings.Fields(s.Text) {
+				words = append(words, map[string]any{"word": "x", "punctuated_word": word, "start": s.Start + float64(i)/32, "speaker": s.Speaker})
+			}
+		}
+		return `{"results": {"channels": [{"alternatives": [{"words": ` + asJSON(words) + "}]}]}}"
+	},
 	"a.eaf": func(turns []spoken) string {
 		tiers := map[string]string{}
 		text := "<ANNOTATION_DOCUMENT>" + each(turns, func(i int, s spoken) string {
@@ -151,6 +201,30 @@ func randomTurns(random *rand.Rand) []spoken {
 	return turns
 }
 
+// CHAT has its own rules for names and text, so its turns are words with codes among them.
+func TestRoundTripThroughCHAT(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	pieces := [][2]string{{"why", "why"}, {"&-um", "um"}, {"<it is> [/]", "it is"}, {"ice [= points: twice]", "ice"}, {"(be)cause (..)", "because"},
+		{"0.5", "0.5"}, {"é &=coughs", "é"}, {"cold\n\t,", "cold ,"}, {"氷@s", "氷"}}
+	for range 300 {
+		turns, codes := randomTurns(random), map[string]string{}
+		data := "@UTF8\n@Begin\n"
+		for i := range turns {
+			s, written, said := &turns[i], "", ""
+			codes[s.Speaker] = cmp.Or(codes[s.Speaker], fmt.Sprint("SP", i))
+			for range 1 + random.IntN(5) {
+				piece := pieces[random.IntN(len(pieces))]
+				written, said = written+piece[0]+" ", said+piece[1]+" "
+			}
+			s.Speaker, s.Text = codes[s.Speaker], said+"."
+			data += fmt.Sprintf("*%s:\t%s. \x15%.0f_%.0f\x15\n%%com:\tMei: no\n", s.Speaker, written, s.Start*1000, s.Start*1000+500)
+		}
+		if got := brief(mustParse(t, "a.cha", data+"@End", Options{}).Conversations...); got != briefOf(turns) {
+			t.Fatalf("got  %s\nwant %s", got, briefOf(turns))
+		}
+	}
+}
+
 func TestRoundTripThroughEveryFormat(t *testing.T) {
 	for name, write := range writers {
 		random := rand.New(rand.NewPCG(7, 8))
@@ -160,6 +234,11 @@ func TestRoundTripThroughEveryFormat(t *testing.T) {
 		}
 		for i := range cases {
 			turns := randomTurns(random)
+			if strings.HasSuffix(name, ".json") && name != "a.json" { // words of Japanese are joined without a space
+				for i := range turns {
+					turns[i].Text = strings.ReplaceAll(turns[i].Text, "氷が溶ける", "ice")
+				}
+			}
 			data := write(turns)
 			if i%2 == 1 && !strings.HasPrefix(data, "PK") {
 				data = "\ufeff" + strings.ReplaceAll(data, "\n", "\r\n")

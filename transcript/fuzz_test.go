@@ -3,6 +3,7 @@ package transcript
 import (
 	"archive/zip"
 	"io/fs"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -69,7 +70,8 @@ func FuzzTable(f *testing.F) {
 }
 
 func FuzzLines(f *testing.F) {
-	fuzzText(f, "a.txt", fixture(f, "inputs/otter.txt"), fixture(f, "inputs/named-lines.txt"),
+	fuzzText(f, "a.txt", fixture(f, "inputs/otter.txt"), fixture(f, "inputs/named-lines.txt"), fixture(f, "exports/atrain-timestamps.txt"),
+		fixture(f, "exports/f4-marks.txt"), fixture(f, "exports/meet-markdown.md"), "01  TEA:  so\n02        we:t #00:00:04-2#\n03 → MAY:  x\n04  TEA: y",
 		"1. **Mei:** so\nzoe (00:04):\nNote: x\n10:30:05 From A to Everyone: hi\nMei\t[0:09] y\n[Mei] 0:10\n00:00:11\n李明：好")
 }
 
@@ -85,12 +87,28 @@ func FuzzJSON(f *testing.F) {
 		`[{"id":"c","messages":[{"speaker":{"name":"A"},"text":"x","timestamp":[1,2]}]},{"b":[{"speaker":"B","text":"y","offsets":{"from":1}}]}]`)
 }
 
-func FuzzELAN(f *testing.F) { fuzzText(f, "a.eaf", fixture(f, "inputs/elan.eaf"), layeredELAN) }
+func FuzzELAN(f *testing.F) {
+	fuzzText(f, "a.eaf", fixture(f, "inputs/elan.eaf"), fixture(f, "exports/elan-timed-labels.eaf"), layeredELAN)
+}
+
+func FuzzTeamsPane(f *testing.F) { fuzzText(f, "a.txt", fixture(f, "exports/teams-pane.txt")) }
+
+func FuzzCHAT(f *testing.F) { fuzzText(f, "a.cha", fixture(f, "exports/talkbank.cha"), codedCHAT) }
+
+func FuzzTextGrid(f *testing.F) {
+	fuzzText(f, "a.TextGrid", fixture(f, "exports/praat.TextGrid"), shortTextGrid([]string{"speaker", "0 2 A"}, []string{"words", "0 1 a", "1 2 b"}, []string{"label", "0 1 3"}))
+}
+
+func FuzzServices(f *testing.F) {
+	fuzzText(f, "a.json", append(slices.Sorted(maps.Values(serviceFiles)), writers["aws.json"]([]spoken{{"A", 1, "a b"}, {"B", 2, "c"}}))...)
+}
 
 func FuzzWord(f *testing.F) {
 	f.Add(paragraphs("Title", "Zoë Park   0:04\nWhy?", "Mei   0:09\nSo."), uint8(2))
 	f.Add(paragraphs("0:0:4.0 --> 0:0:5.0\nZoë Park\nWhy?"), uint8(0))
 	f.Add(wordTable([]string{"Speaker", "Text"}, []string{"A", "x"})+`<w:del><w:t>x</w:t></w:del><w:gridSpan w:val="2"/><w:tab/>`, uint8(8))
+	f.Add(`<w:t>A: </w:t><m:oMath><m:f><m:num><m:t>1</m:t></m:num></m:f><m:d><m:dPr><m:begChr m:val="["/></m:dPr></m:d></m:oMath>`+
+		`<w:sym w:font="Symbol" w:char="F0AE"/><w:vertAlign w:val="superscript"/><w:t>2</w:t><w:p/>`, uint8(2))
 	f.Fuzz(func(t *testing.T, body string, flags uint8) { checkPromises(t, "a.docx", docx(body), flags) })
 }
 

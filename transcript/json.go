@@ -14,9 +14,10 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
-// readJSON reads Whisper's and WhisperX's output, JSON Lines, and arrays of rows, as a table.
+// readJSON reads Whisper's and WhisperX's output, JSON Lines, and arrays of rows, as a table, unless a service's layout fits.
 func (b *builder) readJSON(text *charset.Text) error {
-	w := &jsonWalker{Decoder: json.NewDecoder(transform.NewReader(text.Reader(), &nanAsNull{})), opt: b.opt, keys: map[string]keyInfo{}}
+	open := func() io.Reader { return transform.NewReader(text.Reader(), &nanAsNull{}) }
+	w := &jsonWalker{Decoder: json.NewDecoder(open()), opt: b.opt, keys: map[string]keyInfo{}}
 	w.UseNumber()
 	all, values, err := w.list(0)
 	if err == nil {
@@ -28,6 +29,12 @@ func (b *builder) readJSON(text *charset.Text) error {
 		b.setFormat("jsonl")
 	}
 	b.setFormat("json")
+	if err == nil && values == 1 && b.opt.TextColumn == "" {
+		if name, words := findService(open, w.keys); words != nil {
+			b.note("%s, read as %s", text.Encoding, name)
+			return b.readWords(words)
+		}
+	}
 	switch {
 	case err != nil:
 		return b.explainWalk(err, text, w.InputOffset())

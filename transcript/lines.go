@@ -1,8 +1,7 @@
 package transcript
 
 import (
-	"bufio"
-	"errors"
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,34 +22,14 @@ var (
 	headingLine   = regexp.MustCompile(`^([^:]{1,100}?)(:?[\s\x{a0}]+(?:[-–|] )?)(` + timePattern + `)$`)
 	lineNumber    = regexp.MustCompile(`^\d{1,5}(?:(?:[.)]\s|\t|  )\s*| (\p{Lu}))`)
 	zoomChat      = regexp.MustCompile(`^From\s+(.+?)(?:\s+[Tt]o\s+.+)?$`)
-	boilerplate   = regexp.MustCompile("^(?:[^:]{1,100} (?:started|stopped) transcription|Transcribed by https?://otter\\.ai/?|```\\w*|[-=_*]{3,})$")
 )
-
-// eachLine calls visit with each trimmed line, empty ones too.
-func eachLine(text *charset.Text, visit func(number int, line string) error) error {
-	lines := bufio.NewScanner(text.Reader())
-	lines.Buffer(make([]byte, 16<<10), table.MaxCell+1024)
-	number := 1
-	for ; lines.Scan(); number++ {
-		if err := visit(number, table.Trim(withoutColours(lines.Text()))); err != nil {
-			return err
-		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("line %d is over the limit of 1 MiB; split it", number)
-	}
-	return lines.Err()
-}
-
-func isBoilerplate(line string) bool {
-	return len(line) < 130 && (strings.HasSuffix(line, " transcription") || strings.IndexByte("T`-=_*", line[0]) >= 0) && boilerplate.MatchString(line)
-}
 
 // A textLine is a line taken apart on the guess that it begins a turn.
 type textLine struct {
 	start, end stamp
 	sureTime   bool // the time is in brackets or too exact to be something said
 	name, text string
+	tight      bool   // no space follows the colon
 	afterTime  string // the line without its time, should name prove not to be one
 }
 
@@ -75,7 +54,8 @@ func parseUnnumbered(line string, tabs bool) (l textLine) {
 			return l
 		}
 	}
-	l.name, l.text = cutName(l.afterTime)
+	l.name, l.text = cutName(withoutBullet(l.afterTime))
+	l.tight = l.name != "" && l.text != "" && strings.HasSuffix(l.afterTime[:len(l.afterTime)-len(l.text)], ":")
 	if name, text, found := strings.Cut(l.afterTime, "\t"); tabs && found && (l.name == "" || len(name) < len(l.name)) {
 		if text = table.Trim(text); !strings.Contains(text, "\t") {
 			l.name, l.text = table.Trim(name), text
@@ -89,11 +69,25 @@ func parseUnnumbered(line string, tabs bool) (l textLine) {
 	return l
 }
 
+func withoutBullet(line string) string {
+	for _, bullet := range []string{"- ", "* ", "• ", "> ", ">> "} {
+		if rest, ok := strings.CutPrefix(line, bullet); ok {
+			return rest
+		}
+	}
+	return line
+}
+
 // cutTime takes a time from the start of text, and returns the rest.
 func (l *textLine) cutTime(text string, bare bool) string {
 	var m []string
 	switch head := text[:min(len(text), 80)]; {
 	case text == "":
+	case text[0] == '#':
+		if mark := f4Time.FindString(head); mark != "" && readTimeMark(mark).kind != noStamp {
+			l.start, l.sureTime = readTimeMark(mark), true
+			return text[len(mark):]
+		}
 	case text[0] == '[' || text[0] == '(':
 		m = bracketedTime.FindStringSubmatch(head)
 	case bare && isDigit(text[0]):
@@ -122,87 +116,38 @@ func parseHeading(line string) (name string, start stamp, wide bool) {
 	return unbracket(m[1]), start, m[2] != " " && m[2] != "\u00a0"
 }
 
-// A lineStyle is what a first pass over a text file finds.
-type lineStyle struct {
-	names, headings *census
-	tabs            bool // a tab may stand for the colon after a name
-	headed          bool // speakers are in headings, and a colon means nothing
-	nameless        bool
-	opensNamed      bool
-	lines           int
-	named, timed    int // lines
-}
-
-func (b *builder) surveyLines(text *charset.Text, tabs bool) (*lineStyle, error) {
-	s := &lineStyle{names: b.newCensus(), headings: b.newCensus(), tabs: tabs}
-	headings := 0
-	err := eachLine(text, func(_ int, line string) error {
-		if line == "" || isBoilerplate(line) {
-			return nil
-		}
-		s.lines++
-		if name, _, wide := parseHeading(line); s.headings.count(name, wide) >= possibleName {
-			headings++
-			return nil
-		}
-		l := parseLine(line, tabs)
-		if l.start.kind != noStamp {
-			s.timed++
-		}
-		if s.names.count(l.name, l.start.kind != noStamp) >= possibleName || s.names.recurs(l.name) {
-			s.named++
-			s.opensNamed = s.opensNamed || s.lines == 1
-		}
-		return nil
-	})
-	if s.headed = headings > 0 && (headings >= s.named || s.headings.marked > 1 && s.headings.marked*3 > s.named); s.headed {
-		s.names, s.named = s.headings, headings
-	}
-	s.names.dense = s.named*10 >= s.lines*9
-	return s, err
-}
-
-// isTranscript tells a conversation from prose that has a few colons.
-func (s *lineStyle) isTranscript() bool {
-	switch {
-	case s.named > 0 && s.named*2 >= s.lines, s.named > 1 && s.names.marked >= s.named:
-		return true
-	case s.names.recurring() > 1:
-		return s.names.total*25 >= s.lines
-	}
-	return s.opensNamed && s.named > 1 && s.named*5 >= s.lines
-}
-
 type lineReader struct {
 	*builder
 	*lineStyle
 	turn    row
 	said    strings.Builder
 	open    bool  // turn has begun
-	pending stamp // from a line that held only a time
+	pending stamp // from a line that held only a time, or ended with one
+	ending  stamp // the time that ended the last line of speech
 	fresh   bool  // the line before ended a sentence or a paragraph
 }
 
-// readLines reads Otter's and Teams' headings, and "Name: text". A line that begins no turn continues one.
+// readLines reads Otter's and Teams' headings, aTrain's names on lines of their own, and "Name: text". A line that begins no turn continues one.
 func (b *builder) readLines(text *charset.Text, style *lineStyle) error {
 	b.setFormat("text")
 	b.unit = "line"
-	if style.headed {
+	if style.headed || style.alone != nil {
 		b.note("%s, a heading above each turn", text.Encoding)
 	} else {
 		b.note("%s, lines of speech", text.Encoding)
 	}
 	r := &lineReader{builder: b, lineStyle: style, fresh: true}
-	err := eachLine(text, func(number int, line string) (err error) {
+	err := style.each(text, func(p plainLine) error {
+		r.fresh = r.fresh || p.afterGap || p.title
 		switch {
-		case line == "" || isBoilerplate(line):
-			r.fresh = true
+		case p.closing:
+			return r.flush()
 		case r.headed && !r.nameless:
-			err = r.readHeaded(number, line)
-		default:
-			err = r.readNamed(number, line)
+			return r.readHeaded(p)
+		case r.alone != nil && !r.nameless:
+			return r.readAlone(p)
 		}
-		return err
+		return r.readNamed(p)
 	})
 	if err != nil {
 		return err
@@ -210,39 +155,64 @@ func (b *builder) readLines(text *charset.Text, style *lineStyle) error {
 	return r.flush()
 }
 
-func (r *lineReader) readHeaded(number int, line string) error {
-	name, start, wide := parseHeading(line)
-	awaitsText := r.open && r.said.Len() == 0
-	if isName, _ := r.names.judge(name, true); isName && (wide || !awaitsText) {
-		return r.begin(row{number: number, speaker: name, start: start})
+func (r *lineReader) awaitsText() bool { return r.open && r.said.Len() == 0 }
+
+func (r *lineReader) readHeaded(p plainLine) error {
+	name, start, wide := parseHeading(p.text)
+	if isName, _ := r.names.judge(name, true); isName && (wide || !r.awaitsText()) {
+		return r.begin(row{number: p.number, speaker: name, start: start})
 	}
-	if start := offset(line); start.kind != noStamp && r.fresh && r.open && !awaitsText {
-		return r.begin(row{number: number, start: start}) // Otter, when it does not know who speaks
+	if start := offset(p.text); start.kind != noStamp && r.fresh && r.open && !r.awaitsText() {
+		return r.begin(row{number: p.number, start: start}) // Otter, when it does not know who speaks
 	}
-	return r.say(number, line)
+	return r.goOn(p)
 }
 
-func (r *lineReader) readNamed(number int, line string) error {
-	l := parseLine(line, r.tabs)
-	timed := l.start.kind != noStamp
-	if !timed {
-		l.start = r.pending
+func (r *lineReader) readAlone(p plainLine) error {
+	l := parseLine(p.text, false)
+	isName, doubtful := r.alone[p.number]
+	switch untimed := r.awaitsText() && r.turn.start.kind == noStamp; {
+	case isName:
+		return r.begin(row{number: p.number, speaker: l.loneName(), start: cmp.Or(l.start, r.pending), end: l.end})
+	case l.start.kind == noStamp || !r.open || l.afterTime == p.text || !l.sureTime && (l.afterTime != "" || r.awaitsText() && !untimed):
+	case untimed:
+		r.turn.start, r.turn.end = l.start, l.end
+		return r.say(p.number, l.afterTime)
+	case l.afterTime == "":
+		r.pending = l.start
+		return nil
+	default:
+		return r.begin(row{number: p.number, speaker: r.turn.speaker, text: l.afterTime, start: l.start, end: l.end})
 	}
+	if doubtful && r.open {
+		r.flag(doubtfulName, p.number)
+	}
+	return r.goOn(p)
+}
+
+func (r *lineReader) readNamed(p plainLine) error {
+	l := parseLine(p.text, r.tabs)
+	timed := l.start.kind != noStamp
 	isName, doubtful := r.names.judge(l.name, r.fresh || timed)
-	turn := row{number: number, start: l.start, end: l.end}
+	if r.isDrawnOut(p, l) {
+		isName, doubtful = false, false
+	}
+	turn := row{number: p.number, start: cmp.Or(l.start, r.pending), end: l.end}
 	switch {
-	case isName && !r.nameless:
+	case isName && !r.nameless && (!p.title || l.text == "" || r.names.recurs(l.name)):
 		turn.speaker, turn.text = l.name, l.text
-	case timed && l.afterTime == "" && (l.sureTime || r.said.Len() > 0 || !r.open):
+	case timed && l.afterTime == "" && (l.sureTime || p.title || r.said.Len() > 0 || !r.open):
 		r.pending, r.fresh = l.start, true
 		return nil
+	case p.title:
+		return r.goOn(p)
 	case r.nameless || timed && r.open && l.sureTime:
 		turn.text = l.afterTime
 	default:
 		if doubtful && r.open {
-			r.flag(doubtfulName, number)
+			r.flag(doubtfulName, p.number)
 		}
-		return r.say(number, line)
+		return r.goOn(p)
 	}
 	return r.begin(turn)
 }
@@ -255,10 +225,18 @@ func (r *lineReader) begin(turn row) error {
 	return r.say(turn.number, turn.text)
 }
 
+// goOn takes a line that begins no turn.
+func (r *lineReader) goOn(p plainLine) error {
+	if !r.open || p.title {
+		r.flag(preamble, p.number)
+		return nil
+	}
+	return r.say(p.number, p.text)
+}
+
 func (r *lineReader) say(number int, text string) error {
-	r.pending, r.fresh = stamp{}, endsSentence(text)
-	if !r.open {
-		r.flag(preamble, number)
+	text, r.ending = cutTimeMarks(text, r.turn.start)
+	if r.pending, r.fresh = r.ending, endsSentence(text) || r.ending.kind != noStamp; text == "" {
 		return nil
 	}
 	if r.turn.last = number; r.said.Len() > 0 {
@@ -274,7 +252,7 @@ func (r *lineReader) flush() error {
 	if !r.open {
 		return nil
 	}
-	r.turn.text = r.said.String()
+	r.turn.text, r.turn.end, r.open = r.said.String(), cmp.Or(r.turn.end, r.ending), false
 	r.said.Reset()
 	return r.addAt(&r.turn)
 }

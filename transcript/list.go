@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 )
 
 // otherExtensions are the files in a folder that are not worth opening.
@@ -86,6 +88,7 @@ func (f *finder) visit(path string, inFolder bool) {
 		f.sources = append(f.sources, source{path: path, err: errors.New("there is no such file or folder; check the path")})
 	case err != nil:
 		f.sources = append(f.sources, source{path: path, err: withoutPath(err)})
+	case inFolder && ours.IsStdout(info): // the shell has just made it, for this run's results
 	case f.repeats(path):
 		f.found.add(repeatedFile, 1, at(path))
 	case info.IsDir():

@@ -148,6 +148,11 @@ func (c *census) count(name string, marked bool) grade {
 	return who.grade
 }
 
+func (c *census) lists(who *candidate) bool {
+	_, listed := c.listed[who.key]
+	return listed
+}
+
 func (c *census) recurs(name string) bool {
 	who := c.spellings[name]
 	return who != nil && who.count > 1
@@ -172,7 +177,7 @@ func (c *census) judge(name string, fresh bool) (isName, doubtful bool) {
 	}
 	first, _ := utf8.DecodeRuneInString(name)
 	words := strings.Fields(who.key)
-	if _, listed := c.listed[who.key]; listed {
+	if c.lists(who) {
 		return true, false
 	}
 	switch {

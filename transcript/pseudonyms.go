@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ func (b *builder) choosePseudonyms() (pseudonyms []string, joint []bool) {
 	people := &b.people
 	parts := make([][]int, len(people.aliases))
 	for person := range parts {
-		for _, name := range jointParts(people.aliases[person][0]) {
+		for _, name := range people.partsOf(people.aliases[person][0]) {
 			parts[person] = append(parts[person], people.inJointName(name))
 		}
 	}
@@ -49,6 +50,22 @@ func (b *builder) choosePseudonyms() (pseudonyms []string, joint []bool) {
 	}
 	return pseudonyms, joint
 }
+
+// partsOf is jointParts, and also splits "Ann, Bo" or "Ann und Bo" where each speaks alone too, unlike in "Park, Zoë".
+func (r *roster) partsOf(name string) []string {
+	if parts := jointParts(name); parts != nil {
+		return parts
+	}
+	parts := weakJointSign.Split(name, maxMembers)
+	for _, part := range parts {
+		if _, speaks := r.byKey[nameKey(part)]; !speaks || len(parts) < 2 {
+			return nil
+		}
+	}
+	return parts
+}
+
+var weakJointSign = regexp.MustCompile(`\s*[,;]\s*|\s(?:und|et|y|e|en|og|och|with|AND|And)\s`)
 
 // inJointName returns the person whom "Ann" means in "Ann & Bo": the one of that name, or else the only one of that first name.
 func (r *roster) inJointName(name string) int {

@@ -64,8 +64,14 @@ func Each(ctx context.Context, paths []string, opt Options, visit func(File) err
 	for i, s := range sources {
 		sources[i].inFolder = inFolder[s.path]
 	}
+	repeats, err := repeatingPreviews(ctx, whole, fileNames(all), opt, &r.findings)
+	if err != nil {
+		return err
+	}
+	sources = slices.DeleteFunc(sources, func(s source) bool { return repeats[s.path] })
+	all = slices.DeleteFunc(all, func(path string) bool { return repeats[path] })
 	done := 0
-	err := readInOrder(ctx, sources, fileNames(all), &opt, func(s source, b *builder, err error) error {
+	err = readInOrder(ctx, sources, fileNames(all), &opt, func(s source, b *builder, err error) error {
 		if r.accept(s, b, err) {
 			if err := opt.Key.save(); err != nil {
 				return err

@@ -49,13 +49,15 @@ func TestNearNames(t *testing.T) {
 func TestAnonymize(t *testing.T) {
 	const speakers = "speaker,text\nZoë Park,%s\nWill Park,x\nMs. O'Neil,x\nStudent 4,x\n李明,x\nAna-María,x\nIbrahim,x\nBram,x\n"
 	for text, want := range map[string]string{
-		"Zoë Park's can, ZOE and zoe park":  "Speaker 1's can, Speaker 1 and Speaker 1",
-		"Will will ask will park":           "Speaker 2 will ask Speaker 2",
-		"Park went to the park":             "[name] went to the park",
-		"Ms. O'Neil, a student, Zoes, Zoey": "Ms. Speaker 3, a student, Speaker 1, Speaker 1",
-		"我觉得李明说得对":                          "我觉得Speaker 5说得对",
-		"@ana-maria Anatomy María":          "@Speaker 6 Anatomy Speaker 6",
-		"Ibrahim and Bram, Abraham":         "Speaker 8 and Speaker 7, Speaker 7",
+		"Zoë Park's can, ZOE and zoe park":    "Speaker 1's can, Speaker 1 and Speaker 1",
+		"Will will ask will park":             "Speaker 2 will ask Speaker 2",
+		"Park went to the park":               "[name] went to the park",
+		"Ms. O'Neil, a student, Zoes, Zoey":   "Ms. Speaker 3, a student, Speaker 1, Speaker 1",
+		"我觉得李明说得对":                            "我觉得Speaker 5说得对",
+		"@ana-maria Anatomy María":            "@Speaker 6 Anatomy Speaker 6",
+		"ZoePark, parkzoe MsONeil O’Neil":     "Speaker 1, Speaker 1 MsSpeaker 3 Speaker 3",
+		"AskZoeNow, WPark, parking, goodWill": "AskSpeaker 1Now, W[name], parking, goodSpeaker 2",
+		"Ibrahim and Bram, Abraham":           "Speaker 8 and Speaker 7, Speaker 7",
 	} {
 		var warnings string
 		opt := Options{Anonymize: true, Speakers: Speakers{"Ibrahim": "", "Bram": "Abraham", "Zoey": "Zoë Park", "Sam": "Kim"}, Warn: func(w string) { warnings += w }}
@@ -67,6 +69,17 @@ func TestAnonymize(t *testing.T) {
 		if !strings.Contains(warnings, "cannot catch") || strings.Contains(warnings, "Sam") {
 			t.Errorf("got the warnings %q", warnings)
 		}
+	}
+}
+
+func TestAnonymizeOtherSpellings(t *testing.T) {
+	hide := Options{Anonymize: true}
+	runCases(t, "a.csv", []parseCase{
+		{name: "letters", data: "speaker,text\nYıldız,YILDIZ Yildiz\nSøren Müller,Soren MUELLER\nRosalindQ,Rosalind", opt: hide, want: "Speaker 1: Speaker 1 Speaker 1 | Speaker 2: Speaker 2 | Speaker 3: Speaker 3"},
+		{name: "joint", data: "speaker;text\nAnn;Bo?\nAnn & Bo;x\nBo, Ann;y\nBo;Ann?", opt: hide, want: "Speaker 1: Speaker 2? | Speaker 1 & Speaker 2: x | Speaker 2 & Speaker 1: y | Speaker 2: Speaker 1?"},
+	})
+	if name := mustParse(t, "talkwithrosalind2.csv", "speaker,text\nRosalind Quimby,x", hide).Conversations[0].Name; name != "talkwithSpeaker 12" {
+		t.Errorf("got %q", name)
 	}
 }
 

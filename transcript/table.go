@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
@@ -33,8 +34,8 @@ func (b *builder) readTables(tables []*table.Table) error {
 }
 
 func (b *builder) readTable(t *table.Table) error {
-	if b.inFolder && isOwnOutput(t.Header) {
-		return notTranscript{errors.New("it holds results of analyze")}
+	if b.inFolder && ours.Table(t.Header) != "" { // some would repeat every conversation
+		return notTranscript{errors.New("it holds results of mechtrace")}
 	}
 	l, err := b.findLayout(t)
 	if err != nil {
@@ -54,7 +55,7 @@ func (b *builder) readTable(t *table.Table) error {
 	}
 	b.file.Notes = append(append(b.file.Notes, t.Notes...), l.describe())
 	t.Prose, b.switches = l.text, 0
-	r := &tableReader{builder: b, layout: l, ownResults: isOwnOutput(t.Header), roles: map[string]Role{}, coders: map[string]string{}, names: make([]string, len(l.conversation))}
+	r := &tableReader{builder: b, layout: l, ownResults: ours.Table(t.Header) == ours.Turns, roles: map[string]Role{}, coders: map[string]string{}, names: make([]string, len(l.conversation))}
 	if err := t.Each(r.read); err != nil {
 		return err
 	}
@@ -65,11 +66,6 @@ func (b *builder) readTable(t *table.Table) error {
 		b.findings.add(mixedConversations, 1, at(table.Quote(l.Header[l.conversation[0]])))
 	}
 	return nil
-}
-
-// isOwnOutput recognises turns.csv, which would repeat every conversation if it were read with them.
-func isOwnOutput(header []string) bool {
-	return slices.Contains(header, "p_group") && slices.Contains(header, "p_evidence")
 }
 
 type tableReader struct {

@@ -47,6 +47,9 @@ func (b *builder) mendTimes(d *draft) {
 			b.findings.add(maybeMinutes, 1, where)
 		}
 	}
+	if mended := mendStrayFractions(d); mended > 0 {
+		b.findings.add(dayFraction, mended, where)
+	}
 	if mendThousands(d) || mendDayFractions(d) || mendMilliseconds(d) {
 		b.findings.add(rescaledTimes, 1, where)
 	}
@@ -75,7 +78,9 @@ func mendWholeMinutes(d *draft) (mended int, doubtful bool) {
 			reread, doubtful = high-low > longest || high >= day, high > hour
 		}
 		for _, i := range run {
-			if t := d.time(i); reread && *t > 0 {
+			t := d.time(i)
+			inPlace := *t >= before && *t/60 < before && !(*t > after) && *t-before < hour // as 00:10:00 is between 00:09:50 and 10:15:00
+			if reread && *t > 0 && !inPlace {
 				*t /= 60
 				mended++
 			}
@@ -83,7 +88,7 @@ func mendWholeMinutes(d *draft) (mended int, doubtful bool) {
 		run, before = run[:0], after
 	}
 	for i, kind := range d.kinds {
-		if kind == wholeMinutes {
+		if kind == wholeMinutes && (len(run) == 0 || !passesTheHour(*d.time(run[len(run)-1]), *d.time(i))) {
 			run = append(run, i)
 		} else if kind != noStamp {
 			settle(*d.time(i))
@@ -91,6 +96,63 @@ func mendWholeMinutes(d *draft) (mended int, doubtful bool) {
 	}
 	settle(math.NaN())
 	return mended, doubtful
+}
+
+// passesTheHour reports a time that is meant as written, after one that was not: 1:00:00 after 59:57:00.
+func passesTheHour(before, t float64) bool {
+	step := t - before/60
+	return t < before && step >= 0 && step < 3600 && step < (before-t)/60
+}
+
+// mendStrayFractions rereads a cell that has lost its format, such as 0.0075 between 10:15 and 11:00, as the part of a
+// day that a spreadsheet stores, where the clock times on either side leave room for that.
+func mendStrayFractions(d *draft) (mended int) {
+	const slack, furthest = 0.5, 3600
+	isClock := func(kind stampKind) bool { return kind == exact || kind == wholeMinutes }
+	if !slices.ContainsFunc(d.kinds, isClock) {
+		return 0
+	}
+	before, next := math.NaN(), 0
+	for i, kind := range d.kinds {
+		t := d.time(i)
+		if isClock(kind) {
+			before = *t
+		}
+		if kind != number && kind != grouped || *t == 0 || *t >= 3 {
+			continue
+		}
+		for next = max(next, i); next < len(d.kinds) && !isClock(d.kinds[next]); {
+			next++
+		}
+		low, high := before, before+furthest
+		if next < len(d.kinds) {
+			if high = *d.time(next); math.IsNaN(low) {
+				low = high - furthest
+			}
+		}
+		for _, seconds := range []float64{*t * day, *t * day / 60} { // the second if it was typed as minutes and seconds
+			if seconds >= low-slack && seconds <= high+slack && (*t < before || *t < 0.1) {
+				*t, d.kinds[i] = math.Round(seconds*100)/100, exact
+				before, mended = *t, mended+1
+				break
+			}
+		}
+	}
+	return mended
+}
+
+// flagBackwards warns of rows that start before the one above, or end before they start.
+func (b *builder) flagBackwards(d *draft) {
+	previous := math.NaN()
+	for _, turn := range d.Turns {
+		if turn.Start < previous || turn.End < turn.Start {
+			b.sheet = d.Sheet
+			b.flag(backwards, turn.FirstRow)
+		}
+		if !math.IsNaN(turn.Start) {
+			previous = turn.Start
+		}
+	}
 }
 
 // mendThousands rereads 3,725 as 3725 where all such times follow whole numbers that are much larger than 3.725.

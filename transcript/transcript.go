@@ -1,5 +1,5 @@
 // Package transcript reads conversations from files as researchers have them: spreadsheets, captions, Word
-// documents, speech recognisers' JSON, ELAN files and the Mech4Mech project's arrays. A format is recognised
+// documents, speech recognisers' JSON, ELAN, Praat and CHAT files and the Mech4Mech project's arrays. A format is recognised
 // by its content. docs/input.md describes each one.
 package transcript
 
@@ -68,7 +68,7 @@ type Conversation struct {
 // File is what one file holds: at least one conversation.
 type File struct {
 	Path   string
-	Format string // csv, tsv, xlsx, vtt, srt, text, docx, json, jsonl, eaf or npz
+	Format string // csv, tsv, xlsx, vtt, srt, text, docx, json, jsonl, eaf, cha, textgrid or npz
 	// Rows counts the data rows (or cues, or segments), skipped ones too. Title rows, the header and wholly
 	// empty rows are not data rows.
 	Rows          int
@@ -118,7 +118,7 @@ type Options struct {
 	NoSpeakers bool     // read a file that names no speakers, each row as a turn of one member
 	NoHeader   bool     // tables have no header
 	Sheet      string   // the only sheet of a workbook to read
-	Tiers      []string // the ELAN tiers that hold speech
+	Tiers      []string // the ELAN or Praat tiers that hold speech
 	Encoding   string   // of text files without a byte-order mark; empty detects it
 	TimeFormat string   // auto (or empty), seconds, milliseconds, mm:ss or hh:mm
 

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -28,9 +29,16 @@ func (b *builder) readWord(archive *unzip.Archive) error {
 	if err := archive.CheckSize(); err != nil {
 		return err
 	}
-	var d document
-	if err := archive.Scan(wordPart(archive), d.visit); err != nil {
+	styles, err := hiddenStyles(archive)
+	d := document{hiddenStyles: styles}
+	if err = cmp.Or(err, archive.Scan(wordPart(archive), d.visit)); err != nil {
 		return err
+	}
+	if d.hidden > 0 {
+		b.findings.add(hiddenText, d.hidden, at("Word shows it with the ¶ button"))
+	}
+	if d.unknown > 0 {
+		b.findings.add(unknownSymbol, d.unknown, at("type it as text in Word"))
 	}
 	t, err := table.FromRows(d.rows, b.opt.forTable())
 	if err != nil || t.Match != table.Yes && !b.opt.NoHeader {
@@ -46,7 +54,7 @@ func (b *builder) readWord(archive *unzip.Archive) error {
 	return b.readTables([]*table.Table{t})
 }
 
-// A document is the text of a Word file with tracked changes accepted, and without comments or text boxes.
+// A document is the text of a Word file with tracked changes accepted, and without comments, text boxes or hidden text.
 type document struct {
 	text      []byte     // a line for each paragraph and for each row of a table
 	prose     []byte     // text without the tables
@@ -55,6 +63,12 @@ type document struct {
 	cells     []string
 	span      int // the columns that the cell covers
 	tables    int // the depth of nesting
+
+	hiddenStyles          map[string]bool
+	style                 string // of the paragraph
+	run                   run
+	inExponent, afterMath bool
+	hidden, unknown       int // runs left out, and symbols not known
 }
 
 func (d *document) visit(s *xmlscan.Scanner) error {
@@ -72,15 +86,26 @@ func (d *document) visit(s *xmlscan.Scanner) error {
 func (d *document) start(s *xmlscan.Scanner) {
 	const widest = 63 // Word's most columns
 	switch s.Name() {
+	case "p":
+		d.style = ""
+	case "pStyle":
+		d.style = s.Attr("val")
+	case "r":
+		d.run = run{hidden: d.hiddenStyles[d.style]}
 	case "t":
-		d.paragraph = s.AppendContent(d.paragraph, table.MaxCell)
-	case "tab":
+		d.writeText(s)
+	case "sym":
+		d.writeSymbol(s)
+	case "oMath":
+		equation, _ := readMath(s)
+		d.paragraph, d.afterMath = append(apart(d.paragraph, equation.text), equation.text...), true
+	case "tab", "ptab":
 		d.paragraph = append(d.paragraph, '\t')
 	case "br", "cr":
 		d.breakLine()
 	case "noBreakHyphen":
 		d.paragraph = append(d.paragraph, '-')
-	case "pPr", "rPr", "del", "moveFrom", "drawing", "pict", "Fallback", "rt":
+	case "tabs", "rPrChange", "pPrChange", "trPrChange", "tcPrChange", "del", "moveFrom", "drawing", "pict", "Fallback", "rt":
 		s.Skip()
 	case "tbl":
 		d.tables++
@@ -88,6 +113,12 @@ func (d *document) start(s *xmlscan.Scanner) {
 		if span, _ := strconv.Atoi(s.Attr("val")); d.tables == 1 && len(d.cells) < widest {
 			d.span = min(span, widest)
 		}
+	case "gridBefore":
+		if skipped, _ := strconv.Atoi(s.Attr("val")); d.tables == 1 && d.cells == nil && skipped > 0 {
+			d.cells = make([]string, min(skipped, widest))
+		}
+	default:
+		d.format(s)
 	}
 }
 

@@ -34,7 +34,7 @@ func AddInputFlags(flags *pflag.FlagSet) *InputFlags {
 	flags.StringVar(&o.TimeColumn, "time-column", "", "the `HEADER` of the start times, or none")
 	flags.StringVar(&o.TimeFormat, "time-format", "auto", "the `FORMAT` of a table's times: auto, seconds, milliseconds, mm:ss or hh:mm")
 	flags.StringVar(&o.Sheet, "sheet", "", "the `NAME` of the one sheet of a workbook to read")
-	flags.StringSliceVar(&o.Tiers, "tiers", nil, "the ELAN tiers that hold speech, as `A,B`")
+	flags.StringSliceVar(&o.Tiers, "tiers", nil, "the ELAN or Praat tiers that hold speech, as `A,B`")
 	flags.StringVar(&o.Encoding, "encoding", "", "the `NAME` of the character set, for text that is not Unicode or Windows-1252")
 	flags.BoolVar(&o.NoHeader, "no-header", false, "tables have no header; give the columns by position")
 	flags.BoolVar(&o.NoSpeakers, "no-speakers", false, "read a file that names no speakers, each row as a turn of one speaker")

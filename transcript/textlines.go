@@ -1,0 +1,146 @@
+package transcript
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/table"
+)
+
+// eachRawLine calls visit with each line as it is indented, empty ones too.
+func eachRawLine(text *charset.Text, visit func(number int, line string) error) error {
+	lines := bufio.NewScanner(text.Reader())
+	lines.Buffer(make([]byte, 16<<10), table.MaxCell+1024)
+	number := 1
+	for ; lines.Scan(); number++ {
+		if err := visit(number, withoutColours(lines.Text())); err != nil {
+			return err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d is over the limit of 1 MiB; split it", number)
+	}
+	return lines.Err()
+}
+
+// eachLine calls visit with each trimmed line, empty ones too.
+func eachLine(text *charset.Text, visit func(number int, line string) error) error {
+	return eachRawLine(text, func(number int, line string) error { return visit(number, table.Trim(line)) })
+}
+
+var (
+	boilerplate = regexp.MustCompile(`^(?:[^:]{1,100} (?:started|stopped) transcription|Transcribed (?:by|with) (?:https?://|\w+\.ai|\w+[sS]cribe)\S*|` +
+		"```" + `\w*|[-=_*]{3,})$`)
+	// Google Meet ends with this line, in the user's language, and then a disclaimer.
+	closingLine = regexp.MustCompile(`(?i)^(?:(?:meeting|recording|session) ended after|(?:\pL{1,3} )?trans[ck]ri[pçz]\pL+ [\pL ]{3,40}) \d\d:\d\d:\d\d(?: beendet| beëindigd|\P{L}{0,4})$`)
+	disclaimer  = regexp.MustCompile(`^[*_]?This editable transcript was computer generated`)
+
+	marginNumber    = regexp.MustCompile(`^\s*(\d{1,5})([.)]?)(\s+|$)(?:(?:-+>|=>|→)\s*)?`)
+	markdownHeading = regexp.MustCompile(`^#{1,6} +(.*?)(?: *\{#[^}]*\})?[ #]*$`)
+	markdownEscape  = regexp.MustCompile("\\\\([-!#&()*+.<=>\\[\\]_`~|])")
+	markdownBold    = regexp.MustCompile(`\*\*([^*]+)\*\*`)
+)
+
+func isBoilerplate(line string) bool {
+	return len(line) < 130 && (strings.HasSuffix(line, " transcription") || strings.IndexByte("T`-=_*", line[0]) >= 0) && boilerplate.MatchString(line)
+}
+
+// A typeset says what a text file has on its lines besides the talk.
+type typeset struct {
+	markdown bool
+	numbered bool
+	stop     string // what follows a line's number: ".", ")" or nothing
+	step     int    // between the lines that show a number
+}
+
+// A plainLine is a line with words on it, without its number or Markdown.
+type plainLine struct {
+	number   int
+	text     string
+	indent   int
+	afterGap bool
+	title    bool // a Markdown heading
+	closing  bool // a tool's word that the talk is over
+}
+
+// cutNumber returns the pieces of marginNumber, or nil.
+func cutNumber(line string) (n int, m []string) {
+	if start := strings.TrimLeft(line, " \t"); start != "" && isDigit(start[0]) {
+		if m = marginNumber.FindStringSubmatch(line); m != nil {
+			n, _ = strconv.Atoi(m[1])
+		}
+	}
+	return n, m
+}
+
+func surveyTypeset(text *charset.Text) (t typeset, err error) {
+	type numbering struct {
+		stop string
+		step int
+	}
+	follows := map[numbering]int{}
+	lines, marked, worded, previous, best := 0, 0, 0, -10, numbering{}
+	err = eachLine(text, func(_ int, line string) error {
+		if line == "" {
+			return nil
+		}
+		if lines++; strings.HasPrefix(line, "**") || line[0] == '#' && markdownHeading.MatchString(line) {
+			marked++
+		}
+		if n, m := cutNumber(line); m != nil {
+			if len(m[0]) < len(line) {
+				worded++
+			}
+			if k := (numbering{m[2], n - previous}); k.step == 1 || k.step == 5 && n%5 == 0 && len(m[3]) > 0 && m[3] != " " {
+				if follows[k] += k.step; follows[k] > follows[best] {
+					best = k
+				}
+			}
+			previous = n
+		}
+		return nil
+	})
+	numbered := follows[best] > 1 && follows[best]*2 >= lines && worded*best.step*2 > follows[best] // unlike someone who counts aloud
+	return typeset{markdown: marked > 1, numbered: numbered, stop: best.stop, step: best.step}, err
+}
+
+// each calls visit with the lines that may hold talk.
+func (t typeset) each(text *charset.Text, visit func(plainLine) error) error {
+	previous, afterGap := -1, true
+	return eachRawLine(text, func(number int, raw string) error {
+		margin := raw[:len(raw)-len(strings.TrimLeft(raw, " \t"))]
+		l := plainLine{number: number, text: table.Trim(raw), afterGap: afterGap}
+		if t.numbered {
+			// A number that is said, at the start of a line that has none, is out of sequence and has one space after it.
+			n, m := cutNumber(strings.ReplaceAll(raw, "\u00a0", " "))
+			if m != nil && m[2] == t.stop && (previous < 0 || n == previous+t.step || n == 1 || t.stop != "" || m[3] != " " && m[3] != "") {
+				previous, margin = n, m[0][:strings.LastIndex(m[0], m[1]+m[2]+m[3])]+m[1]+m[2]+m[3]
+				l.text = table.Trim(strings.ReplaceAll(raw, "\u00a0", " ")[len(m[0]):])
+			}
+		}
+		l.indent = len(margin) + 7*strings.Count(margin, "\t")
+		t.unmark(&l)
+		if afterGap = l.text == "" || isBoilerplate(l.text); afterGap {
+			return nil
+		}
+		l.closing = len(l.text) < 80 && strings.Count(l.text, ":") == 2 && closingLine.MatchString(l.text) ||
+			strings.Contains(l.text[:min(len(l.text), 16)], "This editable") && disclaimer.MatchString(l.text)
+		return visit(l)
+	})
+}
+
+func (t typeset) unmark(l *plainLine) {
+	if strings.HasPrefix(l.text, "#") && (t.markdown || l.afterGap) {
+		if m := markdownHeading.FindStringSubmatch(l.text); m != nil {
+			l.text, l.title = m[1], true
+		}
+	}
+	if t.markdown {
+		l.text = table.Trim(markdownEscape.ReplaceAllString(markdownBold.ReplaceAllString(l.text, "$1"), "$1"))
+	}
+}
