@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -115,7 +115,7 @@ func TestSharesAreBalancedByTurns(t *testing.T) {
 }
 
 func TestTheClassifiersSampleIsBoundedAndHasEveryClass(t *testing.T) {
-	outlines := slices.Repeat([]outline{{Turns: 1000, Labelled: 1000, Classes: [2]uint64{0b11}}, {Turns: 1000}}, 2000)
+	outlines := slices.Repeat([]outline{{Turns: 1000, Labelled: 1000, Coded: true, Classes: [2]uint64{0b11}}, {Turns: 1000}}, 2000)
 	outlines[1234].Classes[0] = 0b101
 	chosen := chooseLabelled(outlines, 0)
 	if len(chosen)*1000 > classifierTurns+1000 || len(chosen)*1000 < classifierTurns || !slices.Contains(chosen, 1234) ||
@@ -183,16 +183,24 @@ func TestACheckpointOfAnotherRunIsRefused(t *testing.T) {
 	other.Paths = data.Paths
 	wantError(t, trainError(t, other, o), "--embeddings was a file with digest")
 
-	// Every setting counts, those to come as well. The encoder is no part of a run on given vectors.
+	// Every setting counts, those to come as well. The encoder is known by its fingerprint.
 	changes := map[string]any{"Feedback": FeedbackNone, "Init": InitKMeans, "Keep": KeepLast, "ClassifierRecipe": "published",
-		"NoSystem": true, "Published": true, "Rounds": 5, "Seed": uint64(1), "ClassifierShare": 1.0}
+		"NoSystem": true, "Published": true, "Rounds": 5, "Seed": uint64(1), "ClassifierShare": 1.0,
+		"FineTune": true, "FineTuneEpochs": 3, "Dimensions": 8, "FeedbackStrength": 2.0, "Stickiness": 2.0}
+	factsOf := func(o TrainOptions) map[string]string {
+		return must((&trainer{TrainOptions: o, peers: cluster.Alone{}, codebook: want.Codebook()}).facts())(t)
+	}
 	for field := range reflect.TypeFor[Settings]().Fields() {
-		if field.Name != "Encoder" {
-			changed := o
+		if changed := o; field.Name != "Encoder" {
 			reflect.ValueOf(&changed.Settings).Elem().FieldByName(field.Name).Set(reflect.ValueOf(changes[field.Name]))
-			wantError(t, trainError(t, data, changed), fmt.Sprint("is now ", changes[field.Name]))
+			if maps.Equal(factsOf(changed), factsOf(o)) {
+				t.Errorf("a checkpoint would not notice a change of %s", field.Name)
+			}
 		}
 	}
+	changed := o
+	changed.Rounds = 5
+	wantError(t, trainError(t, data, changed), "--rounds was 4 and is now 5")
 	wantSameFile(t, train(t, devicetest.CPU(t), data, o).Model, want.Model)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -91,4 +92,10 @@ func writeStored(t *testing.T, path string) {
 	archive := zip.NewWriter(file)
 	must(0, archive.AddFS(os.DirFS(folder)))(t)
 	must(0, archive.Close())(t)
+}
+
+func storedModel(t *testing.T, version int) *Model {
+	archive := must(zip.OpenReader(fmt.Sprintf("testdata/stored-v%d.zip", version)))(t)
+	defer archive.Close()
+	return must(ParseModel(must(fs.ReadFile(archive, "model.mt"))(t)))(t)
 }

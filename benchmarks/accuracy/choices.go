@@ -7,10 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -38,22 +35,20 @@ var evidenceChoices = []struct {
 			c.Texts[t] = anyWord.ReplaceAllString(text, "x")
 		}
 	}},
-	{"without the speaker terms", func(c *evidence.Conversation) { c.Speakers = make([]int, len(c.Speakers)) }},
+	{"without roles", func(c *evidence.Conversation) { c.Members = nil }},
 	{"without meaning", func(c *evidence.Conversation) { c.Vectors = make([]float32, len(c.Speakers)) }},
 	{"without any text", func(c *evidence.Conversation) { c.Texts = nil }},
 }
 
-// stateChoices keep the last round, but for the first, to show where the rounds lead.
 var stateChoices = []struct {
-	name    string
-	options engine.Options
+	name                 string
+	strength, stickiness float64
 }{
-	{"the default", engine.Options{Anchor: 0.1, Shrink: 1, Hold: true}},
-	{"the default, last round", engine.Options{Anchor: 0.1, Shrink: 1, Hold: true, KeepLast: true}},
-	{"without the prior, last round", engine.Options{Shrink: 1, Hold: true, KeepLast: true}},
-	{"without the shared covariance, last round", engine.Options{Anchor: 0.1, Hold: true, KeepLast: true}},
-	{"without holding T0 and T1, last round", engine.Options{Anchor: 0.1, Shrink: 1, KeepLast: true}},
-	{"without all three, last round", engine.Options{KeepLast: true}},
+	{"the default", 0, 0},
+	{"--stickiness 0.001", 0, 0.001},
+	{"--stickiness 0.1", 0, 0.1},
+	{"--feedback-strength 0.7", 0.7, 0},
+	{"--feedback-strength 1.5", 1.5, 0},
 }
 
 // talkMovesChoices and deliChoices cross-validate the parts of the default, on training data alone.
@@ -68,13 +63,13 @@ func (b *benchmark) deliChoices(ctx context.Context) error {
 // trial gathers the held-out results of one choice.
 type trial struct {
 	*metrics.Accumulator
-	talking, labels []float64 // the speaker's q(T1) at each turn, and its label
+	forecast
 }
 
 func newTrials(n int, c corpus, window int) []trial {
 	trials := make([]trial, n)
 	for i := range trials {
-		trials[i].Accumulator = metrics.NewAccumulator(metrics.Options{Classes: c.read.Codebook.Names(), Window: window})
+		trials[i].Accumulator = metrics.NewAccumulator(metrics.Options{Classes: c.read.Codebook.Names(), Window: window, StudentsOnly: true})
 	}
 	return trials
 }
@@ -89,7 +84,7 @@ func (b *benchmark) crossValidate(ctx context.Context, title string, c corpus, w
 	foldOf := familyFolds(c.conversations)
 	for number := range choiceFolds {
 		b.console.Info("%s: fold %d of %d", title, number+1, choiceFolds)
-		f := fold{classes: len(c.read.Codebook.Classes)}
+		f := fold{read: c.read}
 		for i, conversation := range c.conversations {
 			if foldOf[i] == number {
 				f.heldOut = append(f.heldOut, conversation)
@@ -103,24 +98,23 @@ func (b *benchmark) crossValidate(ctx context.Context, title string, c corpus, w
 		if err := f.tryEvidence(ctx, b, byEvidence); err != nil {
 			return err
 		}
-		if err := f.tryStates(ctx, byStates); err != nil {
+		if err := f.tryStates(ctx, b, byStates); err != nil {
 			return err
 		}
 	}
 
-	t := b.newTable(fmt.Sprintf("%s, windows of %d: ranking", title, window), "signal", "AUC", "yield", "rho")
+	t := b.newTable(fmt.Sprintf("%s, windows of %d: ranking", title, window), "signal", "yield", "rho", "student AUC")
 	for i, choice := range evidenceChoices {
-		r := byEvidence[i].Estimates()
-		t.row(choice.name, r.Classifier.AUC, r.Windows.Signals[0].Yield, r.Windows.Signals[0].Rho)
+		t.signal(choice.name, byEvidence[i].Estimates().Windows.Signals[0])
 	}
 	for _, s := range byStates[0].Estimates().Windows.Signals {
-		t.row(s.Name, "", s.Yield, s.Rho)
+		t.signal(s.Name, s)
 	}
-	t = b.newTable(title+": states", "switching model", "H(ii) gap", "H(i)", "group r", "mean T1", "r of T1 and label")
+	t = b.newTable(title+": states", "switching model", "turns in episodes", "evidence in episodes", "mean length", "forecast AUC")
 	for i, choice := range stateChoices {
 		trial := byStates[i]
 		r := trial.Estimates()
-		t.row(choice.name, r.H2.Gap, r.H1.Pooled, r.GroupCorrelation, metrics.Of(stat.Mean(trial.talking, nil)), metrics.Pearson(trial.talking, trial.labels))
+		t.row(choice.name, r.Episodes.Turns, r.Episodes.Evidence, r.Episodes.Length, metrics.AUC(trial.before, trial.evidence))
 	}
 	return nil
 }

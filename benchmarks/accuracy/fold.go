@@ -1,21 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/engine/cpu"
 	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // fold goes below package pipeline, which offers no way to take one part of the default away.
 type fold struct {
 	training, heldOut []transcript.Conversation
-	classes           int
+	read              transcript.Options
 	// inputs, and the default's predictions, cover the training conversations and then the held-out ones.
 	inputs      []evidence.Conversation
 	predictions []evidence.Prediction
@@ -25,11 +25,7 @@ func (f *fold) encode(ctx context.Context, e *encoder.Encoder) error {
 	var texts []string
 	trainingTurns := 0
 	for i, c := range slices.Concat(f.training, f.heldOut) {
-		var input evidence.Conversation
-		for _, turn := range c.Turns {
-			input.Texts = append(input.Texts, turn.Text)
-		}
-		input.Speakers, input.Labels = speakersAndLabels(c)
+		input := evidence.From(c, nil)
 		f.inputs, texts = append(f.inputs, input), append(texts, input.Texts...)
 		if i < len(f.training) {
 			trainingTurns = len(texts)
@@ -56,7 +52,7 @@ func (f *fold) tryEvidence(ctx context.Context, b *benchmark, trials []trial) er
 		for i := range inputs {
 			choice.hide(&inputs[i])
 		}
-		fitted, err := evidence.Fit(ctx, b.device, inputs[:len(f.training)], f.classes, evidence.Options{})
+		fitted, err := evidence.Fit(ctx, b.device, inputs[:len(f.training)], len(f.read.Codebook.Classes), evidence.Options{})
 		if err != nil {
 			return err
 		}
@@ -80,60 +76,44 @@ func (f *fold) tryEvidence(ctx context.Context, b *benchmark, trials []trial) er
 	return nil
 }
 
-func (f *fold) tryStates(ctx context.Context, trials []trial) error {
-	e := cpu.New()
-	defer e.Close()
-	var inputs []engine.Conversation
+// tryStates gives each switching model the default's probabilities.
+func (f *fold) tryStates(ctx context.Context, b *benchmark, trials []trial) error {
+	predictions := map[string]evidence.Prediction{}
 	for i, c := range slices.Concat(f.training, f.heldOut) {
-		input := engine.Conversation{Members: len(c.Speakers), Vectors: f.inputs[i].Vectors}
-		for t, turn := range c.Turns {
-			input.Speakers, input.Labels = append(input.Speakers, int32(turn.Speaker)), append(input.Labels, int8(turn.Label))
-			input.Feedback = append(input.Feedback, int8(f.predictions[i].Class[t]))
-		}
-		inputs = append(inputs, input)
+		predictions[c.Name] = f.predictions[i]
 	}
+	training := pipeline.Data{Read: f.read, Conversations: f.training, Feedback: func(c transcript.Conversation) ([]float64, error) {
+		return predictions[c.Name].Evidence, nil
+	}}
+	heldOut := training
+	heldOut.Conversations = f.heldOut
 	for number, choice := range stateChoices {
-		choice.options.Rounds = engine.DefaultRounds
-		fitted, err := engine.Fit(ctx, e, engine.InMemory(inputs[:len(f.training)]), engine.Structure{Dim: dimensions, Classes: f.classes}, choice.options)
+		options, trial := pipeline.DefaultTrainOptions(), &trials[number]
+		options.Feedback, options.FeedbackStrength, options.Stickiness = pipeline.FeedbackGiven, choice.strength, choice.stickiness
+		model, _, err := pipeline.Train(ctx, b.device, training, options)
 		if err != nil {
 			return err
 		}
-		posteriors, err := engine.Apply(ctx, e, fitted.Params, inputs[len(f.training):])
+		smoothed := func(r *pipeline.Result) error {
+			measured := forMetrics(r.Conversation,
+				metrics.Signal{Name: "the network alone", Values: predictions[r.Conversation.Name].Network.Evidence},
+				metrics.Signal{Name: "the default's group state", Values: r.Group})
+			measured.Group = r.Group
+			return trial.Add(measured)
+		}
+		err = cmp.Or(b.analyze(ctx, model, heldOut, pipeline.AnalyzeOptions{}, smoothed), b.analyze(ctx, model, heldOut, pipeline.AnalyzeOptions{Causal: true}, trial.add))
 		if err != nil {
 			return err
-		}
-		for i, c := range f.heldOut {
-			if err := trials[number].addStates(c, f.predictions[len(f.training)+i], posteriors[i]); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
-func (t *trial) addStates(c transcript.Conversation, p evidence.Prediction, q engine.Posterior) error {
-	group, both := make([]float64, len(c.Turns)), make([]float64, len(c.Turns))
-	for i, turn := range c.Turns {
-		group[i] = q.Group[min(i+1, len(group)-1)]
-		both[i] = (group[i] + p.Evidence[i]) / 2
-		t.talking, t.labels = append(t.talking, q.Reasoning[i*len(c.Speakers)+turn.Speaker]), append(t.labels, float64(turn.Label))
-	}
-	measured := forMetrics(c,
-		metrics.Signal{Name: "the network alone", Values: p.Network.Evidence},
-		metrics.Signal{Name: "the default's group state", Values: group},
-		metrics.Signal{Name: "the mean of the default and its group state", Values: both})
-	measured.Reasoning, measured.Group = q.Reasoning, q.Group
-	return t.Add(measured)
-}
-
 func forMetrics(c transcript.Conversation, signals ...metrics.Signal) metrics.Conversation {
-	speakers, labels := speakersAndLabels(c)
-	return metrics.Conversation{Name: c.Name, Members: c.Speakers, Speakers: speakers, Labels: labels, Signals: signals}
-}
-
-func speakersAndLabels(c transcript.Conversation) (speakers, labels []int) {
-	for _, turn := range c.Turns {
-		speakers, labels = append(speakers, turn.Speaker), append(labels, turn.Label)
+	measured := metrics.Conversation{Name: c.Name, Members: c.Speakers, Signals: signals}
+	for t, turn := range c.Turns {
+		measured.Speakers, measured.Labels = append(measured.Speakers, turn.Speaker), append(measured.Labels, turn.Label)
+		measured.Teachers = append(measured.Teachers, c.RoleAt(t) == transcript.Teacher)
 	}
-	return speakers, labels
+	return measured
 }

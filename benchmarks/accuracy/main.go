@@ -18,7 +18,7 @@ import (
 const introduction = `Usage: go run ./benchmarks/accuracy [flags] FOLDER
 
 Measures how well mechtrace finds reasoning. FOLDER holds talkmoves/train, talkmoves/test,
-talkmoves/codebook.json, delidata/delidata.csv and delidata/codebook.json (see docs/accuracy.md).`
+talkmoves/codebook.json and moves.json, delidata/delidata.csv and codebook.json, and ausem/ausem.csv (see docs/accuracy.md).`
 
 // deliTraining is how many of DeliData's chats, from the first, may be used to make choices.
 const deliTraining = 350
@@ -40,8 +40,10 @@ func (c corpus) with(conversations []transcript.Conversation) corpus {
 type benchmark struct {
 	device            *pipeline.Device
 	console           *cli.Console
-	encoder           string
+	encoder, folder   string
 	train, test, deli corpus
+	// The rows are unmerged, and have every talk move.
+	trainRows, testRows corpus
 }
 
 func main() { cli.Main("accuracy", run) }
@@ -50,6 +52,7 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	b := &benchmark{console: console}
 	parts := map[string]func(context.Context) error{
 		"talkmoves": b.talkMoves, "delidata": b.deliData, "starter": b.starter, "ablations": b.ablations,
+		"codes": b.codes, "few-labels": b.fewLabels,
 		"talkmoves-choices": b.talkMovesChoices, "delidata-choices": b.deliChoices,
 	}
 	flags := cli.NewFlags("accuracy")
@@ -65,7 +68,8 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	if i := slices.IndexFunc(*only, func(name string) bool { return parts[name] == nil }); i >= 0 {
 		return cli.Usagef("--only: there is no part %q", (*only)[i])
 	}
-	err := b.load(ctx, flags.Arg(0))
+	b.folder = flags.Arg(0)
+	err := b.load(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,16 +84,20 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	return nil
 }
 
-func (b *benchmark) load(ctx context.Context, folder string) error {
+func (b *benchmark) load(ctx context.Context) error {
 	for _, source := range []struct {
-		into      *corpus
-		set, path string
-	}{{&b.train, "talkmoves", "train"}, {&b.test, "talkmoves", "test"}, {&b.deli, "delidata", "delidata.csv"}} {
-		codebook, err := transcript.LoadCodebook(filepath.Join(folder, source.set, "codebook.json"))
+		into                *corpus
+		set, path, codebook string
+	}{
+		{&b.train, "talkmoves", "train", "codebook.json"}, {&b.test, "talkmoves", "test", "codebook.json"}, {&b.deli, "delidata", "delidata.csv", "codebook.json"},
+		{&b.trainRows, "talkmoves", "train", "moves.json"}, {&b.testRows, "talkmoves", "test", "moves.json"},
+	} {
+		codebook, err := transcript.LoadCodebook(filepath.Join(b.folder, source.set, source.codebook))
 		if err != nil {
 			return err
 		}
-		data := pipeline.Data{Paths: []string{filepath.Join(folder, source.set, source.path)}, Read: transcript.Options{Codebook: codebook}}
+		read := transcript.Options{Codebook: codebook, KeepRows: codebook.Dimensions != nil}
+		data := pipeline.Data{Paths: []string{filepath.Join(b.folder, source.set, source.path)}, Read: read}
 		conversations, err := data.Load(ctx)
 		if err != nil {
 			return err

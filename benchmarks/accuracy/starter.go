@@ -1,10 +1,24 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/csv"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/evaluate"
+	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // starter measures the built-in model against labels from other codebooks, none of which it has seen.
@@ -13,31 +27,112 @@ func (b *benchmark) starter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t := b.newTable("The starter model", "data", "signal", "AUC", "yield", "rho")
 	for _, set := range []struct {
 		name string
 		corpus
 		window int
 	}{
-		{"TalkMoves, all lessons", b.test.with(slices.Concat(b.train.conversations, b.test.conversations)), pipeline.DefaultWindow},
-		{"DeliData, all chats", b.deli, chatWindow},
+		{"all TalkMoves lessons", b.test.with(slices.Concat(b.train.conversations, b.test.conversations)), pipeline.DefaultWindow},
+		{"all DeliData chats", b.deli, chatWindow},
 	} {
-		results, err := b.analyze(ctx, model, set.conversations)
+		r, err := b.measure(ctx, model, set.corpus, set.window)
 		if err != nil {
 			return err
 		}
-		trials := newTrials(2, set.corpus, set.window)
-		for _, r := range results {
-			for i, signal := range [][]float64{r.Evidence, turnLengths(r.Conversation)} {
-				if err := trials[i].Add(ranked(r.Conversation, r.Evidence, signal)); err != nil {
-					return err
-				}
-			}
-		}
-		for i, name := range []string{"the starter", "turn length"} {
-			r := trials[i].Report()
-			t.row(set.name, name, r.Classifier.AUC, r.Windows.Signals[1].Yield, r.Windows.Signals[1].Rho)
+		t := b.newTable(fmt.Sprintf("The starter on %s (episodes: %v)", set.name, r.Episodes), "signal", "yield", "rho", "student AUC")
+		t.signal("the starter", r.Windows.Signals[0])
+		for _, name := range append(baselines, metrics.TurnLength) {
+			t.signal(name, r.Windows.Signal(name))
 		}
 	}
+	return cmp.Or(b.heldOutExample(ctx), b.writtenAnswers(ctx, model))
+}
+
+func (b *benchmark) heldOutExample(ctx context.Context) error {
+	data, err := pipeline.Example()
+	if err != nil {
+		return err
+	}
+	options := pipeline.DefaultTrainOptions()
+	options.Encoder = encoder.Builtin
+	cv, err := evaluate.CrossValidate(ctx, b.device, data, options, choiceFolds)
+	if err != nil {
+		return err
+	}
+	t := b.newTable("The starter's recipe on held-out conversations of the example", "AUC", "student AUC", "the rule's student AUC")
+	t.row(cv.Pooled.Classifier.AUC, cv.Pooled.Classifier.StudentAUC, cv.Pooled.Windows.Signal(metrics.Rule).StudentAUC)
 	return nil
+}
+
+// writtenAnswers takes each of AuSeM's answers as a conversation of one turn.
+func (b *benchmark) writtenAnswers(ctx context.Context, model *pipeline.Model) error {
+	data, err := os.ReadFile(filepath.Join(b.folder, "ausem", "ausem.csv"))
+	if err != nil {
+		return err
+	}
+	rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
+	if err != nil {
+		return err
+	}
+	const item, text, score = 0, 2, 3
+	var answers corpus
+	for _, row := range rows[1:] {
+		answers.conversations = append(answers.conversations, transcript.Conversation{
+			Name: row[item], Speakers: []string{"S"}, Turns: []transcript.Turn{{Text: row[text], Label: transcript.Unlabelled}},
+		})
+	}
+	scores, byStarter, byLength := map[string][]float64{}, map[string][]float64{}, map[string][]float64{}
+	err = b.analyze(ctx, model, answers.data(), pipeline.AnalyzeOptions{}, func(r *pipeline.Result) error {
+		rows = rows[1:]
+		given, err := strconv.ParseFloat(rows[0][score], 64)
+		for _, name := range []string{rows[0][item], "all"} {
+			scores[name], byStarter[name] = append(scores[name], given), append(byStarter[name], r.Evidence[0])
+			byLength[name] = append(byLength[name], float64(len(strings.Fields(rows[0][text]))))
+		}
+		return err
+	})
+	t := b.newTable("Rank correlation with AuSeM's scores", "item", "answers", "the starter", "length")
+	for _, name := range slices.Sorted(maps.Keys(scores)) {
+		t.row(name, len(scores[name]), metrics.Spearman(byStarter[name], scores[name]), metrics.Spearman(byLength[name], scores[name]))
+	}
+	return err
+}
+
+// fewLabels trains on the training lessons with all but some random students' turns unlabelled.
+func (b *benchmark) fewLabels(ctx context.Context) error {
+	const labels, draws = 100, 5
+	t := b.newTable(fmt.Sprintf("%d labels, on the test lessons", labels), "model", "yield", "rho", "student AUC")
+	model, err := pipeline.Starter()
+	for draw, name := 0, "the starter"; err == nil; draw, name = draw+1, fmt.Sprint("draw ", draw+1) {
+		var r *metrics.Report
+		if r, err = b.measure(ctx, model, b.test, pipeline.DefaultWindow); err != nil {
+			break
+		}
+		if t.signal(name, r.Windows.Signals[0]); draw == draws {
+			break
+		}
+		model, err = b.trainOn(ctx, b.train.labelledOnly(labels, uint64(draw)), b.encoder, false)
+	}
+	return err
+}
+
+func (c corpus) labelledOnly(labels int, seed uint64) corpus {
+	conversations := slices.Clone(c.conversations)
+	var students, others []*transcript.Turn
+	for i := range conversations {
+		conversation := &conversations[i]
+		conversation.Turns = slices.Clone(conversation.Turns)
+		for t := range conversation.Turns {
+			if conversation.RoleAt(t) == transcript.Student {
+				students = append(students, &conversation.Turns[t])
+			} else {
+				others = append(others, &conversation.Turns[t])
+			}
+		}
+	}
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(students), func(i, j int) { students[i], students[j] = students[j], students[i] })
+	for _, turn := range append(others, students[labels:]...) {
+		turn.Label, turn.Codes, turn.Annotations = transcript.Unlabelled, 0, nil
+	}
+	return c.with(conversations)
 }
