@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
@@ -29,7 +31,17 @@ var (
 //	blobs/CHECKSUM            a file's content
 //	snapshots/COMMIT/NAME     a link to its blob
 //	.no_exist/COMMIT/NAME     a note that there is no such file
-type cache struct{ root, repo string }
+type cache struct {
+	root, repo string
+	lockFile   func(path string) (unlock func(), err error)
+}
+
+func lockFile(path string) (func(), error) { return lockedfile.MutexAt(path).Lock() }
+
+// lacksLocks recognises a file system that has none, as clusters' often are mounted.
+func lacksLocks(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK)
+}
 
 func (c cache) path(parts ...string) string {
 	return filepath.Join(c.root, c.repo, filepath.Join(parts...))
@@ -84,11 +96,11 @@ func (c cache) link(blob, commit, name string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return "", err
 	}
-	_ = os.Remove(path)
-	if os.Symlink(target, path) != nil { // not every file system has links
+	temporary := path + "." + rand.Text()[:8] // so that no other run finds the name missing
+	if os.Symlink(target, temporary) != nil { // not every file system has links
 		return path, os.Rename(blob, path)
 	}
-	return path, nil
+	return path, os.Rename(temporary, path)
 }
 
 // lock waits until no other process, ours or Hugging Face's, is downloading the blob.
@@ -103,7 +115,7 @@ func (c cache) lock(ctx context.Context, blob string) (unlock func(), err error)
 	}
 	got := make(chan result)
 	go func() {
-		unlock, err := lockedfile.MutexAt(path).Lock()
+		unlock, err := c.lockFile(path)
 		select {
 		case got <- result{unlock, err}:
 		case <-ctx.Done():

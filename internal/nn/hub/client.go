@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -16,28 +17,29 @@ import (
 
 const (
 	attempts     = 5
-	longestPause = time.Minute
+	longestPause = 5*time.Minute + time.Second // the hub counts requests over five minutes
 )
 
 // client makes requests to the hub and decides which failures deserve another try.
 type client struct {
 	endpoint *url.URL
 	token    string
+	warn     func(string)
 	http     *http.Client
 	greeting time.Duration // to wait for a file's description
 	patience time.Duration // to wait for more of its content
 	pause    time.Duration // before the first retry; it doubles
 }
 
-func newClient(home string) (*client, error) {
+func newClient(home string, warn func(string)) (*client, error) {
 	endpoint, err := url.Parse(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"))
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "https" && endpoint.Scheme != "http" {
 		return nil, errors.New("HF_ENDPOINT must be an address such as https://huggingface.co")
 	}
-	c := &client{endpoint: endpoint, token: os.Getenv("HF_TOKEN"), pause: 250 * time.Millisecond}
+	c := &client{endpoint: endpoint, token: cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN")), warn: warn, pause: 250 * time.Millisecond}
 	c.greeting, c.patience = timeout("HF_HUB_ETAG_TIMEOUT", 10), timeout("HF_HUB_DOWNLOAD_TIMEOUT", 30)
 	if c.token == "" {
-		saved, _ := os.ReadFile(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(home, "token"))) // most users have none
+		saved, _ := os.ReadFile(cmp.Or(pathIn("HF_TOKEN_PATH"), filepath.Join(home, "token"))) // most users have none
 		c.token = string(saved)
 	}
 	c.token = strings.TrimSpace(c.token)
@@ -69,14 +71,31 @@ func (c *client) redirect(next *http.Request, via []*http.Request) error {
 
 // request asks for a file's bytes from offset on. The caller closes the body.
 func (c *client) request(ctx context.Context, method, repo, revision, name string, offset int64) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.endpoint.JoinPath(repo, "resolve", revision, name).String(), nil)
+	address := c.endpoint.JoinPath(repo, "resolve", revision, name).String()
+	response, err := c.send(ctx, method, address, c.token, offset)
+	if err == nil && response.StatusCode == http.StatusUnauthorized && c.token != "" { // a stale token bars even a public model
+		response.Body.Close()
+		if response, err = c.send(ctx, method, address, "", offset); err == nil && (response.StatusCode < 400 || response.StatusCode == http.StatusNotFound) {
+			c.token = ""
+			c.warn(c.endpoint.Host + " refused your token, so it is not being used; renew or remove HF_TOKEN, or the one that hf auth login saved")
+		}
+	}
+	if err != nil || response.StatusCode < 400 {
+		return response, err
+	}
+	response.Body.Close()
+	return nil, c.refusal(repo, response)
+}
+
+func (c *client) send(ctx context.Context, method, address, token string, offset int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("User-Agent", "mechtrace")
 	request.Header.Set("Accept-Encoding", "identity") // sizes and ranges must count the file's own bytes
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	if offset > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
@@ -88,11 +107,19 @@ func (c *client) request(ctx context.Context, method, repo, revision, name strin
 		}
 		return nil, temporaryError{error: unreachableError{c.endpoint.Host, err}}
 	}
-	if response.StatusCode < 400 {
-		return response, nil
+	return response, nil
+}
+
+// rateLimit matches the seconds until a limit is renewed: "resolvers";r=0;t=55.
+var rateLimit = regexp.MustCompile(`;\s*t\s*=\s*(\d{1,6})`)
+
+func askedWait(header http.Header) time.Duration {
+	seconds, _ := strconv.ParseInt(header.Get("Retry-After"), 10, 32)
+	for _, m := range rateLimit.FindAllStringSubmatch(strings.Join(header.Values("RateLimit"), ","), -1) {
+		renewal, _ := strconv.ParseInt(m[1], 10, 32)
+		seconds = max(seconds, renewal+1) // it is rounded down
 	}
-	response.Body.Close()
-	return nil, c.refusal(repo, response)
+	return time.Duration(seconds) * time.Second
 }
 
 func (c *client) refusal(repo string, response *http.Response) error {
@@ -108,9 +135,8 @@ func (c *client) refusal(repo string, response *http.Response) error {
 		return fmt.Errorf("%s refused access (HTTP %d). If the name is right, the model is gated or private: sign in and accept its licence at %s, then %s",
 			host, status, c.endpoint.JoinPath(repo).Redacted(), token)
 	case status == http.StatusTooManyRequests:
-		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
 		return temporaryError{fmt.Errorf("%s is limiting requests (HTTP 429); try again in a few minutes, or set HF_TOKEN for a higher limit", host),
-			time.Duration(seconds) * time.Second}
+			askedWait(response.Header)}
 	case status >= 500 || status == http.StatusRequestTimeout:
 		return temporaryError{error: fmt.Errorf("%s is having trouble (HTTP %d); try again later", host, status)}
 	}
@@ -118,7 +144,7 @@ func (c *client) refusal(repo string, response *http.Response) error {
 }
 
 // retry calls try until it succeeds, fails for good, or has failed too often in a row without getting further.
-func (c *client) retry(ctx context.Context, warn func(string), try func() (further bool, err error)) error {
+func (c *client) retry(ctx context.Context, try func() (further bool, err error)) error {
 	for failures := 0; ; {
 		start := time.Now()
 		further, err := try()
@@ -137,7 +163,7 @@ func (c *client) retry(ctx context.Context, warn func(string), try func() (furth
 			return temporary.error
 		}
 		if !further && time.Since(start)+pause >= 5*time.Second { // long enough to look like a hang
-			warn(fmt.Sprintf("%s is busy or not answering; trying again in %v", c.endpoint.Host, pause))
+			c.warn(fmt.Sprintf("%s is busy or not answering; trying again in %v", c.endpoint.Host, pause))
 		}
 		select {
 		case <-time.After(pause):

@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ func (r *Repo) download(ctx context.Context, name string) (File, error) {
 
 func (r *Repo) describe(ctx context.Context, name string) (remote, error) {
 	var header http.Header
-	err := r.client.retry(ctx, r.options.Warn, func() (bool, error) {
+	err := r.client.retry(ctx, func() (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, r.client.greeting)
 		defer cancel()
 		response, err := r.client.request(ctx, http.MethodHead, r.name, cmp.Or(r.commit, "main"), name, 0)
@@ -76,15 +77,20 @@ func (r *Repo) describe(ctx context.Context, name string) (remote, error) {
 
 // store puts the file in the cache, unless another process just has.
 func (r *Repo) store(ctx context.Context, file remote) (File, error) {
-	unlock, err := r.cache.lock(ctx, file.blob)
-	if err != nil {
-		return File{}, err
-	}
-	defer unlock()
 	blob := r.cache.path("blobs", file.blob)
+	partial := blob + ".incomplete"
+	switch unlock, err := r.cache.lock(ctx, file.blob); {
+	case lacksLocks(err): // then no other run may share the partial file, so none can resume it
+		partial = blob + "." + rand.Text()[:8] + ".incomplete"
+		defer os.Remove(partial)
+	case err != nil:
+		return File{}, err
+	default:
+		defer unlock()
+	}
 	f, err := checked(blob, file.blob)
 	if err != nil {
-		if f, err = r.fetchVerified(ctx, file, blob+".incomplete"); err != nil {
+		if f, err = r.fetchVerified(ctx, file, partial); err != nil {
 			return File{}, err
 		}
 		if err := os.Rename(f.Path, blob); err != nil {
@@ -101,7 +107,7 @@ func (r *Repo) fetchVerified(ctx context.Context, file remote, partial string) (
 	}
 	for range 2 { // the damage may be in the part that an earlier run left
 		var furthest int64
-		err := r.client.retry(ctx, r.options.Warn, func() (bool, error) {
+		err := r.client.retry(ctx, func() (bool, error) {
 			have, err := r.fetch(ctx, file, partial)
 			further := have > furthest
 			furthest = max(furthest, have)

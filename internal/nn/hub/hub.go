@@ -75,32 +75,19 @@ func Open(name string, options Options) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := cmp.Or(os.Getenv("HF_HUB_CACHE"), filepath.Join(home, "hub"))
-	r := &Repo{name: name, options: options, cache: cache{root, "models--" + strings.ReplaceAll(name, "/", "--")}}
+	root := cmp.Or(pathIn("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub"))
+	r := &Repo{name: name, options: options, cache: cache{root, "models--" + strings.ReplaceAll(name, "/", "--"), lockFile}}
 	r.commit = r.cache.commit()
-	switch strings.ToLower(os.Getenv("HF_HUB_OFFLINE")) {
-	case "1", "true", "yes", "on":
-		r.offline = errors.New("HF_HUB_OFFLINE is set")
+	for _, variable := range []string{"TRANSFORMERS_OFFLINE", "HF_HUB_OFFLINE"} {
+		if isSet(variable) {
+			r.offline = errors.New(variable + " is set")
+		}
 	}
 	if options.Offline {
 		r.offline = errors.New("the hub was not asked")
 	}
-	r.client, err = newClient(home)
+	r.client, err = newClient(home, options.Warn)
 	return r, err
-}
-
-func homeFolder() (string, error) {
-	if home := os.Getenv("HF_HOME"); home != "" {
-		return home, nil
-	}
-	if caches := os.Getenv("XDG_CACHE_HOME"); caches != "" {
-		return filepath.Join(caches, "huggingface"), nil
-	}
-	user, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("no folder for downloads (%w); set HF_HOME", err)
-	}
-	return filepath.Join(user, ".cache", "huggingface"), nil
 }
 
 // Name returns the name that was passed to Open.

@@ -11,9 +11,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -56,7 +58,7 @@ func newMock(t *testing.T) *mock {
 			http.NotFound(w, r)
 		}
 	})
-	for _, name := range []string{"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH"} {
+	for _, name := range []string{"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH", "HUGGINGFACE_HUB_CACHE", "HUGGING_FACE_HUB_TOKEN", "TRANSFORMERS_OFFLINE"} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HF_HOME", t.TempDir())
@@ -252,6 +254,65 @@ func TestABusyHubIsWaitedFor(t *testing.T) {
 	start := time.Now()
 	if m.wantWeights(m.open()); time.Since(start) < time.Second {
 		t.Error("Retry-After was ignored")
+	}
+}
+
+func TestTheHubsOwnWaitIsKept(t *testing.T) {
+	m := newMock(t)
+	m.hubFaults = times(1, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("RateLimit", `"resolvers";r=0;t=240`)
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r, warning := m.open(), ""
+	r.client.warn = func(message string) { warning = message; cancel() }
+	if _, err := r.File(ctx, "config.json"); !errors.Is(err, context.Canceled) || !strings.Contains(warning, "again in 4m1s") {
+		t.Errorf("got %v, with %q", err, warning)
+	}
+}
+
+func TestAStaleTokenIsDropped(t *testing.T) {
+	m := newMock(t)
+	t.Setenv("HF_TOKEN", "stale")
+	m.hubFaults = times(2, status(http.StatusUnauthorized))
+	m.wantFailure("config.json", "401", "check that HF_TOKEN")
+	m.requests, m.hubFaults = nil, times(1, status(http.StatusUnauthorized))
+	m.wantWeights(m.open())
+	m.wantRequests("hub", "hub HEAD model.safetensors Bearer stale", "hub HEAD model.safetensors", "hub GET model.safetensors")
+	if len(m.warnings) != 1 || !strings.Contains(m.warnings[0], "refused your token") {
+		t.Errorf("got the warnings %q", m.warnings)
+	}
+}
+
+func TestFoldersAreFoundAsHuggingFaceFindsThem(t *testing.T) {
+	m := newMock(t)
+	for _, variable := range []string{"HOME", "USERPROFILE", "SCRATCH"} {
+		t.Setenv(variable, "/me")
+	}
+	t.Setenv("HF_HOME", "")
+	for _, c := range [][3]string{ // each outranks those before it
+		{"XDG_CACHE_HOME", "~/x", "/me/x/huggingface/hub"}, {"HF_HOME", "~", "/me/hub"}, {"HUGGINGFACE_HUB_CACHE", "~/old", "/me/old"}, {"HF_HUB_CACHE", "$SCRATCH/new", "/me/new"},
+	} {
+		if t.Setenv(c[0], c[1]); filepath.ToSlash(m.open().cache.root) != c[2] {
+			t.Errorf("%s=%s gave %s", c[0], c[1], m.open().cache.root)
+		}
+	}
+}
+
+func TestAFileSystemWithoutLocks(t *testing.T) {
+	for _, refusal := range []error{syscall.ENOSYS, syscall.ENOLCK} {
+		m := newMock(t)
+		var runs sync.WaitGroup
+		for range 4 {
+			r := m.open()
+			r.cache.lockFile = func(path string) (func(), error) { return nil, &os.PathError{Op: "Lock", Path: path, Err: refusal} }
+			runs.Go(func() { m.wantWeights(r) })
+		}
+		runs.Wait()
+		if left, _ := os.ReadDir(m.open().cache.path("blobs")); len(left) != 1 {
+			t.Errorf("left %v", left)
+		}
 	}
 }
 
