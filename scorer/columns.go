@@ -24,7 +24,7 @@ var columnRoles = [columnCount]struct {
 	names  []string
 }{
 	{"ReadOptions.TextColumn", []string{"text", "essaytext", "answertext", "responsetext", "studentanswer", "studentresponse", "answer", "response", "explanation"}},
-	{"ReadOptions.ScoreColumn", []string{"score", "score1", "humanscore"}},
+	{"ReadOptions.ScoreColumn", []string{"score", "score1", "humanscore", "sc0"}},
 	{"ReadOptions.Score2Column", []string{"score2", "secondscore"}},
 	{"ReadOptions.ItemColumn", []string{"item", "essayset", "itemid", "questionid", "question"}},
 	{"ReadOptions.IDColumn", []string{"id", "answerid", "responseid"}},

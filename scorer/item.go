@@ -61,11 +61,12 @@ func prepareItems(answers []Answer, o Options, folds int) (items []*item, skippe
 		if it.scale, err = it.scale.cover(it.answers, fixed); err != nil {
 			return nil, nil, err
 		}
-		if err := it.split(folds, o.Seed); err != nil {
+		if err := it.split(folds, o.Settings); err != nil {
 			skipped = append(skipped, err.Error())
 			continue
 		}
 		it.warnOfOddities(o)
+		it.warnOfIdentical(o)
 		items = append(items, it)
 	}
 	if len(items) == 0 {
@@ -77,15 +78,14 @@ func prepareItems(answers []Answer, o Options, folds int) (items []*item, skippe
 	return items, skipped, nil
 }
 
-func (it *item) split(folds int, seed uint64) error {
-	var groups []string
+func (it *item) split(folds int, s Settings) error {
+	groups := groupsOf(it.answers, s.GroupIdentical)
 	named, alone := map[string]bool{}, 0
-	for _, answer := range it.answers {
-		it.scores, groups = append(it.scores, *answer.Score), append(groups, answer.Group)
-		if answer.Group == "" {
+	for i, answer := range it.answers {
+		if it.scores = append(it.scores, *answer.Score); groups[i] == "" {
 			alone++
 		} else {
-			named[answer.Group] = true
+			named[groups[i]] = true
 		}
 	}
 	label := itemLabel(it.name)
@@ -94,10 +94,12 @@ func (it *item) split(folds int, seed uint64) error {
 		return fmt.Errorf("every answer to %s has the score %g, so there is nothing to learn; add answers with other scores", label, it.scores[0])
 	case len(it.answers) < folds:
 		return fmt.Errorf("%s has %d scored answers, fewer than the %d folds; add answers or lower Settings.Folds", label, len(it.answers), folds)
+	case len(named) < folds && s.GroupIdentical:
+		return fmt.Errorf("%s has %d groups once identical answers are joined, fewer than the %d folds; lower Settings.Folds", label, len(named), folds)
 	case len(named)+alone < folds:
 		return fmt.Errorf("%s has %d groups, fewer than the %d folds; lower Settings.Folds or choose a finer ReadOptions.GroupColumn", label, len(named)+alone, folds)
 	case folds > 0:
-		it.foldOf = baseline.Folds(it.scores, groups, folds, metrics.Random(seed, "folds"))
+		it.foldOf = baseline.Folds(it.scores, groups, folds, metrics.Random(s.Seed, "folds"))
 	}
 	return nil
 }

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
-	"golang.org/x/text/width"
-
-	"github.com/mechtrace/mechtrace/internal/files/answerfiles"
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
@@ -56,27 +51,10 @@ type ReadOptions struct {
 // ErrTooManyAnswers is wrapped by the error for a file that passes ReadOptions.MostAnswers.
 var ErrTooManyAnswers = errors.New("too many answers")
 
-// ReadFiles reads the answers in CSV, TSV and xlsx files, and in folders of such files.
-func ReadFiles(paths []string, o ReadOptions) ([]Answer, error) {
-	var all []Answer
-	for _, root := range paths {
-		files, err := answerfiles.List(root)
-		if err != nil {
-			return nil, err
-		}
-		for _, path := range files {
-			data, err := os.ReadFile(path)
-			if err != nil {
-				return nil, err
-			}
-			answers, err := o.read(path, data)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-			all = append(all, answers...)
-		}
+func (o ReadOptions) warn(format string, args ...any) {
+	if o.Warn != nil {
+		o.Warn(fmt.Sprintf(format, args...))
 	}
-	return o.keepItems(strings.Join(paths, ", "), all)
 }
 
 // Read is ReadFiles for one file's content; the name is for messages. An answer with no id gets
@@ -105,10 +83,17 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if item := columns[itemColumn]; item >= 0 && ours.Table(t.Header) != "" && len(t.Sample) > 0 && t.Sample[0][item] == "" {
+		columns[itemColumn] = -1 // results have the column even if the answers had no items
+	}
 	t.Prose = columns[textColumn]
 	var answers []Answer
 	count, others := 0, map[string]bool{}
+	headers, scores, scores2 := moreHeaderRows(t), scoreCells{}, scoreCells{}
 	err = t.Each(func(row table.Row) (err error) {
+		if headers--; headers >= 0 {
+			return nil
+		}
 		cell := func(role int) string {
 			if columns[role] < 0 {
 				return ""
@@ -130,10 +115,10 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 		if o.MostAnswers > 0 && len(answers)-len(others) == o.MostAnswers {
 			return fmt.Errorf("%w: the limit is %d; split the file", ErrTooManyAnswers, o.MostAnswers)
 		}
-		if a.Score, err = parseScore(cell(scoreColumn)); err != nil {
+		if a.Score, err = scores.parse(a.Item, cell(scoreColumn)); err != nil {
 			return err
 		}
-		if a.Score2, err = parseScore(cell(score2Column)); err != nil {
+		if a.Score2, err = scores2.parse(a.Item, cell(score2Column)); err != nil {
 			return err
 		}
 		for _, role := range []int{itemColumn, groupColumn} {
@@ -147,11 +132,11 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Warn != nil && t.Guessed != "" {
-		o.Warn(fmt.Sprintf("%s: read as %s; if letters look wrong, give ReadOptions.Encoding", name, t.Guessed))
+	if t.Guessed != "" {
+		o.warn("%s: read as %s; if letters look wrong, give ReadOptions.Encoding", name, t.Guessed)
 	}
-	if o.Warn != nil && t.Mended.Count > 0 {
-		o.Warn(fmt.Sprintf("%s: rows with stray quotes or unquoted separators were kept as text: %d (the first is row %d)", name, t.Mended.Count, t.Mended.First))
+	if t.Mended.Count > 0 {
+		o.warn("%s: rows with stray quotes or unquoted separators were kept as text: %d (the first is row %d)", name, t.Mended.Count, t.Mended.First)
 	}
 	return answers, nil
 }
@@ -167,19 +152,4 @@ func (o ReadOptions) keepItems(source string, answers []Answer) ([]Answer, error
 		}
 	}
 	return slices.DeleteFunc(answers, func(a Answer) bool { return len(o.Items) > 0 && !slices.Contains(o.Items, a.Item) }), nil
-}
-
-// scorePattern takes a decimal comma too, but not before three digits, where it may mark thousands.
-var scorePattern = regexp.MustCompile(`^[-+]?(\d+|\d*\.\d+|\d+\.|\d+,\d\d?)([eE][-+]?\d\d?)?$`)
-
-func parseScore(cell string) (*float64, error) {
-	if slices.Contains([]string{"", "na", "n/a", "#n/a", "nan", "null"}, strings.ToLower(cell)) {
-		return nil, nil
-	}
-	number := strings.TrimPrefix(strings.ReplaceAll(width.Narrow.String(cell), "−", "-"), "'")
-	score, err := strconv.ParseFloat(strings.ReplaceAll(number, ",", "."), 64)
-	if err != nil || !scorePattern.MatchString(number) {
-		return nil, fmt.Errorf("the score %.30q is not a number; write it in digits, or leave the cell empty", cell)
-	}
-	return &score, nil
 }

@@ -53,6 +53,8 @@ type Settings struct {
 	// NoTuning trains for exactly Epochs, at the one rate given or else the middle default.
 	NoTuning bool   `json:"no_tuning"`
 	Seed     uint64 `json:"seed"`
+	// GroupIdentical keeps answers that have the same words in one fold.
+	GroupIdentical bool `json:"group_identical,omitempty"`
 
 	// Scale is the rubric's. If Min equals Max, each item's range is that of its scores.
 	Scale Scale `json:"scale"`

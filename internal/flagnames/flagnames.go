@@ -59,6 +59,7 @@ var flags = map[string]string{
 	"Settings.FineTune":          "--fine-tune",
 	"Settings.FineTuneEpochs":    "--fine-tune-epochs",
 	"Settings.Folds":             "--folds",
+	"Settings.GroupIdentical":    "--group-identical",
 	"Settings.Init":              "--init",
 	"Settings.Keep":              "--keep",
 	"Settings.Kind":              "--kind",

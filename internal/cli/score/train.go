@@ -35,6 +35,7 @@ func newTrainFlags(name string) *trainFlags {
 	f.StringVar(&s.Encoder, "encoder", "", "transformer: a BERT's `NAME` on huggingface.co, or its folder (default "+scorer.DefaultEncoder+")")
 	f.IntVar(&s.Folds, "folds", 10, "split the answers into `N` folds")
 	f.StringVar(&f.read.GroupColumn, "group", "", "keep answers with the same value of this `COLUMN`, such as student, in one fold")
+	f.BoolVar(&s.GroupIdentical, "group-identical", false, "keep answers with the same words in one fold")
 	f.IntVar(&s.Epochs, "epochs", 0, "tune over at most `N` epochs (default 50 for rnn, 20 for transformer)")
 	f.Float64SliceVar(&s.Rates, "rate", nil, "the learning `RATES` to tune over (default 0.001 for rnn; 2e-5,3e-5,5e-5 for transformer)")
 	f.Lookup("rate").DefValue = ""
