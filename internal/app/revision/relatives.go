@@ -76,9 +76,15 @@ func (a *Arrival) follow(old *relative, suspects []int) {
 	}
 	old.places, old.heir = slices.Repeat([]workspace.Place{workspace.Nowhere}, len(old.Turns)), -1
 	most, all := 0, 0
+	namesake := slices.IndexFunc(a.Records, func(r *workspace.Record) bool { return r.Name == old.Name })
 	for i, r := range a.Records {
 		isSuspect := slices.Contains(suspects, i) && likeness(i) < 4
-		if !old.named && !isSuspect && (old.Upload == 0 || old.Digest != a.digest()) {
+		switch last := func(r *workspace.Record) int { return r.Turns[len(r.Turns)-1].LastRow }; {
+		case !old.named && !isSuspect && (old.Upload == 0 || old.Digest != a.digest()):
+			continue
+		case a.sharesRows(old, i) && (last(r) < old.Turns[0].FirstRow || last(old.Record) < r.Turns[0].FirstRow):
+			continue
+		case !a.sharesRows(old, i) && namesake >= 0 && namesake != i:
 			continue
 		}
 		traced := a.loosely(old, old.Record, r, i)
@@ -99,11 +105,16 @@ func (a *Arrival) follow(old *relative, suspects []int) {
 	}
 }
 
+// sharesRows reports whether a row's number means the same in a stored conversation and in the record at i.
+// In ELAN's files it depends on the tiers that were chosen.
+func (a *Arrival) sharesRows(old *relative, i int) bool {
+	sameSheet := old.Sheet == a.Records[i].Sheet || old.Sheet == a.Originals[i].Sheet
+	return old.Upload != 0 && old.Digest == a.digest() && sameSheet && old.Turns[0].FirstRow > 0 && old.Reading.Format != "eaf"
+}
+
 // loosely traces, in either direction, between a stored conversation and the record at i, whose words differ.
 func (a *Arrival) loosely(old *relative, from, to *workspace.Record, i int) trace {
-	sameSheet := old.Sheet == a.Records[i].Sheet || old.Sheet == a.Originals[i].Sheet
-	// ELAN's annotations are numbered within the tiers that were chosen.
-	if old.Upload != 0 && old.Digest == a.digest() && sameSheet && old.Turns[0].FirstRow > 0 && old.Reading.Format != "eaf" {
+	if a.sharesRows(old, i) {
 		return byRows(from, to, a.OwnPage)
 	}
 	return byTexts(from, to)

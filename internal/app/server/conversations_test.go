@@ -74,7 +74,7 @@ func TestOverviewSearchAndExport(t *testing.T) {
 	mustContain(t, a.call("GET search?q=0%25+%3C", nil, 200), `"total":1`, `"turn":2`)
 	mustContain(t, a.call("GET export/turns.csv?conversation=2", nil, 200), "'=short,1,'@Zoë,,'=1+1")
 	mustContain(t, a.call("GET export/report.html", nil, 200), `100% \u003cb\u003e`, "On 120 labelled turns")
-	for name, lines := range map[string]int{"turns.csv": 123, "states.csv": 365, "moments.csv?top=2": 4} {
+	for name, lines := range map[string]int{"turns.csv": 123, "states.csv": 365, "moments.csv?top=2": 4, "episodes.csv": 1 + len(a.stored(1).Episodes) + len(a.stored(2).Episodes)} {
 		if got := strings.Count(a.call("GET export/"+name, nil, 200), "\n"); got != lines {
 			t.Errorf("%s has %d lines, want %d", name, got, lines)
 		}

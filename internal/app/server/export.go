@@ -105,6 +105,8 @@ func (m *runner) exporter(w io.Writer, o order) (exporter, error) {
 		return table(tables.States(w))
 	case "moments.csv":
 		return table(tables.Moments(w, o.window, o.top))
+	case "episodes.csv":
+		return table(tables.Episodes(w))
 	case "codes.csv":
 		return table(tables.Codes(w, m.model.Codebook(), m.scheme.Codebook))
 	case "labels.csv":
@@ -123,7 +125,7 @@ func (m *runner) exporter(w io.Writer, o order) (exporter, error) {
 	format, ok := strings.CutPrefix(o.file, "figure.")
 	if !ok || !slices.Contains(figure.Formats, format) {
 		return exporter{}, refuse(http.StatusNotFound,
-			"the exports are turns.csv, states.csv, moments.csv, codes.csv, labels.csv, memos.csv, disagreements.csv, report.html and figure.svg, .png or .pdf")
+			"the exports are turns.csv, states.csv, moments.csv, episodes.csv, codes.csv, labels.csv, memos.csv, disagreements.csv, report.html and figure.svg, .png or .pdf")
 	}
 	if !o.single {
 		return exporter{}, refuse(http.StatusBadRequest, "a figure shows one conversation; give its id as conversation")

@@ -88,6 +88,53 @@ func TestAConversationIsChangedFromItsOwnPage(t *testing.T) {
 	}
 }
 
+var twoLessons = file{name: "both.csv", content: `conversation,speaker,start,text
+Monday,Quillon,1:00,the ice melts says Thaddeus
+Monday,Marisol,2:00,because it is warm
+Monday,Quillon,3:00,yes
+Tuesday,Thaddeus,1:00,Quillon thinks it drips
+Tuesday,Marisol,2:00,yes
+Tuesday,Barnaby,3:00,it runs down
+Tuesday,Marisol,4:00,and then it freezes
+`}
+
+func TestLabelsFollowTheirRowsBetweenConversations(t *testing.T) {
+	a := start(t, Config{})
+	a.upload(twoLessons)
+	a.label(1, 3, 1)
+	a.label(2, 2, 2)
+	expect := func(step string, want ...string) {
+		t.Helper()
+		var got []string
+		for _, row := range a.listing().Conversations {
+			got = append(got, fmt.Sprint(row.Name, " ", row.Turns, " ", a.labelsIn(row.ID)))
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%s: got %q, want %q", step, got, want)
+		}
+	}
+	a.call("POST conversations/2/reading", file{fields: []string{"conversation_column", "none"}}, 201)
+	expect("joined", "both 7 [3 student  0 [1] 5 student  0 [2]]")
+	a.call(fmt.Sprintf("POST conversations/%d/reading", a.listing().Conversations[0].ID), file{}, 201)
+	expect("split", "Tuesday 4 [2 student  0 [2]]", "Monday 3 [3 student  0 [1]]")
+
+	tuesday := a.listing().Conversations[0].ID
+	at := fmt.Sprint("conversations/", tuesday)
+	corrected := file{name: "both.csv", content: strings.Replace(twoLessons.content, "Tuesday,Thaddeus,1:00,Quillon thinks", "Tuesday,Barnaby,0:30,hello\nTuesday,Thaddeus,1:00,Quillon says", 1)}
+	a.call("POST "+at+"/reading", corrected, 201)
+	expect("corrected", "Tuesday 5 [3 student  0 [2]]", "Monday 3 [3 student  0 [1]]")
+	mustContain(t, a.call("POST "+at+"/reading", pumpLesson, 409), "lose")
+
+	a.call("PATCH "+at, `{"speakers": {"Barnaby": ""}}`, 200)
+	a.upload(corrected.with("time_format", "hh:mm"))
+	expect("left out", "Tuesday 2 [2 student  0 [2]]", "Monday 3 [3 student  0 [1]]")
+	a.mustLack("runs down")
+	a.call("PATCH "+at, `{"anonymize": true}`, 200)
+	a.upload(corrected.with("time_format", "mm:ss"))
+	expect("names", "Tuesday 2 [2 student  0 [2]]", "Monday 3 [3 student  0 [1]]")
+	a.mustLack("runs down", "Quillon", "Marisol", "Thaddeus", "Barnaby")
+}
+
 func TestShortAnswersOfTwoPupilsAreTwoConversations(t *testing.T) {
 	a := start(t, Config{})
 	a.upload(file{name: "a.csv", content: "speaker,text\nAna,I do not know\n"})

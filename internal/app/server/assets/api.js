@@ -118,6 +118,7 @@ const EXPORTS = [
   ["report.html", "Report", "one page to keep or send; it holds the transcripts"],
   ["turns.csv", "Turns", "each turn with its probabilities"],
   ["moments.csv", "Moments", "the ranked stretches"],
+  ["episodes.csv", "Episodes", "where the group reasons, and who takes part"],
   ["states.csv", "States", "each speaker's state at each turn"],
   ["codes.csv", "Codes", "each code's probability at each turn"],
   ["labels.csv", "Labels", "the transcripts with every coder's labels"],

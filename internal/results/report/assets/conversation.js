@@ -1,4 +1,5 @@
 import { button, clamp, clock, counted, el, fill, keyHints, onKeys, percent, phrasePattern, remember, twoPlaces, wholeNumber } from "./dom.js";
+import { episodeCard } from "./episodes.js";
 import { findMoments, momentPlace, quotation, settingsFrom, strongestTurn, topControl, windowControl, windowMeans } from "./moments.js";
 import { speakerShares, tallySpeakers } from "./speakers.js";
 import { timeline } from "./timeline.js";
@@ -55,6 +56,9 @@ export function showConversation(main, conversation, legend, { settings, params,
   settingsFrom(params, settings);
   const { turns } = conversation;
   const speakers = tallySpeakers(conversation);
+  const teachers = new Set(conversation.members.filter((member) => member.role === "teacher").map((member) => member.name));
+  for (const turn of turns) turn.teacher = teachers.has(turn.speaker);
+  for (const { episode, first_turn: first, last_turn: last } of conversation.episodes) for (const turn of turns.slice(first - 1, last)) turn.episode = episode;
   let [moments, selected, current] = [[], null, 0];
 
   const chart = timeline(conversation, legend, speakers, { onTurn: jump, onMoment: openMoment, signal });
@@ -136,7 +140,7 @@ export function showConversation(main, conversation, legend, { settings, params,
     el(".conversation", null, chart.node,
       el("section.card.moment-card", null,
         el("header", null, el("h2", null, "Moments"), el("span.control", null, topControl(settings.top, change("top")), windowControl(settings.window, change("window")))), momentList),
-      pane, speakerShares(speakers)));
+      pane, turns[0].p_group != null && episodeCard(conversation, (episode) => jump(episode.first_turn - 1, false)), speakerShares(speakers)));
   rank();
 
   const move = (by) => () => {

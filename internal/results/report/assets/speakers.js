@@ -19,7 +19,7 @@ export function speakerShares(speakers) {
   return el("section.card.speakers", null,
     el("h2", null, "Who talks, and who reasons"),
     dataTable(["Speaker", "Turns", "Share of the talk", "Share of the reasoning"], speakers.map((speaker) => [
-      el("bdi", null, speaker.name), wholeNumber(speaker.turns), share(speaker.words, words, "talk"), share(speaker.evidence, evidence),
+      [el("bdi", null, speaker.name), speaker.role === "teacher" && [" ", el("span.tag", null, "teacher")]], wholeNumber(speaker.turns), share(speaker.words, words, "talk"), share(speaker.evidence, evidence),
     ])),
     el("p.quiet", null, "Talk is counted in words. Reasoning is the model's estimate, added up over each speaker's own turns."));
 }

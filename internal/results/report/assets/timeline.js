@@ -17,6 +17,10 @@ function timelineRows(conversation, legend, speakers, means) {
   if (turns[0].p_group != null) {
     rows.push({ kind: "area", name: "Group", height: 40, gap: 10, help: "How likely it is that the group is reasoning, from 0 to 100%.", value: (t) => turns[t].p_group });
   }
+  if (conversation.episodes.length) {
+    rows.at(-1).gap = 3;
+    rows.push({ kind: "bars", paint: "model", name: "Episodes", height: 12, gap: 10, help: "Where the group is more likely reasoning than not.", value: (t) => (turns[t].episode ? 1 : -1) });
+  }
   for (const speaker of speakers) {
     speaker.levels ??= levels(speaker.reasoning);
     rows.push({
