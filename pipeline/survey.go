@@ -172,7 +172,7 @@ func (t *trainer) checkSurvey(s *survey) error {
 	if s.Dim > 0 && len(s.Sample) > 0 {
 		return errors.New("some files bring vectors and others only text; train on one kind")
 	}
-	if _, labelled := totals(s.Outlines); labelled == 0 && (t.Init == InitInformed || t.Feedback == FeedbackClassifier) {
+	if _, labelled := totals(s.Outlines); labelled == 0 && t.Feedback != FeedbackGiven && (t.Init == InitInformed || t.Feedback == FeedbackClassifier) {
 		if len(t.codebook.Dimensions) > 0 {
 			return errors.New("no student's turn is labelled in a dimension that has a class for reasoning, so there is nothing to learn from; " +
 				"check the roles, and that the tables have the codebook's columns")

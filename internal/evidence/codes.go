@@ -49,7 +49,7 @@ func (c *corpus) fitCodes(ctx context.Context, codes []Code, progress func(done,
 			continue
 		}
 		if t == nil || !slices.Equal(t.places, places) { // a dimension's codes mostly share their turns
-			t = c.newTable(places)
+			t = c.newTable(places, shared)
 		}
 		q := t.ask(answers, codes[k].Reasoning)
 		whole, outOfFold, err := q.solveWithFolds(ctx)

@@ -121,10 +121,10 @@ func (m *Model) explain(r *Regression, c Conversation, turn int) (Explanation, e
 			before = r.wordingBefore(buckets)
 		}
 	})
-	e := Explanation{LogOdds: r.Baseline, Baseline: r.Baseline, Gradient: gradient, Words: text.shareOut(r.Wording)}
+	e := Explanation{LogOdds: r.Baseline, Baseline: r.Baseline, Gradient: gradient, Words: text.shareOut(r.Wording, r.Weighing)}
 	e.Terms = append([]Term{
 		meaning,
-		{"wording", "How it is worded", "its words and pairs of words", wording(r.Wording, text.buckets) - r.WordingMean},
+		{"wording", "How it is worded", "its words and pairs of words", r.Weighing.wording(r.Wording, text.buckets) - r.WordingMean},
 	}, s.terms(r.Context, turn, before)...)
 	for _, term := range e.Terms {
 		e.LogOdds += term.LogOdds

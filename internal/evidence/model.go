@@ -96,6 +96,7 @@ type Regression struct {
 	// term's training mean.
 	Wording     []float32 `json:"wording,omitempty"`
 	WordingMean float64   `json:"wording_mean"`
+	Weighing    weighing  `json:"weighing,omitempty"`
 	// Before and BeforeMean are the same for the wording of the turn before. Version 1 has none.
 	Before     []float32 `json:"before,omitempty"`
 	BeforeMean float64   `json:"before_mean,omitempty"`

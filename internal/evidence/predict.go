@@ -75,7 +75,7 @@ func (m *Model) logOdds(c Conversation, alone classifier.Prediction) [][]float64
 	s := newSetting(c, m.Version, func(turn int, own, before []uint16) {
 		for _, k := range used {
 			r := regressions[k]
-			all[k][turn] = wording(r.Wording, own) - r.WordingMean + r.wordingBefore(before)
+			all[k][turn] = r.Weighing.wording(r.Wording, own) - r.WordingMean + r.wordingBefore(before)
 		}
 	})
 	for turn := range c.Speakers {
@@ -92,7 +92,7 @@ func (r *Regression) wordingBefore(buckets []uint16) float64 {
 	if r.Before == nil {
 		return 0
 	}
-	return wording(r.Before, buckets) - r.BeforeMean
+	return shared.wording(r.Before, buckets) - r.BeforeMean
 }
 
 func (r *Regression) meaning(vector []float32, networkEvidence float64) float64 {

@@ -80,7 +80,7 @@ func (c *corpus) askEvidence() *question {
 	for i, at := range c.labelled {
 		answers[i] = indicator(c.label(at) > 0)
 	}
-	return c.newTable(c.labelled).ask(answers, true)
+	return c.newTable(c.labelled, flat).ask(answers, true)
 }
 
 // assemble folds the table's scales and the blend into weights on the raw features.
@@ -91,10 +91,10 @@ func (q *question) assemble(w weights, b blend, networkMean float64) *Regression
 	}
 	floats.AddScaled(raw[q.dim:], indicator(q.fromRule), ruleWeights[:])
 	r := &Regression{
-		Network: Linear{[]float64{0}, []float64{networkMean}},
-		Vector:  Linear{raw[:q.dim], q.means[:q.dim]},
-		Context: Linear{raw[q.dim:], q.means[q.dim:]},
-		Wording: make([]float32, wordingBuckets), Before: make([]float32, wordingBuckets),
+		Network:  Linear{[]float64{0}, []float64{networkMean}},
+		Vector:   Linear{raw[:q.dim], q.means[:q.dim]},
+		Context:  Linear{raw[q.dim:], q.means[q.dim:]},
+		Weighing: q.weighing, Wording: make([]float32, wordingBuckets), Before: make([]float32, wordingBuckets),
 	}
 	for j, bucket := range q.buckets {
 		if bucket < wordingBuckets {

@@ -23,22 +23,23 @@ const leastTurns = 3
 type table struct {
 	design
 	places         []place
+	weighing       weighing
 	dim            int
 	means, spreads []float64 // of the vector and the context
 	buckets        []uint16  // the bucket of each sparse column
 	rule           []float64 // each row's log-odds by the rule
 }
 
-func (c *corpus) newTable(places []place) *table {
+func (c *corpus) newTable(places []place, w weighing) *table {
 	features := c.dim + contextWidth
-	t := &table{design: *newDesign(len(places), features+1), places: places, dim: c.dim, means: make([]float64, features)}
+	t := &table{design: *newDesign(len(places), features+1), places: places, weighing: w, dim: c.dim, means: make([]float64, features)}
 	t.sparse = make([][]entry, 0, len(places))
 	var s *setting
 	for i, at := range places {
 		if i == 0 || at.conversation != places[i-1].conversation {
 			s = newSetting(c.conversations[at.conversation], Version, func(turn int, own, before []uint16) {
 				if next := len(t.sparse); next < len(places) && places[next] == (place{at.conversation, turn}) {
-					t.sparse = append(t.sparse, entries(own, before))
+					t.sparse = append(t.sparse, t.entries(own, before))
 				}
 			})
 		}
@@ -54,13 +55,13 @@ func (c *corpus) newTable(places []place) *table {
 	return t
 }
 
-func entries(own, before []uint16) []entry {
+func (t *table) entries(own, before []uint16) []entry {
 	all := make([]entry, 0, len(own)+len(before))
 	for _, b := range own {
-		all = append(all, entry{b, float32(wordingSpread * bucketValue(len(own)))})
+		all = append(all, entry{b, float32(wordingSpread * t.weighing.value(len(own)))})
 	}
 	for _, b := range before {
-		all = append(all, entry{b + wordingBuckets, float32(beforeSpread * bucketValue(len(before)))})
+		all = append(all, entry{b + wordingBuckets, float32(beforeSpread * shared.value(len(before)))})
 	}
 	return all
 }
@@ -82,6 +83,9 @@ func (t *table) centreAndScale() {
 	// The floor keeps rounding noise in identical vectors from being blown up.
 	distance := max(math.Sqrt(squares/float64(rows)), 1e-3)
 	t.spreads = append(slices.Repeat([]float64{vectorSpread / distance}, t.dim), contextSpread[:]...)
+	if t.weighing == flat { // echoes tell codes apart, and only add noise to the evidence
+		clear(t.spreads[t.dim+echoesPrevious:])
+	}
 	for i := range rows {
 		row := t.row(i)
 		for j, mean := range t.means {

@@ -100,21 +100,34 @@ func bucket(h uint64) uint16 { return uint16((h ^ h>>32) * 0x9e3779b97f4a7c15 >>
 
 func pairBucket(first, second uint64) uint16 { return bucket((first*hashPrime ^ second) * hashPrime) }
 
-// bucketValue is the value of each of a turn's n buckets. It keeps long turns from outweighing
-// short ones, since length has a term of its own.
-func bucketValue(n int) float64 { return 1 / math.Sqrt(float64(n+4)) }
+// A weighing gives the value of each of a turn's n buckets.
+type weighing string
+
+const (
+	// shared keeps long turns from outweighing short ones. It suits a code, which describes a turn as a whole.
+	shared weighing = ""
+	// flat suits evidence, which one clause gives however much else is said.
+	flat weighing = "flat"
+)
+
+func (w weighing) value(n int) float64 {
+	if w == flat {
+		return 0.1
+	}
+	return 1 / math.Sqrt(float64(n+4))
+}
 
 // wording is the term for a turn with the given buckets, before it is centred.
-func wording(weights []float32, buckets []uint16) (sum float64) {
+func (w weighing) wording(weights []float32, buckets []uint16) (sum float64) {
 	for _, b := range buckets {
 		sum += float64(weights[b])
 	}
-	return sum * bucketValue(len(buckets))
+	return sum * w.value(len(buckets))
 }
 
 // shareOut divides the wording term of the text last read among its tokens. A pair's weight goes
 // half to each of its tokens, and a repeated bucket's weight is split among its repeats.
-func (r *reader) shareOut(weights []float32) []Word {
+func (r *reader) shareOut(weights []float32, w weighing) []Word {
 	repeats := make(map[uint16]float64, len(r.buckets))
 	for _, b := range r.inOrder {
 		repeats[b]++
@@ -124,7 +137,7 @@ func (r *reader) shareOut(weights []float32) []Word {
 		shares = append(shares, Word{Start: span.Start, End: span.End})
 	}
 	for i, b := range r.inOrder {
-		half := float64(weights[b]) * bucketValue(len(r.buckets)) / repeats[b] / 2
+		half := float64(weights[b]) * w.value(len(r.buckets)) / repeats[b] / 2
 		shares[max(i-1, 0)/2].LogOdds += half
 		shares[min(i/2, len(shares)-1)].LogOdds += half
 	}
