@@ -39,6 +39,7 @@ func TestRead(t *testing.T) {
 		{"text,score\nup,2.00 / 3\ndown,-- / 3\nin,1/3\n", ReadOptions{}, "|1|up|2; |2|down; |3|in|1"},
 		{"StartDate,Q1,SC0\nStart Date,Why?,Score\n2026-03-04,up,1\n", ReadOptions{TextColumn: "Q1"}, "|1|up|1"},
 		{"Respondent ID,Why?\n,Open-Ended Response\n7,up\n", ReadOptions{TextColumn: "Why?"}, "|1|up"},
+		{"```csv\ntext,score\nup,1\n```\n", ReadOptions{}, "|1|up|1"},
 		{must(book.WriteToBuffer()).String(), ReadOptions{}, "|1|it rises|2.5"},
 	} {
 		if got, err := Read("a.csv", []byte(c.data), c.o); err != nil || describe(got) != c.want {

@@ -13,9 +13,10 @@ import (
 )
 
 var (
-	timingLine = regexp.MustCompile(`^-?(\d[\d:.,]*)\s*(?:-{1,3}|–|—)\s?>\s*(\S*)`)
-	vttBlock   = regexp.MustCompile(`^(?:WEBVTT.*|NOTE(?:\s.*)?|STYLE|REGION)$`)
-	voiceTag   = regexp.MustCompile(`<v(?:\.[^\s>]*)?\s+([^>]*)>`)
+	timingLine    = regexp.MustCompile(`^-?(\d[\d:.,]*)\s*(?:-{1,3}|–|—)\s?>\s*(\S*)`)
+	youTubeTiming = regexp.MustCompile(`^(\d+:\d\d:\d\d\.\d{3}),(\d+:\d\d:\d\d\.\d{3})$`)
+	vttBlock      = regexp.MustCompile(`^(?:WEBVTT.*|NOTE(?:\s.*)?|STYLE|REGION)$`)
+	voiceTag      = regexp.MustCompile(`<v(?:\.[^\s>]*)?\s+([^>]*)>`)
 	// Only known tags are removed, so that an unescaped "p < 2 and q > 1" survives.
 	cueMarkup = regexp.MustCompile(`(?i)</?(?:[biuv]|c|ruby|rt|em|strong)(?:\.[^\s>]*)?>|</?(?:font|lang|span)\b[^<>]*>|<\d+:[\d:.,]+>|\{\\[^}]*\}`)
 	lineBreak = regexp.MustCompile(`(?i)<br\s*/?>`)
@@ -24,12 +25,23 @@ var (
 	diarized  = regexp.MustCompile(`^[\[(]((?i:speaker)[ _]\w+)[\])]\s+(.*)`)
 )
 
+// timing returns a line's match of timingLine, or of its counterpart in YouTube's .sbv.
+func timing(line string) []string {
+	switch {
+	case strings.Contains(line, ">"):
+		return timingLine.FindStringSubmatch(line)
+	case line != "" && isDigit(line[0]):
+		return youTubeTiming.FindStringSubmatch(line)
+	}
+	return nil
+}
+
 // startsWithCues looks for a timing line near the top.
 func startsWithCues(head string) bool {
 	lines := 0
 	for line := range strings.Lines(head) {
 		line = table.Trim(line)
-		if m := timingLine.FindStringSubmatch(line); m != nil && offset(m[1]).kind != noStamp && offset(m[2]).kind != noStamp {
+		if m := timing(line); m != nil && offset(m[1]).kind != noStamp && offset(m[2]).kind != noStamp {
 			return !strings.Contains(line[len(m[0]):], ": ") && !strings.ContainsAny(line, "\t;")
 		}
 		if line != "" {
@@ -60,11 +72,7 @@ func eachCue(text *charset.Text, visit func(*cue) error) error {
 		return nextID, err
 	}
 	err := eachLine(text, func(number int, line string) error {
-		var m []string
-		if strings.Contains(line, ">") {
-			m = timingLine.FindStringSubmatch(line)
-		}
-		if m != nil && strings.Contains(m[1], ":") {
+		if m := timing(line); m != nil && strings.Contains(m[1], ":") {
 			id, err := flush(false)
 			c, size, inComment = cue{number, id, offset(m[1]), offset(m[2]), c.lines[:0], c.numbers[:0]}, 0, false
 			if err == nil && (c.start.kind == noStamp || c.end.kind == noStamp) {
@@ -250,6 +258,7 @@ func (b *builder) addCue(c *cue, pieces []piece, s *cueStyle) error {
 		if speaker != "" {
 			r.speaker = speaker
 		}
+		text, _ = cutTimeMarks(text, stamp{})
 		if s.latest = text; text != "" {
 			said = append(said, text)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,13 +50,19 @@ func (k *Key) parse(data []byte) error {
 	if err != nil {
 		return err
 	}
-	if !strings.EqualFold(strings.Join(tables[0].Header, ","), strings.Join(keyHeader, ",")) || tables[0].Format == "xlsx" {
+	header := tables[0].Header
+	names, pseudonyms := table.Find(header, keyHeader[0]), table.Find(header, keyHeader[1])
+	isOther := func(cell string) bool { return cell != "" && !slices.Contains(keyHeader, table.Key(cell)) } // saving would lose it
+	if len(names) != 1 || len(pseudonyms) != 1 || slices.ContainsFunc(header, isOther) || tables[0].Format == "xlsx" {
 		return errors.New("it is not a key, a CSV file with just the columns name and pseudonym, and was left alone; name another file")
 	}
 	return tables[0].Each(func(r table.Row) error {
-		name, pseudonym := cleanName(r.Cells[0]), cleanName(r.Cells[1])
+		name, pseudonym := cleanName(r.Cells[names[0]]), cleanName(r.Cells[pseudonyms[0]])
 		if other, ok := k.byName[nameKey(name)]; name == "" || pseudonym == "" || ok && other != pseudonym {
 			return errors.New("each name needs exactly one pseudonym")
+		}
+		if len(strings.Join(r.Cells, "")) > len(r.Cells[names[0]]+r.Cells[pseudonyms[0]]) {
+			return errors.New("it has a cell beside the name and the pseudonym, which saving the key would lose; keep notes elsewhere")
 		}
 		k.add(name, pseudonym)
 		return nil

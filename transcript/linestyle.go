@@ -16,6 +16,7 @@ type lineStyle struct {
 	alone      map[int]bool // if speakers have lines of their own, see loneNames.choose
 	nameless   bool
 	opensNamed bool
+	closed     bool // by a tool that says it is a transcript
 	lines      int
 	named      int // lines
 	timed      int // lines
@@ -37,6 +38,7 @@ func (b *builder) surveyLines(text *charset.Text, tabs bool) (*lineStyle, error)
 	headed := 0
 	err = set.each(text, func(p plainLine) error {
 		if p.closing {
+			s.closed = true
 			return nil
 		}
 		s.lines++
@@ -84,7 +86,7 @@ func (b *builder) surveyLines(text *charset.Text, tabs bool) (*lineStyle, error)
 // isTranscript tells a conversation from prose that has a few colons.
 func (s *lineStyle) isTranscript() bool {
 	switch {
-	case s.alone != nil, s.named > 0 && s.named*2 >= s.lines-s.bare, s.named > 1 && s.names.marked >= s.named:
+	case s.alone != nil, s.named > 0 && s.named*2 >= s.lines-s.bare, s.named > 1 && (s.closed || s.names.marked >= s.named):
 		return true
 	case s.names.recurring() > 1:
 		return s.names.total*25 >= s.lines

@@ -93,6 +93,9 @@ func (n *loneNames) isDocumentTitle(l loneLine) bool {
 }
 
 func (n *loneNames) areSpeakers(chosen []loneLine, lines int, timed bool) bool {
+	if len(chosen) > 0 && !slices.ContainsFunc(chosen, func(l loneLine) bool { return !recogniserName.MatchString(l.who.key) || l.who.key == "speaker" }) {
+		return true // however few or far apart
+	}
 	counts, sure := map[*candidate]int{}, 0
 	for _, l := range chosen {
 		counts[l.who]++

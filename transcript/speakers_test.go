@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -92,6 +93,19 @@ func TestAnonymizeLeavesNoNameInNotes(t *testing.T) {
 			if strings.Contains(all, secret) {
 				t.Errorf("%s: %q is in %s", name, secret, all)
 			}
+		}
+	}
+}
+
+func TestAKeyThatASpreadsheetSaved(t *testing.T) {
+	for data, want := range map[string]string{"Pseudonym;Name;\r\nKim;Mei;\r\n": "Kim: x", "name,pseudonym,\nMei,Kim,a note": "would lose", "name,pseudonym,age\nMei,Kim,9": "not a key"} {
+		key, err := OpenKey(filepath.Join(folder(t, map[string]string{"key.csv": data}), "key.csv"))
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = brief(mustParse(t, "a.txt", "Mei: x", Options{Anonymize: true, Key: key}).Conversations...)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q gave %q", data, got)
 		}
 	}
 }

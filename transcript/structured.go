@@ -37,7 +37,7 @@ var (
 )
 
 // dataSigns counts the lines that look like a program's fields, so that YAML and its kin are not read as "Name: text".
-type dataSigns struct{ assignments, fields, values, textKeys int }
+type dataSigns struct{ assignments, fields, values, textKeys, speakerKeys int }
 
 func (d *dataSigns) add(line string, l textLine) {
 	switch {
@@ -47,6 +47,8 @@ func (d *dataSigns) add(line string, l textLine) {
 	case len(l.name) < 12 && textHeaders.ranks[0][table.Key(l.name)]:
 		d.textKeys++
 	case l.name[0] >= 'A' && l.name[0] <= 'Z':
+	case len(l.name) < 20 && len(l.text) < 30 && speakerHeaders.rank(l.name) != absent && !namesNobody(l.name) && gradeName(l.text) == likelyName:
+		d.speakerKeys++
 	case fieldName.MatchString(l.name):
 		d.fields++
 	case l.name[0] < 0x80 && len(l.text) < 200 && fieldValue.MatchString(l.text):
@@ -59,6 +61,7 @@ func (s *lineStyle) isData() bool {
 	if s.headed || s.alone != nil {
 		return false
 	}
-	return d.assignments*2 > s.lines || d.textKeys > 1 && d.textKeys*10 >= s.lines || d.fields > 1 && d.fields*5 > s.lines ||
+	keys := max(d.textKeys, d.speakerKeys)
+	return d.assignments*2 > s.lines || keys > 1 && keys*10 >= s.lines || d.fields > 1 && d.fields*5 > s.lines ||
 		s.names.likely == 0 && s.lines > 2 && d.values*5 > s.lines*3
 }

@@ -107,7 +107,7 @@ func (b *builder) readTextGrid(text *charset.Text) error {
 	if err != nil {
 		return err
 	}
-	p := &praatText{rest: string(data), line: 1}
+	p := &praatText{rest: strings.ReplaceAll(string(data), "\u00a0", " "), line: 1}
 	_, _, _, _ = p.text(), p.text(), p.number(), p.number() // the file's type, the class, and the span of time
 	var tiers []*tier
 	if exists, _ := p.next(); exists != "<absent>" {

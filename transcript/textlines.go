@@ -92,7 +92,7 @@ func surveyTypeset(text *charset.Text) (t typeset, err error) {
 		if lines++; strings.HasPrefix(line, "**") || line[0] == '#' && markdownHeading.MatchString(line) {
 			marked++
 		}
-		if n, m := cutNumber(line); m != nil {
+		if n, m := cutNumber(strings.ReplaceAll(line, "\u00a0", " ")); m != nil {
 			if len(m[0]) < len(line) {
 				worded++
 			}
@@ -113,14 +113,15 @@ func surveyTypeset(text *charset.Text) (t typeset, err error) {
 func (t typeset) each(text *charset.Text, visit func(plainLine) error) error {
 	previous, afterGap := -1, true
 	return eachRawLine(text, func(number int, raw string) error {
+		raw = strings.ReplaceAll(raw, "\u00a0", " ")
 		margin := raw[:len(raw)-len(strings.TrimLeft(raw, " \t"))]
 		l := plainLine{number: number, text: table.Trim(raw), afterGap: afterGap}
 		if t.numbered {
 			// A number that is said, at the start of a line that has none, is out of sequence and has one space after it.
-			n, m := cutNumber(strings.ReplaceAll(raw, "\u00a0", " "))
+			n, m := cutNumber(raw)
 			if m != nil && m[2] == t.stop && (previous < 0 || n == previous+t.step || n == 1 || t.stop != "" || m[3] != " " && m[3] != "") {
-				previous, margin = n, m[0][:strings.LastIndex(m[0], m[1]+m[2]+m[3])]+m[1]+m[2]+m[3]
-				l.text = table.Trim(strings.ReplaceAll(raw, "\u00a0", " ")[len(m[0]):])
+				previous, margin = n, margin+m[1]+m[2]+m[3]
+				l.text = table.Trim(raw[len(m[0]):])
 			}
 		}
 		l.indent = len(margin) + 7*strings.Count(margin, "\t")

@@ -10,21 +10,21 @@ const markClock = `\d{1,3}(?::\d\d){1,3}(?:[.,]\d{1,9})?`
 var (
 	// f4 puts tenths of a second after a hyphen.
 	f4Time   = regexp.MustCompile(`^#(\d{1,2}:\d\d(?::\d\d)?)(?:[-.,](\d{1,3}))?#[\s:–-]*`)
-	timeMark = regexp.MustCompile(`\s*(#\d{1,2}:\d\d(?::\d\d)?(?:[-.,]\d{1,3})?#|\[` + markClock + `\]|\(` + markClock + `\)|\{` + markClock + `\}|<` + markClock + `>)`)
+	timeMark = regexp.MustCompile(`\s*(#\d{1,2}:\d\d(?::\d\d)?(?:[-.,]\d{1,3})?#|\[` + markClock + `\]|\(` + markClock + `\)|\{` + markClock + `\}|<` + markClock + `>|\b\d\d:\d\d:\d\d(?:\.\d+)?\b)`)
 )
 
 func readTimeMark(mark string) stamp {
 	if m := f4Time.FindStringSubmatch(mark); m != nil {
 		return offset(m[1] + "." + m[2])
 	}
-	return offset(mark[1 : len(mark)-1])
+	return offset(strings.Trim(mark, "[](){}<>"))
 }
 
 // cutTimeMarks removes the times that a transcriber's tool has put among the words, and returns the one that ends
-// the text. People write a time of day as (10:30) too, so that is a mark only soon after the turn's start.
+// the text. People also say (10:30) or 00:01:30, so those are marks only soon after the turn's start.
 func cutTimeMarks(text string, start stamp) (rest string, last stamp) {
 	const longestTurn = 600
-	if !strings.Contains(text, ":") || !strings.ContainsAny(text, "#[({<") {
+	if !strings.Contains(text, ":") {
 		return text, last
 	}
 	var kept strings.Builder
@@ -33,7 +33,8 @@ func cutTimeMarks(text string, start stamp) (rest string, last stamp) {
 		mark := text[m[2]:m[3]]
 		t := readTimeMark(mark)
 		soon := t.seconds >= start.value() && t.seconds < start.value()+longestTurn
-		if t.kind == noStamp || mark[0] == '(' && strings.Count(mark, ":") == 1 && !strings.HasPrefix(mark, "(00:") && !soon {
+		maySay := mark[0] == '(' && strings.Count(mark, ":") == 1 && !strings.HasPrefix(mark, "(00:") || isDigit(mark[0])
+		if t.kind == noStamp || maySay && !soon || isDigit(mark[0]) && strings.HasPrefix(text[m[1]:], "]") { // [inaudible 00:03:12] is a note
 			continue
 		}
 		kept.WriteString(text[done:m[0]])

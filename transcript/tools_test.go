@@ -14,6 +14,12 @@ func TestToolsMarks(t *testing.T) {
 		{name: "f4 after the name", data: "I: #0:00:03.1# Why?\nB: #00:00:09# So.", want: "I@3.1: Why? | B@9: So."},
 		{name: "times within", data: "Mei (00:04): It is [00:00:07] cold (00:09), and{0:11}wet (0:15) at (10:30) [1:2].\nZoë (00:20): So.", want: "Mei@4: It is cold, and wet at (10:30) [1:2]. | Zoë@20: So."},
 		{name: "times within, under headings", data: "Mei  0:04\nWhy [0:06] so?\n[0:08] How?\n\nZoë  0:09\nSo.", want: "Mei@4: Why so? How? | Zoë@9: So."},
+		{name: "no-break spaces", data: "Mei\n[00:00:03]\u00a0-\u00a0Why?\nZoë\n[00:00:09] - So.", want: "Mei@3: Why? | Zoë@9: So."},
+		{name: "bare times within", data: "[00:01:00] Mei: It took 00:00:30 and 00:01:14 then [inaudible 00:01:20]", want: "Mei@60: It took 00:00:30 and then [inaudible 00:01:20]"},
+		{name: "YouTube's captions", data: "0:00:01.000,0:00:02.000\nMei: Why? #00:00:02-0#\n\n0:00:03.000,0:00:04.000\nZoë: So.", want: "Mei@1: Why? | Zoë@3: So."},
+		{name: "one recognised speaker", data: "Transcription for a.wav\n\nSPEAKER_00\nWhy?\nSo.", want: "SPEAKER_00: Why? So."},
+		{name: "Meet's older layout", data: "Lab\nAttendees\nMei, Zoë\nTranscript\nThis editable transcript was computer generated.\nMei: Why?\n00:05:00\nZoë: So.\nMeeting ended after 00:06:01 👋",
+			want: "Mei: Why? | Zoë@300: So."},
 		{name: "Meet in German", data: "00:00:00\nMei: Warum?\nZoë: So.\nTranskription nach 00:01:30 beendet\n", want: "Mei@0: Warum? | Zoë: So."},
 		{name: "Meet in Spanish", data: "00:00:00\nMei: Hola\nZoë: Sí.\nLa transcripción finalizó después de 00:01:30\n\nEsta transcripción editable puede contener errores.", want: "Mei@0: Hola | Zoë: Sí."},
 		{name: "Markdown", data: "# Lab: cans\n\n### 00:00:04 {#00:00:04}\n\n**Mei:** Why\\! 2 \\+ 2\n\n## Part 2: ice\n\n- **Zoë**: So **cold**.", want: "Mei@4: Why! 2 + 2 | Zoë: So cold.", warning: "2 lines outside"},
@@ -38,6 +44,7 @@ func TestUnknownStructureIsRefused(t *testing.T) {
 	for data, want := range map[string]string{
 		"- speaker: Mei\n  text: Why?\n- speaker: Zoë\n  text: So.":                          "structured",
 		"Speaker: Mei\nText: Why?\n\nSpeaker: Zoë\nText: So.":                                "structured",
+		"turns:\n  - who: Mei\n    said: why is it\n  - who: Zoë\n    said: it is cold":      "structured",
 		"name: lab\nversion: 2\npaths:\n  data: a/b\nseed: 4":                                "structured",
 		"[turn]\nwho = Mei: x\nsaid = a: b":                                                  "structured",
 		"BEGIN:VCALENDAR\nSUMMARY:Lab\nEND:VCALENDAR":                                        "structured",
@@ -97,6 +104,7 @@ func TestTextGrid(t *testing.T) {
 		{name: "a tier of speakers", data: shortTextGrid([]string{"speaker", "0 2 Mei", "2 4 Zoë"}, talk), want: "Mei@0: Why? | Zoë@2: So."},
 		{name: "no speakers", data: shortTextGrid(talk), err: "--no-speakers"},
 		{name: "points", data: strings.Replace(shortTextGrid(zoe), "<exists>\n1", "<exists> 2 ! tiers\n\"TextTier\" \"bell\" 0 9 1 4.5 \"ding\"", 1), want: "Zoë@1.5: So.", warning: `"bell"`},
+		{name: "no-break spaces", data: strings.ReplaceAll(shortTextGrid(zoe), "\n1.5", "\nxmin\u00a0=\u00a01.5"), want: "Zoë@1.5: So."},
 		{name: "cut short", data: whole[:len(whole)-4], err: "cut short"},
 		{name: "a tier too many", data: strings.Replace(whole, "<exists>\n2", "<exists>\n1", 1), err: "line 22"},
 	})

@@ -200,7 +200,7 @@ func (t *Table) Each(visit func(Row) error) error {
 	t.Mended = Tally{}
 	rowsLeft := maxCells / max(len(t.Header), 1)
 	err := t.scan(t.headerRow, len(t.Header), func(r *rawRow) error {
-		if isBlank(r.Cells) {
+		if isBlank(r.Cells) || len(r.Cells) == 1 && r.Cells[0] == "```" { // which ends a table pasted from a chat
 			return nil
 		}
 		if rowsLeft--; rowsLeft < 0 {

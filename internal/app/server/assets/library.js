@@ -4,7 +4,7 @@ import { corpusSize, overviewPanels } from "../view/overview.js";
 import { call, confirmed, exportMenu, filePicker, get, pause } from "./api.js";
 import { addFiles, forgetUploads, uploads, whenAdded } from "./upload.js";
 
-const FORMATS = "Excel, CSV, Word, Zoom and Teams captions, subtitles, Otter, Whisper, ELAN or plain text";
+const FORMATS = "Excel, CSV, Word, Zoom and Teams captions, subtitles, Otter, Whisper, ELAN, Praat, CHAT or plain text";
 
 /** Asks first, and says whether it deleted. Without an id it deletes every conversation. */
 export async function deleteConversations(what, id) {
