@@ -176,6 +176,6 @@ func (m *runner) reportExporter(w io.Writer, window, top int) exporter {
 	measures := tables.NewMetricsFor(m.model, m.scheme.Codebook, window)
 	return exporter{
 		func(r *pipeline.Result) error { return cmp.Or(page.Add(r), measures.Add(r)) },
-		func() error { return page.Write(w, measures.Report()) },
+		func() error { return page.Write(w, measures.Report(), nil) },
 	}
 }

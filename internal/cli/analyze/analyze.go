@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
@@ -34,6 +35,9 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 	defer analyzer.Close()
 	out := c.newResults(model, data.Read.Codebook)
 	defer out.discard()
+	if out.record, err = c.newRecord(model, d.Name()); err != nil {
+		return err
+	}
 	if err := out.start(); err != nil {
 		return err
 	}
@@ -53,6 +57,10 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 			return err
 		}
 		out.metrics.WarnOfSeen(c.console.Warn)
+	}
+	fmt.Fprint(c.console.Out, "\n", words.Printable(out.study.text()))
+	if model.Settings().Feedback == pipeline.FeedbackClassifier && !model.Settings().Published && !model.KnowsRoles() {
+		c.console.Info("\nthis model is from an earlier release, and does not tell teachers from students; train it again for that, and for episodes")
 	}
 	if notice := model.Notice(); notice != "" {
 		c.console.Info("\n%s", notice)

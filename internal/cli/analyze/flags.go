@@ -30,6 +30,9 @@ type command struct {
 	window, top                       int
 	noStates, noCodes, noReport, json bool
 	example, preview, agreement       bool
+	by                                []string
+	labelsAreRandom, excel            bool
+	flags                             *pflag.FlagSet
 	outIsNamed                        bool
 }
 
@@ -47,6 +50,9 @@ func parse(console *cli.Console, args []string) (*command, error) {
 		pipeline.RankEvidence, pipeline.RankGroup)
 	flags.StringVar(&o.Code, "code", "", "rank by the probability of the code `NAME`, or DIMENSION/NAME")
 	flags.BoolVar(&o.Causal, "causal", false, "judge each turn by the talk so far alone, as if live; teachers are then found by name only")
+	flags.StringArrayVar(&c.by, "by", nil, "compare prevalence by the `ATTRIBUTE`, such as condition or week; may be repeated")
+	flags.BoolVar(&c.labelsAreRandom, "labels-are-random", false, "the labelled turns are a random sample that the model did not train on, so prevalence gets intervals")
+	flags.BoolVar(&c.excel, "excel", false, "start the CSV files with the mark that Excel needs to show accents")
 	flags.BoolVar(&c.noCodes, "no-codes", false, "skip codes.csv, which has a row for each turn and code")
 	flags.BoolVar(&c.noStates, "no-states", false, "skip states.csv, which has a row for each turn and member")
 	flags.BoolVar(&c.noReport, "no-report", false, "skip report.html")
@@ -68,7 +74,7 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	if err := cli.Parse(console, flags, introduction, args); err != nil {
 		return nil, err
 	}
-	c.paths, c.outIsNamed = flags.Args(), flags.Changed("out")
+	c.flags, c.paths, c.outIsNamed = flags, flags.Args(), flags.Changed("out")
 	if err := c.check(flags); err != nil {
 		return nil, err
 	}
@@ -93,11 +99,14 @@ func (c *command) check(flags *pflag.FlagSet) error {
 		return err
 	}
 	return cli.Excludes(flags, map[string][]string{
-		"preview":   {"embed", "agreement", "plots", "memory"},
-		"embed":     {"agreement", "embeddings", "plots", "memory"},
-		"causal":    {"preview", "embed", "agreement"},
-		"code":      {"rank", "preview", "embed", "agreement"},
-		"agreement": {"plots", "memory"},
-		"example":   {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
+		"preview":           {"embed", "agreement", "plots", "memory"},
+		"embed":             {"agreement", "embeddings", "plots", "memory"},
+		"by":                {"preview", "embed", "agreement"},
+		"labels-are-random": {"preview", "embed", "agreement"},
+		"excel":             {"preview", "embed", "agreement"},
+		"causal":            {"preview", "embed", "agreement"},
+		"code":              {"rank", "preview", "embed", "agreement"},
+		"agreement":         {"plots", "memory"},
+		"example":           {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
 	})
 }

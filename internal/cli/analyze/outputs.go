@@ -19,7 +19,7 @@ func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 		return cli.PrepareOutputs(c.console, flags, cli.Output{Flag: "embed", Path: c.embed, Kind: "vectors.npy"})
 	}
 	names := slices.DeleteFunc(slices.Clone(resultNames), func(name string) bool {
-		return name == statesName && c.noStates || name == codesName && c.noCodes || name == reportName && c.noReport
+		return name == statesName && c.noStates || name == codesName && c.noCodes || name == comparisonsName && c.by == nil || name == reportName && c.noReport
 	})
 	// A killed run's plots are cleared away even if this one draws none.
 	return cli.PrepareOutputs(c.console, flags, cli.InFolder("out", c.out, append(names, filepath.Join(plotsName, "any"))...)...)

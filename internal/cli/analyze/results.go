@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,9 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/results/csvout"
 	"github.com/mechtrace/mechtrace/internal/results/figure"
+	"github.com/mechtrace/mechtrace/internal/results/findings"
 	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -32,7 +35,10 @@ const (
 	plotsName    = "plots"
 )
 
-var resultNames = []string{turnsName, codesName, statesName, momentsName, episodesName, metricsName, reportName}
+var resultNames = []string{
+	turnsName, codesName, statesName, momentsName, episodesName, metricsName, reportName,
+	conversationsName, speakersName, prevalenceName, comparisonsName, recordName,
+}
 
 // results are the files of one run. They are written as conversations come, and put in place together at the end.
 type results struct {
@@ -51,6 +57,8 @@ type results struct {
 	page      *report.Builder
 	metrics   *tables.Metrics
 	measured  *metrics.Report
+	study     *study
+	record    *record
 
 	conversations, turns int
 }
@@ -58,7 +66,7 @@ type results struct {
 func (c *command) newResults(model *pipeline.Model, labels *transcript.Codebook) *results {
 	r := &results{
 		command: c, notice: model.Notice(), codebook: model.Codebook(), labels: labels, written: map[string]bool{},
-		best: tables.Best{Window: c.window, Top: c.top}, metrics: tables.NewMetricsFor(model, labels, c.window),
+		best: tables.Best{Window: c.window, Top: c.top}, metrics: tables.NewMetricsFor(model, labels, c.window), study: c.newStudy(model, labels),
 	}
 	if !c.noReport {
 		name := "the starter model"
@@ -80,7 +88,21 @@ func (r *results) create(name string) (*atomicfile.File, error) {
 	if err == nil {
 		r.files, r.written[name] = append(r.files, file), true
 	}
+	if err == nil && filepath.Ext(name) == ".csv" {
+		err = r.markForExcel(file)
+	}
 	return file, err
+}
+
+func (r *results) markForExcel(w io.Writer) (err error) {
+	if r.excel {
+		_, err = io.WriteString(w, csvout.ExcelMark)
+	}
+	return err
+}
+
+func (r *results) widenTurns(w io.Writer, written io.Reader) error {
+	return cmp.Or(r.markForExcel(w), r.turnTable.Widen(w, written))
 }
 
 func (r *results) write(name string, content func(io.Writer) error) error {
@@ -110,6 +132,7 @@ func (r *results) start() (err error) {
 	starts := map[string]func(io.Writer) *tables.Table{
 		momentsName:  func(w io.Writer) *tables.Table { return tables.Moments(w, r.window, r.top) },
 		episodesName: tables.Episodes,
+		speakersName: findings.Speakers,
 	}
 	if !r.noCodes {
 		starts[codesName] = func(w io.Writer) *tables.Table { return tables.Codes(w, r.codebook, r.labels) }
@@ -129,7 +152,7 @@ func (r *results) start() (err error) {
 
 func (r *results) add(result *pipeline.Result) error {
 	r.conversations, r.turns = r.conversations+1, r.turns+len(result.Conversation.Turns)
-	steps := []func(*pipeline.Result) error{r.best.Add, r.metrics.Add}
+	steps := []func(*pipeline.Result) error{r.best.Add, r.metrics.Add, r.study.add, r.record.add}
 	for _, table := range r.tables {
 		steps = append(steps, table.Add)
 	}
@@ -176,7 +199,7 @@ func (r *results) commit() error {
 		}
 	}
 	if r.turnTable.Ragged() {
-		if err := r.turnFile.Rewrite(r.turnTable.Widen); err != nil {
+		if err := r.turnFile.Rewrite(r.widenTurns); err != nil {
 			return err
 		}
 	}
@@ -186,8 +209,11 @@ func (r *results) commit() error {
 			return err
 		}
 	}
+	if err := cmp.Or(r.writeFindings(), r.write(recordName, r.record.write)); err != nil {
+		return err
+	}
 	if r.page != nil {
-		if err := r.write(reportName, func(w io.Writer) error { return r.page.Write(w, r.measured) }); err != nil {
+		if err := r.write(reportName, func(w io.Writer) error { return r.page.Write(w, r.measured, r.study.summary) }); err != nil {
 			return err
 		}
 	}

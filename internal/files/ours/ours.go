@@ -34,6 +34,7 @@ var tables = []struct{ name, columns string }{
 	{"conversations.csv", "conversation student_turns teacher_word_share evidence_rate"},
 	{"speakers.csv", "conversation speaker role turns words evidence_rate"},
 	{"prevalence.csv", "code labelled estimate low high method"},
+	{"comparisons.csv", "by code kind from to difference clear"},
 	{"h1.csv", "start model member state r undefined"},
 	{"h2.csv h3.csv", "start model who evidence_count evidence_mean"},
 	{"elbo.csv", "start model round elbo kept"},

@@ -8,6 +8,9 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/table"
 )
 
+// ExcelMark, a byte-order mark, tells Excel that a CSV file is UTF-8.
+const ExcelMark = "\uFEFF"
+
 // Text guards a user's text, which a spreadsheet might run as a formula.
 func Text(cell string) string { return table.Guard(cell) }
 

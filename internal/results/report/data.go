@@ -104,7 +104,7 @@ func NewConversation(id int64, r *pipeline.Result, window, top int) Conversation
 
 func moments(c transcript.Conversation, signal []float64, window, top int) (list []Moment) {
 	for i, m := range pipeline.Moments(signal, window, top) {
-		list = append(list, Moment{i + 1, m.First + 1, m.Last + 1, seconds(c.Turns[m.First].Start), seconds(c.Turns[m.Last].End), m.Score})
+		list = append(list, Moment{i + 1, m.First + 1, m.Last + 1, seconds(c.Turns[m.First].Start), seconds(tables.EndOf(&c, m.Last)), m.Score})
 	}
 	return list
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -71,7 +72,7 @@ func (o *Overview) Add(id int64, c transcript.Conversation, signal []float64) *R
 	}
 	for _, m := range found {
 		t := m.First - 1 + floats.MaxIdx(signal[m.First-1:m.Last])
-		quote := Quote{t + 1, strings.Clone(c.Speakers[c.Turns[t].Speaker]), Shorten(c.Turns[t].Text, quoteRunes)}
+		quote := Quote{t + 1, strings.Clone(c.Speakers[c.Turns[t].Speaker]), words.Shorten(c.Turns[t].Text, quoteRunes)}
 		o.Moments = append(o.Moments, RankedMoment{id, row.Name, m, quote})
 	}
 	slices.SortStableFunc(o.Moments, func(a, b RankedMoment) int { return cmp.Compare(o.merit(b.Moment), o.merit(a.Moment)) })
@@ -87,14 +88,4 @@ func (o *Overview) merit(m Moment) float64 {
 		return m.Score - 2
 	}
 	return m.Score
-}
-
-// Shorten returns a copy of the text, cut with an ellipsis if it has more than that many characters.
-func Shorten(text string, runes int) string {
-	for i := range text {
-		if runes--; runes < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return strings.Clone(text)
 }

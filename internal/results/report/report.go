@@ -11,6 +11,7 @@ import (
 	"sort"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/results/findings"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -96,8 +97,8 @@ func rounded(p *float64) *float64 {
 	return new(min(max(math.Round(*p*1e4)/1e4, 1e-4), 1-1e-4))
 }
 
-// Write writes the page. The metrics may be nil.
-func (b *Builder) Write(w io.Writer, m *metrics.Report) error {
+// Write writes the page. The metrics and the findings may be nil.
+func (b *Builder) Write(w io.Writer, m *metrics.Report, found *findings.Summary) error {
 	legend := Legend{Classes: b.info.Model.Codebook().Classes}
 	if legend.LabelClasses = legend.Classes; b.info.Labels != nil {
 		legend.LabelClasses = b.info.Labels.Classes
@@ -105,11 +106,12 @@ func (b *Builder) Write(w io.Writer, m *metrics.Report) error {
 	summary, err := json.Marshal(struct {
 		*Overview
 		Legend
-		Model   string  `json:"model"`
-		Notice  string  `json:"notice"`
-		Omitted int     `json:"omitted"`
-		Metrics []table `json:"metrics"`
-	}{b.overview, legend, b.info.ModelName, b.info.Model.Notice(), len(b.overview.Conversations) - len(b.kept), metricTables(m)})
+		Model    string            `json:"model"`
+		Notice   string            `json:"notice"`
+		Omitted  int               `json:"omitted"`
+		Metrics  []table           `json:"metrics"`
+		Findings *findings.Summary `json:"findings"`
+	}{b.overview, legend, b.info.ModelName, b.info.Model.Notice(), len(b.overview.Conversations) - len(b.kept), metricTables(m), found})
 	if err != nil {
 		return fmt.Errorf("report: %w", err)
 	}

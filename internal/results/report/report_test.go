@@ -46,7 +46,7 @@ func written(t *testing.T, b *Builder, results []*pipeline.Result, m *metrics.Re
 		}
 	}
 	var text strings.Builder
-	if err := b.Write(&text, m); err != nil {
+	if err := b.Write(&text, m, nil); err != nil {
 		t.Fatal(err)
 	}
 	kept = map[int64]Conversation{}

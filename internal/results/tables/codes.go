@@ -11,15 +11,15 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// A labelledCode is a model's code, and where the labels' codebook has it, if it does.
-type labelledCode struct {
+// A LabelledCode is a model's code, and where the labels' codebook has it, if it does.
+type LabelledCode struct {
 	transcript.Dimension
-	name             string
+	Code             string
 	dimension, class int // -1 if it does not
 }
 
-// matchCodes lists a model's codes as Result.Codes does. The labels' codebook has one if it has a dimension with the same classes, in any order.
-func matchCodes(model, labels *transcript.Codebook) (codes []labelledCode) {
+// MatchCodes lists a model's codes as Result.Codes does. The labels' codebook has one if it has a dimension with the same classes, in any order.
+func MatchCodes(model, labels *transcript.Codebook) (codes []LabelledCode) {
 	names := func(d transcript.Dimension) []string { return (&transcript.Codebook{Classes: d.Classes}).Names() }
 	for _, d := range model.AllDimensions() {
 		theirs := labels.AllDimensions()
@@ -27,7 +27,7 @@ func matchCodes(model, labels *transcript.Codebook) (codes []labelledCode) {
 			return (other.Name == d.Name || len(theirs) == 1) && slices.Equal(slices.Sorted(slices.Values(names(d))), slices.Sorted(slices.Values(names(other))))
 		})
 		for _, class := range d.Classes[1:] {
-			code := labelledCode{d, class.Name, match, -1}
+			code := LabelledCode{d, class.Name, match, -1}
 			if match >= 0 {
 				code.class = slices.Index(names(theirs[match]), class.Name)
 			}
@@ -37,7 +37,13 @@ func matchCodes(model, labels *transcript.Codebook) (codes []labelledCode) {
 	return codes
 }
 
-func (code labelledCode) label(labels *transcript.Codebook, c *transcript.Conversation, turn int) int {
+// SameLabels reports whether two codes are one and the same in the labels' codebook.
+func (code LabelledCode) SameLabels(other LabelledCode) bool {
+	return code.dimension >= 0 && code.dimension == other.dimension && code.class == other.class
+}
+
+// Label is 1, 0 or transcript.Unlabelled.
+func (code LabelledCode) Label(labels *transcript.Codebook, c *transcript.Conversation, turn int) int {
 	if code.dimension < 0 {
 		return transcript.Unlabelled
 	}
@@ -47,9 +53,9 @@ func (code labelledCode) label(labels *transcript.Codebook, c *transcript.Conver
 // Codes starts codes.csv, which has a row for each turn and each of the model's codes that covers it.
 // labels is the codebook that the conversations were read with.
 func Codes(w io.Writer, model, labels *transcript.Codebook) *Table {
-	codes := matchCodes(model, labels)
+	codes := MatchCodes(model, labels)
 	header := []string{"conversation", "turn", "speaker", "dimension", "code", "label", "probability", "predicted"}
-	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
+	return New(w, header, func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		name, cells := csvout.Text(c.Name), []string{}
 		for t, turn := range c.Turns {
@@ -58,7 +64,7 @@ func Codes(w io.Writer, model, labels *transcript.Codebook) *Table {
 				if !code.Covers(c.RoleAt(t)) {
 					continue
 				}
-				cells = append(cells[:0], name, number, speaker, csvout.Text(code.Name), csvout.Text(code.name), csvout.Class(code.label(labels, c, t)), "", "")
+				cells = append(cells[:0], name, number, speaker, csvout.Text(code.Name), csvout.Text(code.Code), csvout.Class(code.Label(labels, c, t)), "", "")
 				if r.Codes != nil && !math.IsNaN(r.Codes[k].Probability[t]) {
 					cells[6], cells[7] = csvout.Number(r.Codes[k].Probability[t]), csvout.Flag(r.Codes[k].Predicted[t])
 				}

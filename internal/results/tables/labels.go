@@ -28,7 +28,7 @@ func Labels(w io.Writer, book *transcript.Codebook) *Table {
 	}
 	// Without the last column, a class that lists "" would take the turns that nobody has labelled.
 	header = append(header, "end", "turn", "role", "coder", "blank_means")
-	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
+	return New(w, header, func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for t, turn := range c.Turns {
 			annotations := coders.Annotations(turn)

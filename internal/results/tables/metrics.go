@@ -19,7 +19,7 @@ type Metrics struct {
 	otherClasses bool
 	model        *pipeline.Model
 	labels       *transcript.Codebook
-	codes        []labelledCode // those that Label does not already hold
+	codes        []LabelledCode // those that Label does not already hold
 	seen         int
 }
 
@@ -40,10 +40,10 @@ func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook, window in
 		StudentsOnly: model.KnowsRoles() || len(labels.Dimensions) > 0,
 	}
 	if _, isLadder := own.LabelDimension(); !isLadder || len(own.Dimensions) > 1 {
-		m.codes = matchCodes(own, labels)
+		m.codes = MatchCodes(own, labels)
 	}
 	for _, code := range m.codes {
-		options.Codes = append(options.Codes, metrics.CodeName{Dimension: code.Name, Code: code.name})
+		options.Codes = append(options.Codes, metrics.CodeName{Dimension: code.Name, Code: code.Code})
 	}
 	m.Accumulator = metrics.NewAccumulator(options)
 	return m
@@ -74,7 +74,7 @@ func (m *Metrics) AddHeldOut(r *pipeline.Result) (err error) {
 	for k := 0; k < len(m.codes) && r.Codes != nil; k++ {
 		turns := metrics.CodeTurns{Predicted: r.Codes[k].Predicted}
 		for t := range r.Conversation.Turns {
-			turns.Labels = append(turns.Labels, m.codes[k].label(m.labels, &r.Conversation, t))
+			turns.Labels = append(turns.Labels, m.codes[k].Label(m.labels, &r.Conversation, t))
 		}
 		c.Codes = append(c.Codes, turns)
 	}

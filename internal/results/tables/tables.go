@@ -19,10 +19,12 @@ type Table struct {
 	csv    *csv.Writer
 	header func() []string // nil once it is written, which is just before the first row
 	rows   func(r *pipeline.Result, write func(...string))
+	last   func() // writes the rows that waited for the end
 }
 
-func newTable(w io.Writer, header []string, rows func(*pipeline.Result, func(...string))) *Table {
-	return &Table{csv.NewWriter(w), func() []string { return header }, rows}
+// New starts a table, with a function that writes each result's rows.
+func New(w io.Writer, header []string, rows func(*pipeline.Result, func(...string))) *Table {
+	return &Table{csv: csv.NewWriter(w), header: func() []string { return header }, rows: rows}
 }
 
 // write leaves its error in the writer, which keeps the first.
@@ -46,7 +48,9 @@ func (t *Table) Add(r *pipeline.Result) error {
 
 // Flush ends the table.
 func (t *Table) Flush() error {
-	t.writeHeader()
+	if t.writeHeader(); t.last != nil {
+		t.last()
+	}
 	t.csv.Flush()
 	return t.csv.Error()
 }
@@ -64,7 +68,7 @@ var stateNames = []string{"S0", "S1", "T0", "T1"}
 // States starts states.csv, which has a row for each turn and member.
 func States(w io.Writer) *Table {
 	header := slices.Concat([]string{"conversation", "turn", "speaker"}, stateNames, []string{"state"})
-	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
+	return New(w, header, func(r *pipeline.Result, write func(...string)) {
 		name := csvout.Text(r.Conversation.Name)
 		var cells []string
 		for t := range r.Conversation.Turns {
@@ -82,22 +86,10 @@ func States(w io.Writer) *Table {
 	})
 }
 
-// Moments starts moments.csv, with up to top windows for each conversation.
-func Moments(w io.Writer, window, top int) *Table {
-	header := []string{"conversation", "rank", "first_turn", "last_turn", "start", "end", "score"}
-	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
-		c := &r.Conversation
-		for rank, m := range r.Moments(window, top) {
-			write(csvout.Text(c.Name), strconv.Itoa(rank+1), strconv.Itoa(m.First+1), strconv.Itoa(m.Last+1),
-				csvout.Seconds(c.Turns[m.First].Start), csvout.Seconds(c.Turns[m.Last].End), csvout.Number(m.Score))
-		}
-	})
-}
-
 // Episodes starts episodes.csv.
 func Episodes(w io.Writer) *Table {
 	header := []string{"conversation", "episode", "first_turn", "last_turn", "start", "end", "score", "reasoning_turns", "students"}
-	return newTable(w, header, func(r *pipeline.Result, write func(...string)) {
+	return New(w, header, func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for i, e := range r.Episodes() {
 			var students []string

@@ -27,7 +27,7 @@ func readCells(cells []string, c *transcript.Conversation, t int) []string {
 
 // Preview starts the table of turns as they were read. It needs only a result's Conversation.
 func Preview(w io.Writer) *Table {
-	return newTable(w, slices.Concat(readHeader, []string{"role"}), func(r *pipeline.Result, write func(...string)) {
+	return New(w, slices.Concat(readHeader, []string{"role"}), func(r *pipeline.Result, write func(...string)) {
 		var cells []string
 		for t := range r.Conversation.Turns {
 			cells = append(readCells(cells[:0], &r.Conversation, t), string(r.Conversation.RoleAt(t)))
@@ -58,7 +58,7 @@ func Turns(w io.Writer, own ...string) *TurnTable {
 	t.learn(own)
 	t.Table = &Table{csv: csv.NewWriter(w), rows: t.rows, header: func() []string {
 		t.headed = len(t.own)
-		return headerWith(turnsHeader, t.own)
+		return HeaderWith(turnsHeader, t.own)
 	}}
 	return t
 }
@@ -71,8 +71,8 @@ func (t *TurnTable) learn(names []string) {
 	}
 }
 
-// headerWith adds the user's columns to ours. One whose name is taken, in any case, gets a prefix.
-func headerWith(ours, theirs []string) []string {
+// HeaderWith adds the user's columns to ours. One whose name is taken, in any case, gets a prefix.
+func HeaderWith(ours, theirs []string) []string {
 	header := slices.Clone(ours)
 	for _, name := range theirs {
 		for slices.ContainsFunc(header, func(taken string) bool { return strings.EqualFold(taken, csvout.Text(name)) }) {
@@ -118,7 +118,7 @@ func (t *TurnTable) Ragged() bool { return len(t.own) > t.headed }
 
 // Widen copies what the table wrote, giving its header and every row all the columns.
 func (t *TurnTable) Widen(w io.Writer, written io.Reader) error {
-	in, out, header := csv.NewReader(written), csv.NewWriter(w), headerWith(turnsHeader, t.own)
+	in, out, header := csv.NewReader(written), csv.NewWriter(w), HeaderWith(turnsHeader, t.own)
 	in.FieldsPerRecord, in.ReuseRecord = -1, true
 	_, err := in.Read()
 	for cells := header; err == nil; cells, err = in.Read() {

@@ -24,17 +24,18 @@ var layers = [][]string{
 	{"internal/words", "internal/flagnames", "internal/example"},
 	{"internal/files", "internal/graphs", "internal/cluster"},
 	{"device", "transcript"},
+	{"internal/coders"},
 	{"internal/nn", "internal/metrics"},
 	{"encoder", "classifier", "scorer"},
 	{"engine", "internal/evidence"},
 	{"pipeline"},
 	{"internal/results"},
 	{"internal/app", "internal/study"},
-	{"internal/cli"},
+	{"internal/cli", "evaluate"},
 	{"cmd"},
 }
 
-const library = 7 // the layers that a Go program can reach
+const library = 8 // the layers that a Go program can reach
 
 func place(folder string) (layer int, top string) {
 	for layer, tops := range layers {

@@ -1,0 +1,116 @@
+package analyze
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/pipeline"
+)
+
+const recordName = "run.json"
+
+// record is run.json: what it takes to repeat a run. It names no folder, and under --anonymize no person.
+type record struct {
+	Version string            `json:"version"`
+	Backend string            `json:"backend"`
+	Flags   map[string]string `json:"flags"`
+	Model   struct {
+		Digest    string            `json:"sha256"`
+		Settings  pipeline.Settings `json:"settings"`
+		TrainedOn pipeline.Info     `json:"trained_on"`
+	} `json:"model"`
+	Inputs []input `json:"inputs"`
+	// Method is a paragraph for a paper.
+	Method string `json:"method"`
+
+	seen map[string]bool
+}
+
+type input struct {
+	// Name is a transcript's, as in turns.csv, or the flag that named another file.
+	Name   string `json:"name"`
+	Digest string `json:"sha256"`
+}
+
+var (
+	fileFlags = []string{"codebook", "speakers", "metadata", "embeddings", "silence"}
+	pathFlags = append([]string{"model", "out", "key", "encoder"}, fileFlags...)
+)
+
+func (c *command) newRecord(model *pipeline.Model, backend string) (r *record, err error) {
+	r = &record{Version: cli.Version(), Backend: backend, Flags: map[string]string{}, Inputs: []input{}, seen: map[string]bool{}}
+	anonymous := c.flags.Lookup("anonymize").Value.String() == "true"
+	c.flags.Visit(func(flag *pflag.Flag) {
+		value, isPath := flag.Value.String(), slices.Contains(pathFlags, flag.Name)
+		if slices.Contains(fileFlags, flag.Name) && err == nil {
+			err = r.addInput("--"+flag.Name, value)
+		}
+		if isPath {
+			value = filepath.Base(value)
+		}
+		if anonymous && (isPath || slices.Contains([]string{"teacher", "tiers", "sheet"}, flag.Name)) {
+			value = "(withheld)"
+		}
+		r.Flags[flag.Name] = value
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.Model.Settings, r.Model.TrainedOn = model.Settings(), model.Info()
+	if filepath.IsAbs(r.Model.Settings.Encoder) {
+		r.Model.Settings.Encoder = filepath.Base(r.Model.Settings.Encoder)
+	}
+	if c.model != "" {
+		r.Model.Digest, err = digestOf(c.model)
+		return r, err
+	}
+	file, err := model.MarshalBinary()
+	r.Model.Digest = fmt.Sprintf("%x", sha256.Sum256(file))
+	return r, err
+}
+
+func (r *record) add(result *pipeline.Result) error {
+	c := &result.Conversation
+	if r.seen[c.File] || r.Flags["example"] == "true" {
+		return nil
+	}
+	r.seen[c.File] = true
+	return r.addInput(c.Source, c.File)
+}
+
+func (r *record) addInput(name, path string) error {
+	digest, err := digestOf(path)
+	if digest != "" {
+		r.Inputs = append(r.Inputs, input{name, digest})
+	}
+	return err
+}
+
+// digestOf is empty for what cannot be read twice, such as a pipe, and for a name that is no file, such as russ.
+func digestOf(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	_, err = io.Copy(digest, file)
+	return fmt.Sprintf("%x", digest.Sum(nil)), err
+}
+
+func (r *record) write(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}

@@ -1,0 +1,95 @@
+package findings
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/words"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+type speakerTally struct {
+	turns, words, labelled, positives int
+	evidence                          float64
+	strongest                         int // a turn
+}
+
+func tallySpeakers(r *pipeline.Result) []speakerTally {
+	speakers := make([]speakerTally, len(r.Conversation.Speakers))
+	for t, turn := range r.Conversation.Turns {
+		s, p := &speakers[turn.Speaker], evidenceAt(r, t)
+		if s.turns == 0 || p > evidenceAt(r, s.strongest) {
+			s.strongest = t
+		}
+		if s.turns, s.evidence = s.turns+1, s.evidence+p; turn.Label >= 0 {
+			s.labelled, s.positives = s.labelled+1, s.positives+min(turn.Label, 1)
+		}
+		for range strings.FieldsSeq(turn.Text) {
+			s.words++
+		}
+	}
+	return speakers
+}
+
+// A Student is everyone who speaks under one name.
+type Student struct {
+	Name    string       `json:"name"`
+	Lessons []Appearance `json:"lessons"`
+}
+
+// An Appearance is a student's part in one conversation.
+type Appearance struct {
+	ID    int64 `json:"id"`
+	Turns int   `json:"turns"`
+	// WordShare is of the students' words.
+	WordShare float32 `json:"word_share"`
+	// Reasoning is the expected number of their turns with evidence, of which Turn, counted from 1, is the likeliest.
+	Reasoning float32 `json:"reasoning_turns"`
+	Turn      int     `json:"turn"`
+	Quote     string  `json:"quote"`
+}
+
+const (
+	mostAppearances = 10_000
+	quoteRunes      = 160
+)
+
+// numbered is a name that a tool has dealt out afresh in each recording.
+var numbered = regexp.MustCompile(`(?i)^(speaker|spk|student|participant|s|p)?[ _]?(\d+|[a-z])?$`)
+
+type roster struct {
+	byName               map[string]*Student
+	appearances, omitted int
+}
+
+func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally, studentsWords int, keyed bool) {
+	c := &result.Conversation
+	if r.byName == nil {
+		r.byName = map[string]*Student{}
+	}
+	for j, s := range speakers {
+		name, member := c.Speakers[j], c.Member(j)
+		if member.Role != transcript.Student || member.Unnamed || member.Joint || s.turns == 0 || !keyed && numbered.MatchString(name) {
+			continue
+		}
+		if r.appearances++; r.appearances > mostAppearances {
+			r.omitted++
+			continue
+		}
+		if r.byName[name] == nil {
+			name = strings.Clone(name)
+			r.byName[name] = &Student{Name: name}
+		}
+		share := float32(s.words) / float32(max(studentsWords, 1))
+		r.byName[name].Lessons = append(r.byName[name].Lessons,
+			Appearance{id, s.turns, share, float32(s.evidence), s.strongest + 1, words.Shorten(c.Turns[s.strongest].Text, quoteRunes)})
+	}
+}
+
+func (r *roster) list() []*Student {
+	return append([]*Student{}, slices.SortedFunc(maps.Values(r.byName), func(a, b *Student) int { return cmp.Compare(a.Name, b.Name) })...)
+}
