@@ -169,7 +169,7 @@ func aliasesIn(r *workspace.Record, renamed transcript.Speakers) map[string]stri
 
 func (s *Server) addExamples(w http.ResponseWriter, r *request) error {
 	defer s.revising()()
-	m, how := s.active.Load(), workspace.Reading{File: "The built-in example", Format: "csv", Notes: []string{example.Notice}}
+	m, how := s.active.Load(), workspace.Reading{File: exampleFile, Format: "csv", Notes: []string{example.Notice}}
 	examples := m.scheme.examples()
 	change, err := (&revision.Arrival{Records: m.records(examples, examples, how, workspace.Edits{}), Originals: examples}).Plan(r.Context(), s.store)
 	if err != nil {

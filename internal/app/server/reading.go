@@ -168,6 +168,9 @@ var readExamples = func() map[[2]bool]func() []transcript.Conversation {
 	return readers
 }()
 
+// exampleFile also marks those of an earlier release, whose words may have changed since.
+const exampleFile = "The built-in example"
+
 // exampleFingerprints recognises the built-in conversations, however they reached the workspace.
 var exampleFingerprints = sync.OnceValue(func() map[string]bool {
 	fingerprints := map[string]bool{}
@@ -179,4 +182,6 @@ var exampleFingerprints = sync.OnceValue(func() map[string]bool {
 	return fingerprints
 })
 
-func isExample(e workspace.Entry) bool { return exampleFingerprints()[e.Fingerprint] }
+func isExample(e workspace.Entry) bool {
+	return e.Reading.File == exampleFile || exampleFingerprints()[e.Fingerprint]
+}
