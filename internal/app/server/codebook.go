@@ -6,35 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/transcript"
 )
-
-// meaning holds all that a stored label depends on: the dimensions and their classes, in order.
-func meaning(book *transcript.Codebook) string {
-	var text strings.Builder
-	for _, d := range book.AllDimensions() {
-		fmt.Fprintf(&text, "%s %s", d.Kind, d.Role)
-		for _, class := range d.Classes {
-			fmt.Fprintf(&text, " %q %t", class.Name, class.Reasoning && d.Kind == transcript.Nominal)
-		}
-	}
-	return text.String()
-}
-
-func sameClasses(a, b *transcript.Codebook) bool { return meaning(a) == meaning(b) }
-
-func (c scheme) version() string { return digestOf([]byte(meaning(c.Codebook)))[:16] }
-
-// checkVersion refuses what was made under another codebook. An empty version is not checked.
-func (c scheme) checkVersion(version string) error {
-	if version != "" && version != c.version() {
-		return stale{refuse(http.StatusConflict, "the codebook has been changed since this page showed it, so nothing was saved")}
-	}
-	return nil
-}
 
 // editedCodebook is a codebook in which whatever was renamed says what it was called.
 type editedCodebook struct {

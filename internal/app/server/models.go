@@ -13,9 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
-	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/pipeline"
-	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // The names of the workspace's settings.
@@ -27,33 +25,6 @@ const (
 
 // starter stands for the built-in model, which is not stored, and has the id 0.
 var starter = workspace.Saved{Name: "Starter model", Details: workspace.Details{About: "Built in. It learned from made-up, model-labelled conversations."}}
-
-// A scheme is what the workspace's labels mean: their classes, and the turns that they are attached to.
-// It follows the model in use until there is something in the workspace that a change would spoil.
-type scheme struct {
-	Codebook *transcript.Codebook `json:"codebook"`
-	Chosen   bool                 `json:"chosen"` // by --codebook or in the app, so no model replaces it
-	KeepRows bool                 `json:"keep_rows"`
-}
-
-func anyLabelled(entries []workspace.Entry) bool {
-	return slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.Labelled > 0 })
-}
-
-// following returns the scheme to use with a model.
-func (c scheme) following(model *pipeline.Model, entries []workspace.Entry) (scheme, error) {
-	if c.KeepRows != model.KeepRows() && len(entries) > 0 {
-		return c, errors.New("this model and the workspace's conversations differ on --keep-rows, so their turns would not match; use another --workspace for it")
-	}
-	c.KeepRows = model.KeepRows()
-	if !c.Chosen && !anyLabelled(entries) {
-		c.Codebook = model.Codebook()
-	}
-	if model.Settings().Feedback == pipeline.FeedbackHuman && !sameClasses(c.Codebook, model.Codebook()) {
-		return c, errors.New("this model is steered by labels, and the workspace's follow another codebook; use another --workspace for it")
-	}
-	return c, nil
-}
 
 func (s *Server) startModel(ctx context.Context, c Config) error {
 	var id int64
@@ -176,46 +147,6 @@ func (s *Server) activate(ctx context.Context, m *runner, progress func(string, 
 		old.retire()
 	}
 	return nil
-}
-
-// Notice is what users must be told about the model in use; it may be empty.
-func (s *Server) Notice() string { return s.active.Load().notice() }
-
-// ModelName names the model in use.
-func (s *Server) ModelName() string { return s.active.Load().Name }
-
-func (m *runner) notice() string {
-	notice := m.model.Notice()
-	if notice != "" && m.ID != starter.ID && m.model.Info().Conversations > len(m.scheme.examples()) {
-		notice = "This model learned partly from made-up conversations, model-written and model-labelled. Label more of your own turns to outweigh them."
-	}
-	if !sameClasses(m.scheme.Codebook, m.model.Codebook()) {
-		notice = strings.TrimSpace(notice + " The model's codebook is not that of this workspace's labels; retraining makes one that is.")
-	}
-	return notice
-}
-
-func (m *runner) legend(labels scheme) report.Legend {
-	return report.Legend{Classes: m.model.Codebook().Classes, LabelClasses: labels.Codebook.Classes}
-}
-
-func (s *Server) describeWorkspace(w http.ResponseWriter, _ *request) error {
-	m := s.active.Load()
-	coders, err := s.store.Coders()
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, struct {
-		Model      int64                  `json:"model"`
-		Backend    string                 `json:"backend"`
-		Notice     string                 `json:"notice"`
-		Upload     int64                  `json:"upload_limit"`
-		Dimensions []transcript.Dimension `json:"dimensions"`
-		Codebook   string                 `json:"codebook"`
-		Coders     []string               `json:"coders"`
-		SignIn     bool                   `json:"sign_in"`
-		report.Legend
-	}{m.ID, s.device.Name(), m.notice(), s.limits.Upload, m.scheme.Codebook.AllDimensions(), m.scheme.version(), append([]string{}, coders...), s.access.NeedsToken(), m.legend(m.scheme)})
 }
 
 type modelEntry struct {

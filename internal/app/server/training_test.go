@@ -147,6 +147,8 @@ func TestRetrainingLearnsAndIsTestedFairly(t *testing.T) {
 
 	a.call("PUT models/current", fmt.Sprintf(`{"id": %d}`, fair), http.StatusNoContent)
 	a.call(fmt.Sprint("DELETE models/", fair), nil, http.StatusConflict)
+	a.call(fmt.Sprint("PATCH models/", fair), `{"name": "Pilot"}`, http.StatusNoContent)
+	mustContain(t, a.call("GET models", nil, 200)+a.call("GET models/0/comparison", nil, 200), `"name":"Pilot","about"`, `"name":"Pilot","auc"`)
 	a.call(fmt.Sprint("DELETE models/", final), nil, http.StatusNoContent)
 	a.stop()
 	a = startIn(t, dir, Config{})
