@@ -52,7 +52,7 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	b := &benchmark{console: console}
 	parts := map[string]func(context.Context) error{
 		"talkmoves": b.talkMoves, "delidata": b.deliData, "starter": b.starter, "ablations": b.ablations,
-		"codes": b.codes, "few-labels": b.fewLabels,
+		"codes": b.codes, "few-labels": b.fewLabels, "prevalence": b.prevalence,
 		"talkmoves-choices": b.talkMovesChoices, "delidata-choices": b.deliChoices,
 	}
 	flags := cli.NewFlags("accuracy")

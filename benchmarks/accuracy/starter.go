@@ -123,7 +123,7 @@ func (c corpus) labelledOnly(labels int, seed uint64) corpus {
 		conversation := &conversations[i]
 		conversation.Turns = slices.Clone(conversation.Turns)
 		for t := range conversation.Turns {
-			if conversation.RoleAt(t) == transcript.Student {
+			if conversation.RoleAt(t) == transcript.Student && conversation.Turns[t].Label >= 0 {
 				students = append(students, &conversation.Turns[t])
 			} else {
 				others = append(others, &conversation.Turns[t])
@@ -131,7 +131,7 @@ func (c corpus) labelledOnly(labels int, seed uint64) corpus {
 		}
 	}
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(students), func(i, j int) { students[i], students[j] = students[j], students[i] })
-	for _, turn := range append(others, students[labels:]...) {
+	for _, turn := range append(others, students[min(labels, len(students)):]...) {
 		turn.Label, turn.Codes, turn.Annotations = transcript.Unlabelled, 0, nil
 	}
 	return c.with(conversations)

@@ -114,7 +114,7 @@ func TestMetricsAreShownWithReasonsForGaps(t *testing.T) {
 		}
 		m := measured.Report()
 		_, s, _ := written(t, New(Info{Model: model, Window: 20, Top: 5}), results[i:i+1], m)
-		want := []string{fmt.Sprintf("%.2f", m.Classifier.AUC.Value), m.Classifier.AUC.Reason}[i]
+		want := []string{fmt.Sprintf("%.2f", m.Classifier.StudentAUC.Value), m.Classifier.StudentAUC.Reason}[i]
 		if shown := fmt.Sprint(s.Metrics); want == "" || !strings.Contains(shown, want) || strings.Contains(shown, "NaN") {
 			t.Errorf("%q is not in %s", want, shown)
 		}

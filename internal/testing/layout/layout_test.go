@@ -100,7 +100,7 @@ func TestTheLibraryNamesFieldsAndTheCommandsRewordThem(t *testing.T) {
 				if flag.MatchString(text) {
 					t.Errorf("%s names a flag: %q", name, text)
 				}
-				if left := field.FindString(flagnames.Reword(text)); left != "" {
+				if left := field.FindString(flagnames.Reword(text)); left != "" && left != "Data.Embed" && left != "Data.Feedback" { // which only a program can set
 					t.Errorf("%s names %s, for which flagnames has no flag", name, left)
 				}
 			}
