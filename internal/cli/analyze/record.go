@@ -17,7 +17,7 @@ import (
 
 const recordName = "run.json"
 
-// record is run.json: what it takes to repeat a run. It names no folder, and under --anonymize no person.
+// record is run.json: what it takes to repeat a run. Under --anonymize it names no person.
 type record struct {
 	Version string            `json:"version"`
 	Backend string            `json:"backend"`

@@ -91,8 +91,8 @@ func leastBytes(c transcript.Conversation) int {
 }
 
 func rounded(p *float64) *float64 {
-	if p == nil {
-		return nil
+	if p == nil || *p == 0 {
+		return p
 	}
 	return new(min(max(math.Round(*p*1e4)/1e4, 1e-4), 1-1e-4))
 }

@@ -54,7 +54,8 @@ function prevalenceCard({ prevalence, caveat }, extra) {
     !prevalence.length ? el("p.quiet", null, "No student speaks.") : dataTable(["Code", "Share", "95% interval", "Of", "Rests on"], prevalence.map((p) => [
       el("bdi", null, codeTitle(p.code)), el("strong", null, finePercent(p.estimate)), p.method === "labels" ? "exact" : intervalText(p.interval), whose(p), basisOf(p),
     ])),
-    el("p.quiet", null, "Report these figures, and not a count of predicted turns or of states. They describe these conversations."), extra);
+    el("p.quiet", null, "Report these figures, and not a count of predicted turns or of states. They describe these conversations.",
+      !caveat && prevalence.some((p) => p.method === "model") && " One that rests on the model alone can be far off."), extra);
 }
 
 /** @param {Comparison} comparison */
