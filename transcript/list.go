@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/ours"
 )
 
@@ -118,6 +119,9 @@ func (f *finder) visitFolder(folder string) {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
+		if atomicfile.IsPart(name) { // of this run, if its results go beside their source
+			continue
+		}
 		if path := filepath.Join(folder, name); name[0] == '.' || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, "~") || name == "__MACOSX" {
 			f.found.add(hiddenFile, 1, at(path))
 		} else {

@@ -65,6 +65,7 @@ func TestCHAT(t *testing.T) {
 	runCases(t, "a.cha", []parseCase{
 		{name: "codes", data: codedCHAT, opt: Options{Codebook: Russ()},
 			want: "INV@1: um why is why is it cold ? | CHI@2.5#7: because ice cream goed in , Lena ... | T: at 10:30 xxx . | PAR: no ."},
+		{name: "more times than words", data: "*A:\tno . \x151_2\x15\n*B:\tso . \x153_4\x15", want: "A@0.001: no . | B@0.003: so ."},
 		{name: "an excerpt", data: "*MOT: why ?\n%act: points\n*CHI: so .", want: "MOT: why ? | CHI: so ."},
 		{name: "cut short", data: "@Begin\n*CHI:\tso .", want: "CHI: so .", warning: "no @End"},
 		{name: "no colon", data: "@Begin\n*CHI:\tso .\n*MOT why ?", err: "line 3"},

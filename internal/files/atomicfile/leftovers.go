@@ -24,10 +24,13 @@ var owner = sync.OnceValue(func() []string {
 
 func newPartName() string { return partPrefix + strings.Join(owner(), "-") + "-" + rand.Text()[:12] }
 
+// IsPart reports the name of a file that is still being written, or that a killed process left.
+func IsPart(name string) bool { return strings.HasPrefix(name, partPrefix) }
+
 func parts(folder string) (names []string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), partPrefix) {
+		if IsPart(entry.Name()) {
 			names = append(names, filepath.Join(folder, entry.Name()))
 		}
 	}

@@ -174,9 +174,10 @@ func unmarkedUTF16(head []byte) encoding.Encoding {
 }
 
 func isBinary(head []byte) bool {
+	const escape, chatBullet = 0x1b, 0x15 // text has these, in colour codes and round CHAT's times
 	controls := 0
 	for _, b := range head {
-		if b < '\t' || b > '\r' && b < ' ' && b != '\x1b' {
+		if b < '\t' || b > '\r' && b < ' ' && b != escape && b != chatBullet {
 			controls++
 		}
 	}
