@@ -50,6 +50,7 @@ type builder struct {
 	name string // of a conversation that has no other
 	// inFolder means that nobody asked for this file by name.
 	inFolder bool
+	exported *elanExport // if it is an ELAN file of mechtrace's own
 
 	unit, sheet string // for messages: what the format calls a row, and where the rows now come from
 	findings    findings

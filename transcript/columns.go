@@ -63,7 +63,7 @@ func (b *builder) findLayout(t *table.Table) (*layout, error) {
 const blanksHeader = "blank_means"
 
 func (b *builder) isExport() bool {
-	return b.file.Columns != nil && slices.Contains(b.file.Columns.Header, blanksHeader)
+	return b.exported != nil || b.file.Columns != nil && slices.Contains(b.file.Columns.Header, blanksHeader)
 }
 
 func (l *layout) findStudyColumns() {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/files/unzip"
 )
@@ -70,6 +71,8 @@ func (b *builder) readArchive(src *io.SectionReader) error {
 			return err
 		}
 		return b.readTables(tables)
+	case b.inFolder && ours.IsWordExport(archive):
+		return notTranscript{errors.New("it holds results of mechtrace")}
 	case wordPart(archive) != "":
 		return b.readWord(archive)
 	case archive.Has("observations.npy") || archive.Has("X.npy"):

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/files/xmlscan"
 )
@@ -19,6 +20,7 @@ type elan struct {
 	coded       map[string]bool // linguistic types with a controlled vocabulary
 	annotations map[string]*annotation
 	ties        map[*annotation]tie
+	export      *elanExport // if mechtrace wrote it
 }
 
 type slot struct {
@@ -41,6 +43,9 @@ func (b *builder) readELAN(text *charset.Text) error {
 	if err := cmp.Or(s.Err(), e.resolve()); err != nil {
 		return err
 	}
+	if e.export != nil {
+		return b.readExport(e)
+	}
 	return b.readTiers(e.tiers)
 }
 
@@ -51,6 +56,11 @@ func (e *elan) start(s *xmlscan.Scanner) {
 		current = e.tiers[len(e.tiers)-1]
 	}
 	switch name := s.Name(); {
+	case name == "ANNOTATION_DOCUMENT" && attr("AUTHOR") == ours.Author:
+		e.export = &elanExport{attributes: map[string]string{}, given: map[[2]int64][2]int64{}}
+	case name == "PROPERTY" && e.export != nil:
+		property := attr("NAME")
+		e.export.readProperty(property, string(s.AppendContent(nil, table.MaxCell)))
 	case name == "TIME_SLOT":
 		var t stamp
 		if ms, err := strconv.ParseUint(attr("TIME_VALUE"), 10, 48); err == nil {
@@ -61,6 +71,9 @@ func (e *elan) start(s *xmlscan.Scanner) {
 	case name == "TIER":
 		t := newTier(attr("TIER_ID"))
 		t.speaker, t.parent = cmp.Or(table.Trim(attr("PARTICIPANT")), t.speaker), attr("PARENT_REF")
+		if e.export != nil {
+			t.coder = CoderName(attr("ANNOTATOR"))
+		}
 		e.tiers, e.types[t] = append(e.tiers, t), attr("LINGUISTIC_TYPE_REF")
 	case name == "LINGUISTIC_TYPE":
 		e.coded[attr("LINGUISTIC_TYPE_ID")] = attr("CONTROLLED_VOCABULARY_REF") != ""

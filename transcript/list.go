@@ -16,7 +16,7 @@ import (
 // otherExtensions are the files in a folder that are not worth opening.
 var otherExtensions = wordSet(`.mp3 .mp4 .m4a .m4v .mov .wav .avi .mkv .webm .flac .ogg .aac .wma .wmv .png .jpg .jpeg .gif .svg .heic
 	.tif .tiff .pptx .ppt .zip .gz .tar .npy .mt .pt .pkl .safetensors .db .sqlite .html .htm .css .js .py .r .rmd .ipynb .go .sh
-	.yaml .yml .toml .ini .lnk .exe .pfsx .bak .tmp`)
+	.yaml .yml .toml .ini .lnk .exe .pfsx .qdpx .bak .tmp`)
 
 var otherNames = wordSet("readme license licence")
 
@@ -93,7 +93,7 @@ func (f *finder) visit(path string, inFolder bool) {
 	case f.repeats(path):
 		f.found.add(repeatedFile, 1, at(path))
 	case info.IsDir():
-		f.visitFolder(path)
+		f.visitFolder(path, inFolder)
 	default:
 		f.sources = append(f.sources, source{path: path, size: info.Size(), inFolder: inFolder})
 	}
@@ -111,7 +111,7 @@ func (f *finder) repeats(path string) bool {
 	return repeated
 }
 
-func (f *finder) visitFolder(folder string) {
+func (f *finder) visitFolder(folder string, inFolder bool) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		f.sources = append(f.sources, source{path: folder, err: withoutPath(err)})
@@ -124,6 +124,8 @@ func (f *finder) visitFolder(folder string) {
 		}
 		if path := filepath.Join(folder, name); name[0] == '.' || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, "~") || name == "__MACOSX" {
 			f.found.add(hiddenFile, 1, at(path))
+		} else if inFolder && entry.Type().IsRegular() && ours.IsELANResult(path) { // each would repeat a conversation
+			f.found.add(passedOver, 1, at(path+": it holds results of mechtrace"))
 		} else {
 			f.visit(path, true)
 		}

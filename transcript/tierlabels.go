@@ -50,7 +50,7 @@ func (b *builder) labelFromTiers(tiers, speech []*tier, labels []tierLabels) (us
 		}
 		for _, t := range tiers {
 			// A free tier that is merely called "codes" may well hold another scheme's.
-			if !l.isIn(t.id, t.job) || l.guessed && t.annotations[0].refers == nil && !slices.ContainsFunc(t.annotations, isKnown) {
+			if t.role != "" || !l.isIn(t.id, t.job) || l.guessed && t.annotations[0].refers == nil && !slices.ContainsFunc(t.annotations, isKnown) {
 				continue
 			}
 			if err := b.label(t, ownSpeech(t, speech), l); err != nil {
@@ -91,11 +91,23 @@ func (b *builder) label(t *tier, speech []*tier, l tierLabels) error {
 			b.findings.add(strayLabel, 1, func() string { return fmt.Sprintf("tier %s, annotation %d", b.private(table.Quote(t.id)), i+1) })
 		}
 		for _, said := range about {
-			if said.codes == nil {
-				said.codes = map[int]uint64{}
+			if codes != 0 {
+				said.codes = joinAnnotations(said.codes, []Annotation{{t.coder, l.dimension, codes}})
 			}
-			said.codes[l.dimension] |= codes
 		}
 	}
 	return nil
+}
+
+// markFromTiers gives a row each coder's codes in a dimension. In an export, a turn with none is unlabelled.
+func (b *builder) markFromTiers(r *row, codes []Annotation, l tierLabels) {
+	for _, a := range codes {
+		if a.Dimension == l.dimension {
+			r.coder = a.Coder
+			b.mark(r, l.dimension, a.Codes, 0)
+		}
+	}
+	if r.filled>>l.dimension&1 == 0 && b.exported == nil {
+		b.mark(r, l.dimension, 0, l.blank)
+	}
 }

@@ -19,6 +19,8 @@ type tier struct {
 	id, job, speaker string // "tx@Zoë", "tx", "Zoë"
 	parent           string // the id of the tier that it depends on
 	describes        bool   // the format shows that it is not speech
+	role             Role   // of its speaker, if the format shows that it is speech
+	coder            string
 	annotations      []*annotation
 }
 
@@ -28,7 +30,7 @@ type annotation struct {
 	order        float64     // its start, or the latest time before that if it has none
 	refers       *annotation // the one whose times it shares
 	number, last int         // lines, if the format has any
-	codes        map[int]uint64
+	codes        []Annotation
 	speaker      string // if another tier gives it
 }
 
@@ -93,7 +95,7 @@ func (b *builder) speechTiers(tiers []*tier, labels []tierLabels) (speech, speak
 			if !slices.ContainsFunc(b.opt.Tiers, t.isNamed) {
 				continue
 			}
-		case !holdsText || t.describes || notSpeech.MatchString(t.id) || slices.ContainsFunc(labels, func(l tierLabels) bool { return l.isIn(t.id, t.job) }):
+		case t.role == "" && (!holdsText || t.describes || notSpeech.MatchString(t.id) || slices.ContainsFunc(labels, func(l tierLabels) bool { return l.isIn(t.id, t.job) })):
 			continue
 		case bySpeaker[key] != "":
 			return nil, nil, fmt.Errorf("tiers %s belong to one participant, and either could be speech; list the speech tiers with Options.Tiers",
@@ -139,9 +141,12 @@ func (b *builder) addAnnotations(speech []*tier, labels []tierLabels) error {
 	for _, t := range speech {
 		for _, a := range t.annotations {
 			root := a.root()
-			r := row{number: a.number, last: a.last, speaker: cmp.Or(root.speaker, t.speaker), text: a.text, start: root.start, end: root.end}
+			r := row{number: a.number, last: a.last, speaker: cmp.Or(root.speaker, t.speaker), text: a.text, role: t.role, start: root.start, end: root.end}
 			for _, l := range labels {
-				b.mark(&r, l.dimension, root.codes[l.dimension], l.blank)
+				b.markFromTiers(&r, root.codes, l)
+			}
+			if b.exported != nil {
+				b.exported.restore(&r)
 			}
 			rows = append(rows, timed{r, root.order})
 		}

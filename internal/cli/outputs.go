@@ -64,6 +64,8 @@ func describeKind(kind string) string {
 	switch extension := filepath.Ext(kind); extension {
 	case ".mt":
 		return "a " + strings.TrimSuffix(kind, extension) + " file"
+	case ".docx", ".qdpx", ".eaf":
+		return "an export as mechtrace wrote it (it may have been edited)"
 	case ".npy":
 		return "an .npy file"
 	}

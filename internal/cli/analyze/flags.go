@@ -24,6 +24,8 @@ type command struct {
 	input   *cli.InputFlags
 	options pipeline.AnalyzeOptions
 
+	export                            formats
+	anonymized                        bool
 	paths                             []string
 	model, out, plots, embed          string
 	embeddings, silence               string
@@ -57,6 +59,7 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	flags.BoolVar(&c.noStates, "no-states", false, "skip states.csv, which has a row for each turn and member")
 	flags.BoolVar(&c.noReport, "no-report", false, "skip report.html")
 	cli.Choice(flags, &c.plots, "plots", "also draw each conversation's best moment", "svg", "png", "pdf")
+	flags.Var(&c.export, "export", "also write excerpts for Word, a project for NVivo, MAXQDA and ATLAS.ti, or files for ELAN; repeatable")
 
 	flags.BoolVar(&c.preview, "preview", false, "print the turns as they were read, as CSV")
 	flags.StringVar(&c.embed, "embed", "", "write each turn's unit-length vector, before any reduction, to `FILE.npy`")
@@ -104,6 +107,7 @@ func (c *command) check(flags *pflag.FlagSet) error {
 		"by":                {"preview", "embed", "agreement"},
 		"labels-are-random": {"preview", "embed", "agreement"},
 		"excel":             {"preview", "embed", "agreement"},
+		"export":            {"preview", "embed", "agreement"},
 		"causal":            {"preview", "embed", "agreement"},
 		"code":              {"rank", "preview", "embed", "agreement"},
 		"agreement":         {"plots", "memory"},

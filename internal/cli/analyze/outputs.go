@@ -21,6 +21,7 @@ func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 	names := slices.DeleteFunc(slices.Clone(resultNames), func(name string) bool {
 		return name == statesName && c.noStates || name == codesName && c.noCodes || name == comparisonsName && c.by == nil || name == reportName && c.noReport
 	})
+	names = append(names, c.exportNames()...)
 	// A killed run's plots are cleared away even if this one draws none.
 	return cli.PrepareOutputs(c.console, flags, cli.InFolder("out", c.out, append(names, filepath.Join(plotsName, "any"))...)...)
 }

@@ -53,6 +53,7 @@ type results struct {
 	turnTable *tables.TurnTable
 	turnFile  *atomicfile.File
 	best      tables.Best
+	exporter  *exporter
 	bestPlot  []byte
 	page      *report.Builder
 	metrics   *tables.Metrics
@@ -147,12 +148,12 @@ func (r *results) start() (err error) {
 		}
 		r.tables = append(r.tables, start(file))
 	}
-	return nil
+	return r.startExports()
 }
 
 func (r *results) add(result *pipeline.Result) error {
 	r.conversations, r.turns = r.conversations+1, r.turns+len(result.Conversation.Turns)
-	steps := []func(*pipeline.Result) error{r.best.Add, r.metrics.Add, r.study.add, r.record.add}
+	steps := []func(*pipeline.Result) error{r.best.Add, r.metrics.Add, r.study.add, r.record.add, r.exporter.add}
 	for _, table := range r.tables {
 		steps = append(steps, table.Add)
 	}
@@ -222,6 +223,9 @@ func (r *results) commit() error {
 			return err
 		}
 	}
+	if err := r.exporter.finish(); err != nil {
+		return err
+	}
 	if err := atomicfile.Commit(r.files...); err != nil {
 		return err
 	}
@@ -232,7 +236,7 @@ func (r *results) commit() error {
 // warnOfOlderFiles matters most under --anonymize, where they may hold real names.
 func (r *results) warnOfOlderFiles() {
 	var older []string
-	for _, pattern := range append([]string{"best-moment.*", plotsName + "/*"}, resultNames...) {
+	for _, pattern := range append([]string{"best-moment.*", plotsName + "/*", wordName, projectName, elanNames}, resultNames...) {
 		names, _ := fs.Glob(os.DirFS(r.out), pattern)
 		older = append(older, slices.DeleteFunc(names, func(name string) bool { return r.written[filepath.FromSlash(name)] })...)
 	}

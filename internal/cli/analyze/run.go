@@ -58,6 +58,7 @@ func (c *command) data() (pipeline.Data, error) {
 	if c.example {
 		return pipeline.Example()
 	}
+	c.anonymized = read.Anonymize
 	read.Warn, read.Inform = c.console.Warn, c.console.Inform
 	return pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence}, nil
 }

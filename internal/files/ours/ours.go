@@ -92,6 +92,10 @@ func Replaceable(path, kind string) bool {
 		if _, format, found := bytes.Cut(head[:min(len(head), 128)], []byte(`{"format":"mechtrace `)); found {
 			return bytes.HasPrefix(format, []byte(bundles[kind]+`"`))
 		}
+	case ".docx", ".qdpx":
+		return isUntouchedArchive(path)
+	case ".eaf":
+		return isUntouchedXML(head)
 	case ".json":
 		return isResultJSON(io.MultiReader(bytes.NewReader(head), file))
 	case ".html":
