@@ -97,7 +97,11 @@ func (c cache) link(blob, commit, name string) (string, error) {
 		return "", err
 	}
 	temporary := path + "." + rand.Text()[:8] // so that no other run finds the name missing
-	if os.Symlink(target, temporary) != nil { // not every file system has links
+	if err = os.Symlink(target, temporary); err == nil {
+		_, err = os.Stat(temporary)
+	}
+	if err != nil { // not every file system has links, and some make links that they will not follow
+		os.Remove(temporary)
 		return path, os.Rename(blob, path)
 	}
 	return path, os.Rename(temporary, path)

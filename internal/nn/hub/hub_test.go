@@ -172,6 +172,21 @@ func TestASecondRunNeedsNoNetwork(t *testing.T) {
 	m.wantRequests("")
 }
 
+func TestALinkThatCannotBeFollowedGivesWayToTheFile(t *testing.T) {
+	m := newMock(t)
+	repo := filepath.Join(os.Getenv("HF_HOME"), "hub", "models--lab--model")
+	// With the snapshots elsewhere, a relative link misses its blob.
+	if err := errors.Join(os.MkdirAll(repo, 0o700), os.Symlink(t.TempDir(), filepath.Join(repo, "snapshots"))); err != nil {
+		t.Fatal(err)
+	}
+	m.wantWeights(m.open())
+	f := m.wantWeights(m.open())
+	m.wantRequests("store", "store GET blob")
+	if left, _ := filepath.Glob(f.Path + ".*"); left != nil {
+		t.Errorf("%q were left", left)
+	}
+}
+
 func TestTheTokenStaysWithTheHub(t *testing.T) {
 	m := newMock(t) // the store differs only in its port, which net/http alone would trust
 	t.Setenv("HF_TOKEN", "made-up")
