@@ -34,6 +34,7 @@ type result struct {
 	PeakMB  float64   `json:"peak_mb"`
 	IDs     [][]int32 // if it tokenized for itself
 	vectors []float32
+	cpu     time.Duration // of its whole process. It varies less than Seconds on a busy machine
 }
 
 func isInt8(contender string) bool { return strings.HasSuffix(contender, "-int8") }
@@ -47,11 +48,15 @@ func (j job) measure(ctx context.Context, contender string, numbers int) (r resu
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if err != nil {
-		return r, fmt.Errorf("%w; a peer needs a --python with benchmarks/encoder/requirements.txt installed", err)
+		if command.Args[0] == *python {
+			err = fmt.Errorf("%w; a peer needs a --python with benchmarks/encoder/requirements.txt installed", err)
+		}
+		return r, err
 	}
 	if err := json.Unmarshal(output, &r); err != nil {
 		return r, err
 	}
+	r.cpu = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	file, err := npy.Open(j.vectors())
 	if err != nil {
 		return r, err

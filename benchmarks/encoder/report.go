@@ -22,14 +22,14 @@ func report(results map[string][]result, ids [][]int32) (err error) {
 		return runs[len(runs)/2]
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\tseconds\tturns/s\tspeed over\tmean cosine\tlowest\tpeak MB\tfrom the cache (s)")
+	fmt.Fprintln(table, "\tseconds\tCPU seconds\tturns/s\tspeed over\tmean cosine\tlowest\tpeak MB\tfrom the cache (s)")
 	for _, contender := range *names {
 		r, peer := median(contender), (*names)[0]
 		if isInt8(contender) && results["onnx-int8"] != nil {
 			peer = "onnx-int8"
 		}
 		mean, lowest := cosines(r.vectors, median((*names)[0]).vectors, len(ids))
-		fmt.Fprintf(table, "%s\t%.2f\t%.0f\t%s: %.2f\t%.7f\t%.7f\t%.0f\t", contender, r.Seconds, float64(len(ids))/r.Seconds,
+		fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.0f\t%s: %.2f\t%.7f\t%.7f\t%.0f\t", contender, r.Seconds, r.cpu.Seconds(), float64(len(ids))/r.Seconds,
 			peer, median(peer).Seconds/r.Seconds, mean, lowest, r.PeakMB)
 		if r.Again > 0 {
 			fmt.Fprintf(table, "%.2f", r.Again)
