@@ -12,7 +12,7 @@ type DeviceFlags struct{ device.Options }
 // AddDeviceFlags adds the flags that choose a backend.
 func AddDeviceFlags(flags *pflag.FlagSet) *DeviceFlags {
 	d := &DeviceFlags{device.Options{Backend: device.Auto, Precision: device.F32, EncoderPrecision: device.F32}}
-	Choice(flags, &d.Backend, "backend", "cuda is XLA on an NVIDIA GPU, xla is XLA on the CPU, cpu needs nothing installed, auto takes the first that works",
+	Choice(flags, &d.Backend, "backend", "cuda is XLA on an NVIDIA GPU, xla is XLA on the CPU, cpu needs nothing installed, auto takes the fastest that works for each step",
 		device.Auto, device.CUDA, device.XLA, device.CPU)
 	flags.StringVar(&d.Plugin, "plugin", "", "the PJRT plugin `FILE`, if it is not found by itself (or $MECHTRACE_PLUGIN)")
 	Choice(flags, &d.Precision, "precision", "of XLA's matrix products; cpu is always f64", device.F32, device.F64)
