@@ -31,6 +31,7 @@ type browser struct {
 	ctx context.Context
 
 	mu       sync.Mutex
+	sent     []string // the requests that could carry a file
 	requests []string
 	faults   []string
 }
@@ -82,6 +83,9 @@ func (b *browser) note(event any) {
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
 		b.requests = append(b.requests, e.Request.URL)
+		if e.Request.Method != "GET" {
+			b.sent = append(b.sent, e.Request.URL)
+		}
 	case *runtime.EventExceptionThrown:
 		b.faults = append(b.faults, e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
 	case *log.EventEntryAdded:

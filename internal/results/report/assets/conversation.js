@@ -1,6 +1,7 @@
 import { button, clamp, clock, counted, el, fill, keyHints, onKeys, percent, phrasePattern, remember, twoPlaces, wholeNumber } from "./dom.js";
 import { episodeCard } from "./episodes.js";
 import { findMoments, momentPlace, quotation, settingsFrom, strongestTurn, topControl, windowControl, windowMeans } from "./moments.js";
+import { recordingPlayer } from "./recording.js";
 import { speakerShares, tallySpeakers } from "./speakers.js";
 import { timeline } from "./timeline.js";
 import { transcriptList } from "./transcript.js";
@@ -62,12 +63,13 @@ export function showConversation(main, conversation, legend, { settings, params,
   let [moments, selected, current] = [[], null, 0];
 
   const chart = timeline(conversation, legend, speakers, { onTurn: jump, onMoment: openMoment, signal });
-  const list = transcriptList(turns, legend, { onSelect: (t) => select(t, true), onSeen: chart.setSeen, signal });
+  const list = transcriptList(turns, legend, { onSelect: (t) => (select(t, true), player.playFrom(t)), onSeen: chart.setSeen, signal });
+  const player = recordingPlayer(conversation, list, { selected: () => selected, signal });
   const finder = turnFinder(turns, list, (t) => select(t), params.get("q"));
   const why = el("section.why", { hidden: true, "aria-label": "Why this turn" });
   const momentList = el("ol.moments");
   const pane = el("section.card.transcript", null,
-    el("header", null, el("h2", null, "Transcript"), finder.node), list.node, why,
+    el("header", null, el("h2", null, "Transcript"), player.chooser, finder.node), player.node, list.node, why,
     el("p.quiet.invitation", null, details ? "Choose a turn to see why, or to label it." : "Choose a turn to see its probabilities."),
     keyHints([[["↑", "↓"], "turn"], [["n", "p"], "moment"], [["/"], "find"], ...hints]));
   const page = {

@@ -7,7 +7,7 @@ const MOST_PIXELS = 15e6; // Browsers cannot scroll anything much taller.
 
 /** The scrolling list of turns. Turns are counted from 0 in its methods and callbacks. */
 export function transcriptList(turns, legend, { onSelect, onSeen, signal }) {
-  const state = { selected: null, moments: [], query: "" };
+  const state = { selected: null, playing: null, moments: [], query: "" };
   const guess = Math.min(TURN_PIXELS, MOST_PIXELS / turns.length);
   const chunks = Array.from({ length: Math.ceil(turns.length / CHUNK) }, (_, c) =>
     el("div", { role: "presentation", "data-chunk": c, style: { height: `${guess * Math.min(CHUNK, turns.length - c * CHUNK)}px` } }));
@@ -19,7 +19,7 @@ export function transcriptList(turns, legend, { onSelect, onSeen, signal }) {
     const moment = state.moments.find((m) => turn.turn >= m.first_turn && turn.turn <= m.last_turn);
     const row = el(moment ? ".turn.in-moment" : ".turn", {
       id: `turn-${turn.turn}`, role: "option", "data-turn": t, "aria-selected": String(t === state.selected),
-      "aria-posinset": turn.turn, "aria-setsize": turns.length,
+      "aria-current": String(t === state.playing), "aria-posinset": turn.turn, "aria-setsize": turns.length,
     },
     el(turn.episode ? "span.number.in-episode" : "span.number", null, turn.turn, el("br"), clock(turn.start)),
     el("div", null,
@@ -83,6 +83,10 @@ export function transcriptList(turns, legend, { onSelect, onSeen, signal }) {
       rows.get(t)?.setAttribute("aria-selected", "true");
       if (t == null) node.removeAttribute("aria-activedescendant");
       else node.setAttribute("aria-activedescendant", `turn-${t + 1}`);
+    },
+    setPlaying(t) {
+      rows.get(state.playing)?.setAttribute("aria-current", "false");
+      rows.get((state.playing = t))?.setAttribute("aria-current", "true");
     },
     /** Scrolls a turn to the top, or with `gently` only as far as needed to show it. */
     reveal(t, gently) {
