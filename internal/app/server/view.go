@@ -3,8 +3,11 @@ package server
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/internal/results/report"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -13,6 +16,7 @@ import (
 type conversationView struct {
 	report.Conversation
 	Turns      []turnView        `json:"turns"`
+	Moments    []momentView      `json:"moments"`
 	Speakers   []speakerView     `json:"speakers"`
 	Attributes map[string]string `json:"attributes"`
 	Codes      []codeView        `json:"codes"`
@@ -28,6 +32,15 @@ type turnView struct {
 	Columns  map[string]string `json:"columns,omitempty"`
 	Labels   []labelView       `json:"labels,omitempty"`
 }
+
+// momentView quotes the moment's strongest turn, as moments.csv does.
+type momentView struct {
+	report.Moment
+	Speaker   string `json:"speaker"`
+	Quotation string `json:"quotation"`
+}
+
+const quoteRunes = 400
 
 type speakerView struct {
 	Name string `json:"name"`
@@ -80,6 +93,10 @@ func (m *runner) view(id int64, r *pipeline.Result, labels []workspace.Label, wi
 			shown.Columns[column.Name] = column.Cells[t]
 		}
 		v.Turns = append(v.Turns, shown)
+	}
+	for _, moment := range v.Conversation.Moments {
+		strongest := quote(*c, moment.First-1+floats.MaxIdx(r.Signal[moment.First-1:moment.Last]))
+		v.Moments = append(v.Moments, momentView{moment, strongest.Speaker, words.Shorten(strongest.Text, quoteRunes)})
 	}
 	for _, l := range labels {
 		v.Turns[l.Turn].Labels = append(v.Turns[l.Turn].Labels, viewLabel(l))

@@ -164,6 +164,9 @@ func TestTheAPIGivesAnalyzesNumbers(t *testing.T) {
 				if !known { // What is the same for every turn is the conversation's.
 					got, known = conversation[header[column]]
 				}
+				if header[column] == "corpus_rank" { // The overview's order gives that.
+					continue
+				}
 				want := row[column]
 				same := known && (got == nil && want == "" || got == strings.TrimPrefix(want, "'"))
 				if x, ok := got.(float64); ok {
