@@ -134,7 +134,7 @@ func (e *exporter) findExcerpts(result *pipeline.Result) (excerpts []exports.Exc
 	for i, episode := range result.Episodes() {
 		keep(&e.episodes, candidate{exports.Excerpt{
 			Kind: exports.Episode, First: episode.First, Last: episode.Last, Title: fmt.Sprintf("Episode %d", i+1),
-			Note: fmt.Sprintf("The model expects reasoning in %.1f of its students' turns.", episode.Reasoning),
+			Note: fmt.Sprintf("The model's estimate of the number of turns with reasoning is %.1f.", episode.Reasoning),
 		}, talk, false, episode.Reasoning})
 	}
 	return excerpts

@@ -69,7 +69,7 @@ export function showConversation(main, conversation, legend, { settings, params,
   const why = el("section.why", { hidden: true, "aria-label": "Why this turn" });
   const momentList = el("ol.moments");
   const pane = el("section.card.transcript", null,
-    el("header", null, el("h2", null, "Transcript"), player.chooser, finder.node), player.node, list.node, why,
+    el("header", null, el("h2", null, "Transcript"), player.chooser, finder.node), list.node, why,
     el("p.quiet.invitation", null, details ? "Choose a turn to see why, or to label it." : "Choose a turn to see its probabilities."),
     keyHints([[["↑", "↓"], "turn"], [["n", "p"], "moment"], [["/"], "find"], ...hints]));
   const page = {
@@ -139,7 +139,7 @@ export function showConversation(main, conversation, legend, { settings, params,
       el("div", null, el("a.back", { href: "#/" }, "← All conversations"), el("h1", { dir: "auto" }, conversation.name),
         el("p.quiet", null, `${counted(turns.length, "turn")} · ${counted(speakers.length, "speaker")}${length}`), about),
       el(".control", null, actions)),
-    el(".conversation", null, chart.node,
+    el(".conversation", null, el(".stage", null, player.node, chart.node),
       el("section.card.moment-card", null,
         el("header", null, el("h2", null, "Moments"), el("span.control", null, topControl(settings.top, change("top")), windowControl(settings.window, change("window")))), momentList),
       pane, turns[0].p_group != null && episodeCard(conversation, (episode) => jump(episode.first_turn - 1, false)), speakerShares(speakers)));

@@ -36,7 +36,7 @@ export function recordingPlayer({ id, name, turns }, list, { selected, signal })
   const follow = el("input", { type: "checkbox", checked: true, onchange: () => show(playing) });
   const [fileName, message] = [el("bdi.quiet", null), el("p.quiet", { role: "status" })];
   const chooser = button("Recording…", () => picker.click(), { class: "plain", title: "Play an audio or video file from this computer. It is not uploaded or copied." });
-  const node = el("section.recording", { hidden: true, "aria-label": "Recording" }, picker, media,
+  const node = el("section.card.recording", { hidden: true, "aria-label": "Recording" }, picker, media,
     el(".control", { hidden: !starts.length },
       el("label", null, follow, " Follow"),
       el("label", { title: "How many seconds later everything is in the recording than in the transcript" }, "Offset ", offset, " s"),
@@ -50,6 +50,7 @@ export function recordingPlayer({ id, name, turns }, list, { selected, signal })
     chosenRecordings.set(key, recording);
     picker.value = "";
     load();
+    node.scrollIntoView({ block: "nearest" });
   }
 
   function unload() {
