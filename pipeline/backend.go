@@ -19,7 +19,7 @@ func engineDevice(d *Device, refitted int) (*Device, error) {
 }
 
 func (t *trainer) fittingDevice() (*Device, error) {
-	if t.engineOptions().Hold {
+	if t.soft() || t.engineOptions().Hold {
 		return engineDevice(t.device, 0)
 	}
 	return engineDevice(t.device, t.report.Turns)

@@ -29,6 +29,8 @@ type Explanation struct {
 	// SpeakerPush is its push on the speaker's next state, if silent then: [0] when the group
 	// is not reasoning, and [1] when it is.
 	SpeakerPush [2]float64
+	// SoftFeedback says that the turn's probability moved the states, and FeedbackClass did not.
+	SoftFeedback bool
 }
 
 // Term is one of the classifier's reasons. Key is for programs; Name and Detail are for people.
@@ -53,7 +55,7 @@ func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanati
 	if err != nil {
 		return nil, err
 	}
-	x := &Explanation{Emission: states.Emission, GroupPush: states.Group, SpeakerPush: states.Member, FeedbackClass: -1}
+	x := &Explanation{Emission: states.Emission, GroupPush: states.Group, SpeakerPush: states.Member, FeedbackClass: -1, SoftFeedback: r.params.SoftFeedback}
 	if r.input.Feedback != nil {
 		x.FeedbackClass = int(r.input.Feedback[turn])
 	}

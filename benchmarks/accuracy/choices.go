@@ -51,13 +51,9 @@ var stateChoices = []struct {
 	{"--feedback-strength 1.5", 1.5, 0},
 }
 
-// talkMovesChoices and deliChoices cross-validate the parts of the default, on training data alone.
+// talkMovesChoices cross-validates the parts of the default, on training data alone.
 func (b *benchmark) talkMovesChoices(ctx context.Context) error {
 	return b.crossValidate(ctx, "TalkMoves training lessons", b.train, pipeline.DefaultWindow)
-}
-
-func (b *benchmark) deliChoices(ctx context.Context) error {
-	return b.crossValidate(ctx, "DeliData training chats", b.deli.with(b.deli.conversations[:deliTraining]), chatWindow)
 }
 
 // trial gathers the held-out results of one choice.

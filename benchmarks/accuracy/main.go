@@ -53,7 +53,7 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	parts := map[string]func(context.Context) error{
 		"talkmoves": b.talkMoves, "delidata": b.deliData, "starter": b.starter, "ablations": b.ablations,
 		"codes": b.codes, "few-labels": b.fewLabels, "prevalence": b.prevalence,
-		"talkmoves-choices": b.talkMovesChoices, "delidata-choices": b.deliChoices,
+		"talkmoves-choices": b.talkMovesChoices,
 	}
 	flags := cli.NewFlags("accuracy")
 	deviceFlags := cli.AddDeviceFlags(flags)

@@ -14,13 +14,13 @@ from engine_report import Case, Result, write_report
 
 HERE = Path(__file__).resolve().parent
 PEERS = ("floor", "hmmlearn", "dynamax")
-STREAMED, HELD = "streamed", "held"
-VARIANT_FLAGS = {"": [], STREAMED: ["-shard-turns", "250000"], HELD: ["-hold"]}
+STREAMED, SOFT = "streamed", "soft"
+VARIANT_FLAGS = {"": [], STREAMED: ["-shard-turns", "250000"], SOFT: ["-soft"]}
 
 # For each part, its cases and what runs on them beside every backend's plain fit.
 PARTS: dict[str, list[tuple[Case, tuple[str, ...]]]] = {
     "small": [(Case(3_691), PEERS)],
-    "medium": [(Case(100_000), (*PEERS, HELD))],
+    "medium": [(Case(100_000), (*PEERS, SOFT))],
     "large": [(Case(1_000_000), ("floor", STREAMED))],
     "members": [(Case(100_000, members=n), ()) for n in (2, 4, 10, 50)],
     "longest": [(Case(100_000, longest=n), ()) for n in (700, 20_000, 100_000)],
@@ -66,7 +66,7 @@ def run_case(case: Case, runners: dict[str, list[str]], repeats: int) -> list[Re
                 printed, peak = measure([*runners[result.runner], folder])
                 result.add(printed, peak)
                 print(f"{case}: {result.runner} {printed['seconds']:.2f} s", file=sys.stderr)
-    elbos = [result.elbo for result in results if result.elbo and HELD not in result.runner]
+    elbos = [result.elbo for result in results if result.elbo and SOFT not in result.runner]
     if elbos and max(elbos) - min(elbos) > 1e-5 * abs(elbos[0]):
         sys.exit(f"{case}: the backends' ELBOs disagree: {elbos}")
     return results

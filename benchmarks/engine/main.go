@@ -25,7 +25,7 @@ var (
 	backend    = flag.String("backend", device.CPU, "cuda, xla or cpu")
 	precision  = flag.String("precision", device.F32, "of XLA's matrix products")
 	shardTurns = flag.Int("shard-turns", 0, "stream shards of about this many turns; 0 keeps all resident")
-	hold       = flag.Bool("hold", false, "fit with Hold, Shrink 1 and Anchor 0.1 in place of the published model")
+	soft       = flag.Bool("soft", false, "fit the default model, with soft feedback, in place of the published one")
 	again      = flag.Bool("again", false, "fit a second time, with all compiled")
 	list       = flag.Bool("list", false, "print the backends that work here, and stop")
 )
@@ -101,9 +101,6 @@ func timeFit(e engine.Engine, source engine.Source, structure engine.Structure) 
 			used[done-1] = counted.Usage()
 		}
 	}}
-	if *hold {
-		options.Hold, options.Shrink, options.Anchor = true, 1, 0.1
-	}
 	calls, start := phases{}, time.Now()
 	fitted, err := engine.Fit(context.Background(), timedEngine{e, calls}, source, structure, options)
 	if err != nil {
@@ -164,9 +161,13 @@ func readCorpus(folder string) (conversations []engine.Conversation, structure e
 		conversations = append(conversations, engine.Conversation{
 			Members: index.Members, Speakers: speakers[:n], Vectors: vectors[:n*index.Dim], Labels: labels[:n], Feedback: labels[:n],
 		})
+		for _, label := range labels[:n] {
+			c := &conversations[len(conversations)-1]
+			c.Soft = append(c.Soft, 0.05+0.6*float64(min(label, 1)))
+		}
 		speakers, vectors, labels = speakers[n:], vectors[n*index.Dim:], labels[n:]
 	}
-	return conversations, engine.Structure{Dim: index.Dim, Classes: index.Classes}, nil
+	return conversations, engine.Structure{Dim: index.Dim, Classes: index.Classes, SoftFeedback: *soft}, nil
 }
 
 // readRaw reads straight into dst, so that no second copy counts toward peak memory.

@@ -139,6 +139,25 @@ func TestARoundOnAGPUMovesOnlyParametersAndSums(t *testing.T) {
 	})
 }
 
+func TestASoftRoundStaysOnTheDevice(t *testing.T) {
+	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
+		e, data, used := open(t, d), noisy(40, 1), []device.Usage(nil)
+		for i, c := range data {
+			for _, label := range c.Labels {
+				data[i].Soft = append(data[i].Soft, 0.1+0.6*float64(label))
+			}
+		}
+		o := engine.Options{Rounds: 2, Progress: func(int, int) { used = append(used, e.Usage()) }}
+		if _, err := engine.Fit(t.Context(), e, engine.InMemory(data), engine.Structure{SoftFeedback: true}, o); err != nil {
+			t.Fatal(err)
+		}
+		// A number for each turn would be 160,000 bytes.
+		if moved := used[2].BytesTo + used[2].BytesFrom - used[1].BytesTo - used[1].BytesFrom; e.gpu && (moved > 5000 || used[2].Compiles > used[1].Compiles) {
+			t.Errorf("the rounds used %+v", used)
+		}
+	})
+}
+
 // noisy returns conversations of 500 turns whose vectors hint at their labels.
 func noisy(conversations, dim int) (data []engine.Conversation) {
 	random := rand.New(rand.NewPCG(1, 2))

@@ -105,11 +105,15 @@ func stateTerms(x *pipeline.Explanation, r *pipeline.Result, turn int, classes [
 	if x.FeedbackClass < 0 {
 		return terms
 	}
-	cause := fmt.Sprintf("feedback from the class “%s”", classes[x.FeedbackClass])
+	cause, when := fmt.Sprintf("feedback from the class “%s”", classes[x.FeedbackClass]), "next turn"
+	if x.SoftFeedback {
+		cause, when = "this turn's probability, against the usual one", "now and after"
+		terms[0].Detail = cause
+	}
 	group := 1.0 // A model with no group state acts as if the group were always reasoning.
 	if r.Group != nil {
 		group = r.Group[min(turn+1, len(r.Group)-1)]
-		terms = append(terms, term{"group_feedback", "The group, next turn", cause, x.GroupPush})
+		terms = append(terms, term{"group_feedback", "The group, " + when, cause, x.GroupPush})
 	}
 	return append(terms, term{"speaker_feedback", "The speaker, next turn", cause, (1-group)*x.SpeakerPush[0] + group*x.SpeakerPush[1]})
 }
