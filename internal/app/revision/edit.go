@@ -110,11 +110,7 @@ func (e Edit) describe(r *workspace.Record) (names []string, err error) {
 		if name = oneLine(name); name == "" {
 			return nil, errors.New("an attribute needs a name")
 		}
-		if r.Typed == nil {
-			r.Typed = map[string]string{}
-		}
-		r.Typed[name] = oneLine(value)
-		delete(r.Attributes, name)
+		r.Type(name, oneLine(value))
 	}
 	return names, nil
 }

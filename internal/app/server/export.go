@@ -16,6 +16,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/results/csvout"
 	"github.com/mechtrace/mechtrace/internal/results/figure"
+	"github.com/mechtrace/mechtrace/internal/results/findings"
 	"github.com/mechtrace/mechtrace/internal/results/report"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -23,6 +24,7 @@ import (
 
 var exportTypes = map[string]string{
 	".csv": "text/csv; charset=utf-8", ".html": "text/html; charset=utf-8", ".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf",
+	".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document", ".qdpx": "application/zip", ".zip": "application/zip",
 }
 
 // An exporter takes results one at a time, and then ends its file.
@@ -46,6 +48,10 @@ func (s *Server) export(w http.ResponseWriter, r *request) error {
 	if err = cmp.Or(idErr, momentErr, err); err != nil {
 		return err
 	}
+	var forExcel bool
+	if err := r.flag("excel", &forExcel); err != nil {
+		return refusal{http.StatusBadRequest, err}
+	}
 	o := order{r.PathValue("file"), []int64{int64(only)}, only != 0, window, top, moment}
 	entries, err := s.entriesByID()
 	if err != nil {
@@ -59,7 +65,10 @@ func (s *Server) export(w http.ResponseWriter, r *request) error {
 	}
 	m := s.active.Load()
 	out := bufio.NewWriterSize(w, 1<<20) // An early error can then still be told as one.
-	e, err := m.exporter(out, o)
+	if forExcel && path.Ext(o.file) == ".csv" {
+		out.WriteString(csvout.ExcelMark)
+	}
+	e, err := m.exporter(r, out, o)
 	if err != nil {
 		return err
 	}
@@ -94,7 +103,7 @@ func (m *runner) exported(r *request, file string, id int64) (*pipeline.Result, 
 	return r.rankedBy(result)
 }
 
-func (m *runner) exporter(w io.Writer, o order) (exporter, error) {
+func (m *runner) exporter(r *request, w io.Writer, o order) (exporter, error) {
 	table := func(t *tables.Table) (exporter, error) { return exporter{t.Add, t.Flush}, nil }
 	switch o.file {
 	case "turns.csv":
@@ -120,12 +129,19 @@ func (m *runner) exporter(w io.Writer, o order) (exporter, error) {
 		}
 		return exporter{end: func() error { return tables.WriteDisagreements(w, agreement, m.scheme.Codebook) }}, err
 	case "report.html":
-		return m.reportExporter(w, o.window, o.top), nil
+		return m.reportExporter(w, o)
+	case "speakers.csv":
+		return table(findings.Speakers(w))
+	case "prevalence.csv", "comparisons.csv", "conversations.csv":
+		return m.findingsExporter(r.Context(), w, o)
+	case "excerpts.docx", "project.qdpx", "elan.zip":
+		return m.documentExporter(r.Context(), w, o, r.rankedBy)
 	}
 	format, ok := strings.CutPrefix(o.file, "figure.")
 	if !ok || !slices.Contains(figure.Formats, format) {
 		return exporter{}, refuse(http.StatusNotFound,
-			"the exports are turns.csv, states.csv, moments.csv, episodes.csv, codes.csv, labels.csv, memos.csv, disagreements.csv, report.html and figure.svg, .png or .pdf")
+			"the exports are turns.csv, states.csv, moments.csv, episodes.csv, codes.csv, labels.csv, memos.csv, disagreements.csv, "+
+				"prevalence.csv, comparisons.csv, conversations.csv, speakers.csv, excerpts.docx, project.qdpx, elan.zip, report.html and figure.svg, .png or .pdf")
 	}
 	if !o.single {
 		return exporter{}, refuse(http.StatusBadRequest, "a figure shows one conversation; give its id as conversation")
@@ -171,11 +187,23 @@ func (m *runner) writeMemos(w io.Writer, ids []int64) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-func (m *runner) reportExporter(w io.Writer, window, top int) exporter {
-	page := report.New(report.Info{Model: m.model, ModelName: m.currentName(), Labels: m.scheme.Codebook, Window: window, Top: top})
-	measures := tables.NewMetricsFor(m.model, m.scheme.Codebook, window)
-	return exporter{
-		func(r *pipeline.Result) error { return cmp.Or(page.Add(r), measures.Add(r)) },
-		func() error { return page.Write(w, measures.Report(), nil) },
+func (m *runner) reportExporter(w io.Writer, o order) (exporter, error) {
+	found, studyErr := m.newStudy()
+	entries, err := m.server.store.List()
+	counted, added := map[int64]bool{}, 0
+	for _, e := range studied(entries) {
+		counted[e.ID] = true
 	}
+	page := report.New(report.Info{Model: m.model, ModelName: m.currentName(), Labels: m.scheme.Codebook, Window: o.window, Top: o.top})
+	measures := tables.NewMetricsFor(m.model, m.scheme.Codebook, o.window)
+	return exporter{
+		func(r *pipeline.Result) error {
+			id := o.ids[added]
+			if added++; o.single || counted[id] {
+				found.add(id, int64(added), r) // The report numbers them from 1.
+			}
+			return cmp.Or(page.Add(r), measures.Add(r))
+		},
+		func() error { return page.Write(w, measures.Report(), found.summary()) },
+	}, cmp.Or(studyErr, err)
 }

@@ -22,6 +22,8 @@ type errand struct {
 	dimension int
 	// double asks for turns that others have labelled, in place of those that nobody has.
 	double bool
+	// sample asks for the turns of the random sample, which are otherwise left out.
+	sample bool
 	tab    string
 }
 
@@ -64,7 +66,7 @@ func (s *Server) codingFor(e errand) (coding, error) {
 
 // rank orders the turns to offer. Those for training go by the model's doubt. Those that are held out are drawn by lot,
 // the longer more often: picking them by doubt too would make any other model look better. A second coder's are drawn evenly.
-func (m *runner) rank(e errand, ids []int64, digests map[int64]*digest, done coding) (ranked []workspace.Key) {
+func (m *runner) rank(e errand, ids []int64, digests map[int64]*digest, done coding, drawn draw) (ranked []workspace.Key) {
 	dimension := m.scheme.Codebook.AllDimensions()[e.dimension]
 	seen := map[lot]bool{}
 	each := func(visit func(workspace.Key, *digest, string)) {
@@ -88,7 +90,7 @@ func (m *runner) rank(e errand, ids []int64, digests map[int64]*digest, done cod
 		switch {
 		case e.double && done.others[key] && done.own[key].Codes == 0:
 			heldOut = append(heldOut, candidate{key, lotOf(strconv.FormatInt(key.Conversation, 10)+" "+strconv.Itoa(key.Turn), 0).uniform()})
-		case e.double || seen[draw]:
+		case e.double || seen[draw] || drawn.has(key):
 		case d.marks[key.Turn].HeldOut:
 			const longEnough = 40
 			words := min(len(strings.Fields(text)), longEnough)
@@ -200,7 +202,7 @@ func (r *request) errand(book *transcript.Codebook) (e errand, err error) {
 			return e, refuse(http.StatusBadRequest, "dimension must be a number from 0 to %d", len(book.AllDimensions())-1)
 		}
 	}
-	if err := r.flag("double", &e.double); err != nil {
+	if err := cmp.Or(r.flag("double", &e.double), r.flag("sample", &e.sample)); err != nil {
 		return e, refusal{http.StatusBadRequest, err}
 	}
 	e.coder, err = coderNamed(r.fields.Get("coder"))
@@ -219,8 +221,12 @@ func (s *Server) labelQueue(w http.ResponseWriter, r *request) error {
 	if err = cmp.Or(limitErr, err); err != nil {
 		return err
 	}
+	if e.sample {
+		return m.sampleQueue(w, e, limit)
+	}
+	drawn, drawErr := s.drawn()
 	entries, err := s.store.List()
-	if err != nil {
+	if err = cmp.Or(drawErr, err); err != nil {
 		return err
 	}
 	digests, err := m.catchUp(r.Context(), slices.DeleteFunc(entries, func(entry workspace.Entry) bool { return e.double && (entry.Labelled == 0 || isExample(entry)) }))
@@ -233,7 +239,7 @@ func (s *Server) labelQueue(w http.ResponseWriter, r *request) error {
 	}
 	all := len(digests)
 	maps.DeleteFunc(digests, func(_ int64, d *digest) bool { return d == nil })
-	ranked := m.rank(e, slices.Sorted(maps.Keys(digests)), digests, done)
+	ranked := m.rank(e, slices.Sorted(maps.Keys(digests)), digests, done, drawn)
 	turns := []queuedTurn{}
 	for _, key := range s.holds.take(e, ranked, limit) {
 		own, d := done.own[key], digests[key.Conversation]

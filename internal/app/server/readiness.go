@@ -46,8 +46,12 @@ type readiness struct {
 
 func (s *Server) readiness(m *runner) (readiness, error) {
 	r := readiness{Goals: map[string]int{"training": trainingGoal, "held_out": heldOutGoal}}
-	hasExamples := false
-	err := s.eachLabelled(m.scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
+	hasExamples, hasSample := false, false
+	drawn, err := s.drawn()
+	if err != nil {
+		return r, err
+	}
+	err = s.eachLabelled(m.scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
 		for t, turn := range c.Turns {
 			switch {
 			case turn.Label == transcript.Unlabelled || c.RoleAt(t) != transcript.Student:
@@ -55,6 +59,8 @@ func (s *Server) readiness(m *runner) (readiness, error) {
 				hasExamples = true
 			case c.Marks[t].HeldOut:
 				r.HeldOut.count(turn.Label)
+			case drawn.has(workspace.Key{Conversation: c.ID, Turn: t}):
+				hasSample = true
 			default:
 				r.Training.count(turn.Label)
 			}
@@ -81,6 +87,9 @@ func (s *Server) readiness(m *runner) (readiness, error) {
 		needs = append(needs, fmt.Sprintf("%d more as %q", n, m.scheme.Codebook.Classes[0].Name))
 	}
 	r.Advice = "to retrain, label more turns to learn from: at least " + strings.Join(needs, " and ")
+	if hasSample && !hasExamples {
+		r.Advice += ". No model learns from the random sample"
+	}
 	if hasExamples {
 		r.Advice += ". They must be in your own transcripts: the example's labels do not count"
 	}

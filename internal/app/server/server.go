@@ -48,6 +48,8 @@ type Config struct {
 	Access    *guard.Access
 	Limits    Limits
 	Log       *slog.Logger
+	// Release names the program and its version, for the paragraph on the method.
+	Release string
 
 	// Model is a model file to put in use, or "starter". Without it, the workspace's last model is, or else the starter.
 	Model string
@@ -69,6 +71,7 @@ type Server struct {
 	access      *guard.Access
 	limits      Limits
 	log         *slog.Logger
+	release     string
 	queue       *guard.Queue
 	instruments instruments
 	mux         *http.ServeMux
@@ -93,7 +96,7 @@ type Server struct {
 
 // New readies a server. The caller still owns the workspace, and closes it after the server.
 func New(ctx context.Context, c Config) (*Server, error) {
-	s := &Server{store: c.Workspace, device: c.Device, access: c.Access, log: c.Log, mux: http.NewServeMux(), catchUpTime: catchUpTime, limits: Limits{
+	s := &Server{store: c.Workspace, device: c.Device, access: c.Access, log: c.Log, release: cmp.Or(c.Release, "mechtrace"), mux: http.NewServeMux(), catchUpTime: catchUpTime, limits: Limits{
 		cmp.Or(c.Limits.Upload, DefaultLimits.Upload), cmp.Or(c.Limits.Time, DefaultLimits.Time), cmp.Or(c.Limits.Queue, DefaultLimits.Queue),
 	}}
 	// At least two workers, so that one slow request does not hold up the page.
@@ -149,6 +152,15 @@ func (s *Server) routes() map[string]http.Handler {
 		"GET /api/v1/search":                                      s.queued(s.search),
 		"GET /api/v1/queue":                                       s.queued(s.labelQueue),
 		"GET /api/v1/export/{file}":                               s.queued(s.export),
+
+		"GET /api/v1/findings":                     s.queued(s.findings),
+		"GET /api/v1/sample":                       s.queued(s.sampleStatus),
+		"PUT /api/v1/sample":                       s.queued(s.setSample),
+		"POST /api/v1/attributes":                  s.queued(s.setAttributes),
+		"GET /api/v1/excerpts":                     s.queued(s.listExcerpts),
+		"POST /api/v1/conversations/{id}/excerpts": s.quick(s.addExcerpt),
+		"PATCH /api/v1/excerpts/{id}":              s.quick(s.changeExcerpt),
+		"DELETE /api/v1/excerpts/{id}":             s.quick(s.deleteExcerpt),
 
 		"GET /api/v1/training":               s.quick(s.trainingStatus),
 		"POST /api/v1/training":              s.quick(s.startTraining),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"sync"
 	"time"
@@ -183,7 +184,7 @@ func (s *Server) retrain(ctx context.Context, old *runner, withExamples, useHeld
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return 0, err
 	}
-	details := workspace.Details{HeldOut: !useHeldOut, Saw: syllabus.saw, About: fmt.Sprintf("It learned from %d of your labels", syllabus.own)}
+	details := workspace.Details{HeldOut: !useHeldOut, Saw: syllabus.saw, Taught: syllabus.taught, About: fmt.Sprintf("It learned from %d of your labels", syllabus.own)}
 	if useHeldOut {
 		details.About += ", the held-out ones included"
 	}
@@ -197,12 +198,18 @@ func (s *Server) retrain(ctx context.Context, old *runner, withExamples, useHeld
 // A syllabus is what a training learns from.
 type syllabus struct {
 	conversations []transcript.Conversation
-	own           int     // labelled turns that are the user's
-	saw           []int64 // conversations whose held-out labels are among them
+	own           int           // labelled turns that are the user's
+	saw           []int64       // conversations whose held-out labels are among them
+	taught        map[int64]int // as in workspace.Details
 }
 
 func (s *Server) trainingData(labels scheme, withExamples, useHeldOut bool) (data syllabus, err error) {
+	drawn, err := s.drawn()
+	if err != nil {
+		return data, err
+	}
 	stored := map[string]bool{}
+	data.taught = map[int64]int{}
 	err = s.eachLabelled(labels.Codebook, func(e workspace.Entry, c *workspace.Record) error {
 		if isExample(e) && !withExamples {
 			return nil
@@ -210,10 +217,14 @@ func (s *Server) trainingData(labels scheme, withExamples, useHeldOut bool) (dat
 		for t, turn := range c.Turns {
 			switch {
 			case isExample(e) || turn.Annotations == nil:
-			case !useHeldOut && c.Marks[t].HeldOut:
+			case !useHeldOut && c.Marks[t].HeldOut || drawn.has(workspace.Key{Conversation: c.ID, Turn: t}):
 				c.Turns[t].Annotations = nil
 			default:
 				data.own++
+				first := cmp.Or(data.taught[c.ID], math.MaxInt32)
+				if data.taught[c.ID] = first; c.RoleAt(t) == transcript.Student {
+					data.taught[c.ID] = min(first, c.Marks[t].Drawn)
+				}
 			}
 		}
 		if useHeldOut {

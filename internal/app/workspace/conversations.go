@@ -76,7 +76,9 @@ type Turn struct {
 
 const turnColumns = "SELECT conversation, turn, speaker, text, held_out FROM turns "
 
-func (t *Turn) fields() []any { return []any{&t.Conversation, &t.Number, &t.Speaker, &t.Text, &t.HeldOut} }
+func (t *Turn) fields() []any {
+	return []any{&t.Conversation, &t.Number, &t.Speaker, &t.Text, &t.HeldOut}
+}
 
 // EachTurn visits the turns of every conversation, in order. The visitor must not use the workspace.
 func (w *Workspace) EachTurn(visit func(Turn)) error {

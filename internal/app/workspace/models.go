@@ -24,6 +24,8 @@ type Details struct {
 	HeldOut bool `json:"held_out,omitempty"`
 	// Saw lists the conversations whose held-out labels it did train on.
 	Saw []int64 `json:"saw,omitempty"`
+	// Taught gives, for each conversation that the app trained it on, the lowest ticket among the students' turns that it learned from.
+	Taught map[int64]int `json:"taught,omitempty"`
 }
 
 // Saved describes a stored model file.

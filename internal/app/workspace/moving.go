@@ -15,13 +15,7 @@ type luggage struct {
 	Change
 	labels   []Label
 	events   []Event
-	excerpts []excerpt
-}
-
-type excerpt struct {
-	id, conversation int64
-	first, last      int
-	note             string
+	excerpts []Excerpt
 }
 
 // pack takes it up, and frees the names and fingerprints of those conversations.
@@ -44,12 +38,7 @@ func (c Change) pack(tx *sql.Tx, replaced []int64) (l luggage, err error) {
 	if l.events, err = readEvents(tx, "conversation"+amongIDs, ids); err != nil {
 		return l, err
 	}
-	err = each(tx, func(rows *sql.Rows) error {
-		var e excerpt
-		err := rows.Scan(&e.id, &e.conversation, &e.first, &e.last, &e.note)
-		l.excerpts = append(l.excerpts, e)
-		return err
-	}, "SELECT id, conversation, first_turn, last_turn, note FROM excerpts WHERE conversation"+amongIDs, ids)
+	l.excerpts, err = readExcerpts(tx, "conversation"+amongIDs, ids)
 	if err == nil && c.Erases() {
 		err = forgetFiles(tx, "id"+amongIDs, ids)
 	}
@@ -101,14 +90,14 @@ func (l luggage) unpack(tx *sql.Tx, outcomes []Outcome) error {
 
 func (l luggage) unpackExcerpts(tx *sql.Tx, outcomes []Outcome) error {
 	for _, e := range l.excerpts {
-		places := slices.DeleteFunc(slices.Clone(l.Moves[e.conversation][e.first:e.last+1]), func(p Place) bool { return p == Nowhere })
+		places := slices.DeleteFunc(slices.Clone(l.Moves[e.Conversation][e.First:e.Last+1]), func(p Place) bool { return p == Nowhere })
 		if len(places) == 0 {
 			return ErrLabelsAtStake
 		}
 		first := places[0]
 		places = slices.DeleteFunc(places, func(p Place) bool { return p.Draft != first.Draft })
 		_, err := tx.Exec("UPDATE excerpts SET conversation = ?, first_turn = ?, last_turn = ?, note = ? WHERE id = ?",
-			outcomes[first.Draft].ID, first.Turn, places[len(places)-1].Turn, l.Hide(e.note), e.id)
+			outcomes[first.Draft].ID, first.Turn, places[len(places)-1].Turn, l.Hide(e.Note), e.ID)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
@@ -49,7 +50,7 @@ type Edits struct {
 type Mark struct {
 	HeldOut bool
 	Size    int // the Size of its text before any word was replaced
-	Drawn   int // its place, from 1, in the random sample; 0 outside it
+	Drawn   int // the Number of its Ticket; 0 until it is stored
 }
 
 // Reading says how a conversation's file was read.
@@ -198,7 +199,7 @@ func writeRecord(tx *sql.Tx, r *Record) (err error) {
 			vector = packed(r.Vectors[t])
 		}
 		turn, mark := r.Turns[t], r.Marks[t] // SQLite stores NaN, an unknown time, as NULL.
-		return []any{r.ID, t, turn.Speaker, turn.Start, turn.End, turn.Text, mark.HeldOut, vector, turn.FirstRow, turn.LastRow, mark.Size, mark.Drawn}
+		return []any{r.ID, t, turn.Speaker, turn.Start, turn.End, turn.Text, mark.HeldOut, vector, turn.FirstRow, turn.LastRow, mark.Size, cmp.Or(mark.Drawn, newTicket())}
 	})
 }
 

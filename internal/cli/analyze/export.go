@@ -126,16 +126,10 @@ func (e *exporter) findExcerpts(result *pipeline.Result) (excerpts []exports.Exc
 		}
 	}
 	for i, m := range result.Moments(e.window, e.top) {
-		keep(&e.moments, candidate{exports.Excerpt{
-			Kind: exports.Moment, First: m.First, Last: m.Last, Title: fmt.Sprintf("Moment %d", i+1),
-			Note: fmt.Sprintf("The model's score is %.2f, on a scale from 0 to 1.", m.Score),
-		}, talk, m.Last-m.First+1 < e.window, m.Score})
+		keep(&e.moments, candidate{exports.OfMoment(i+1, m), talk, m.Last-m.First+1 < e.window, m.Score})
 	}
 	for i, episode := range result.Episodes() {
-		keep(&e.episodes, candidate{exports.Excerpt{
-			Kind: exports.Episode, First: episode.First, Last: episode.Last, Title: fmt.Sprintf("Episode %d", i+1),
-			Note: fmt.Sprintf("The model's estimate of the number of turns with reasoning is %.1f.", episode.Reasoning),
-		}, talk, false, episode.Reasoning})
+		keep(&e.episodes, candidate{exports.OfEpisode(i+1, episode), talk, false, episode.Reasoning})
 	}
 	return excerpts
 }

@@ -100,6 +100,7 @@ func Run(ctx context.Context, console *cli.Console, args []string) error {
 	}
 	defer c.Workspace.Close()
 	c.Log, c.Progress = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.logLevel})), console.Progress
+	c.Release = cli.Release()
 	app, err := server.New(ctx, c.Config)
 	if err != nil {
 		return err

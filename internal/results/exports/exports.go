@@ -48,6 +48,29 @@ type Excerpt struct {
 	Coder       string // who starred it
 }
 
+// OfMoment describes one that the model found, numbered from 1 as in the tables.
+func OfMoment(number int, m pipeline.Moment) Excerpt {
+	return Excerpt{Kind: Moment, First: m.First, Last: m.Last, Title: fmt.Sprintf("Moment %d", number),
+		Note: fmt.Sprintf("The model's score is %.2f, on a scale from 0 to 1.", m.Score)}
+}
+
+// OfEpisode is OfMoment for an episode.
+func OfEpisode(number int, e pipeline.Episode) Excerpt {
+	return Excerpt{Kind: Episode, First: e.First, Last: e.Last, Title: fmt.Sprintf("Episode %d", number),
+		Note: fmt.Sprintf("The model's estimate of the number of turns with reasoning is %.1f.", e.Reasoning)}
+}
+
+// Found lists a result's moments, and then its episodes.
+func Found(r *pipeline.Result, window, top int) (excerpts []Excerpt) {
+	for i, m := range r.Moments(window, top) {
+		excerpts = append(excerpts, OfMoment(i+1, m))
+	}
+	for i, e := range r.Episodes() {
+		excerpts = append(excerpts, OfEpisode(i+1, e))
+	}
+	return excerpts
+}
+
 func (e Excerpt) turns() string {
 	if e.First == e.Last {
 		return fmt.Sprintf("turn %d", e.First+1)

@@ -87,6 +87,11 @@ type Lesson struct {
 // Add takes in a result and keeps none of its memory. inSample, which may be nil, says which turns were drawn at random
 // and have labels that the model did not train on.
 func (c *Collector) Add(id int64, r *pipeline.Result, inSample func(turn int) bool) {
+	c.AddByDimension(id, r, func(turn, _ int) bool { return inSample != nil && inSample(turn) })
+}
+
+// AddByDimension is Add for a sample that has got further in some of the labels' dimensions than in others. That of the evidence is -1.
+func (c *Collector) AddByDimension(id int64, r *pipeline.Result, inSample func(turn, dimension int) bool) {
 	conversation := &r.Conversation
 	lesson := Lesson{ID: id, Name: strings.Clone(conversation.Name), Turns: len(conversation.Turns), Attributes: map[string]string{}, tallies: make([]tally, len(c.codes))}
 	for name, value := range conversation.Attributes {
@@ -94,9 +99,8 @@ func (c *Collector) Add(id int64, r *pipeline.Result, inSample func(turn int) bo
 	}
 	for t, turn := range conversation.Turns {
 		role, isLabelled := conversation.RoleAt(t), turn.Label >= 0 || turn.Annotations != nil
-		drawn := isLabelled && inSample != nil && inSample(t)
 		if role == transcript.Student {
-			lesson.tallies[0].observe(evidenceAt(r, t), min(turn.Label, 1), drawn)
+			lesson.tallies[0].observe(evidenceAt(r, t), min(turn.Label, 1), isLabelled && inSample(t, -1))
 		}
 		for i, k := range c.codes[1:] {
 			if !k.Covers(role) {
@@ -109,7 +113,7 @@ func (c *Collector) Add(id int64, r *pipeline.Result, inSample func(turn int) bo
 			if k.result >= 0 && r.Codes != nil && !math.IsNaN(r.Codes[k.result].Probability[t]) {
 				f = r.Codes[k.result].Probability[t]
 			}
-			lesson.tallies[i+1].observe(f, label, drawn)
+			lesson.tallies[i+1].observe(f, label, label >= 0 && inSample(t, k.LabelDimension()))
 		}
 	}
 	speakers := tallySpeakers(r)

@@ -42,6 +42,9 @@ func (code LabelledCode) SameLabels(other LabelledCode) bool {
 	return code.dimension >= 0 && code.dimension == other.dimension && code.class == other.class
 }
 
+// LabelDimension is the code's dimension in the labels' codebook, or -1.
+func (code LabelledCode) LabelDimension() int { return code.dimension }
+
 // Label is 1, 0 or transcript.Unlabelled.
 func (code LabelledCode) Label(labels *transcript.Codebook, c *transcript.Conversation, turn int) int {
 	if code.dimension < 0 {

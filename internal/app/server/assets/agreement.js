@@ -68,7 +68,7 @@ export async function showAgreement(page, app, { params, signal }) {
   const header = el("header.page", null,
     el("div", null, el("h1", null, "Agreement between coders"), el("p.quiet", null, "A settled label overrides the coders' own in training and in results. It never changes the figures.")),
     el("span.control", null, el("a.button", { href: "#/label?double" }, "Code others' turns blind"),
-      !answer.obstacle && el("a.button", { href: `${API}/export/disagreements.csv`, download: "" }, "Download disagreements")));
+      !answer.obstacle && el("a.button", { href: `${API}/export/disagreements.csv?excel=true`, download: "" }, "Download disagreements")));
   if (answer.obstacle) {
     fill(page, header, el("section.card.empty", null, el("h2", null, "There is nothing to compare yet"), el("p", null, sentence(answer.obstacle)),
       el("p.quiet", null, "Each coder gives their name at the top of the page. One labels some turns, and another then codes the same turns blind.")));

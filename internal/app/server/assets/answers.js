@@ -68,7 +68,7 @@ function scoringForm(scorers, { id, params, signal }, app, results) {
     const download = async () => {
       const response = await fetch(`${API}${path}&format=csv`, { method: "POST", body: source.file ? body() : JSON.stringify(body()) });
       if (!response.ok) throw new Error((await response.json()).error);
-      saveFile(await response.blob(), `${(source.file?.name ?? item.value).replace(/\.\w+$/, "") || "typed"}-scores.csv`);
+      saveFile(new Blob(["\uFEFF", await response.blob()], { type: "text/csv" }), `${(source.file?.name ?? item.value).replace(/\.\w+$/, "") || "typed"}-scores.csv`);
     };
     const options = (open) => source.file && fileOptions(source, open, () => score(source));
     fill(source.card, el("p.waiting", null, "Scoring…"));

@@ -114,6 +114,12 @@ export function saveFile(blob, name) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+export const DOCUMENTS = [
+  ["excerpts.docx", "Starred excerpts for Word", "numbered lines with speakers, times and your notes"],
+  ["project.qdpx", "Project for NVivo, MAXQDA or ATLAS.ti", "transcripts, codes and excerpts"],
+  ["elan.zip", "Files for ELAN", "times that a transcript lacks are estimated"],
+];
+
 const EXPORTS = [
   ["report.html", "Report", "one page to keep or send; it holds the transcripts"],
   ["turns.csv", "Turns", "each turn with its probabilities"],
@@ -123,7 +129,14 @@ const EXPORTS = [
   ["codes.csv", "Codes", "each code's probability at each turn"],
   ["labels.csv", "Labels", "the transcripts with every coder's labels"],
   ["memos.csv", "Memos", "the coders' notes"],
+  ...DOCUMENTS,
 ];
+
+const downloadLink = ([file, name, about], query) =>
+  el("a", { download: "", href: `${API}/export/${file}?${new URLSearchParams({ ...query, ...(file.endsWith(".csv") && { excel: true }) })}` },
+    el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about));
+
+export const downloadMenu = (files) => el("details.menu", null, el("summary.button", null, "Export"), el(".menu-items", null, files.map((file) => downloadLink(file))));
 
 /** The menu of downloads, for all conversations, or for the one in `scope` with a figure of its open moment. */
 export function exportMenu(settings, scope, openMoment) {
@@ -131,9 +144,7 @@ export function exportMenu(settings, scope, openMoment) {
   const list = () => {
     const moment = openMoment?.();
     const figures = moment ? ["svg", "png", "pdf"].map((format) => [`figure.${format}`, `Figure of moment ${moment}`, format === "svg" && "open another moment to draw that one"]) : [];
-    fill(links, [...EXPORTS, ...figures].map(([file, name, about]) =>
-      el("a", { download: "", href: `${API}/export/${file}?${new URLSearchParams({ ...settings, ...scope, ...(file.startsWith("figure") && { moment }) })}` },
-        el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about))));
+    fill(links, [...EXPORTS, ...figures].map((each) => downloadLink(each, { ...settings, ...scope, ...(each[0].startsWith("figure") && { moment }) })));
   };
   return el("details.menu", { ontoggle: list }, el("summary.button", null, "Export"), links);
 }

@@ -5,6 +5,7 @@ import { showAnswers } from "./answers.js";
 import { get, problem, toast, whenAnswering } from "./api.js";
 import { chooseCoder, coder } from "./coder.js";
 import { showCodebook } from "./editor.js";
+import { showExcerpts } from "./excerpts.js";
 import { showHistory } from "./history.js";
 import { showLabelling } from "./label.js";
 import { showLibrary } from "./library.js";
@@ -12,6 +13,7 @@ import { showModels } from "./models.js";
 import { showReader } from "./reader.js";
 import { showRevision } from "./revise.js";
 import { showSearch } from "./search.js";
+import { showFindings, showStudent } from "./study.js";
 import { acceptDrops } from "./upload.js";
 
 const PAGES = new Map([
@@ -21,6 +23,9 @@ const PAGES = new Map([
   ["label", ["Label", showLabelling]],
   ["history", ["Recent labels", showHistory, "label"]],
   ["agreement", ["Agreement", showAgreement]],
+  ["findings", ["Findings", showFindings]],
+  ["student", ["A student", showStudent, "findings"]],
+  ["excerpts", ["Excerpts", showExcerpts]],
   ["codebook", ["Codebook", showCodebook]],
   ["models", ["Models", showModels]],
   ["answers", ["Written answers", showAnswers]],
@@ -54,7 +59,7 @@ app.reload = route(async ([name, id], params, signal) => {
   try {
     app.workspace = await get("/workspace", signal);
     showWho();
-    fill(document.getElementById("notice"), ["", "conversation", "models"].includes(name) && notice(app.workspace.notice));
+    fill(document.getElementById("notice"), ["", "conversation", "models", "findings", "student"].includes(name) && notice(app.workspace.notice));
     await show(page, app, { id, params, signal });
   } catch (error) {
     if (signal.aborted) return;

@@ -4,6 +4,7 @@ import { codePicker } from "./codebook.js";
 import { chooseCoder, codeNames, coder } from "./coder.js";
 import { changeList } from "./history.js";
 import { labelProgress } from "./models.js";
+import { sampleProgress } from "./sample.js";
 
 const BATCH = 24;
 
@@ -17,6 +18,7 @@ export async function showLabelling(page, app, { params, signal }) {
   const reasons = (d) => d.role !== "teacher" && (d.kind === "ladder" || d.classes.some((c) => c.reasoning));
   const number = params.has("dimension") && dimensions[params.get("dimension")] ? Number(params.get("dimension")) : Math.max(0, dimensions.findIndex(reasons));
   const [dimension, double] = [dimensions[number], params.has("double")];
+  const sample = params.has("sample") && !double && dimension.role !== "teacher";
   const [stage, progress, recent, waiting, saved] = [el("div", { "aria-live": "polite" }), el("div"), el("div"), el("div"), el(".quiet.saved", { role: "status" })];
   const [items, changes] = [[], []];
   let [at, busy, pending] = [0, false, 0];
@@ -37,7 +39,8 @@ export async function showLabelling(page, app, { params, signal }) {
     const item = items[at];
     const aside = (turn) => context.checked && turn && el("p.aside", null, el("bdi.speaker", null, turn.speaker), " ", el("bdi", null, turn.text));
     if (!item) {
-      fill(stage, el(".empty", null, el("h2", null, pending ? "Waiting for the analysis…" : "No turn is waiting for a label"), !pending && (double
+      fill(stage, el(".empty", null, el("h2", null, pending ? "Waiting for the analysis…" : "No turn is waiting for a label"), !pending && (sample
+        ? el("p", null, "See what the sample says, or draw more turns, under ", el("a", { href: "#/findings" }, "Findings"), ".") : double
         ? el("p", null, "These are the turns that another coder has labelled and you have not. Check your name at the top of the page.")
         : el("p", null, "Add transcripts under ", el("a", { href: "#/" }, "Conversations"), ", or open one there to change its labels."))));
       return;
@@ -57,7 +60,7 @@ export async function showLabelling(page, app, { params, signal }) {
   // Skipped turns are still unlabelled, so the server offers them again: ask for enough to get past them.
   async function fetchMore(keep) {
     const skipped = items.slice(0, keep).filter((item) => !item.own.codes.length).length;
-    const answer = await get(`/queue?${new URLSearchParams({ limit: Math.min(1000, skipped + BATCH), coder: coder.name, dimension: number, double, tab })}`, signal);
+    const answer = await get(`/queue?${new URLSearchParams({ limit: Math.min(1000, skipped + BATCH), coder: coder.name, dimension: number, double, sample, tab })}`, signal);
     items.length = Math.min(items.length, Math.max(keep, at + 1));
     items.push(...answer.turns.filter((turn) => !items.some((item) => item.id === turn.id && item.turn === turn.turn)));
     ({ pending } = answer);
@@ -125,22 +128,25 @@ export async function showLabelling(page, app, { params, signal }) {
   let asked = 0;
   async function showProgress() {
     const mine = ++asked;
-    const [{ labels }, history] = await Promise.all([get("/training", signal), get(`/history?${new URLSearchParams({ coder: coder.name, limit: 4 })}`, signal)]);
+    const [counts, history] = await Promise.all([get(sample ? "/sample" : "/training", signal), get(`/history?${new URLSearchParams({ coder: coder.name, limit: 4 })}`, signal)]);
     if (mine !== asked) return;
-    fill(progress, labelProgress(labels), labels.ready && el("p", null, el("a.button", { href: "#/models" }, "Retrain with these labels")));
+    if (sample) fill(progress, sampleProgress(counts), el("p", null, el("a.button", { href: "#/findings" }, "See the findings")));
+    else fill(progress, labelProgress(counts.labels), counts.labels.ready && el("p", null, el("a.button", { href: "#/models" }, "Retrain with these labels")));
     fill(recent, history.changes.length ? changeList(app, history.changes, undoneInList) : el("p.quiet", null, "None yet."));
   }
 
   const go = (changed) => () => (remember(changed()), app.reload());
   const which = choice(dimensions.map((d, i) => [i, d.name]), number, go(() => ({ dimension: which.value })));
-  const whose = choice([["", "Turns that nobody has labelled"], ["double", "Turns that others labelled (blind)"]], double ? "double" : "", go(() => ({ double: whose.value ? "" : null })));
+  const whose = choice([["", "Turns that nobody has labelled"], ["double", "Turns that others labelled (blind)"], ...(dimension.role === "teacher" ? [] : [["sample", "The random sample"]])],
+    double ? "double" : sample ? "sample" : "", go(() => ({ double: whose.value === "double" ? "" : null, sample: whose.value === "sample" ? "" : null })));
   [which.ariaLabel, whose.ariaLabel] = ["Dimension", "Which turns"];
 
   await Promise.all([fetchMore(0), showProgress()]);
   fill(page,
     el("header.page", null,
       el("div", null, el("h1", null, "Label turns"),
-        el("p.quiet", null, double ? "Other coders' labels and the model's guess are hidden." : "Most are turns that the model is least sure of. Its guess is hidden, so that it cannot sway you.",
+        el("p.quiet", null, sample ? "These were drawn at random. Label each in turn: those after a skipped one count only once it has a label."
+          : double ? "Other coders' labels and the model's guess are hidden." : "Most are turns that the model is least sure of. Its guess is hidden, so that it cannot sway you.",
           !coder.name && [" Working in a team? ", button("Give your name", () => chooseCoder(app), { class: "plain" })])),
       el("span.control", null, dimensions.length > 1 && which, whose)),
     waiting,

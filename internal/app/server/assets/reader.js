@@ -3,6 +3,7 @@ import { bar, button, el, fill, percent, remember } from "../view/dom.js";
 import { call, choice, exportMenu, get, pause, problem, saveLabel } from "./api.js";
 import { codePicker } from "./codebook.js";
 import { codeNames, coder, coderName, labelLine, SETTLED } from "./coder.js";
+import { starsFor } from "./excerpts.js";
 import { deleteConversations } from "./library.js";
 import { GROUNDS } from "./revise.js";
 import { explanationView } from "./why.js";
@@ -28,6 +29,7 @@ export async function showReader(page, app, { id, params, signal }) {
   const rankedBy = params.get("code") ?? "";
   const load = () => get(`${path}?${new URLSearchParams({ code: rankedBy, ...(coder.blind && { only_coder: coder.name }) })}`, signal);
   const conversation = await load();
+  const star = await starsFor(conversation, signal);
   for (const turn of conversation.turns) tagTurn(turn, dimensions);
   const [foot, others, trouble] = [el(".labels"), el("div"), el("div")];
   const changes = [];
@@ -117,7 +119,7 @@ export async function showReader(page, app, { id, params, signal }) {
   const remove = async () => (await deleteConversations(`“${conversation.name}”`, conversation.id)) && location.replace("#/");
   const rankings = [["", "Moments of reasoning"], ...conversation.codes.flatMap((code, k) => (code.probability.some((p) => p != null) ? [[k, `Moments of “${code.name}”`]] : []))];
   view = showConversation(page, conversation, app.workspace, {
-    settings: app.settings, params, signal, about: aboutLine(conversation),
+    settings: app.settings, params, signal, star, about: aboutLine(conversation),
     actions: [
       rankings.length > 2 && Object.assign(choice(rankings, rankedBy, (code) => (remember({ code: code || null, from: null }), app.reload())), { ariaLabel: "Rank moments by", id: "rank-by" }),
       el("a.button", { href: `#/change/${conversation.id}`, id: "change" }, "Speakers, names and columns"),

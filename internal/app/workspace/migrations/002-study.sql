@@ -19,7 +19,9 @@ CREATE INDEX conversations_by_words ON conversations (words);
 ALTER TABLE turns ADD first_row INTEGER NOT NULL DEFAULT 0; -- in the file, from 1; 0 if unknown
 ALTER TABLE turns ADD last_row INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE turns ADD size INTEGER NOT NULL DEFAULT 0; -- of its text before any word was replaced
-ALTER TABLE turns ADD drawn INTEGER NOT NULL DEFAULT 0; -- its place, from 1, in the random sample; 0 outside it
+ALTER TABLE turns ADD drawn INTEGER NOT NULL DEFAULT 0; -- its ticket: the random sample is the students' turns with the lowest
+UPDATE turns SET drawn = 1 + abs(random() % 2147483647);
+CREATE INDEX turns_by_ticket ON turns (drawn);
 
 ALTER TABLE labels RENAME TO labels_1;
 CREATE TABLE labels (

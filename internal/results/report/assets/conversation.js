@@ -53,7 +53,7 @@ function turnFinder(turns, list, select, query) {
  * `params` may name a turn to select, or a moment's first turn (from), and a query (q).
  * The app adds `about` and `actions` for the heading, `onSelect(turn)`, `details(turn, page)` for the selected turn's panel, and `keys(selected, page)`.
  */
-export function showConversation(main, conversation, legend, { settings, params, signal, about, actions, onSelect, details, keys, hints = [] }) {
+export function showConversation(main, conversation, legend, { settings, params, signal, about, actions, star, onSelect, details, keys, hints = [] }) {
   settingsFrom(params, settings);
   const { turns } = conversation;
   const speakers = tallySpeakers(conversation);
@@ -124,7 +124,7 @@ export function showConversation(main, conversation, legend, { settings, params,
       el("span.rank", null, moment.rank),
       el("span.place", null, momentPlace(moment)), el("span.score", null, `score ${twoPlaces(moment.score)}`),
       quotation(strongestTurn(turns, moment)),
-    ], () => openMoment(moment), { class: "moment-link", "data-first": moment.first_turn }))));
+    ], () => openMoment(moment), { class: "moment-link", "data-first": moment.first_turn }), star?.(moment))));
   }
 
   const change = (name) => (value) => {
@@ -142,7 +142,7 @@ export function showConversation(main, conversation, legend, { settings, params,
     el(".conversation", null, el(".stage", null, player.node, chart.node),
       el("section.card.moment-card", null,
         el("header", null, el("h2", null, "Moments"), el("span.control", null, topControl(settings.top, change("top")), windowControl(settings.window, change("window")))), momentList),
-      pane, turns[0].p_group != null && episodeCard(conversation, (episode) => jump(episode.first_turn - 1, false)), speakerShares(speakers)));
+      pane, turns[0].p_group != null && episodeCard(conversation, (episode) => jump(episode.first_turn - 1, false), star), speakerShares(speakers)));
   rank();
 
   const move = (by) => () => {
