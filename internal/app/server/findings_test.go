@@ -40,13 +40,13 @@ func (a *app) labelAll(turns []queuedTurn) {
 
 func TestOnlyAnUnbrokenRunOfTheSampleGivesAnInterval(t *testing.T) {
 	a := startStudy(t)
-	a.upload(lesson("one", 0, 90, unlabelled))
+	a.upload(lesson("one", 0, 90, unlabelled).with("roles", "none"))
 	a.labelAll(a.offered("")[:25])
 	if f := a.found().Findings; f.Prevalence[0].Interval != nil || !strings.Contains(f.Caveat, "Draw a random sample") {
 		t.Fatalf("doubtful turns gave %+v, %q", f.Prevalence[0], f.Caveat)
 	}
 	a.call("DELETE conversations", nil, 204)
-	a.upload(lesson("one", 0, 90, unlabelled))
+	a.upload(lesson("one", 0, 90, unlabelled).with("roles", "none"))
 	a.call("PUT sample", `{"size": -1}`, 400)
 	a.call("PUT sample", `{"size": 40}`, 200)
 	drawn := a.offered("sample=true")
@@ -70,7 +70,7 @@ func TestOnlyAnUnbrokenRunOfTheSampleGivesAnInterval(t *testing.T) {
 	mustContain(t, a.call("GET export/report.html", nil, 200), "30 turns labelled at random")
 	a.call("GET findings?margin=NaN", nil, 400)
 
-	added := a.upload(lesson("two", 90, 180, unlabelled))
+	added := a.upload(lesson("two", 90, 180, unlabelled).with("roles", "none"))
 	if got := a.found().Sample; got.Usable >= 30 || got.Drawn != 40 {
 		t.Errorf("a sample of the first lesson passed for one of both: %+v", got)
 	}
@@ -101,7 +101,7 @@ func TestTheSampleIsEvenOverStudentsTurns(t *testing.T) {
 
 func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
 	a := startStudy(t)
-	id := a.upload(lesson("one", 0, 150, unlabelled)).ID
+	a.upload(lesson("one", 0, 150, unlabelled).with("roles", "none"))
 	a.call("PUT sample", `{"size": 30}`, 200)
 	a.labelAll(a.offered("sample=true"))
 	m := a.active.Load()
@@ -109,15 +109,18 @@ func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
 		t.Fatalf("%d of the sample's labels would be learned", data.own)
 	}
 	a.labelAll(a.offered("")[:40])
-	data := must(a.trainingData(m.scheme, false, true))
-	m.Taught = data.taught
-	if got := a.found(); data.own != 40 || got.Sample.Usable != 30 {
-		t.Fatalf("it learned %d, and %+v", data.own, got.Sample)
+	retrain := func() {
+		model := must(a.retrain(t.Context(), a.active.Load(), false, true))
+		a.call("PUT models/current", fmt.Sprintf(`{"id": %d}`, model), 200)
 	}
-	a.call("PUT sample", `{"size": 140}`, 200)
+	retrain()
+	if got := a.found(); a.ModelName() != "Trained on 40 labels" || got.Sample.Usable != 30 {
+		t.Fatalf("%s, and %+v", a.ModelName(), got.Sample)
+	}
+	a.call("PUT sample", `{"size": 110}`, 200)
 	a.labelAll(a.offered("sample=true"))
 	if got := a.found(); got.Sample.Usable != 0 || got.Findings.Prevalence[0].Interval != nil || !strings.Contains(got.Findings.Caveat, "was trained on") {
-		t.Errorf("conversation %d: a sample that grew into the training labels gave %+v", id, got.Sample)
+		t.Errorf("a sample that grew into the training labels gave %+v", got.Sample)
 	}
 }
 

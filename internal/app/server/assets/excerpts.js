@@ -1,5 +1,5 @@
 import { button, counted, el, fill } from "../view/dom.js";
-import { call, confirmed, DOCUMENTS, downloadMenu, get, modal, problem } from "./api.js";
+import { call, confirmed, DOCUMENTS, downloadMenu, get, modal, problem, toast } from "./api.js";
 
 /** @import {App, Quote, Visit} from "./types.js" */
 /** @typedef {{first_turn: number, last_turn: number}} Stretch */
@@ -18,7 +18,7 @@ function excerptEditor(excerpt, onremove) {
       showLines();
       if ("last_turn" in change) lines.scrollTop = document.activeElement === last ? lines.scrollHeight : 0;
       fill(status, said);
-    }).catch((error) => void fill(status, problem(error)));
+    }).catch((error) => void (status.isConnected ? fill(status, problem(error)) : toast(error)));
   }
   const saveEnds = () => save({ first_turn: Number(first.value), last_turn: Number(last.value) }, "Saved");
   const [first, last] = /** @type {const} */ (["first_turn", "last_turn"]).map((name) =>
@@ -45,7 +45,8 @@ export async function starsFor({ id, revision }, signal) {
   const excerpts = new Set(/** @type {Excerpt[]} */ ((await get(`/excerpts?conversation=${id}`, signal)).excerpts));
   return (/** @type {Stretch} */ { first_turn: first, last_turn: last }) => {
     // One whose ends were moved still belongs to the stretch that it mostly overlaps.
-    const covers = (/** @type {Excerpt} */ e) => 2 * (Math.min(last, e.last_turn) - Math.max(first, e.first_turn) + 1) > Math.min(last - first, e.last_turn - e.first_turn) + 1;
+    const covers = (/** @type {Excerpt} */ e) =>
+      2 * (Math.min(last, e.last_turn) - Math.max(first, e.first_turn) + 1) > Math.max(last, e.last_turn) - Math.min(first, e.first_turn) + 1;
     const own = () => [...excerpts].find(covers);
     const star = /** @type {HTMLButtonElement} */ (button("", () => ((star.disabled = true), open().finally(() => (star.disabled = false))), { class: "plain star" }));
     star.addEventListener("restar", () => show());

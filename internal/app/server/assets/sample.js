@@ -15,8 +15,11 @@ export function sampleProgress({ drawn, labelled, problem }, explained = true) {
   ];
 }
 
-/** Draws the sample or changes its size. @param {App} app @param {number} turns the students' @param {Sample} sample @param {Precision[]} precision */
-export function sampleControls(app, turns, sample, precision) {
+/**
+ * Draws the sample or changes its size.
+ * @param {App} app @param {import("../view/findings.js").Findings} found @param {Sample} sample @param {Precision[]} precision
+ */
+export function sampleControls(app, { prevalence: [{ turns }], caveat }, sample, precision) {
   const size = /** @type {HTMLInputElement} */ (el("input", {
     type: "number", id: "sample-size", min: sample.drawn ? 0 : 1, max: turns, required: true, value: sample.drawn || Math.min(FIRST_SIZE, turns),
   }));
@@ -32,10 +35,9 @@ export function sampleControls(app, turns, sample, precision) {
   }
   if (precision.length) showNeeded();
   const submit = (/** @type {Event} */ event) => (event.preventDefault(), resize(size.valueAsNumber));
-  return el(".stack.sample", null, el("h3", null, "The random sample"),
+  return el(".stack.random-sample", null, el("h3", null, "The random sample"),
     el("p.quiet", null, "Every student's turn has the same chance of being drawn. Your labels of those turns correct the model, which never learns from them. You can stop at any time."),
-    // When the model has trained on the sample, the caveat above has said so.
-    sample.drawn > 0 && sampleProgress(sample, !sample.problem.includes("Retrain")),
+    sample.drawn > 0 && sampleProgress(sample, !caveat.includes(sample.problem)),
     el("form.control", { onsubmit: submit },
       sample.labelled < sample.drawn && el("a.button.primary", { href: "#/label?sample", id: "label-sample" }, "Label the sample"),
       el("label", null, size, " turns"), el(sample.drawn ? "button" : "button.primary", { id: "draw" }, sample.drawn ? "Change the size" : "Draw a random sample")),

@@ -45,7 +45,7 @@ export async function showFindings(page, app, { params, signal }) {
       el("div", null, el("h1", null, "Findings"), el("p.quiet", null, counted(findings.lessons.length, "conversation"), examples > 0 && " · the made-up examples are left out")),
       downloadMenu(DOWNLOADS)),
     findingPanels(findings, {
-      params, sampleControls: whole && whole.method !== "labels" && sampleControls(app, whole.turns, sample, precision), attributeControls: attributeControls(app, findings.lessons),
+      params, sampleControls: whole?.code === "evidence" && findings.prevalence.some((p) => p.role === "student" && p.method !== "labels") && sampleControls(app, findings, sample, precision), attributeControls: attributeControls(app, findings.lessons),
     }));
 }
 
