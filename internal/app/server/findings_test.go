@@ -109,11 +109,8 @@ func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
 		t.Fatalf("%d of the sample's labels would be learned", data.own)
 	}
 	a.labelAll(a.offered("")[:40])
-	retrain := func() {
-		model := must(a.retrain(t.Context(), a.active.Load(), false, true))
-		a.call("PUT models/current", fmt.Sprintf(`{"id": %d}`, model), 200)
-	}
-	retrain()
+	a.trainer.job = new(job) // for it to report to
+	a.call("PUT models/current", fmt.Sprintf(`{"id": %d}`, must(a.retrain(t.Context(), m, false, true))), 204)
 	if got := a.found(); a.ModelName() != "Trained on 40 labels" || got.Sample.Usable != 30 {
 		t.Fatalf("%s, and %+v", a.ModelName(), got.Sample)
 	}

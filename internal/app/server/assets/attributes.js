@@ -39,7 +39,7 @@ function typeValues(app, lessons) {
   };
   const dialog = modal("Type an attribute", el("form.stack", { onsubmit: save },
     field("Attribute", name), el("datalist", { id: "attribute-names" }, known.map((value) => el("option", { value }))),
-    el(".values", null, dataTable(["Conversation", "Value"], lessons.map((lesson, i) => [el("bdi", null, lesson.name), boxes[i]]))), trouble,
+    el(".attribute-values", null, dataTable(["Conversation", "Value"], lessons.map((lesson, i) => [el("bdi", null, lesson.name), boxes[i]]))), trouble,
     el("p.control", null, button("Cancel", () => dialog.close()), el("button.primary", null, "Save"))));
 }
 
