@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -97,5 +98,15 @@ func TestSuppliedFeedbackIsChecked(t *testing.T) {
 	model := must(ParseModel(must(train(t, devicetest.CPU(t), data, o).MarshalBinary())(t)))(t)
 	if model.Parameters().Soft.Base = 0; model.Parameters().Soft.Base != 0.25 {
 		t.Errorf("the base rate is %v", model.Parameters().Soft.Base)
+	}
+}
+
+func TestTheStarterShowsBecauseAsPointingToReasoning(t *testing.T) {
+	a := must(NewAnalyzer(t.Context(), devicetest.CPU(t), must(Starter())(t), AnalyzeOptions{}))(t)
+	defer a.Close()
+	r := must(a.Analyze(t.Context(), lesson(t).Conversations))(t)[0]
+	strongest := slices.MaxFunc(must(a.Explain(t.Context(), r, 43))(t).Words, func(a, b Word) int { return cmp.Compare(a.LogOdds, b.LogOdds) })
+	if word := r.Conversation.Turns[43].Text[strongest.Start:strongest.End]; word != "because" {
+		t.Errorf("the strongest word is %q", word)
 	}
 }

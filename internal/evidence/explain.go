@@ -18,7 +18,7 @@ type Explanation struct {
 	Terms []Term
 	// Gradient is that of the meaning term with respect to the turn's vector.
 	Gradient []float64
-	// Words divides the wording term, before it is centred, among the turn's words and marks.
+	// Words divides the terms for wording and for words of explaining, before they are centred, among the turn's words and marks.
 	Words []Word
 	// The tuned term, if there is one, is TargetWeight times the tuned network's log-odds for Target, centred.
 	Target       int
@@ -128,6 +128,9 @@ func (m *Model) explain(r *Regression, c Conversation, turn int) (Explanation, e
 	}, s.terms(r.Context, turn, before)...)
 	for _, term := range e.Terms {
 		e.LogOdds += term.LogOdds
+	}
+	if m.Version > 1 {
+		text.creditCues(e.Words, r.Context.Weights)
 	}
 	return m.explainTuned(e, r, &c, turn), nil
 }

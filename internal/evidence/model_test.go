@@ -127,7 +127,8 @@ func TestExplanationNamesTheWord(t *testing.T) {
 	m := fit(t, sample(1, 6, 80, byWord), 2, quick).Model
 	e := explain(t, m, lesson, 1)
 	var top Word
-	sum := -m.Regression.WordingMean
+	context := m.Regression.Context
+	sum := -m.Regression.WordingMean + context.part(saysBecause, 0) + context.part(connectives, 0)
 	for _, word := range e.Words {
 		if sum += word.LogOdds; word.LogOdds > top.LogOdds {
 			top = word
@@ -136,8 +137,9 @@ func TestExplanationNamesTheWord(t *testing.T) {
 	if got := lesson.Texts[1][top.Start:top.End]; got != "because" {
 		t.Errorf("the strongest word is %q", got)
 	}
-	if term := e.Terms[1]; term.Key != "wording" || !near(sum, term.LogOdds, 1e-9) {
-		t.Errorf("the words add up to %v, but the term is %+v", sum, term)
+	cues := e.Terms[slices.IndexFunc(e.Terms, func(term Term) bool { return term.Key == "explaining" })]
+	if term := e.Terms[1]; term.Key != "wording" || !near(sum, term.LogOdds+cues.LogOdds, 1e-9) {
+		t.Errorf("the words add up to %v, but the terms are %+v and %+v", sum, term, cues)
 	}
 }
 

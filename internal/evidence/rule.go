@@ -40,6 +40,17 @@ func ByRule(texts []string) []float64 {
 	return probabilities
 }
 
+// creditCues adds, to the words of the text last read, what the context's weights give its connectives.
+func (r *reader) creditCues(words []Word, weights []float64) {
+	n := float64(len(r.connectives))
+	for _, i := range r.connectives {
+		words[i].LogOdds += weights[connectives] * math.Log1p(n) / n
+	}
+	for _, i := range r.becauses {
+		words[i].LogOdds += weights[saysBecause] / float64(len(r.becauses))
+	}
+}
+
 // leanOnRule turns the log-odds z into (1 - doubt) z + doubt rule.
 func (r *Regression) leanOnRule(doubt float64) {
 	r.scale(1 - doubt)

@@ -44,16 +44,18 @@ type reader struct {
 	buckets []uint16
 	seen    [wordingBuckets / 64]uint64
 	said    []saidWord
+	// The tokens, by number, that are connectives, and those of them that are "because".
+	connectives, becauses []int
 }
 
 func (r *reader) read(text string) (s surface) {
 	r.spans, _ = words.Append(r.spans[:0], text, maxTokens)
 	r.inOrder, r.buckets, r.said = r.inOrder[:0], r.buckets[:0], r.said[:0]
-	if len(r.spans) == 0 {
+	if r.connectives, r.becauses = r.connectives[:0], r.becauses[:0]; len(r.spans) == 0 {
 		return s
 	}
 	previous := uint64(hashEdge)
-	for _, span := range r.spans {
+	for i, span := range r.spans {
 		token := hashToken(text[span.Start:span.End])
 		first, _ := utf8.DecodeRuneInString(text[span.Start:])
 		isNumber := unicode.IsNumber(first)
@@ -65,7 +67,10 @@ func (r *reader) read(text string) (s surface) {
 			token = hashDigit
 		}
 		if slices.Contains(connectiveWords, token) || previous == thats && token == why {
-			s.connectives, s.because = s.connectives+1, s.because || slices.Contains(becauseWords, token)
+			if r.connectives = append(r.connectives, i); slices.Contains(becauseWords, token) {
+				r.becauses = append(r.becauses, i)
+			}
+			s.connectives, s.because = len(r.connectives), len(r.becauses) > 0
 		}
 		s.question = s.question || first == '?' || first == '？' || first == '؟'
 		r.inOrder = append(r.inOrder, pairBucket(previous, token), bucket(token))
