@@ -27,7 +27,9 @@ def embed(session: onnxruntime.InferenceSession, texts: list[list[int]]) -> NDAr
     mask = np.zeros_like(ids)
     for row, text in enumerate(texts):
         ids[row, : len(text)], mask[row, : len(text)] = text, 1
-    tokens = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)})[0]
+    tokens = session.run(
+        None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    )[0]
     pooled = np.einsum("btd,bt->bd", tokens, mask.astype(np.float32))
     return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), np.float32)
 
@@ -37,7 +39,9 @@ def main(model: str, ids_path: str, vectors_path: str, threads: str, batch_token
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = int(threads)
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    width = embed(session, texts[:8]).shape[1]  # loading, tokenizing and warming up are not counted against the peer
+    width = embed(session, texts[:8]).shape[
+        1
+    ]  # loading, tokenizing and warming up are not counted against the peer
 
     start = time.perf_counter()
     vectors = np.empty((len(texts), width), np.float32)

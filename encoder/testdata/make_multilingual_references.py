@@ -52,7 +52,8 @@ def tiny_tokenizer(turns: list[str]) -> dict[str, Any]:
     return {
         "version": "1.0",
         "added_tokens": [
-            {"id": i, "content": token, "lstrip": token == "<mask>", **flags} for i, token in enumerate(special)
+            {"id": i, "content": token, "lstrip": token == "<mask>", **flags}
+            for i, token in enumerate(special)
         ],
         "normalizer": {
             "type": "Precompiled",
@@ -63,7 +64,9 @@ def tiny_tokenizer(turns: list[str]) -> dict[str, Any]:
             "type": "TemplateProcessing",
             "single": single,
             "pair": [*single, {"Sequence": {"id": "B", "type_id": 0}}, last],
-            "special_tokens": {t: {"id": t, "ids": [special.index(t)], "tokens": [t]} for t in ("<s>", "</s>")},
+            "special_tokens": {
+                t: {"id": t, "ids": [special.index(t)], "tokens": [t]} for t in ("<s>", "</s>")
+            },
         },
         "model": {
             "type": "Unigram",
@@ -79,7 +82,9 @@ def tiny_unigram(turns: list[str], texts: list[str]) -> None:
     tokenizer = tiny_tokenizer(turns)
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 24}
     words = len(tokenizer["model"]["vocab"])
-    model = transformers.BertModel(transformers.BertConfig(vocab_size=words, max_position_embeddings=80, **sizes))
+    model = transformers.BertModel(
+        transformers.BertConfig(vocab_size=words, max_position_embeddings=80, **sizes)
+    )
     scramble(model)
     model.save_pretrained(folder)
     write(folder / "tokenizer.json", tokenizer)
@@ -100,7 +105,10 @@ def main() -> None:
     texts = AWKWARD + LANGUAGES + turns[:2]
     tiny_unigram(turns, texts)
     model = SentenceTransformer(MULTILINGUAL, device="cpu")
-    write(HERE / "multilingual.json", references(model, texts) | {"characters": every_character(model.tokenizer)})
+    write(
+        HERE / "multilingual.json",
+        references(model, texts) | {"characters": every_character(model.tokenizer)},
+    )
     e5 = SentenceTransformer("intfloat/e5-small-v2", device="cpu")
     vectors = e5.encode(turns[:2], prompt="query: ", normalize_embeddings=True)
     write(HERE / "e5.json", {"texts": turns[:2], "vectors": rounded(vectors)})
