@@ -146,10 +146,22 @@ func (b *browser) see(selector, text string) {
 	b.until(fmt.Sprintf("[...document.querySelectorAll(%s)].some((e) => e.checkVisibility() && e.textContent.includes(%s))", quoted(selector), quoted(text)))
 }
 
+// click aims again if the page moved under the pointer, as it does when a late answer fills in what lies above.
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.see(selector, "")
-	b.do("clicking "+selector, chromedp.Click(chromedp.CSS(selector)))
+	const aim = `(window.aiming = new AbortController(), addEventListener("click", (event) => {
+		if (event.target.closest(%s)) aiming.abort();
+		else event.preventDefault(), event.stopImmediatePropagation();
+	}, {capture: true, signal: aiming.signal}))`
+	for range 10 {
+		b.see(selector, "")
+		b.run(fmt.Sprintf(aim, quoted(selector)))
+		b.do("clicking "+selector, chromedp.Click(chromedp.CSS(selector)))
+		if evaluate[bool](b, "((hit) => (window.aiming?.abort(), hit))(window.aiming?.signal.aborted ?? true)") {
+			return
+		}
+	}
+	b.t.Fatalf("no click reached %s", selector)
 }
 
 func (b *browser) press(keys string) {
