@@ -110,3 +110,11 @@ func TestTheStarterShowsBecauseAsPointingToReasoning(t *testing.T) {
 		t.Errorf("the strongest word is %q", word)
 	}
 }
+
+func TestAFewLabelsBesideTheExampleKeepTheLeanOnTheRule(t *testing.T) {
+	mixed := trainer{outlines: []outline{{Text: exampleDigests()[0], Labelled: 90}, {Text: "own", Labelled: 10}}, report: TrainReport{Labelled: 100}}
+	own := trainer{outlines: mixed.outlines[1:], report: TrainReport{Labelled: 10}}
+	if mixed.doubt() < 0.75 || mixed.doubt() >= exampleDoubt || own.doubt() != 0 {
+		t.Errorf("the doubts are %v and %v", mixed.doubt(), own.doubt())
+	}
+}

@@ -128,11 +128,15 @@ func (t *trainer) teach(ctx context.Context, examples []evidence.Conversation) (
 // exampleDoubt leans a model of the made-up example on the rule, which knows real talk better. docs/accuracy.md measures it.
 const exampleDoubt = 0.85
 
+// doubt falls as the user's own labels join the example's.
 func (t *trainer) doubt() float64 {
-	if slices.ContainsFunc(t.model.TextDigests, func(digest string) bool { return !slices.Contains(exampleDigests(), digest) }) {
-		return 0
+	madeUp := 0
+	for _, o := range t.outlines {
+		if slices.Contains(exampleDigests(), o.Text) {
+			madeUp += o.Labelled
+		}
 	}
-	return exampleDoubt
+	return exampleDoubt * (float64(madeUp) / float64(max(t.report.Labelled, 1)))
 }
 
 func (t *trainer) warnOfUnlearned(codes []evidence.Code) {
