@@ -14,7 +14,7 @@ const (
 	fewestWithExamples = 2
 	fewestAlone        = 10
 	// enoughAlone is where a model that began with the example conversations leaves them behind.
-	enoughAlone  = 200
+	enoughAlone  = 50
 	trainingGoal = 50
 	heldOutGoal  = 15
 )
