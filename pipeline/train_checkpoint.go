@@ -4,12 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"strconv"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/files/digest"
 	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
 )
 
@@ -94,14 +93,8 @@ func fileDigest(path string) (string, error) {
 	if path == "" {
 		return "not given", nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	digest := sha256.New()
-	_, err = io.Copy(digest, file)
-	return fmt.Sprintf("a file with digest %.6x", digest.Sum(nil)), err
+	sum, err := digest.File(path)
+	return fmt.Sprintf("a file with digest %.6x", sum), err
 }
 
 // savePart saves the part of the model that one step has made, in the form that the model file gives it.

@@ -69,8 +69,8 @@ func (r *results) writeFindings() error {
 	if s.trainedOn > 0 {
 		s.ForgetSample() // what is left of it would not be random
 	}
+	known := s.Attributes()
 	for _, name := range r.by {
-		known := s.Attributes()
 		i := slices.IndexFunc(known, func(attribute string) bool { return strings.EqualFold(attribute, name) })
 		if slices.Contains(known, name) {
 			i = slices.Index(known, name)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/files/digest"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
@@ -87,9 +88,9 @@ func (r *record) add(result *pipeline.Result) error {
 }
 
 func (r *record) addInput(name, path string) error {
-	digest, err := digestOf(path)
-	if digest != "" {
-		r.Inputs = append(r.Inputs, input{name, digest})
+	sum, err := digestOf(path)
+	if sum != "" {
+		r.Inputs = append(r.Inputs, input{name, sum})
 	}
 	return err
 }
@@ -99,14 +100,8 @@ func digestOf(path string) (string, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "", nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	digest := sha256.New()
-	_, err = io.Copy(digest, file)
-	return fmt.Sprintf("%x", digest.Sum(nil)), err
+	sum, err := digest.File(path)
+	return fmt.Sprintf("%x", sum), err
 }
 
 func (r *record) write(w io.Writer) error {

@@ -73,9 +73,9 @@ func sum(terms ...spread) (total spread) {
 }
 
 // interval is one of a number of intervals that all hold together with 95% confidence (Bonferroni).
-func (s spread) interval(among int) [2]float64 {
+func (s spread) interval(among int) (low, high float64) {
 	reach := math.Sqrt(s.variance) * distuv.StudentsT{Sigma: 1, Nu: s.freedom}.Quantile(1-0.025/float64(among))
-	return [2]float64{s.value - reach, s.value + reach}
+	return s.value - reach, s.value + reach
 }
 
 // A Difference is the share under the value To less that under From. If both are empty, it is the trend:
@@ -108,7 +108,7 @@ func differences(groups []*group, ordered bool) []Difference {
 		}
 	}
 	for i, s := range found {
-		low, high := s.interval(len(found))[0], s.interval(len(found))[1]
+		low, high := s.interval(len(found))
 		list[i].Difference, list[i].Interval, list[i].Clear = s.value, [2]float64{max(low, -1), min(high, 1)}, low > 0 || high < 0
 	}
 	return list

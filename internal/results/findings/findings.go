@@ -183,7 +183,8 @@ func (c *Collector) prevalence(g *group, k int) (Prevalence, bool) {
 	}
 	p := Prevalence{Value: g.value, Code: c.codes[k].title, Role: cmp.Or(c.codes[k].Role, transcript.Student), Estimate: g.total.estimate(), Conversations: len(g.parts)}
 	if s, ok := g.jackknife(); ok {
-		p.General = &[2]float64{withinUnit(s.interval(1)[0]), withinUnit(s.interval(1)[1])}
+		low, high := s.interval(1)
+		p.General = &[2]float64{withinUnit(low), withinUnit(high)}
 	}
 	return p, true
 }
