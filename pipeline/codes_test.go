@@ -70,8 +70,9 @@ func TestCodersCopiesAreOneConversationUnderTheMajority(t *testing.T) {
 	fit := func(folder string) trained {
 		return train(t, d, Data{Paths: []string{folder}, Read: transcript.Options{Codebook: movesBook(t, false)}}, quickOptions(FeedbackClassifier))
 	}
-	// The encoder's reduction counts each copy's text, so the two differ a little.
-	if got, want := fit(team), fit(alone); got.Info() != want.Info() || got.content.Evidence.Rate != want.content.Evidence.Rate {
-		t.Errorf("trained on %+v at a rate of %v, want %+v and %v", got.Info(), got.content.Evidence.Rate, want.Info(), want.content.Evidence.Rate)
+	// The encoder's reduction counts each copy's text, so the weights differ a little. The threshold follows from the labels alone.
+	threshold := func(m trained) float64 { return m.content.Evidence.Regression.Threshold }
+	if got, want := fit(team), fit(alone); got.Info() != want.Info() || threshold(got) != threshold(want) {
+		t.Errorf("trained on %+v with the threshold %v, want %+v and %v", got.Info(), threshold(got), want.Info(), threshold(want))
 	}
 }

@@ -71,7 +71,7 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 		return nil, err
 	}
 	seen := c.pickForNetwork(share, o.Network.Seed)
-	f := &Fitted{Model: &Model{Version: Version, Rate: c.rate}, seen: seen}
+	f := &Fitted{Model: &Model{Version: Version}, seen: seen}
 	if f.Model.Network, f.Report, err = c.trainNetwork(ctx, d, seen, o.Network); err != nil {
 		return nil, err
 	}

@@ -56,10 +56,8 @@ type Model struct {
 	Network *classifier.Classifier `json:"network"`
 	// Regression is nil if the network judges alone, as published.
 	Regression *Regression `json:"regression,omitempty"`
-	// Rate is the share of the labelled turns that show evidence.
-	Rate  float64 `json:"rate,omitempty"`
-	Codes []Code  `json:"codes,omitempty"`
-	Tuned *Tuned  `json:"tuned,omitempty"`
+	Codes      []Code      `json:"codes,omitempty"`
+	Tuned      *Tuned      `json:"tuned,omitempty"`
 }
 
 // KnowsRoles reports whether teachers' turns are only context, with no evidence of their own.
@@ -131,8 +129,8 @@ func (m *Model) Validate() error {
 	if m.Network.Counts[0] == 0 {
 		return errors.New("the evidence model knows no turn without evidence")
 	}
-	if m.KnowsRoles() && !(m.Rate > 0 && m.Rate < 1) || slices.ContainsFunc(m.Codes, func(c Code) bool { return c.Level >= len(m.Network.Counts) }) {
-		return errors.New("the evidence model's rate or a code's level is out of range")
+	if slices.ContainsFunc(m.Codes, func(c Code) bool { return c.Level >= len(m.Network.Counts) }) {
+		return errors.New("the evidence model has a code whose level is out of range")
 	}
 	for _, r := range m.regressions() {
 		if err := m.validateRegression(r); err != nil {
