@@ -58,11 +58,7 @@ func TestFilesOfEveryVersionStillOpen(t *testing.T) {
 			writeStored(t, path)
 		}
 		devicetest.Each(t, func(t *testing.T, d *Device) {
-			archive, folder := must(zip.OpenReader(path))(t), t.TempDir()
-			defer archive.Close()
-			must(0, os.CopyFS(folder, archive))(t)
-			var want storedNumbers
-			must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "numbers.json")))(t), &want))(t)
+			folder, want := unpackStored(t, path)
 			tolerance := map[string]float64{"f64": 1e-6, "f32": 2e-3}[d.Precision()]
 			if d := largestDifference(want.Results, storedResults(t, d, folder)); len(want.Results) == 0 || !(d < tolerance) {
 				t.Errorf("version %d: the model's results moved by %g", version, d)
@@ -84,7 +80,18 @@ func writeStored(t *testing.T, path string) {
 	data, o := storedRun(folder)
 	stopAt(t, d, data, o, "fitting", 2)
 	o.Checkpoint = ""
-	numbers := storedNumbers{Results: storedResults(t, d, folder), ELBO: train(t, d, data, o).ELBO}
+	packStored(t, path, folder, storedNumbers{Results: storedResults(t, d, folder), ELBO: train(t, d, data, o).ELBO})
+}
+
+func unpackStored(t *testing.T, path string) (folder string, numbers storedNumbers) {
+	archive, folder := must(zip.OpenReader(path))(t), t.TempDir()
+	defer archive.Close()
+	must(0, os.CopyFS(folder, archive))(t)
+	must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "numbers.json")))(t), &numbers))(t)
+	return folder, numbers
+}
+
+func packStored(t *testing.T, path, folder string, numbers storedNumbers) {
 	must(0, os.WriteFile(filepath.Join(folder, "numbers.json"), must(json.Marshal(numbers))(t), 0o600))(t)
 
 	file := must(os.Create(path))(t)

@@ -24,8 +24,8 @@ const placesCodebook = `{"dimensions": [
  {"name": "teacher", "column": "teacher", "role": "teacher", "kind": "nominal",
   "classes": [{"name": "None", "codes": ["0"]}, {"name": "Press", "codes": ["1"]}]}]}`
 
-// byPlace codes a turn if "w5" is in the middle of the turn before, which its words and pairs of words cannot tell.
-func byPlace(t *testing.T, conversations int, seed uint64) Data {
+// placesTalk codes a turn if "w5" is in the middle of the turn before, which its words and pairs of words cannot tell.
+func placesTalk(conversations int, seed uint64) []byte {
 	random, text := rand.New(rand.NewPCG(seed, 0)), "conversation,speaker,text,student,teacher\n"
 	code := ""
 	for i := range 60 * conversations {
@@ -38,8 +38,16 @@ func byPlace(t *testing.T, conversations int, seed uint64) Data {
 		code = map[bool]string{true: "1", false: "0"}[words[1] == "w5"]
 		text += strings.Join(cells, ",") + "\n"
 	}
+	return []byte(text)
+}
+
+func readPlaces(t *testing.T, talk []byte) Data {
 	read := transcript.Options{Codebook: must(transcript.ParseCodebook([]byte(placesCodebook)))(t)}
-	return Data{Conversations: must(transcript.Parse(t.Context(), "talk.csv", []byte(text), read))(t).Conversations, Read: read}
+	return Data{Conversations: must(transcript.Parse(t.Context(), "talk.csv", talk, read))(t).Conversations, Read: read}
+}
+
+func byPlace(t *testing.T, conversations int, seed uint64) Data {
+	return readPlaces(t, placesTalk(conversations, seed))
 }
 
 func tuningOptions(t *testing.T) TrainOptions {
