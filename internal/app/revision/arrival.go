@@ -115,13 +115,21 @@ func (a *Arrival) revises(old *relative, r *workspace.Record) bool {
 		return true
 	case a.IsExport || a.Upload == nil:
 		return false
-	case hidesWords(old.Record) && a.ReplaceNames == nil && old.Origin != r.Origin && workspace.Words(old.Conversation) == r.Origin:
-		return false // a copy made after the names went
+	case a.ReplaceNames == nil && isLaterCopy(r, old):
+		return false
 	case a.Corrects:
 		return retimed || !slices.Equal(old.Members, r.Members) || workspace.Fingerprint(old.Conversation) != workspace.Fingerprint(r.Conversation)
 	}
 	// The file itself may have been corrected, but another coder's copy must not undo what was corrected here.
 	return old.Digest != a.digest() && !old.Recast && !old.Retimed && (retimed || old.Fingerprint != r.Fingerprint)
+}
+
+// isLaterCopy reports whether a record was made from a stored conversation after its names went.
+func isLaterCopy(r *workspace.Record, old *relative) bool {
+	if old.Origin == r.Origin { // The text held no name, or format 1 did not note its words as they were.
+		return old.Reading.Anonymized && old.Fingerprint != r.Fingerprint && workspace.Fingerprint(old.Conversation) == r.Fingerprint
+	}
+	return hidesWords(old.Record) && workspace.Words(old.Conversation) == r.Origin
 }
 
 // lendLabels puts a record's labels on the turns of the closest stored conversation.

@@ -135,6 +135,16 @@ func TestLabelsFollowTheirRowsBetweenConversations(t *testing.T) {
 	a.mustLack("runs down", "Quillon", "Marisol", "Thaddeus", "Barnaby")
 }
 
+func TestACopyWithPseudonymsChangesNothing(t *testing.T) {
+	a := start(t, Config{})
+	a.upload(file{"a.csv", "speaker,text\nQuillon,it melts\nMarisol,as it is warm\n", []string{"anonymize", "true"}})
+	a.upload(file{name: "b.csv", content: "speaker,text\nThaddeus,it drips\n"})
+	copied := a.upload(file{name: "all.csv", content: "conversation,speaker,text\na,Speaker 1,it melts\na,Speaker 2,as it is warm\nb,Thaddeus,it drips\n"})
+	if other := a.stored(2); copied.Revised || other.Turns[0].Speaker != "Thaddeus" {
+		t.Errorf("the copy gave %+v, and the other lesson's speaker is %q", copied, other.Turns[0].Speaker)
+	}
+}
+
 func TestShortAnswersOfTwoPupilsAreTwoConversations(t *testing.T) {
 	a := start(t, Config{})
 	a.upload(file{name: "a.csv", content: "speaker,text\nAna,I do not know\n"})
