@@ -3,6 +3,7 @@ package revision
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// ErrNamesHidden asks for the file to be read with its names replaced, since it revises a conversation whose names were.
+// ErrNamesHidden asks for the file to be read with its names replaced, since it holds a conversation whose names were.
 var ErrNamesHidden = errors.New("the stored conversation has had its names replaced")
 
 // Arrival is a file that has been read.
@@ -48,6 +49,7 @@ func (a *Arrival) Plan(ctx context.Context, store *workspace.Workspace) (c works
 		families[old.heir] = append(families[old.heir], old)
 	}
 	hidden := map[string]string{}
+	addsAny := a.Upload != nil && !a.IsExport && slices.ContainsFunc(families, func(family []*relative) bool { return family == nil })
 	for i, r := range a.Records {
 		c.Drafts[i].Record = r
 		family := families[i]
@@ -56,6 +58,11 @@ func (a *Arrival) Plan(ctx context.Context, store *workspace.Workspace) (c works
 		}
 		if !slices.ContainsFunc(family, func(old *relative) bool { return a.revises(old, r) }) {
 			c.Drafts[i] = lendLabels(r, family)
+			if addsAny {
+				if err := a.hideAsIn(i, family, hidden); err != nil {
+					return c, err
+				}
+			}
 			continue
 		}
 		for _, old := range family {
@@ -77,6 +84,20 @@ func (a *Arrival) Plan(ctx context.Context, store *workspace.Workspace) (c works
 	}
 	a.hide(&c, relatives, hidden)
 	return c, nil
+}
+
+// hideAsIn makes the file's new conversations lose the words that were replaced in the stored ones of the record at i.
+func (a *Arrival) hideAsIn(i int, family []*relative, hidden map[string]string) error {
+	for _, old := range family {
+		switch {
+		case !hidesWords(old.Record) || isLaterCopy(a.Records[i], old):
+		case old.Reading.Anonymized && a.ReplaceNames == nil:
+			return ErrNamesHidden
+		default:
+			maps.Copy(hidden, keepHidden(old.Record, a.Records[i], a.Originals[i], a.back(i, old)))
+		}
+	}
+	return nil
 }
 
 // hide takes the words out of every draft, and keeps no file that holds what the workspace should not.

@@ -94,15 +94,22 @@ func hasLabels(c transcript.Conversation) bool {
 func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func (s *Server) storeFile(w http.ResponseWriter, r *request, arrival revision.Arrival, dropFileLabels func(*revision.Arrival) bool) error {
-	how, err := r.arrive(&arrival, s.active.Load())
+	m := s.active.Load()
+	how, err := r.arrive(&arrival, m)
 	if err != nil {
 		return err
 	}
 	change, err := arrival.Plan(r.Context(), s.store)
 	if errors.Is(err, revision.ErrNamesHidden) {
+		corrects := arrival.Corrects // The option added here is not the user's, and must not undo their corrections.
 		r.fields.Set("anonymize", "true")
-		return s.storeFile(w, r, arrival, dropFileLabels)
-	} else if err != nil {
+		if how, err = r.arrive(&arrival, m); err != nil {
+			return err
+		}
+		arrival.Corrects = corrects
+		change, err = arrival.Plan(r.Context(), s.store)
+	}
+	if err != nil {
 		return unusable(err)
 	}
 	if dropFileLabels(&arrival) {

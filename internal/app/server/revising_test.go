@@ -145,6 +145,17 @@ func TestACopyWithPseudonymsChangesNothing(t *testing.T) {
 	}
 }
 
+func TestWhatAFileAddsLaterLosesTheSameNames(t *testing.T) {
+	a := start(t, Config{})
+	a.upload(twoLessons.with("time_format", "hh:mm"))
+	a.call("PATCH conversations/1", `{"anonymize": true, "replace_words": {"ice": "thing"}}`, 200)
+	a.upload(file{name: "both.csv", content: twoLessons.content + "Wednesday,Marisol,1:00,the ice is gone Quillon\n"})
+	a.mustLack("Quillon", "Marisol", "Thaddeus", "the ice")
+	if added, first := a.stored(3).Turns[0], a.stored(1).Turns[0]; added.Text != "the [name] is gone Speaker 1" || *first.Start != 3600 {
+		t.Errorf("the new lesson says %q, and the first starts at %v", added.Text, *first.Start)
+	}
+}
+
 func TestShortAnswersOfTwoPupilsAreTwoConversations(t *testing.T) {
 	a := start(t, Config{})
 	a.upload(file{name: "a.csv", content: "speaker,text\nAna,I do not know\n"})

@@ -77,7 +77,7 @@ function addedView({ reading, conversations }, open, options, again) {
     total("new_labels") > 0 ? counted(total("new_labels"), total("existing") ? "new label" : "label") : !total("existing") && "no labels",
     total("revised") > 0 && (again ? "read again" : conversations.length > 1 ? `${total("revised")} here already, and now updated` : `here already, as “${first.name}”, and now updated`),
     total("existing") > total("revised") && (conversations.length > 1 ? `${total("existing") - total("revised")} here already` : `here already, as “${first.name}”, and left as it is`),
-    first.anonymized && "names replaced",
+    conversations.every((c) => c.anonymized) && "names replaced",
     reading.warnings.length > 0 && counted(reading.warnings.length, "warning"),
   ];
   return el("details", { open },
