@@ -25,6 +25,11 @@ const UnnamedFile = "A file with its names replaced"
 // someone stands for a word that was replaced earlier, by nobody knows what.
 const someone = "[name]"
 
+const apostrophe, hyphen = "['‘’ʼ]", "[-‐‑–—]"
+
+// asTyped makes a pattern match whatever looks the same on the screen.
+var asTyped = strings.NewReplacer(" ", `[\s\p{Z}]+`, "'", apostrophe, "’", apostrophe, "-", hyphen)
+
 // replacer replaces whole words and phrases, all at once.
 func replacer(words map[string]string, anyCase bool) func(string) string {
 	if len(words) == 0 {
@@ -32,19 +37,31 @@ func replacer(words map[string]string, anyCase bool) func(string) string {
 	}
 	keys := slices.Sorted(maps.Keys(words))
 	slices.SortStableFunc(keys, func(a, b string) int { return len(b) - len(a) })
-	var groups []string
+	flags := map[bool]string{true: "(?i)"}[anyCase]
+	var patterns []string
+	var atStart []*regexp.Regexp
 	for _, key := range keys {
-		groups = append(groups, "("+strings.ReplaceAll(regexp.QuoteMeta(key), " ", `[\s\p{Z}]+`)+")")
+		pattern := asTyped.Replace(regexp.QuoteMeta(key))
+		patterns, atStart = append(patterns, pattern), append(atStart, regexp.MustCompile(flags+"^"+pattern))
 	}
-	pattern := regexp.MustCompile(map[bool]string{true: "(?i)"}[anyCase] + strings.Join(groups, "|"))
+	anyKey := regexp.MustCompile(flags + strings.Join(patterns, "|"))
 	return func(text string) string {
 		var out strings.Builder
 		done := 0
-		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-			if start, end := match[0], match[1]; !insideWord(text, start) && !insideWord(text, end) {
-				group := slices.IndexFunc(match[2:], func(at int) bool { return at >= 0 }) / 2
-				out.WriteString(text[done:start] + words[keys[group]])
-				done = end
+		for from := 0; from < len(text); {
+			match := anyKey.FindStringIndex(text[from:])
+			if match == nil {
+				break
+			}
+			start := from + match[0]
+			_, size := utf8.DecodeRuneInString(text[start:])
+			from = start + size
+			for i, key := range atStart { // Where the longest ends inside a word, a shorter one may not.
+				if end := start + len(key.FindString(text[start:])); end > start && !insideWord(text, start) && !insideWord(text, end) {
+					out.WriteString(text[done:start] + words[keys[i]])
+					done, from = end, end
+					break
+				}
 			}
 		}
 		return out.String() + text[done:]

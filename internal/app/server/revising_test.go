@@ -156,6 +156,15 @@ func TestWhatAFileAddsLaterLosesTheSameNames(t *testing.T) {
 	}
 }
 
+func TestListedWordsAreReplacedAsTheyLook(t *testing.T) {
+	a := start(t, Config{})
+	a.upload(file{name: "a.csv", content: "speaker,text\nAna,ask D’Andre or Mary‑Lou or Jo Anne or Jo Ann or Joy or O'Neil\n"})
+	a.call("PATCH conversations/1", `{"replace_words": {"d'andre": "A", "Mary-Lou": "B", "Jo": "C", "Jo Ann": "D", "O’Neil": "E"}}`, 200)
+	if got := a.stored(1).Turns[0].Text; got != "ask A or B or C Anne or D or Joy or E" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestShortAnswersOfTwoPupilsAreTwoConversations(t *testing.T) {
 	a := start(t, Config{})
 	a.upload(file{name: "a.csv", content: "speaker,text\nAna,I do not know\n"})
