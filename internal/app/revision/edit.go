@@ -51,8 +51,8 @@ func (e Edit) Plan(ctx context.Context, records []*workspace.Record, keepRows bo
 		if i > 0 {
 			names = slices.Clone(r.Speakers)
 		}
-		for j := range names {
-			names[j] = replaceWords(names[j])
+		if names, err = reworded(names, replaceWords); err != nil {
+			return c, err
 		}
 		for t := range r.Turns {
 			r.Turns[t].Annotations = nil // They move with their turns.
@@ -81,6 +81,19 @@ func (e Edit) Plan(ctx context.Context, records []*workspace.Record, keepRows bo
 		return c, err
 	}
 	return c, nil
+}
+
+// reworded replaces words in speakers' names. Only a speaker's own name may merge two, since the file that could undo it is erased.
+func reworded(names []string, replace func(string) string) (next []string, err error) {
+	for _, old := range names {
+		name := replace(old)
+		same := func(other string) bool { return strings.EqualFold(name, other) }
+		if i := slices.IndexFunc(next, same); i >= 0 && !strings.EqualFold(names[i], old) && (name == someone || !slices.ContainsFunc(names, same)) {
+			return nil, fmt.Errorf("that would merge the speakers %q and %q, by calling both %q; leave speakers' own names off the list, or put something different in the place of each", names[i], old, name)
+		}
+		next = append(next, name)
+	}
+	return next, nil
 }
 
 // describe sets the name, roles and attributes, and returns the speakers' new names.

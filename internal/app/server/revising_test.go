@@ -165,6 +165,18 @@ func TestListedWordsAreReplacedAsTheyLook(t *testing.T) {
 	}
 }
 
+func TestReplacingWordsMergesOnlyIntoASpeaker(t *testing.T) {
+	a := start(t, Config{})
+	a.upload(pumpLesson)
+	mustContain(t, a.call("PATCH conversations/1", `{"anonymize": true, "replace_words": {"Jon": "[name]", "John": "[name]"}}`, 422), "merge")
+	a.call("PATCH conversations/1", `{"replace_words": {"Jon": "Kid", "John": "kid"}}`, 422)
+	a.call("PATCH conversations/1", `{"replace_words": {"Rosalind": "[name]"}}`, 200)
+	a.call("PATCH conversations/1", `{"replace_words": {"Jon": "[name]"}}`, 422)
+	if a.call("PATCH conversations/1", `{"replace_words": {"Jon": "John"}}`, 200); len(a.stored(1).Turns) != 4 {
+		t.Error("a speaker's name in a nickname's place should merge the two")
+	}
+}
+
 func TestShortAnswersOfTwoPupilsAreTwoConversations(t *testing.T) {
 	a := start(t, Config{})
 	a.upload(file{name: "a.csv", content: "speaker,text\nAna,I do not know\n"})
