@@ -13,13 +13,17 @@ import (
 // namelessCoder stands in the figures for labels that came with no coder's name.
 const namelessCoder = "(no name)"
 
-// sharedWork returns the conversations in which some turn has labels from two coders.
+// sharedWork returns the studied conversations in which some turn has labels from two coders.
 func (s *Server) sharedWork(book *transcript.Codebook) (records []*workspace.Record, err error) {
+	ids, err := s.studiedIDs()
+	if err != nil {
+		return nil, err
+	}
 	labels, err := s.store.Labels(0)
 	labels = slices.DeleteFunc(labels, func(l workspace.Label) bool { return l.Codes == 0 || l.Coder == transcript.Settled })
 	var last int64
 	for i := 1; err == nil && i < len(labels); i++ {
-		if l := labels[i]; l.Conversation != last && l.Key == labels[i-1].Key && l.Coder != labels[i-1].Coder {
+		if l := labels[i]; l.Conversation != last && l.Key == labels[i-1].Key && l.Coder != labels[i-1].Coder && slices.Contains(ids, l.Conversation) {
 			var r *workspace.Record
 			r, err = s.load(l.Conversation, book)
 			records, last = append(records, r), l.Conversation

@@ -60,8 +60,10 @@ func (s *Server) export(w http.ResponseWriter, r *request) error {
 	name := strings.Replace(o.file, "figure", fmt.Sprint("moment-", moment), 1)
 	if o.single {
 		name = fileName(entries[int64(only)].Name, "conversation") + "-" + name
-	} else {
+	} else if o.file != "speakers.csv" && o.file != "episodes.csv" {
 		o.ids = slices.Sorted(maps.Keys(entries))
+	} else if o.ids, err = s.studiedIDs(); err != nil { // They go with the findings' other tables.
+		return err
 	}
 	m := s.active.Load()
 	out := bufio.NewWriterSize(w, 1<<20) // An early error can then still be told as one.
@@ -189,17 +191,14 @@ func (m *runner) writeMemos(w io.Writer, ids []int64) error {
 
 func (m *runner) reportExporter(w io.Writer, o order) (exporter, error) {
 	found, studyErr := m.newStudy()
-	entries, err := m.server.store.List()
-	counted, added := map[int64]bool{}, 0
-	for _, e := range studied(entries) {
-		counted[e.ID] = true
-	}
+	counted, err := m.server.studiedIDs()
+	added := 0
 	page := report.New(report.Info{Model: m.model, ModelName: m.currentName(), Labels: m.scheme.Codebook, Window: o.window, Top: o.top})
 	measures := tables.NewMetricsFor(m.model, m.scheme.Codebook, o.window)
 	return exporter{
 		func(r *pipeline.Result) error {
 			id := o.ids[added]
-			if added++; o.single || counted[id] {
+			if added++; o.single || slices.Contains(counted, id) {
 				found.add(id, int64(added), r) // The report numbers them from 1.
 			}
 			return cmp.Or(page.Add(r), measures.Add(r))

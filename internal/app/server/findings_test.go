@@ -144,6 +144,18 @@ func TestAttributesComeFromATableOrAreTyped(t *testing.T) {
 	}
 }
 
+func TestTheFindingsTablesLeaveOutTheExamples(t *testing.T) {
+	a := startStudy(t)
+	a.call("POST examples", nil, 201)
+	mustContain(t, a.call("GET export/episodes.csv", nil, 200), "river-bends")
+	a.upload(lesson("one", 0, 12, unlabelled))
+	for _, name := range []string{"conversations", "speakers", "episodes"} {
+		if strings.Contains(a.call("GET export/"+name+".csv", nil, 200), "river-bends") {
+			t.Errorf("%s.csv has an example", name)
+		}
+	}
+}
+
 func unzipped(data string) (text string) {
 	for _, part := range must(zip.NewReader(strings.NewReader(data), int64(len(data)))).File {
 		text += part.Name + string(must(io.ReadAll(must(part.Open()))))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -156,7 +157,12 @@ func (s *Server) renameCoder(w http.ResponseWriter, r *request) error {
 		return refuse(http.StatusBadRequest, "give the coder's new name, as to")
 	}
 	defer s.revising()()
-	return noContent(w, s.alter(func() error { return s.store.RenameCoder(transcript.CoderName(body.From), to) }, func(int64) bool { return to == transcript.Settled }))
+	entries, err := s.store.List()
+	if err != nil {
+		return err
+	}
+	examples := idsOf(slices.DeleteFunc(entries, func(e workspace.Entry) bool { return !isExample(e) })) // A model wrote their labels.
+	return noContent(w, s.alter(func() error { return s.store.RenameCoder(transcript.CoderName(body.From), to, examples) }, func(int64) bool { return to == transcript.Settled }))
 }
 
 type changeView struct {

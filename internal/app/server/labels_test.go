@@ -104,6 +104,20 @@ func TestACoderCanClaimNamelessLabels(t *testing.T) {
 	}
 }
 
+func TestTheExamplesLabelsPassForNoCoders(t *testing.T) {
+	a := start(t, Config{})
+	a.upload(pumpLesson)
+	example := decoded[struct{ Conversations []addedConversation }](a.call("POST examples", nil, 201)).Conversations[0].ID
+	a.code(example, 2, `"coder": "Ann", "codes": [1]`, 200)
+	mustContain(t, a.call("GET agreement", nil, 200), "No turn has been labelled by two coders")
+	a.label(example, 3, 5)
+	a.call("PATCH coders", `{"from": "", "to": "Ann"}`, http.StatusNoContent)
+	anns := slices.DeleteFunc(slices.Concat(a.labelsIn(1), a.labelsIn(example)), func(l string) bool { return !strings.Contains(l, "Ann") })
+	if len(anns) != 5 {
+		t.Errorf("Ann has %d labels, and gave 5", len(anns))
+	}
+}
+
 type queueAnswer struct {
 	Turns         []queuedTurn
 	Left, Pending int

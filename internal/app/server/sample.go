@@ -23,6 +23,19 @@ func studied(entries []workspace.Entry) []workspace.Entry {
 	return entries
 }
 
+func idsOf(entries []workspace.Entry) []int64 {
+	ids := []int64{}
+	for _, e := range entries {
+		ids = append(ids, e.ID)
+	}
+	return ids
+}
+
+func (s *Server) studiedIDs() ([]int64, error) {
+	entries, err := s.store.List()
+	return idsOf(studied(entries)), err
+}
+
 // A draw is the random sample's turns, in their order.
 type draw struct {
 	tickets []workspace.Ticket
@@ -37,13 +50,9 @@ func (d draw) within(key workspace.Key, first int) bool {
 }
 
 func (s *Server) drawn() (d draw, err error) {
-	entries, err := s.store.List()
+	ids, err := s.studiedIDs()
 	if err != nil {
 		return d, err
-	}
-	ids := []int64{}
-	for _, e := range studied(entries) {
-		ids = append(ids, e.ID)
 	}
 	d.tickets, err = s.store.Sample(ids)
 	d.places = make(map[workspace.Key]int, len(d.tickets))
