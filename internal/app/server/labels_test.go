@@ -118,6 +118,24 @@ func TestTheExamplesLabelsPassForNoCoders(t *testing.T) {
 	}
 }
 
+func TestLabelsStayWithTheirDimensionAmongLookalikes(t *testing.T) {
+	book := func(first, second string) *transcript.Codebook {
+		const rest = `"kind": "nominal", "classes": [{"name": "No"}, {"name": "Yes"}]`
+		return must(transcript.ParseCodebook(fmt.Appendf(nil, `{"dimensions": [{"name": %q, %s}, {"name": %q, %[2]s}]}`, first, rest, second)))
+	}
+	dir := t.TempDir()
+	a := startIn(t, dir, Config{Codebook: book("asks", "explains")})
+	a.upload(pumpLesson.with("label_column", "none"))
+	a.code(1, 2, `"dimension": 0, "codes": [1]`, 200)
+	seen := get[struct{ Codebook string }](a, "workspace").Codebook
+	a.stop()
+	a = startIn(t, dir, Config{Codebook: book("explains", "asks")})
+	if got := a.labelsIn(1); !slices.Equal(got, []string{"2 student  1 [1]"}) {
+		t.Errorf("labels: %q", got)
+	}
+	a.code(1, 3, `"dimension": 0, "codes": [1], "codebook": "`+seen+`"`, 409)
+}
+
 type queueAnswer struct {
 	Turns         []queuedTurn
 	Left, Pending int

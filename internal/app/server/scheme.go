@@ -43,6 +43,9 @@ func (c scheme) following(model *pipeline.Model, entries []workspace.Entry) (sch
 func meaning(book *transcript.Codebook) string {
 	var text strings.Builder
 	for _, d := range book.AllDimensions() {
+		if len(book.Dimensions) > 1 { // Two may differ in nothing else.
+			fmt.Fprintf(&text, "%q", d.Name)
+		}
 		fmt.Fprintf(&text, "%s %s", d.Kind, d.Role)
 		for _, class := range d.Classes {
 			fmt.Fprintf(&text, " %q %t", class.Name, class.Reasoning && d.Kind == transcript.Nominal)
