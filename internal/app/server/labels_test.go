@@ -243,6 +243,16 @@ func TestAWorkspaceOfTheFirstReleaseCanBeRevised(t *testing.T) {
 	}
 }
 
+// The first release kept only a merged turn's highest class.
+func TestAFileDoesNotDisagreeWithItsOwnHighestClass(t *testing.T) {
+	a := start(t, Config{})
+	const rows = "speaker,text,label\nAna,it melts,%d\nAna,as it is warm,4\nBen,it drips,4\nBen,and runs,%d\n"
+	a.upload(file{name: "a.csv", content: fmt.Sprintf(rows, 4, 4)})
+	if again := a.upload(file{name: "a.csv", content: fmt.Sprintf(rows, 0, 7)}); again.Disagreed != 1 {
+		t.Errorf("%d labels disagreed", again.Disagreed)
+	}
+}
+
 func TestSearchFindsWhatIsOnTheScreen(t *testing.T) {
 	a := start(t, Config{})
 	a.upload(file{name: "a.csv", content: "speaker,text\n" + strings.Repeat("Ana,I  don’t\u00a0know\nBen,I don't know\n", 125)})

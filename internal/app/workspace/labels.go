@@ -3,6 +3,7 @@ package workspace
 import (
 	"database/sql"
 	"errors"
+	"math/bits"
 	"time"
 
 	"github.com/mechtrace/mechtrace/transcript"
@@ -134,16 +135,17 @@ func addLabels(tx *sql.Tx, turns []transcript.Turn, later bool, o *Outcome) erro
 	if err != nil {
 		return err
 	}
-	codes := map[place]uint64{}
+	byPlace := map[place]Label{}
 	for _, l := range stored {
-		codes[place{l.Turn, l.Dimension, l.Coder}] = l.Codes
+		byPlace[place{l.Turn, l.Dimension, l.Coder}] = l
 	}
 	var rows [][]any
 	for t, turn := range turns {
 		for _, a := range turn.Annotations {
-			if have, ok := codes[place{t, a.Dimension, a.Coder}]; !ok {
+			highest := uint64(1) << (bits.Len64(a.Codes) - 1) // which is all that format 1 kept of a file's codes
+			if have, ok := byPlace[place{t, a.Dimension, a.Coder}]; !ok {
 				rows = append(rows, []any{o.ID, t, a.Coder, a.Dimension, int64(a.Codes), later})
-			} else if have != a.Codes {
+			} else if have.Codes != a.Codes && (have.later || have.Codes != highest) {
 				o.Disagreed++
 			}
 		}
