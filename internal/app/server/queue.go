@@ -209,9 +209,11 @@ func (r *request) errand(book *transcript.Codebook) (e errand, err error) {
 	return e, err
 }
 
-// mainDimension is the first that tells of reasoning.
+// mainDimension is the first that tells of reasoning, or failing that the first that codes students.
 func mainDimension(book *transcript.Codebook) int {
-	return max(0, slices.IndexFunc(book.AllDimensions(), func(d transcript.Dimension) bool { return d.Reasoning() != 0 }))
+	return max(0, slices.IndexFunc(book.AllDimensions(), func(d transcript.Dimension) bool {
+		return d.Reasoning() != 0 || !hasReasoning(book) && d.Covers(transcript.Student)
+	}))
 }
 
 func (s *Server) labelQueue(w http.ResponseWriter, r *request) error {

@@ -72,7 +72,11 @@ type sample struct {
 	runs []int
 	// spoiled says why the model in use cannot be checked by these labels.
 	spoiled string
+	// noReasoning is set if the codebook gives no label a bearing on the evidence.
+	noReasoning bool
 }
+
+const markReasoning = "No class of the codebook is marked as reasoning, so your labels cannot correct the share of reasoning. Mark one under Codebook; no label is lost."
 
 func (m *runner) sample() (s sample, err error) {
 	m.server.erasing.RLock()
@@ -102,7 +106,7 @@ func (m *runner) sample() (s sample, err error) {
 			}
 		}
 	}
-	s.spoiled = m.spoils(s)
+	s.spoiled, s.noReasoning = m.spoils(s), !hasReasoning(book)
 	return s, nil
 }
 
@@ -131,7 +135,9 @@ func (m *runner) spoils(s sample) string {
 
 // gap explains labels that do not count yet.
 func (s sample) gap() string {
-	if s.labelled == s.run {
+	if s.noReasoning {
+		return markReasoning
+	} else if s.labelled == s.run {
 		return ""
 	}
 	return fmt.Sprintf("Of the sample's %d labels, %d count so far: they count in the order drawn, up to the first turn without one. "+
@@ -144,6 +150,8 @@ func (s sample) caveat() string {
 	switch {
 	case s.spoiled != "":
 		return biased + s.spoiled
+	case s.noReasoning:
+		return biased + markReasoning
 	case len(s.tickets) == 0:
 		return biased + "Draw a random sample in the app and label it. Other labels, such as those of the turns that the model is least sure of, cannot correct it."
 	}

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"bytes"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -56,4 +57,20 @@ func TestFromTranscriptsToAReportedFigure(t *testing.T) {
 	b.click(`a[href="#/student?name=Ann"]`)
 	b.click(".student td a")
 	b.see("h1", "timed")
+}
+
+func TestTheSampleSaysWhatACodebookWithoutReasoningLacks(t *testing.T) {
+	const classes = `"kind": "nominal", "classes": [{"name": "None"}, {"name": "Asks"}]`
+	b, p := openChromium(t), startServe(t, t.TempDir(), "--codebook",
+		writeFile(t, "moves.json", `{"dimensions": [{"name": "t", "role": "teacher", `+classes+`}, {"name": "s", `+classes+`}]}`))
+	p.post(t, "conversations", writeLesson(t, 30, 3))
+	b.open(p.url + "/#/findings")
+	b.see(".prevalence .notice", "No class of the codebook is marked as reasoning")
+	b.click("#draw")
+	b.click("#label-sample")
+	b.see("header.page", "These were drawn at random")
+	b.see(".rest .notice", "No class of the codebook is marked as reasoning")
+	if queue := p.get("queue?sample=true"); !bytes.Contains(queue, []byte(`"dimension":1`)) {
+		t.Errorf("the queue answered %.200s", queue)
+	}
 }

@@ -16,7 +16,7 @@ window.addEventListener("pagehide", () => sessionStorage.setItem("mechtrace-tab"
 export async function showLabelling(page, app, { params, signal }) {
   const { dimensions } = app.workspace;
   const reasons = (d) => d.role !== "teacher" && (d.kind === "ladder" || d.classes.some((c) => c.reasoning));
-  const number = params.has("dimension") && dimensions[params.get("dimension")] ? Number(params.get("dimension")) : Math.max(0, dimensions.findIndex(reasons));
+  const number = params.has("dimension") && dimensions[params.get("dimension")] ? Number(params.get("dimension")) : Math.max(0, dimensions.findIndex(dimensions.some(reasons) ? reasons : (d) => d.role !== "teacher"));
   const [dimension, double] = [dimensions[number], params.has("double")];
   const sample = params.has("sample") && !double && dimension.role !== "teacher";
   const [stage, progress, recent, waiting, saved] = [el("div", { "aria-live": "polite" }), el("div"), el("div"), el("div"), el(".quiet.saved", { role: "status" })];
