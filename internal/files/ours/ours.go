@@ -44,6 +44,7 @@ var tables = []struct{ name, columns string }{
 	{Scores, "item id prediction rounded note text"},
 	{"words.csv", "position word weight salient seen rare"},
 	{"outcomes.csv", "item outcome answers share"},
+	{"tags.csv", "map item id outcome model keywords_captured"},
 	{"tallies.csv", "item model outcome maps tagged"},
 }
 
