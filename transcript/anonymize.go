@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -136,12 +137,21 @@ func (a *anonymizer) apply(d *draft) {
 		d.Turns[i].Text = a.replace(d.Turns[i].Text, d.members, false)
 	}
 	d.Name, d.Source, d.Sheet = a.title(d.Name), a.title(d.Source), a.title(d.Sheet)
-	for name, value := range d.Attributes {
-		d.Attributes[name] = a.attribute(value)
+	written := d.Attributes
+	d.Attributes = nil
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		value := a.attribute(written[name])
+		if !everydayWords[wordKey(name)] { // the column Day is not about Sam Day
+			name = a.attribute(name)
+		}
+		d.setAttribute(name, value)
 	}
 }
 
-func (a *anonymizer) attribute(value string) string { return a.replace(value, nil, false) }
+// attribute takes a value such as rquimby@school.org or rquimby_3.wav for a title.
+func (a *anonymizer) attribute(value string) string {
+	return a.replace(value, nil, !strings.Contains(value, " ") && strings.ContainsAny(value, `@./\`))
+}
 
 // title replaces the names in the name of a file or conversation, where case means little and "Jeffs" is Jeff's.
 func (a *anonymizer) title(name string) string { return a.replace(name, nil, true) }

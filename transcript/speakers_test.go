@@ -84,6 +84,14 @@ func TestAnonymizeOtherSpellings(t *testing.T) {
 	}
 }
 
+func TestAnonymizeAttributes(t *testing.T) {
+	const data = "speaker,text,Rosalind_seat,Day,email,place\nRosalind Quimby,x,3,2,rquimby@school.org,day camp\nSam Day,y,,,,"
+	got := fmt.Sprint(mustParse(t, "a.csv", data, Options{Anonymize: true}).Conversations[0].Attributes)
+	if want := "map[Day:2 Speaker 1_seat:3 email:rSpeaker 1@school.org place:day camp]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestAnonymizeLeavesNoNameInNotes(t *testing.T) {
 	for _, name := range []string{"elan.eaf", "teams.docx", "zoom.vtt", "excel-unicode.txt", "whisperx.json"} {
 		var warnings string
