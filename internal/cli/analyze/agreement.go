@@ -3,14 +3,17 @@ package analyze
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 const (
@@ -51,7 +54,7 @@ func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []
 			return nil, err
 		}
 		named := metrics.RatersOf(conversations, data.Read.Codebook)
-		if len(named) < 2 {
+		if len(named) == 0 || len(named) == 1 && !slices.ContainsFunc(conversations, hasSettledLabels) {
 			named = []metrics.Rater{{Conversations: conversations}}
 		}
 		for _, rater := range named {
@@ -59,6 +62,11 @@ func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []
 				rater.Name += " in " + path
 			}
 			rater.Name = cmp.Or(rater.Name, path)
+			if c.anonymized { // a coder may be the teacher, and a file be named after a child
+				number := fmt.Sprint("Coder ", len(raters)+1)
+				c.console.Info("%s is %s", number, rater.Name)
+				rater.Name = number
+			}
 			raters = append(raters, rater)
 		}
 		data.Read.Inform = nil // every copy has the same teachers
@@ -67,4 +75,10 @@ func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []
 		return nil, cli.Usagef(agreementTakes)
 	}
 	return raters, nil
+}
+
+func hasSettledLabels(c transcript.Conversation) bool {
+	return slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool {
+		return slices.ContainsFunc(turn.Annotations, func(a transcript.Annotation) bool { return a.Coder == transcript.Settled })
+	})
 }
