@@ -44,6 +44,11 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 	if err := analyzer.Each(ctx, data, out.add); err != nil {
 		return err
 	}
+	if c.model != "" && !c.example {
+		if err := out.study.findRenamedTraining(ctx, data.Read); err != nil {
+			return err
+		}
+	}
 	if err := out.commit(); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -28,6 +29,8 @@ type study struct {
 	added  int64
 	// labelled counts the conversations with labels, and trainedOn those of them that taught the model.
 	labelled, trainedOn int
+	labelledFiles       []string
+	copies              copies
 
 	summary *findings.Summary
 	asked   []findings.Comparison // by --by
@@ -42,10 +45,41 @@ func (s *study) add(r *pipeline.Result) error {
 		if s.labelled++; s.model.TrainedOn(r.Conversation) {
 			s.trainedOn++
 		}
+		s.labelledFiles = append(s.labelledFiles, r.Conversation.File)
 	}
 	s.added++
+	s.copies.add(s.added, &r.Conversation)
 	s.Add(s.added, r, func(int) bool { return s.random })
 	return nil
+}
+
+// findRenamedTraining looks for training data that the model saw with its names, if this run replaces them, or the other way round.
+// A model knows a conversation by its words, so the files are read again.
+func (s *study) findRenamedTraining(ctx context.Context, read transcript.Options) error {
+	files := slices.DeleteFunc(slices.Compact(s.labelledFiles), func(path string) bool { return !canBeReadTwice(path) })
+	if s.trainedOn > 0 || len(files) == 0 || !s.random && !read.Anonymize {
+		return nil
+	}
+	warn := read.Warn
+	read.Anonymize, read.Key, read.Warn, read.Inform = !read.Anonymize, nil, nil, nil
+	err := transcript.Each(ctx, files, read, func(file transcript.File) error {
+		for _, c := range file.Conversations {
+			if s.model.TrainedOn(c) {
+				s.trainedOn++
+			}
+		}
+		return nil
+	})
+	if s.trainedOn > 0 {
+		warn(fmt.Sprintf("apart from their names, the model was trained on %d of these conversations, so the metrics flatter it; judge it on others", s.trainedOn))
+	}
+	return err
+}
+
+func takesBlanksForLabels(book *transcript.Codebook) bool {
+	return slices.ContainsFunc(book.AllDimensions(), func(d transcript.Dimension) bool {
+		return d.Reasoning() != 0 && slices.ContainsFunc(d.Classes, func(class transcript.Class) bool { return slices.Contains(class.Codes, "") })
+	})
 }
 
 func (s *study) caveat(whole []findings.Prevalence) string {
@@ -69,6 +103,7 @@ func (r *results) writeFindings() error {
 	if s.trainedOn > 0 {
 		s.ForgetSample() // what is left of it would not be random
 	}
+	s.copies.countOnce(s.Collector, r.console.Warn)
 	known := s.Attributes()
 	for _, name := range r.by {
 		i := slices.IndexFunc(known, func(attribute string) bool { return strings.EqualFold(attribute, name) })
@@ -84,6 +119,10 @@ func (r *results) writeFindings() error {
 	s.summary.Caveat, s.summary.Method = s.caveat(s.summary.Prevalence), s.Method(cli.Release(), r.options.Causal, s.asked)
 	if r.record.Method = s.summary.Method; s.random && s.summary.Caveat != "" {
 		r.console.Warn("--labels-are-random gave no interval. " + s.summary.Caveat)
+	}
+	if whole := s.summary.Prevalence; s.random && len(whole) > 0 && whole[0].Method == findings.ByLabels && takesBlanksForLabels(r.labels) {
+		r.console.Warn(`--labels-are-random found every student's turn labelled, and the codebook takes an empty cell for a label; ` +
+			`if you labelled only a sample, the prevalence is wrong: give a --codebook whose classes do not list ""`)
 	}
 	err := cmp.Or(
 		r.write(conversationsName, s.WriteConversations),

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -48,7 +49,6 @@ var (
 
 func (c *command) newRecord(model *pipeline.Model, backend string) (r *record, err error) {
 	r = &record{Version: cli.Version(), Backend: backend, Flags: map[string]string{}, Inputs: []input{}, seen: map[string]bool{}}
-	anonymous := c.flags.Lookup("anonymize").Value.String() == "true"
 	c.flags.Visit(func(flag *pflag.Flag) {
 		value, isPath := flag.Value.String(), slices.Contains(pathFlags, flag.Name)
 		if slices.Contains(fileFlags, flag.Name) && err == nil {
@@ -57,7 +57,7 @@ func (c *command) newRecord(model *pipeline.Model, backend string) (r *record, e
 		if isPath {
 			value = filepath.Base(value)
 		}
-		if anonymous && (isPath || slices.Contains([]string{"teacher", "tiers", "sheet"}, flag.Name)) {
+		if c.anonymized && (isPath || slices.Contains([]string{"teacher", "tiers", "sheet"}, flag.Name) || strings.HasSuffix(flag.Name, "-column")) {
 			value = "(withheld)"
 		}
 		r.Flags[flag.Name] = value
@@ -95,9 +95,14 @@ func (r *record) addInput(name, path string) error {
 	return err
 }
 
-// digestOf is empty for what cannot be read twice, such as a pipe, and for a name that is no file, such as russ.
+// canBeReadTwice is false of a pipe, and of a name that is no file, such as russ.
+func canBeReadTwice(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
 func digestOf(path string) (string, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if !canBeReadTwice(path) {
 		return "", nil
 	}
 	sum, err := digest.File(path)

@@ -71,7 +71,9 @@ func (c *command) newResults(model *pipeline.Model, labels *transcript.Codebook)
 	}
 	if !c.noReport {
 		name := "the starter model"
-		if c.model != "" {
+		if c.model != "" && c.anonymized {
+			name = "a model whose name is withheld"
+		} else if c.model != "" {
 			name = filepath.Base(c.model)
 		}
 		r.page = report.New(report.Info{Model: model, ModelName: name, Labels: labels, Window: c.window, Top: c.top})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -37,7 +38,7 @@ func Text(whole []Prevalence, comparisons []Comparison, caveat string) string {
 		for _, p := range c.Values {
 			t.Add(p.Value, p.Conversations, p.Turns, percent(p.Share), span(p.General))
 		}
-		text += "\n" + t.String() + "  " + c.verdict() + "\n"
+		text += "\n" + t.String() + "  " + c.verdict() + c.omissions() + "\n"
 	}
 	return text
 }
@@ -73,14 +74,31 @@ func (c Comparison) verdict() string {
 	return fmt.Sprintf("By %q the share differs: %s.", c.By, strings.Join(clear, "; "))
 }
 
+// omissions says what the verdict does not cover.
+func (c Comparison) omissions() (text string) {
+	var untested []string
+	for _, p := range c.Values {
+		if p.General == nil && len(c.Differences) > 0 {
+			untested = append(untested, p.Value)
+		}
+	}
+	if untested != nil {
+		text += fmt.Sprintf(" Not tested, for want of usable labels or %d conversations: %s.", leastConversations, table.Quote(untested...))
+	}
+	if c.Lacking > 0 {
+		text += fmt.Sprintf(" Conversations left out for having no %q: %d.", c.By, c.Lacking)
+	}
+	return text
+}
+
 // Method returns a paragraph for a paper, which states this analysis's settings and figures.
 func (c *Collector) Method(version string, causal bool, comparisons []Comparison) string {
-	var turns, students int
-	for _, lesson := range c.lessons {
-		turns, students = turns+lesson.Turns, students+lesson.StudentTurns
+	var conversations, turns, students int
+	for lesson := range c.counted {
+		conversations, turns, students = conversations+1, turns+lesson.Turns, students+lesson.StudentTurns
 	}
 	m := c.options.Model
-	sentences := []string{fmt.Sprintf("We analysed %d conversations (%d turns, %d of them students') with %s.", len(c.lessons), turns, students, version), describeModel(m)}
+	sentences := []string{fmt.Sprintf("We analysed %d conversations (%d turns, %d of them students') with %s.", conversations, turns, students, version), describeModel(m)}
 	if !m.KeepRows() {
 		sentences = append(sentences, "A speaker's consecutive rows were taken as one turn.")
 	}
@@ -93,7 +111,7 @@ func (c *Collector) Method(version string, causal bool, comparisons []Comparison
 	tested := false
 	for _, comparison := range comparisons {
 		if comparison.Code == Evidence {
-			sentences, tested = append(sentences, comparison.verdict()), tested || len(comparison.Differences) > 0
+			sentences, tested = append(sentences, comparison.verdict()+comparison.omissions()), tested || len(comparison.Differences) > 0
 		}
 	}
 	if tested {
