@@ -18,7 +18,9 @@ var (
 	// A bullet holds the milliseconds of the media that go with the words before it. Editors may show or lose its delimiter.
 	chatBullet = regexp.MustCompile(`[\x15•·](?:%\w+:"[^"]*"_)?(\d{1,12})_(\d{1,12})-?[\x15•·]?|\s(\d{1,12})_(\d{1,12})\s*$`)
 	// chatCode matches what is about the words: notes and retracings in square brackets, the scopes of those, pauses, pictures and overlaps.
-	chatCode       = regexp.MustCompile(`\[[^\]]*\]|\((?:\.{1,3}|[\d:]*\d\.\d*)\)|\x15[^\x15]*\x15|[<>‹›⌈⌉⌊⌋‡„]`)
+	chatCode = regexp.MustCompile(`\[[^\]]*\]|\((?:\.{1,3}|[\d:]*\d\.\d*)\)|\x15[^\x15]*\x15|[<>‹›⌈⌉⌊⌋‡„]`)
+	// chatProsody matches the marks of pitch, speed, loudness and latching, and stuttered sounds.
+	chatProsody    = regexp.MustCompile(`[↑↓⇗↗↘⇘∆∇◉▁▔☺⁎∙≈≋∾∬]|↫[^↫\s]*↫|\B°\b|([^\d\s])°`)
 	chatWordMarks  = strings.NewReplacer("(", "", ")", "", ":", "", "^", "", "_", " ")
 	chatCompound   = regexp.MustCompile(`(\pL)\+(\pL)`)
 	chatAdultRoles = wordSet("mother father parent grandmother grandfather caretaker leader clinician therapist doctor nurse")
@@ -189,8 +191,9 @@ func parseUtterance(text string) (said string, start, end stamp) {
 	for _, m := range chatBullet.FindAllStringSubmatch(text, -1) {
 		start, end = cmp.Or(start, seconds(m[1]+m[3])), seconds(m[2]+m[4])
 	}
+	text = chatProsody.ReplaceAllString(strings.ReplaceAll(text, "+<", " "), "$1")
 	var words []string
-	for word := range strings.FieldsSeq(chatCode.ReplaceAllString(chatBullet.ReplaceAllString(strings.ReplaceAll(text, "+<", " "), " "), " ")) {
+	for word := range strings.FieldsSeq(chatCode.ReplaceAllString(chatBullet.ReplaceAllString(text, " "), " ")) {
 		switch {
 		case strings.HasPrefix(word, "&=") || strings.HasPrefix(word, "&*") || strings.HasPrefix(word, "&{") || strings.HasPrefix(word, "&}"), // events
 			word == "0", word == "www", word[0] == '0' && !isDigit(word[1]) && word[1] != '.': // not said, or not transcribed

@@ -36,7 +36,7 @@ var (
 	strayLabel    = &concern{"label lies where nobody speaks and was left out", "labels lie where nobody speaks and were left out", ""}
 	noEnd         = &concern{"CHAT file has no @End, and may be cut short", "CHAT files have no @End, and may be cut short", ""}
 	hiddenText    = &concern{"piece of hidden text was left out", "pieces of hidden text were left out", ""}
-	unknownSymbol = &concern{"symbol of a picture font is not known and shows as \ufffd", "symbols of a picture font are not known and show as \ufffd", ""}
+	unknownSymbol = &concern{"symbol or embedded equation could not be read and shows as \ufffd", "symbols or embedded equations could not be read and show as \ufffd", ""}
 	backwards     = &concern{"row's time runs backwards", "rows' times run backwards", "check the order of the rows, and Options.TimeFormat"}
 	dayFraction   = &concern{"time that had lost its format was read as a fraction of a day", "times that had lost their format were read as fractions of a day",
 		"Options.TimeFormat seconds reads them as written"}

@@ -134,6 +134,14 @@ type piece struct {
 	whole      string
 }
 
+// loneName is the piece as a name on a line of its own, which Google Meet puts in brackets.
+func (p piece) loneName() string {
+	if inner, opens := strings.CutPrefix(p.whole, "("); opens && strings.HasSuffix(inner, ")") {
+		return strings.TrimSuffix(inner, ")")
+	}
+	return p.whole
+}
+
 func (c *cue) pieces(into []piece) []piece {
 	if strings.HasSuffix(c.id, ")") {
 		if m := webexID.FindStringSubmatch(c.id); m != nil {
@@ -192,14 +200,17 @@ type cueStyle struct {
 func (b *builder) surveyCues(text *charset.Text) (*cueStyle, error) {
 	s := &cueStyle{names: b.newCensus()}
 	var pieces []piece
-	return s, eachCue(text, func(c *cue) error {
+	firstLines := b.newCensus()
+	err := eachCue(text, func(c *cue) error {
 		if pieces = c.pieces(pieces[:0]); len(pieces) == 0 {
 			return nil
 		}
 		if s.cues++; pieces[0].voice != "" {
 			s.voiced++
-		} else if b.file.Format == "docx" && len(pieces) > 1 && gradeName(pieces[0].whole) >= possibleName {
+		} else if name := pieces[0].loneName(); len(pieces) > 1 && b.file.Format == "docx" && gradeName(name) >= possibleName {
 			s.nameLines++
+		} else if len(pieces) > 1 {
+			firstLines.count(name, false)
 		}
 		for _, p := range pieces {
 			if p.voice != "" {
@@ -210,10 +221,15 @@ func (b *builder) surveyCues(text *charset.Text) (*cueStyle, error) {
 		}
 		return nil
 	})
+	// Outside Word, first lines are names only if they recur, which subtitles in capitals do not.
+	if firstLines.likely*5 >= s.cues*4 && firstLines.likely*2 >= len(firstLines.byKey)*3 {
+		s.nameLines = max(s.nameLines, firstLines.likely)
+	}
+	return s, err
 }
 
-// readCues reads captions. The speaker is in a voice tag, before a colon, or, in Teams' older Word files, on the
-// cue's first line.
+// readCues reads captions. The speaker is in a voice tag, before a colon, or, in Teams' older files and Meet's, on
+// the cue's first line.
 func (b *builder) readCues(text *charset.Text, format string) error {
 	b.setFormat(format)
 	b.unit = "cue at line"
@@ -230,7 +246,7 @@ func (b *builder) readCues(text *charset.Text, format string) error {
 	return eachCue(text, func(c *cue) error {
 		pieces = c.pieces(pieces[:0])
 		if s.nameLines*5 >= s.cues*4 && len(pieces) > 1 {
-			pieces[0] = piece{voice: pieces[0].whole}
+			pieces[0] = piece{voice: pieces[0].loneName()}
 		}
 		return b.addCue(c, pieces, s)
 	})

@@ -20,7 +20,7 @@ var (
 	errJSONDepth = fmt.Errorf("its JSON is nested past the limit of %d levels; export it again", maxJSONDepth)
 
 	// turnLists are the keys under which tools keep the turns, the surest first.
-	turnLists = strings.Fields("utterances segments turns messages transcript transcription dialogue conversation chunks sentences results rows data")
+	turnLists = strings.Fields("utterances segments turns messages transcript transcription dialogue conversation chunks sentences phrases results rows data")
 	// wordLists repeat the turns' text in pieces.
 	wordLists = wordSet("words wordsegments tokens chars")
 )

@@ -142,6 +142,9 @@ func (b *builder) readLines(text *charset.Text, style *lineStyle) error {
 		switch {
 		case p.closing:
 			return r.flush()
+		case p.aside:
+			r.flag(preamble, p.number)
+			return nil
 		case r.headed && !r.nameless:
 			return r.readHeaded(p)
 		case r.alone != nil && !r.nameless:

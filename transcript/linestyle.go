@@ -41,6 +41,9 @@ func (b *builder) surveyLines(text *charset.Text, tabs bool) (*lineStyle, error)
 			s.closed = true
 			return nil
 		}
+		if p.aside {
+			return nil
+		}
 		s.lines++
 		if name, _, wide := parseHeading(p.text); headings.count(name, wide) >= possibleName {
 			headed++

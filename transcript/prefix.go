@@ -38,6 +38,9 @@ func gradeName(name string) grade {
 	if name == "" || len(name) > longest || strings.HasSuffix(name, ",") || strings.ContainsAny(name, ":;=<>{}\t") {
 		return notName
 	}
+	if name[0] == '(' && !strings.Contains(name, ")") { // the colon is within an aside
+		return notName
+	}
 	if strings.Trim(name, "?") == "" {
 		return possibleName
 	}

@@ -19,26 +19,63 @@ const spelledTime = `\d{1,3} (?i:hours?|stunden?|heures?|horas?|uur|or[ae]|min\p
 
 var (
 	paneTime    = regexp.MustCompile(`^` + spelledTime + ` ?(\d{1,2}(?::\d\d){1,2})$`)
+	paneClock   = regexp.MustCompile(`^(\d{1,2}(?::\d\d){1,2})$`)
+	paneSpelled = regexp.MustCompile(`^` + spelledTime + `$`)
 	paneHeading = regexp.MustCompile(`^(.{1,100}?) (` + spelledTime + `)$`)
 	paneEvent   = regexp.MustCompile(`^(?:started|stopped) transcription$`)
 )
 
-func isTeamsPane(head string) bool {
-	lines, times, headings := 0, 0, 0
-	for line := range strings.Lines(head) {
-		if line = cleanText(line); line == "" {
-			continue
+// paneLines are the lines that are neither empty nor events.
+type paneLines []plainLine
+
+// add joins the two forms of a time, which some browsers put on a line each.
+func (lines paneLines) add(number int, line string) paneLines {
+	last := len(lines) - 1
+	switch line = cleanText(line); {
+	case line == "" || isBoilerplate(line):
+	case last >= 0 && paneEvent.MatchString(line):
+		return lines[:last] // who did so
+	case last >= 0 && paneClock.MatchString(line) && paneSpelled.MatchString(lines[last].text):
+		lines[last].text += line
+	default:
+		return append(lines, plainLine{number: number, text: line})
+	}
+	return lines
+}
+
+func (lines paneLines) count(pattern *regexp.Regexp) (n int) {
+	for _, l := range lines {
+		if pattern.MatchString(l.text) {
+			n++
 		}
-		if lines++; lines > 60 {
+	}
+	return n
+}
+
+// badges counts the initials above a name and a bare time, which is all that shows of the pane without the screen readers' text.
+func (lines paneLines) badges() (n int) {
+	for i := 0; i+2 < len(lines); i++ {
+		if paneClock.MatchString(lines[i+2].text) && areInitials(lines[i].text, lines[i+1].text) && gradeName(lines[i+1].text) == likelyName {
+			n++
+		}
+	}
+	return n
+}
+
+func isTeamsPane(head string) bool {
+	var lines paneLines
+	for line := range strings.Lines(head) {
+		if lines = lines.add(0, line); len(lines) == 60 {
 			break
 		}
-		if paneTime.MatchString(line) {
-			times++
-		} else if m := paneHeading.FindStringSubmatch(line); m != nil && gradeName(m[1]) == likelyName {
+	}
+	times, headings := lines.count(paneTime), 0
+	for _, l := range lines {
+		if m := paneHeading.FindStringSubmatch(l.text); m != nil && gradeName(m[1]) == likelyName && !paneTime.MatchString(l.text) {
 			headings++
 		}
 	}
-	return times > 0 && (headings > 0 || times*10 >= lines) || headings > 1 && headings*4 > lines
+	return times > 0 && (headings > 0 || times*10 >= len(lines)) || headings > 1 && headings*4 > len(lines) || lines.badges() > 1
 }
 
 func readSpelledTime(text string) stamp {
@@ -63,6 +100,9 @@ func areInitials(line, name string) bool {
 	for start, end := nextWord(name, 0); start < end; start, end = nextWord(name, end) {
 		initials += strings.ToUpper(string([]rune(name[start:end])[0]))
 	}
+	if number := name[strings.LastIndexByte(name, ' ')+1:]; number != "" && isDigit(number[0]) && (line == "@"+number || line == initials+number) { // Speaker 2
+		return true
+	}
 	return len([]rune(line)) <= 2 && strings.Trim(line, initials) == ""
 }
 
@@ -70,26 +110,24 @@ func (b *builder) readTeamsPane(text *charset.Text) error {
 	b.setFormat("text")
 	b.unit = "line"
 	b.note("%s, copied from Teams", text.Encoding)
-	var lines []plainLine
-	times := 0
+	var lines paneLines
 	err := eachLine(text, func(number int, line string) error {
-		if line = cleanText(line); paneEvent.MatchString(line) && len(lines) > 0 {
-			lines = lines[:len(lines)-1] // who did so
-		} else if line != "" && !isBoilerplate(line) {
-			if lines = append(lines, plainLine{number: number, text: line}); paneTime.MatchString(line) {
-				times++
-			}
-		}
+		lines = lines.add(number, line)
 		return nil
 	})
-	isTime := func(i int) bool { return i < len(lines) && paneTime.MatchString(lines[i].text) }
+	timeLine := paneTime
+	if lines.count(paneTime) == 0 && lines.badges() > 0 {
+		timeLine = paneClock
+	}
+	times := lines.count(timeLine)
+	isTime := func(i int) bool { return i < len(lines) && timeLine.MatchString(lines[i].text) }
 	r := &lineReader{builder: b}
 	for i := 0; err == nil && i < len(lines); i++ {
 		p := lines[i]
 		heading := paneHeading.FindStringSubmatch(p.text)
 		switch {
 		case isTime(i + 1):
-			err = r.begin(row{number: p.number, speaker: p.text, start: offset(paneTime.FindStringSubmatch(lines[i+1].text)[1])})
+			err = r.begin(row{number: p.number, speaker: p.text, start: offset(timeLine.FindStringSubmatch(lines[i+1].text)[1])})
 			i++
 		case isTime(i+2) && areInitials(p.text, lines[i+1].text) && !r.awaitsText():
 		case heading != nil && heading[1] == r.turn.speaker && r.awaitsText(): // the same again

@@ -40,6 +40,11 @@ var (
 	closingLine = regexp.MustCompile(`(?i)^(?:(?:meeting|recording|session) ended after|(?:\pL{1,3} )?trans[ck]ri[pçz]\pL+ [\pL ]{3,40}) \d\d:\d\d:\d\d(?: beendet| beëindigd|\P{L}{0,4})$`)
 	disclaimer  = regexp.MustCompile(`^[*_]?This editable transcript was computer generated`)
 
+	// Meet's notes come before this title and the first time. Those who analyse conversation put a caption above each extract.
+	transcriptTitle = regexp.MustCompile(`(?i) \\?[-–] trans[ck]ri[pçz]\pL+\**(?: *\{#[^}]*\})?$`)
+	openingTime     = regexp.MustCompile(`^[#* ]*00:00:00\**(?: *\{#[^}]*\})?$`)
+	caption         = regexp.MustCompile(`^(?:Extract|Excerpt|Fragment) \d[\w.]*(?::| \(|$)`)
+
 	marginNumber    = regexp.MustCompile(`^\s*(\d{1,5})([.)]?)(\s+|$)(?:(?:-+>|=>|→)\s*)?`)
 	markdownHeading = regexp.MustCompile(`^#{1,6} +(.*?)(?: *\{#[^}]*\})?[ #]*$`)
 	markdownEscape  = regexp.MustCompile("\\\\([-!#&()*+.<=>\\[\\]_`~|])")
@@ -56,6 +61,7 @@ type typeset struct {
 	numbered bool
 	stop     string // what follows a line's number: ".", ")" or nothing
 	step     int    // between the lines that show a number
+	opening  int    // the line on which a tool says that the talk begins
 }
 
 // A plainLine is a line with words on it, without its number or Markdown.
@@ -66,6 +72,7 @@ type plainLine struct {
 	afterGap bool
 	title    bool // a Markdown heading
 	closing  bool // a tool's word that the talk is over
+	aside    bool // the notes above the talk, or a caption
 }
 
 // cutNumber returns the pieces of marginNumber, or nil.
@@ -85,10 +92,15 @@ func surveyTypeset(text *charset.Text) (t typeset, err error) {
 	}
 	follows := map[numbering]int{}
 	lines, marked, worded, previous, best := 0, 0, 0, -10, numbering{}
-	err = eachLine(text, func(_ int, line string) error {
+	above := ""
+	err = eachLine(text, func(number int, line string) error {
 		if line == "" {
 			return nil
 		}
+		if t.opening == 0 && strings.Contains(line, "00:00:00") && openingTime.MatchString(line) && transcriptTitle.MatchString(above) {
+			t.opening = number
+		}
+		above = line
 		if lines++; strings.HasPrefix(line, "**") || line[0] == '#' && markdownHeading.MatchString(line) {
 			marked++
 		}
@@ -106,7 +118,7 @@ func surveyTypeset(text *charset.Text) (t typeset, err error) {
 		return nil
 	})
 	numbered := follows[best] > 1 && follows[best]*2 >= lines && worded*best.step*2 > follows[best] // unlike someone who counts aloud
-	return typeset{markdown: marked > 1, numbered: numbered, stop: best.stop, step: best.step}, err
+	return typeset{markdown: marked > 1, numbered: numbered, stop: best.stop, step: best.step, opening: t.opening}, err
 }
 
 // each calls visit with the lines that may hold talk.
@@ -131,6 +143,7 @@ func (t typeset) each(text *charset.Text, visit func(plainLine) error) error {
 		}
 		l.closing = len(l.text) < 80 && strings.Count(l.text, ":") == 2 && closingLine.MatchString(l.text) ||
 			strings.Contains(l.text[:min(len(l.text), 16)], "This editable") && disclaimer.MatchString(l.text)
+		l.aside = number < t.opening || (l.text[0] == 'E' || l.text[0] == 'F') && caption.MatchString(l.text)
 		return visit(l)
 	})
 }

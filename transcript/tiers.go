@@ -12,7 +12,7 @@ import (
 )
 
 // notSpeech matches the names of tiers that describe the talk.
-var notSpeech = regexp.MustCompile(`(?i)(^|[^\pL])(gestures?|gaze|comments?|notes?|codes?|coding|labels?|translations?|gloss|events?|actions?|phases?)($|[^\pL])`)
+var notSpeech = regexp.MustCompile(`(?i)(^|[^\pL])(gestures?|gaze|comments?|notes?|codes?|coding|labels?|translations?|gloss|events?|actions?|phases?|noises?|pauses)($|[^\pL])`)
 
 // A tier is a track of annotations along a recording, as ELAN and Praat have them.
 type tier struct {
@@ -57,6 +57,9 @@ func (b *builder) readTiers(tiers []*tier) error {
 	}
 	for _, t := range speech {
 		slices.SortStableFunc(t.annotations, func(a, b *annotation) int { return cmp.Compare(a.root().order, b.root().order) })
+	}
+	if len(speech) == 1 && speakers == nil && b.exported == nil {
+		b.splitByNames(speech[0])
 	}
 	for _, t := range speakers {
 		for _, a := range t.annotations {

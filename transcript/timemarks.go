@@ -10,7 +10,7 @@ const markClock = `\d{1,3}(?::\d\d){1,3}(?:[.,]\d{1,9})?`
 var (
 	// f4 puts tenths of a second after a hyphen.
 	f4Time   = regexp.MustCompile(`^#(\d{1,2}:\d\d(?::\d\d)?)(?:[-.,](\d{1,3}))?#[\s:–-]*`)
-	timeMark = regexp.MustCompile(`\s*(#\d{1,2}:\d\d(?::\d\d)?(?:[-.,]\d{1,3})?#|\[` + markClock + `\]|\(` + markClock + `\)|\{` + markClock + `\}|<` + markClock + `>|\b\d\d:\d\d:\d\d(?:\.\d+)?\b)`)
+	timeMark = regexp.MustCompile(`\s*(#\d{1,2}:\d\d(?::\d\d)?(?:[-.,]\d{1,3})?#|\[` + markClock + `\]|\(\(` + markClock + `\)\)|\(` + markClock + `\)|\{` + markClock + `\}|<` + markClock + `>|\b\d\d:\d\d:\d\d(?:\.\d+)?\b)`)
 )
 
 func readTimeMark(mark string) stamp {
@@ -33,7 +33,7 @@ func cutTimeMarks(text string, start stamp) (rest string, last stamp) {
 		mark := text[m[2]:m[3]]
 		t := readTimeMark(mark)
 		soon := t.seconds >= start.value() && t.seconds < start.value()+longestTurn
-		maySay := mark[0] == '(' && strings.Count(mark, ":") == 1 && !strings.HasPrefix(mark, "(00:") || isDigit(mark[0])
+		maySay := mark[0] == '(' && strings.Count(mark, ":") == 1 && !strings.Contains(mark, "(00:") || isDigit(mark[0])
 		if t.kind == noStamp || maySay && !soon || isDigit(mark[0]) && strings.HasPrefix(text[m[1]:], "]") { // [inaudible 00:03:12] is a note
 			continue
 		}

@@ -36,6 +36,19 @@ func TestToolsMarks(t *testing.T) {
 		{name: "prose with titles", data: "Introduction\nWe met.\n\nMethod\nWe talked.\n\nFindings\nIt was cold.", err: "--no-speakers"},
 		{name: "Teams without headings", data: "Mei\nstarted transcription\nMei\n0 minutes 3 seconds0:03\nIt took 2 minutes 3 seconds\nOK\nZoë\n1 hour 2 minutes1:02:00\nSo.",
 			want: "Mei@3: It took 2 minutes 3 seconds OK | Zoë@3720: So."},
+		{name: "Teams with a time on two lines", data: "Mei Li\n0 minutes 3 seconds\n0:03\nMei Li 0 minutes 3 seconds\nWhy?\nZP\nZoë Park\n1 minute\n1:00\nZoë Park 1 minute\nSo.",
+			want: "Mei Li@3: Why? | Zoë Park@60: So."},
+		{name: "Teams as it shows", data: "ML\nMei Li\n0:03\nWhy?\nZP\nZoë Park\n0:09\nSo.\nAl\n0:12\nIce.\nML\nMei Li\n1:15\nOh.", want: "Mei Li@3: Why? | Zoë Park@9: So. | Al@12: Ice. | Mei Li@75: Oh."},
+		{name: "Teams in a room", data: "@1\nSpeaker 1\n3 seconds0:03\nWhy?\n@2\nSpeaker 2\n9 seconds0:09\nSo.\nS1\nSpeaker 1\n19 seconds0:19\nOh.", want: "Speaker 1@3: Why? | Speaker 2@9: So. | Speaker 1@19: Oh."},
+		{name: "Meet's notes", data: "Notes\nDetails\n* Fogging: Mei asked (00:00:00).\n* Testing: Zoë agreed.\nLab - Transcript\n00:00:00\nMei: Why?\nZoë: So.\nTranscription ended after 00:01:30",
+			want: "Mei@0: Why? | Zoë: So.", warning: "5 lines outside"},
+		{name: "Meet's notes as Markdown", data: "# Notes\n* **Fogging**: Mei asked.\n\n## Lab \\- Transcript\n\n### 00:00:00 {#00:00:00}\n\n**Mei:** Why?\n**Zoë:** So.", want: "Mei@0: Why? | Zoë: So."},
+		{name: "Meet's captions", data: "0:00:01.000,0:00:02.000\n(Mei Li)\nWhy?\n\n0:00:03.000,0:00:04.000\n(Zoë)\nSo.\n\n0:00:05.000,0:00:06.000\n(Mei Li)\nOh.", want: "Mei Li@1: Why? | Zoë@3: So. | Mei Li@5: Oh."},
+		{name: "a first line that recurs", data: "0:00:01.000,0:00:02.000\nMei: Why?\nZoë: So.\n\n0:00:03.000,0:00:04.000\nWater\nboils.\n\n0:00:05.000,0:00:06.000\nWater\nfreezes.",
+			want: "Mei@1: Why? | Zoë@1: So. Water boils. Water freezes."},
+		{name: "subtitles in capitals", data: "0:00:01.000,0:00:02.000\nWET AIR\nCOOLS.\n\n0:00:03.000,0:00:04.000\nCOLD GLASS\nFOGS.", err: "--no-speakers"},
+		{name: "captions above extracts", data: "Extract 3: Jar (00:12:03)\n01  Tea:  why\n02  May:  ice\n\nExtract 4: Ice\n01  Tea:  how\n02  May:  so", want: "Tea: why | May: ice | Tea: how | May: so", warning: "2 lines outside"},
+		{name: "noScribe's settings", data: "(Language: en | Timestamps: 1)\n\nS00: [00:00:03] Why ((00:08)) so?\n\nS01: [00:00:09] Ice.", want: "S00@3: Why so? | S01@9: Ice."},
 		{name: "Teams in German", data: "Mei 0 Minuten 3 Sekunden\nWarum?\nZoë 1 Stunde 2 Minuten 1 Sekunde\nSo.", want: "Mei@3: Warum? | Zoë@3721: So."},
 	})
 }
@@ -66,6 +79,7 @@ func TestCHAT(t *testing.T) {
 		{name: "codes", data: codedCHAT, opt: Options{Codebook: Russ()},
 			want: "INV@1: um why is why is it cold ? | CHI@2.5#7: because ice cream goed in , Lena ... | T: at 10:30 xxx . | PAR: no ."},
 		{name: "more times than words", data: "*A:\tno . \x151_2\x15\n*B:\tso . \x153_4\x15", want: "A@0.001: no . | B@0.003: so ."},
+		{name: "prosody", data: "*A:\t↑↫r-r↫really↓ ∆so fast∆ °at 20° now° ≈", want: "A: really so fast at 20° now"},
 		{name: "an excerpt", data: "*MOT: why ?\n%act: points\n*CHI: so .", want: "MOT: why ? | CHI: so ."},
 		{name: "cut short", data: "@Begin\n*CHI:\tso .", want: "CHI: so .", warning: "no @End"},
 		{name: "no colon", data: "@Begin\n*CHI:\tso .\n*MOT why ?", err: "line 3"},
@@ -103,6 +117,8 @@ func TestTextGrid(t *testing.T) {
 		{name: "another scheme's codes", data: shortTextGrid(zoe, []string{"codes", "0 9 joke"}), opt: russ, want: "Zoë@1.5: So.", warning: `"codes"`},
 		{name: "an aligner's", data: shortTextGrid([]string{"Mei - words", "0 1 why", "1 2 sil", "2 3 so"}, []string{"Mei - phones", "0 1 W"}), want: "Mei@0: why so", warning: "phones"},
 		{name: "a tier of speakers", data: shortTextGrid([]string{"speaker", "0 2 Mei", "2 4 Zoë"}, talk), want: "Mei@0: Why? | Zoë@2: So."},
+		{name: "names in one tier", data: shortTextGrid([]string{"Mary", "0 2 Mei: Why?", "2 4 Zoë: So", "4 5 it melts.", "5 6 Mei: Oh."}), want: "Mei@0: Why? | Zoë@2: So it melts. | Mei@5: Oh."},
+		{name: "a tier of noises", data: shortTextGrid(zoe, []string{"noise", "0 1 door"}), want: "Zoë@1.5: So.", warning: `"noise"`},
 		{name: "no speakers", data: shortTextGrid(talk), err: "--no-speakers"},
 		{name: "points", data: strings.Replace(shortTextGrid(zoe), "<exists>\n1", "<exists> 2 ! tiers\n\"TextTier\" \"bell\" 0 9 1 4.5 \"ding\"", 1), want: "Zoë@1.5: So.", warning: `"bell"`},
 		{name: "no-break spaces", data: strings.ReplaceAll(shortTextGrid(zoe), "\n1.5", "\nxmin\u00a0=\u00a01.5"), want: "Zoë@1.5: So."},
@@ -134,6 +150,10 @@ var serviceFiles = map[string]string{
 func TestSpeechServices(t *testing.T) {
 	cases := []parseCase{
 		{name: "not diarized", data: `{"results": {"items": [{"alternatives": [{"content": "Why"}]}]}}`, err: "--no-speakers"},
+		{name: "Google's channels", want: "channel 1@1: Why? | channel 2@2: Ice", data: `{"results": [{"channelTag": 2, "alternatives": [{"words": [{"word": "Ice", "startTime": "2s"}]}]},
+			{"channelTag": 1, "alternatives": [{"words": [{"word": "Why?", "startTime": "1s"}]}]}]}`},
+		{name: "Google's Python client", data: `{"results": [{"channel_tag": 0, "alternatives": [{"words": [{"word": "Why?", "start_time": "1s", "speaker_tag": 1, "speaker_label": ""}, {"word": "Ice", "speaker_tag": 2}]}]}]}`, want: "1@1: Why? | 2: Ice"},
+		{name: "the whole text beside its phrases", data: `{"combinedPhrases": [{"text": "Why? Ice"}], "phrases": [{"speaker": 1, "text": "Why?"}, {"speaker": 2, "text": "Ice"}]}`, want: "1: Why? | 2: Ice"},
 		{name: "Chinese", data: `{"words": [{"text": "冰", "speaker": 0}, {"text": "化了", "speaker": 0}, {"text": "。"}]}`, want: "0: 冰化了。"},
 	}
 	for name, data := range serviceFiles {
@@ -160,6 +180,11 @@ func TestWordAsItLooks(t *testing.T) {
 	} {
 		runCases(t, "a.docx", []parseCase{{name: want, data: docx("<w:p><w:pPr><w:rPr><w:vanish/></w:rPr></w:pPr><w:r><w:t>Mei: </w:t></w:r>" + body + "</w:p>"), want: "Mei: " + want}})
 	}
+	mixed := styled("", "Mei: 3") + styled(`<w:vertAlign w:val="superscript"/>`, "1") + styled("", "/") + styled(`<w:vertAlign w:val="subscript"/>`, "2")
+	runCases(t, "a.docx", []parseCase{
+		{name: "a raised and a lowered number", data: docx("<w:p>" + mixed + "</w:p>"), want: "Mei: 3 1/2"},
+		{name: "an embedded equation", data: docx("<w:p>" + styled("", "Mei: is ") + "<w:r><w:object><o:OLEObject/></w:object></w:r></w:p>"), want: "Mei: is \ufffd", warning: "embedded equation"},
+	})
 	runCases(t, "a.docx", []parseCase{{name: "a hidden style", want: "Mei: a", warning: "hidden text", data: string(ziptest.Store(map[string]string{
 		"word/styles.xml":   `<w:styles><w:style w:styleId="Aside"><w:rPr><w:vanish/></w:rPr></w:style></w:styles>`,
 		"word/document.xml": "<w:p>" + styled("", "Mei: a") + styled(`<w:rStyle w:val="Aside"/>`, "b") + "</w:p>",

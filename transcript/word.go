@@ -96,6 +96,10 @@ func (d *document) start(s *xmlscan.Scanner) {
 		d.writeText(s)
 	case "sym":
 		d.writeSymbol(s)
+	case "object": // such as an equation of MathType, or of Word before 2007
+		if s.Skip(); !d.run.hidden {
+			d.paragraph, d.unknown = append(d.paragraph, "\ufffd"...), d.unknown+1
+		}
 	case "oMath":
 		equation, _ := readMath(s)
 		d.paragraph, d.afterMath = append(apart(d.paragraph, equation.text), equation.text...), true

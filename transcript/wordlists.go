@@ -15,6 +15,8 @@ type listedWord struct {
 	Punctuated                        string `json:"punctuated_word"`
 	Speaker, SpeakerTag, SpeakerLabel jsonScalar
 	SpeakerID                         jsonScalar `json:"speaker_id"`
+	Tag                               jsonScalar `json:"speaker_tag"`
+	Label                             jsonScalar `json:"speaker_label"`
 	Start, StartTime, StartOffset, TS jsonScalar
 	End, EndTime, EndOffset           jsonScalar
 	From                              jsonScalar `json:"start_time"`
@@ -30,7 +32,7 @@ func wordsOf(listed []listedWord, speaker string) (words []spokenWord) {
 			w.Word, w.Speaker = w.Alternatives[0].Content, w.Alternatives[0].Speaker
 		}
 		if text := table.Trim(cmp.Or(w.Punctuated, string(cmp.Or(w.Word, w.Text, w.Value)))); text != "" {
-			words = append(words, spokenWord{text, strings.TrimSpace(speaker + " " + string(cmp.Or(w.Speaker, w.SpeakerID, w.SpeakerLabel, w.SpeakerTag))),
+			words = append(words, spokenWord{text, strings.TrimSpace(speaker + " " + string(cmp.Or(w.Speaker, w.SpeakerID, w.SpeakerLabel, w.Label, w.SpeakerTag, w.Tag))),
 				cmp.Or(w.Start, w.StartTime, w.StartOffset, w.From, w.TS), cmp.Or(w.End, w.EndTime, w.EndOffset, w.To, w.EndTS)})
 		}
 	}
@@ -39,6 +41,8 @@ func wordsOf(listed []listedWord, speaker string) (words []spokenWord) {
 
 type alternatives struct {
 	Alternatives []struct{ Words []listedWord }
+	ChannelTag   jsonScalar
+	Channel      jsonScalar `json:"channel_tag"`
 }
 
 func (a alternatives) best(speaker string) []spokenWord {
@@ -75,6 +79,17 @@ func deepgramWords(decode func(any) error) ([]spokenWord, error) {
 func googleWords(decode func(any) error) (words []spokenWord, err error) {
 	var file struct{ Results []alternatives }
 	err = decode(&file)
+	var channels [][]spokenWord
+	tags := map[jsonScalar]bool{}
+	for _, result := range file.Results {
+		tag := cmp.Or(result.ChannelTag, result.Channel)
+		if said := result.best("channel " + string(tag)); tag != "" && said != nil {
+			channels, tags[tag] = append(channels, said), true
+		}
+	}
+	if len(tags) > 1 {
+		return inTimeOrder(channels), err
+	}
 	for _, result := range file.Results {
 		more := result.best("")
 		if len(words) > 0 && len(more) >= len(words) && more[0].start == words[0].start && more[0].text == words[0].text {

@@ -15,8 +15,8 @@ import (
 
 // A run is what matters of the formatting of a stretch of Word's text.
 type run struct {
-	hidden, raised bool
-	font           string
+	hidden, raised, lowered bool
+	font                    string
 }
 
 func isOn(s *xmlscan.Scanner) bool {
@@ -51,7 +51,7 @@ func (d *document) format(s *xmlscan.Scanner) {
 	case "vanish":
 		d.run.hidden = isOn(s)
 	case "vertAlign":
-		d.run.raised = s.Attr("val") == "superscript"
+		d.run.raised, d.run.lowered = s.Attr("val") == "superscript", s.Attr("val") == "subscript"
 	case "rFonts":
 		d.run.font = cmp.Or(s.Attr("ascii"), s.Attr("hAnsi"))
 	}
@@ -71,6 +71,11 @@ func (d *document) writeText(s *xmlscan.Scanner) {
 			}
 			return r
 		}, text)
+	}
+	if above, isFraction := bytes.CutSuffix(d.paragraph, []byte("/")); isFraction && d.run.lowered { // three and a half, not three to the half
+		if before := bytes.TrimRight(above, "0123456789"); len(before) < len(above) && bytes.HasSuffix(before, []byte("^")) {
+			d.paragraph[len(before)-1] = ' '
+		}
 	}
 	// Ten with a raised three is not 103, but the raised letters of "1st" need nothing.
 	exponent := d.run.raised && len(bytes.TrimLeft(text, "-−+0123456789")) == 0 && len(text) > 0
