@@ -205,7 +205,9 @@ func (c *Collector) prevalence(g *group, k int) (Prevalence, bool) {
 	p := Prevalence{Value: g.value, Code: c.codes[k].title, Role: cmp.Or(c.codes[k].Role, transcript.Student), Estimate: g.total.estimate(), Conversations: len(g.parts)}
 	if s, ok := g.jackknife(); ok {
 		low, high := s.interval(1)
-		p.General = &[2]float64{withinUnit(low), withinUnit(high)}
+		// Near 0 an even reach either side is too short above, even for turns drawn one by one.
+		least := wilson(p.Share, cmp.Or(p.Worth, float64(p.Turns)))
+		p.General = &[2]float64{min(withinUnit(low), least[0]), max(withinUnit(high), least[1])}
 	}
 	return p, true
 }

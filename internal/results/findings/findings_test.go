@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -150,5 +151,28 @@ func TestWhichValuesHaveAnOrder(t *testing.T) {
 				t.Errorf("%q: got %q, want %q", values, got, want)
 			}
 		}
+	}
+}
+
+// sampledLessons have 40 turns each, of which some are labelled at random and none has the code.
+func sampledLessons(arm string, lessons, labels int) (list []Lesson) {
+	for range lessons {
+		var sums tally
+		for turn := range 40 {
+			sums.observe(0.25, min(labels-1-turn, 0), true)
+		}
+		list = append(list, Lesson{Attributes: map[string]string{"arm": arm}, tallies: []tally{sums}})
+	}
+	return list
+}
+
+func TestNoPositives(t *testing.T) {
+	c := &Collector{codes: []code{{title: Evidence}}, lessons: append(sampledLessons("a", 8, 10), sampledLessons("b", 2, 0)...)}
+	whole := c.Prevalences()
+	if p := whole[0]; p.Share != 0 || math.Abs(p.Interval[1]-0.0458) > 1e-4 || p.General[1] < p.Interval[1] {
+		t.Errorf("got %v, with %v for the corpus and %v in general", p.Share, *p.Interval, *p.General)
+	}
+	if text := Text(whole, c.Compare("arm"), ""); !strings.Contains(text, "25.0% (by the model alone)") || strings.Count(text, "alone") != 1 {
+		t.Errorf("got %s", text)
 	}
 }

@@ -36,7 +36,11 @@ func Text(whole []Prevalence, comparisons []Comparison, caveat string) string {
 		t := metrics.Table{Title: "Reasoning by attribute"}
 		t.Add(c.By, "conversations", "student turns", "share", "95% interval for conversations like these")
 		for _, p := range c.Values {
-			t.Add(p.Value, p.Conversations, p.Turns, percent(p.Share), span(p.General))
+			share := percent(p.Share)
+			if p.Method == ByModel && whole[0].Method != ByModel {
+				share += " (by the model alone)"
+			}
+			t.Add(p.Value, p.Conversations, p.Turns, share, span(p.General))
 		}
 		text += "\n" + t.String() + "  " + c.verdict() + c.omissions() + "\n"
 	}
