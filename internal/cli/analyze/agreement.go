@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/results/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -30,9 +32,12 @@ func (c *command) printAgreement(ctx context.Context, data pipeline.Data) error 
 	if err != nil {
 		return err
 	}
-	// A program that asks for JSON gets no file that it did not name.
-	if !c.json || c.outIsNamed {
-		path := filepath.Join(c.out, disagreementsName)
+	path := filepath.Join(c.out, disagreementsName)
+	switch added := addedColumns(path, agreement.Raters); {
+	case c.json && !c.outIsNamed: // a program that asks for JSON gets no file that it did not name
+	case len(added) > 0:
+		c.console.Warn(fmt.Sprintf("%s has columns of your own (%s), so it was left as it is; for a new table, move it or name another --out", path, table.Quote(added...)))
+	default:
 		if err := atomicfile.Write(path, func(w io.Writer) error { return tables.WriteDisagreements(w, agreement, data.Read.Codebook) }); err != nil {
 			return err
 		}
@@ -42,6 +47,24 @@ func (c *command) printAgreement(ctx context.Context, data pipeline.Data) error 
 		return agreement.WriteJSON(c.console.Out)
 	}
 	return agreement.WriteText(c.console.Out)
+}
+
+// addedColumns finds where someone has been settling these raters' disagreements in an earlier table. A path is one more rater.
+func addedColumns(path string, raters []string) []string {
+	data, _ := os.ReadFile(path)
+	earlier, err := table.Open(table.Bytes(data), table.Options{})
+	if err != nil {
+		return nil
+	}
+	ours := tables.DisagreementsHeader(raters)
+	others := slices.DeleteFunc(slices.Clone(earlier[0].Header), func(name string) bool { return slices.Contains(ours, name) })
+	if len(earlier[0].Header)-len(others) < len(ours) {
+		return nil
+	}
+	return slices.DeleteFunc(others, func(name string) bool {
+		_, err := os.Stat(name)
+		return name == "" || err == nil
+	})
 }
 
 // readRaters reads the rows as they were coded: merging them would hide disagreements.

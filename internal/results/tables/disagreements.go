@@ -10,13 +10,18 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// WriteDisagreements writes a row for each turn and dimension on which raters differ, with a column for each rater's codes.
-func WriteDisagreements(w io.Writer, a *metrics.Agreement, book *transcript.Codebook) error {
+// DisagreementsHeader ends with a column for each rater's codes.
+func DisagreementsHeader(raters []string) []string {
 	header := []string{"conversation", "turn", "first_row", "speaker", "text", "dimension"}
-	for _, rater := range a.Raters {
+	for _, rater := range raters {
 		header = append(header, csvout.Text(rater))
 	}
-	rows, dimensions := [][]string{header}, book.AllDimensions()
+	return header
+}
+
+// WriteDisagreements writes a row for each turn and dimension on which raters differ.
+func WriteDisagreements(w io.Writer, a *metrics.Agreement, book *transcript.Codebook) error {
+	rows, dimensions := [][]string{DisagreementsHeader(a.Raters)}, book.AllDimensions()
 	for _, d := range a.Disagreements {
 		c, turn := d.Conversation, d.Conversation.Turns[d.Turn]
 		row := []string{
