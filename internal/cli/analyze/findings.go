@@ -3,6 +3,7 @@ package analyze
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"slices"
@@ -37,7 +38,10 @@ type study struct {
 }
 
 func (c *command) newStudy(model *pipeline.Model, labels *transcript.Codebook) *study {
-	return &study{Collector: findings.New(findings.Options{Model: model, Labels: labels, Keyed: c.input.HasKey()}), model: model, random: c.labelsAreRandom}
+	return &study{
+		Collector: findings.New(findings.Options{Model: model, Labels: labels, Keyed: c.input.HasKey()}),
+		model:     model, random: c.labelsAreRandom, copies: copies{fileOf: map[[sha256.Size]byte]string{}},
+	}
 }
 
 func (s *study) add(r *pipeline.Result) error {
@@ -48,7 +52,7 @@ func (s *study) add(r *pipeline.Result) error {
 		s.labelledFiles = append(s.labelledFiles, r.Conversation.File)
 	}
 	s.added++
-	s.copies.add(s.added, &r.Conversation)
+	s.copies.add(&r.Conversation)
 	s.Add(s.added, r, func(int) bool { return s.random })
 	return nil
 }
@@ -103,7 +107,6 @@ func (r *results) writeFindings() error {
 	if s.trainedOn > 0 {
 		s.ForgetSample() // what is left of it would not be random
 	}
-	s.copies.countOnce(s.Collector, r.console.Warn)
 	known := s.Attributes()
 	for _, name := range r.by {
 		i := slices.IndexFunc(known, func(attribute string) bool { return strings.EqualFold(attribute, name) })
@@ -117,6 +120,11 @@ func (r *results) writeFindings() error {
 	}
 	s.summary = s.Summary()
 	s.summary.Caveat, s.summary.Method = s.caveat(s.summary.Prevalence), s.Method(cli.Release(), r.options.Causal, s.asked)
+	if c := s.copies; c.repeats > 0 {
+		s.summary.Method += fmt.Sprintf(" These figures count %d copies of other conversations as conversations of their own.", c.repeats)
+		r.console.Warn(fmt.Sprintf("conversations that repeat one in another file: %d (first: %s and %s). The findings count every copy, which makes "+
+			"their intervals too narrow; name one copy of each, or put coders' labels in one table with a coder column", c.repeats, c.first[0], c.first[1]))
+	}
 	if r.record.Method = s.summary.Method; s.random && s.summary.Caveat != "" {
 		r.console.Warn("--labels-are-random gave no interval. " + s.summary.Caveat)
 	}

@@ -82,7 +82,6 @@ type Lesson struct {
 	Attributes       map[string]string `json:"attributes"`
 
 	tallies []tally // for each code
-	isCopy  bool    // of another, which counts in its place
 }
 
 // Add takes in a result and keeps none of its memory. inSample, which may be nil, says which turns were drawn at random
@@ -135,26 +134,6 @@ func (c *Collector) ForgetSample() {
 	for _, lesson := range c.lessons {
 		for k := range lesson.tallies {
 			clear(lesson.tallies[k][sampled:])
-		}
-	}
-}
-
-// LeaveOut keeps the conversations with these ids out of every figure that spans conversations. They stay among the Lessons.
-func (c *Collector) LeaveOut(ids map[int64]bool) {
-	for i := range c.lessons {
-		c.lessons[i].isCopy = ids[c.lessons[i].ID]
-	}
-	for name, student := range c.students.byName {
-		if student.Lessons = slices.DeleteFunc(student.Lessons, func(a Appearance) bool { return ids[a.ID] }); len(student.Lessons) == 0 {
-			delete(c.students.byName, name)
-		}
-	}
-}
-
-func (c *Collector) counted(yield func(Lesson) bool) {
-	for _, lesson := range c.lessons {
-		if !lesson.isCopy && !yield(lesson) {
-			return
 		}
 	}
 }
@@ -217,7 +196,7 @@ func (c *Collector) Prevalences() []Prevalence {
 	list := []Prevalence{}
 	for k := range c.codes {
 		var all group
-		for lesson := range c.counted {
+		for _, lesson := range c.lessons {
 			all.add(lesson.tallies[k])
 		}
 		if p, ok := c.prevalence(&all, k); ok {
@@ -244,7 +223,7 @@ type Comparison struct {
 func (c *Collector) Compare(attribute string) (list []Comparison) {
 	for k, code := range c.codes {
 		comparison, byValue := Comparison{By: attribute, Code: code.title}, map[string]*group{}
-		for lesson := range c.counted {
+		for _, lesson := range c.lessons {
 			value := lesson.Attributes[attribute]
 			if value == "" {
 				comparison.Lacking++

@@ -97,12 +97,12 @@ func (c Comparison) omissions() (text string) {
 
 // Method returns a paragraph for a paper, which states this analysis's settings and figures.
 func (c *Collector) Method(version string, causal bool, comparisons []Comparison) string {
-	var conversations, turns, students int
-	for lesson := range c.counted {
-		conversations, turns, students = conversations+1, turns+lesson.Turns, students+lesson.StudentTurns
+	var turns, students int
+	for _, lesson := range c.lessons {
+		turns, students = turns+lesson.Turns, students+lesson.StudentTurns
 	}
 	m := c.options.Model
-	sentences := []string{fmt.Sprintf("We analysed %d conversations (%d turns, %d of them students') with %s.", conversations, turns, students, version), describeModel(m)}
+	sentences := []string{fmt.Sprintf("We analysed %d conversations (%d turns, %d of them students') with %s.", len(c.lessons), turns, students, version), describeModel(m)}
 	if !m.KeepRows() {
 		sentences = append(sentences, "A speaker's consecutive rows were taken as one turn.")
 	}
