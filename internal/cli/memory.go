@@ -7,6 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
+
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // AddMemoryFlag adds --memory, in bytes.
@@ -15,10 +17,14 @@ func AddMemoryFlag(flags *pflag.FlagSet, target *int64) {
 }
 
 // LimitGarbage makes Go's collector work harder near --memory, where it would otherwise let the heap double.
+// Under a small limit, XLA's garbage counts too.
 func LimitGarbage(memory int64) {
 	const least = 512 << 20 // below this, the model and the encoder alone would keep it running
 	if memory > 0 {
 		debug.SetMemoryLimit(max(memory, least))
+	}
+	if memory > 0 && memory < 1<<30 {
+		graphs.ReturnFreedMemory()
 	}
 }
 

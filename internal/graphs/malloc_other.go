@@ -2,5 +2,7 @@
 
 package graphs
 
-// keepFreedMemory has nothing to do here: it tunes glibc.
-func keepFreedMemory() {}
+// These have nothing to do here: they tune glibc.
+
+func keepFreedMemory()   {}
+func ReturnFreedMemory() {}

@@ -19,3 +19,6 @@ func Install(context.Context, bool, func(done, total int)) (kept bool, err error
 
 // StandIn needs XLA.
 func StandIn(_, _ string) (string, error) { return "", errNoXLA }
+
+// ReturnFreedMemory has nothing to do without XLA.
+func ReturnFreedMemory() {}
