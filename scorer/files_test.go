@@ -25,6 +25,27 @@ func TestSurveyExports(t *testing.T) {
 	}
 }
 
+func TestOnlyHeaderRowsArePassedOver(t *testing.T) {
+	for name, data := range map[string]string{
+		"legacy":              "V1,V8,Q1\nResponseID,StartDate,Why?\nR_1a,2016-03-04,up\nR_2b,2016-03-05,down\n",
+		"legacy, translated":  "V1,V8,Q1\nID de respuesta,Fecha de inicio,¿Por qué?\nR_1a,2016-03-04,up\nR_2b,2016-03-05,down\n",
+		"single quotes":       "ResponseID,Q1\nResponseID,Why?\n{'ImportId': 'responseId'},{'ImportId': 'QID1-TEXT'}\nR_1a,up\nR_2b,down\n",
+		"translated":          "StartDate,ResponseId,Q1\nStartdatum,Antwort-ID,Warum?\n2026-03-04,R_1a,up\n2026-03-05,R_2b,down\n",
+		"translated, no ids":  "RecordedDate,Q1\n記録日,なぜ\n2026-03-04,up\n2026-03-05,down\n",
+		"SurveyMonkey":        "Respondent ID,Collector ID,Q1\n,,Open-Ended Response\n11,7,up\n12,7,down\n",
+		"SurveyMonkey, other": "Respondent ID,Collector ID,Q1\n,,Respuesta abierta\n11,7,up\n12,7,down\n",
+		"captions removed":    "StartDate,ResponseId,Q1\n2026-03-04,R_1a,up\n2026-03-05,R_2b,down\n",
+		"a missing date":      "StartDate,Q1\nNA,up\n2026-03-05,down\n",
+		"an answer on paper":  "StartDate,ResponseId,Q1\n2026-03-04,paper,up\n2026-03-05,R_2b,down\n",
+		"R's column names":    "V1,Q1\nAnn,up\nBo,down\n",
+	} {
+		got, err := Read(name+".csv", []byte(data), ReadOptions{TextColumn: "Q1"})
+		if err != nil || len(got) != 2 || got[0].Text != "up" {
+			t.Errorf("%s: got %q, %v", name, describe(got), err)
+		}
+	}
+}
+
 func TestNoAnswerIsReadTwice(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const header = "item,id,score,prediction,rounded,note,text\n"

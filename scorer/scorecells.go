@@ -16,6 +16,10 @@ var (
 	outOfPattern = regexp.MustCompile(`^(\S*?)(\s*/\s*| out of )(\d+)(?:[.,]0+)?$`)
 )
 
+func isMissing(cell string) bool {
+	return slices.Contains([]string{"", "na", "n/a", "#n/a", "nan", "null"}, strings.ToLower(cell))
+}
+
 // scoreCells reads one column of scores. It takes Google Forms' "2 / 3" for 2, where all of an item's scores are out
 // of the same number. Among plain numbers, "1/2" could be half a mark.
 type scoreCells map[string]*scoreForms // by item
@@ -31,7 +35,7 @@ func (c scoreCells) parse(item, cell string) (*float64, error) {
 	if m != nil {
 		number = strings.TrimSuffix(m[1], "--") // not yet graded
 	}
-	if slices.Contains([]string{"", "na", "n/a", "#n/a", "nan", "null"}, strings.ToLower(number)) {
+	if isMissing(number) {
 		return nil, nil
 	}
 	score, err := strconv.ParseFloat(strings.ReplaceAll(number, ",", "."), 64)
