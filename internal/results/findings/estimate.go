@@ -137,11 +137,13 @@ func (e Estimate) MoreLabels(margin float64) int {
 	if e.Method == ByLabels {
 		return 0
 	}
-	gain := 1.0
-	if e.Method == ByPPI {
-		gain = e.Worth / float64(e.Labelled)
+	share, all := min(max(e.Share, margin), 1-margin), float64(e.Turns)
+	needed := z95 * z95 * share * (1 - share) / (margin * margin)
+	if e.Method == ByPPI && needed <= e.Worth {
+		return 0
+	} else if e.Method == ByPPI && needed < all {
+		// The model helps less as the other turns run out: 1/worth is linear in 1/labels, and the two meet when all are labelled.
+		needed = 1 / (1/all + (1/needed-1/all)*(1/float64(e.Labelled)-1/all)/(1/e.Worth-1/all))
 	}
-	share := min(max(e.Share, margin), 1-margin)
-	needed := math.Ceil(z95 * z95 * share * (1 - share) / (margin * margin) / gain)
-	return max(0, int(min(max(needed, LeastSample), float64(e.Turns)))-e.Labelled)
+	return max(0, int(min(max(math.Ceil(needed), LeastSample), all))-e.Labelled)
 }

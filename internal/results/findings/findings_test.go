@@ -83,6 +83,29 @@ func TestLabelsThatAreNotRandomGiveNoInterval(t *testing.T) {
 	}
 }
 
+func TestTheLabelsForecastBringThePrecision(t *testing.T) {
+	const corpus, first, margin, draws = 1000, 100, 0.03, 100
+	random, reach := rand.New(rand.NewPCG(1, 2)), 0.0
+	for range draws {
+		f, labels := make([]float64, corpus), make([]int, corpus)
+		for i := range f {
+			f[i], labels[i] = madeUp(random, 0.2)
+		}
+		with := func(sampled int) Estimate {
+			var sums tally
+			for i := range f {
+				sums.observe(f[i], map[bool]int{true: labels[i], false: -1}[i < sampled], true)
+			}
+			return sums.estimate()
+		}
+		interval := with(first + with(first).MoreLabels(margin)).Interval
+		reach += (interval[1] - interval[0]) / 2 / draws
+	}
+	if math.Abs(reach-margin) > 0.002 {
+		t.Errorf("the labels forecast for a margin of %v gave %v", margin, reach)
+	}
+}
+
 // lessons differ greatly in length and in rate, as real ones do.
 func lessons(random *rand.Rand, n int, rate float64) (parts []tally) {
 	for range n {

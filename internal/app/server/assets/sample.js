@@ -31,6 +31,7 @@ export function sampleControls(app, { prevalence: [{ turns }], caveat }, sample,
     const more = precision[Number(/** @type {HTMLSelectElement} */ (margin).value)].more_labels;
     const total = Math.min(turns, sample.usable + more);
     fill(needed, more ? `takes about ${counted(more, "more label")}.` : "takes no more labels.",
+      more > 0 && total === turns && "That is every turn, and the share is then exact.",
       more > 0 && total > sample.drawn && button(`Make the sample ${wholeNumber(total)}`, () => resize(total)));
   }
   if (precision.length) showNeeded();
