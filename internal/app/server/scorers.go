@@ -195,8 +195,8 @@ func (r *request) answers() (answers []scorer.Answer, warnings []string, err err
 	return answers, warnings, nil
 }
 
-// keepKnown leaves out, with a warning, the answers to questions that the scorer has not learned, unless that is all of them.
-func (e scorerEntry) keepKnown(answers []scorer.Answer, warnings []string) ([]scorer.Answer, []string) {
+// keepKnown leaves out, with a warning, the answers to questions that the scorer has not learned.
+func (e scorerEntry) keepKnown(answers []scorer.Answer, warnings []string) ([]scorer.Answer, []string, error) {
 	others := map[string]bool{}
 	known := slices.DeleteFunc(slices.Clone(answers), func(a scorer.Answer) bool {
 		isOther := !slices.ContainsFunc(e.Items, func(item scorer.Item) bool { return item.Name == a.Item })
@@ -205,11 +205,16 @@ func (e scorerEntry) keepKnown(answers []scorer.Answer, warnings []string) ([]sc
 		}
 		return isOther
 	})
-	if len(known) == 0 || len(others) == 0 {
-		return answers, warnings
+	names := table.Quote(slices.Sorted(maps.Keys(others))...)
+	switch {
+	case len(others) == 0, len(known) == 0 && len(others) == 1 && len(e.Items) == 1 && (e.Items[0].Name == "" || others[""]): // a lone item needs no name
+		return answers, warnings, nil
+	case len(known) == 0:
+		return nil, nil, refuse(http.StatusUnprocessableEntity, "this scorer has learned none of the file's questions (%s); choose another scorer, "+
+			"or set ReadOptions.ItemColumn to none to score every answer for the chosen question", names)
 	}
 	return known, append(warnings, fmt.Sprintf("%d of the %d answers were not scored, since this scorer has not learned their questions: %s",
-		len(answers)-len(known), len(answers), table.Quote(slices.Sorted(maps.Keys(others))...)))
+		len(answers)-len(known), len(answers), names)), nil
 }
 
 type scoredAnswer struct {
@@ -237,7 +242,9 @@ func (s *Server) score(w http.ResponseWriter, r *request) error {
 		return refuse(http.StatusRequestEntityTooLarge, "at most %d answers can be scored at once; split them, or use score predict", mostAnswers)
 	}
 	if r.fields.Has("default_item") && r.name != "" {
-		answers, warnings = entry.keepKnown(answers, warnings)
+		if answers, warnings, err = entry.keepKnown(answers, warnings); err != nil {
+			return err
+		}
 	}
 	if format == "csv" {
 		predictions, err := entry.model.Predict(r.Context(), answers)

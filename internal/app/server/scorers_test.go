@@ -52,6 +52,9 @@ func TestScoresAndMapsAreTheScorers(t *testing.T) {
 	}
 	mustContain(t, a.call("POST scorers/1/score?format=csv", `{"answers": [{"text": "=gas"}]}`, 200), "prediction,rounded", "'=gas")
 	mustContain(t, a.call("POST scorers/1/score?item=pump", `{"answers": [{"text": "x"}]}`, 422), "pump")
+	otherQuestion := file{name: "lamp.csv", content: "item,text\nlamp,it glows\n"}
+	mustContain(t, a.call("POST scorers/1/score?default_item=can", otherQuestion, 422), "--item-column to none")
+	mustContain(t, a.call("POST scorers/1/score?default_item=can", otherQuestion.with("item_column", "none"), 200), `"item":"can"`)
 	a.call("POST scorers/1/score", `{"answers": []}`, 400)
 	a.call("POST scorers", file{name: "bad", content: "x"}, 422)
 	a.call("DELETE scorers/file-1", nil, http.StatusConflict)
