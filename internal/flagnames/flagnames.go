@@ -83,7 +83,6 @@ var remedies = strings.NewReplacer(
 	"check the turns as they were read", "check with analyze --preview",
 	"analyze with pipeline.Starter", "run `analyze` with no --model to use the starter",
 	"Model.Save wrote", "`score fit` wrote",
-	"install the plugin again", "run `train --install-backend` again",
 	"install the xla plugin", "run `train --install-backend xla`",
 	"install the cuda plugin", "run `train --install-backend cuda`",
 )

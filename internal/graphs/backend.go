@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 
@@ -89,7 +90,7 @@ func OpenPlugin(path string) (Handle, error) {
 	}
 	client, err := clientFor(path)
 	if err != nil {
-		return Handle{}, fmt.Errorf("plugin %s: %w; name another with Options.Plugin, or install the plugin again", path, err)
+		return Handle{}, fmt.Errorf("%w; name another with Options.Plugin, or install the %s plugin again", &fs.PathError{Op: "plugin", Path: path, Err: err}, backendName(cuda))
 	}
 	return Handle{Backend{Plugin: path, CUDA: cuda, GPUGeometry: cuda || geometry == "gpu", client: client}}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -72,7 +73,7 @@ func backends(plugin string) (findings []finding) {
 	for _, s := range device.Survey(device.Options{Plugin: plugin}) {
 		f := finding{s.Backend, works, "with " + s.Plugin}
 		switch {
-		case s.Problem != nil && s.Backend == device.CPU:
+		case s.Problem != nil && s.Backend == device.CPU, failsToLoad(s.Problem, plugin):
 			f.state, f.detail = broken, s.Problem.Error()
 		case s.Problem != nil:
 			f.state, f.detail = missing, s.Problem.Error()
@@ -82,6 +83,12 @@ func backends(plugin string) (findings []finding) {
 		findings = append([]finding{f}, findings...)
 	}
 	return findings
+}
+
+// failsToLoad reports a plugin that the other commands would try in vain. A file that only --plugin names may just be absent.
+func failsToLoad(problem error, flag string) bool {
+	_, absent := os.Stat(flag)
+	return errors.As(problem, new(*fs.PathError)) && (flag == "" || absent == nil)
 }
 
 func vectorKernels() finding {
