@@ -80,6 +80,9 @@ func (s *Server) readAgain(w http.ResponseWriter, r *request) error {
 	} else if r.name == "" {
 		r.name, r.body = record.Reading.File, upload.Data
 	}
+	if r.fields.Get(emptyLabels) == "" && digestOf(r.body) == upload.Digest {
+		r.fields.Set(emptyLabels, upload.Options.Fields[emptyLabels])
+	}
 	// The labels that a file gave are read anew only if their column changes, or this is that file and it still gives labels.
 	return s.storeFile(w, r, revision.Arrival{Replace: siblings, OwnPage: true}, func(a *revision.Arrival) bool {
 		column := r.fields.Get("label_column")
@@ -132,6 +135,13 @@ func (r *request) arrive(a *revision.Arrival, m *runner) (reading, error) {
 			return how, unusable(err)
 		}
 	}
+	if warning, err := r.settleEmptyLabels(named, options, m.server.store); err != nil {
+		return how, err
+	} else if warning != "" {
+		how, err = r.arrive(a, m)
+		how.Warnings = append(how.Warnings, warning)
+		return how, err
+	}
 	if err := r.checkLabelsFit(named, options, &how); err != nil {
 		return how, err
 	}
@@ -157,7 +167,7 @@ func (r *request) arrive(a *revision.Arrival, m *runner) (reading, error) {
 		record.Aliases = aliasesIn(record, options.Speakers)
 	}
 	a.Upload = &workspace.Upload{Digest: digestOf(r.body), Data: r.body, Options: workspace.Options{Fields: given, Columns: how.Columns}}
-	a.Corrects = slices.ContainsFunc(slices.Collect(maps.Keys(given)), func(name string) bool { return name != "coder" && name != "label_column" })
+	a.Corrects = slices.ContainsFunc(slices.Collect(maps.Keys(given)), func(name string) bool { return name != "coder" && name != "label_column" && name != emptyLabels })
 	a.KeepRows, a.IsExport = m.scheme.KeepRows, slices.Contains(how.Columns, "blank_means")
 	a.SetsSpeakers = given["speakers"] != "" || r.fields.Get("restore_speakers") == "true"
 	return how, nil

@@ -61,6 +61,38 @@ func TestExportedLabelsReadBackExactly(t *testing.T) {
 	}
 }
 
+func TestTheFirstReleasesExportLabelsNoEmptyTurnUnasked(t *testing.T) {
+	book := &transcript.Codebook{Column: "tag", Classes: []transcript.Class{{Name: "No", Codes: []string{"", "*"}}, {Name: "Yes", Codes: []string{"5"}}}}
+	export := file{name: "labels.csv", content: "conversation,speaker,start,text,tag\nice,Ana,,it melts,\nice,Ben,,as it is warm,Yes\nice,Ana,,it drips,\n"}
+	labelled := func(a *app, want int, when string) {
+		t.Helper()
+		if got := a.labelsIn(1); len(got) != want {
+			t.Errorf("%s: %q", when, got)
+		}
+	}
+	a := start(t, Config{Codebook: book})
+	a.upload(file{name: "ice.csv", content: "speaker,text\nAna,it melts\nBen,as it is warm\nAna,it drips\n", fields: []string{"label_column", "none"}})
+	mustContain(t, a.call("POST conversations", export.with("strict_labels", "true"), 422), `"empty_labels_in_doubt":true`, "such turns: 2")
+	a.call("POST conversations", export.with("empty_labels", "maybe"), 400)
+	mustContain(t, a.call("POST conversations", export, 201), "left unlabelled")
+	labelled(a, 1, "added back")
+	a.upload(export.with("strict_labels", "true", "empty_labels", "class"))
+	labelled(a, 3, "said to be a class")
+
+	fresh := start(t, Config{Codebook: book})
+	fresh.upload(export.with("strict_labels", "true", "empty_labels", "unlabelled"))
+	labelled(fresh, 1, "said to be unlabelled")
+
+	unasked := start(t, Config{Codebook: book})
+	mustContain(t, unasked.call("POST conversations", export, 201), "given that class")
+	unasked.call("POST conversations/1/reading", file{}, 201)
+	labelled(unasked, 3, "read again")
+
+	coded := start(t, Config{Codebook: book})
+	coded.upload(file{"own.csv", strings.Replace(export.content, "Yes", "5", 1), []string{"strict_labels", "true"}})
+	labelled(coded, 3, "with codes for names")
+}
+
 func TestNoSaveOverwritesWhatItHasNotSeen(t *testing.T) {
 	a := start(t, Config{})
 	a.upload(lesson("pumps", 0, 10, unlabelled))

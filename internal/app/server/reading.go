@@ -34,7 +34,7 @@ type reading struct {
 func (r *request) readingFields() map[string]string {
 	given := map[string]string{}
 	for name := range strings.FieldsSeq(`speaker_column text_column label_column conversation_column time_column time_format sheet tiers encoding
-		no_header no_speakers anonymize speakers teachers roles coder`) {
+		no_header no_speakers anonymize speakers teachers roles coder empty_labels`) {
 		if value := r.fields.Get(name); value != "" && value != "false" {
 			given[name] = value
 		}
@@ -53,6 +53,13 @@ func (r *request) options(labels scheme) (transcript.Options, error) {
 	}
 	if err := r.needFile(); err != nil {
 		return options, err
+	}
+	switch field(emptyLabels) {
+	case emptyIsUnlabelled:
+		options.Codebook = withoutEmptyCode(labels.Codebook)
+	case emptyIsClass, "":
+	default:
+		return options, refuse(http.StatusBadRequest, "empty_labels must be unlabelled or class")
 	}
 	if tiers := field("tiers"); tiers != "" {
 		options.Tiers = strings.Split(tiers, ",")

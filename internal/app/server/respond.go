@@ -57,6 +57,8 @@ type errorBody struct {
 	Stale bool `json:"stale,omitempty"`
 	// Misfit says that a file's labels seem to follow another codebook.
 	Misfit bool `json:"misfit,omitempty"`
+	// EmptyDoubt says that a file's empty labels could mean a class or none.
+	EmptyDoubt bool `json:"empty_labels_in_doubt,omitempty"`
 	// AtStake counts the labels that a codebook would lose.
 	AtStake int `json:"labels_at_stake,omitempty"`
 }
@@ -72,6 +74,7 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 	}
 	recoding, _ := errors.AsType[workspace.RecodingError](err)
 	body.AtStake, body.Misfit, body.Stale = recoding.Labels, errors.As(err, new(misfit)), errors.As(err, new(stale)) || errors.Is(err, workspace.ErrRevised)
+	body.EmptyDoubt = errors.As(err, new(emptyDoubt))
 	var refused refusal
 	switch {
 	case errors.Is(err, guard.ErrBusy):

@@ -16,6 +16,18 @@ John,4:00,because it pushes the air away,5 - Providing Evidence
 Rosalind,5:00,Jon means that it does work,4 - Making a Claim
 `
 
+func TestTheFirstReleasesExportIsAskedAbout(t *testing.T) {
+	b := openChromium(t)
+	p := startServe(t, t.TempDir(), "--codebook", writeFile(t, "book.json", `{"classes": [{"name": "No", "codes": [""]}, {"name": "Yes"}]}`))
+	b.open(p.url)
+	b.see(".dropzone", "Drop")
+	b.upload(writeFile(t, "labels.csv", "conversation,speaker,start,text,label\nice,Ana,,it melts,\nice,Ben,,as it is warm,Yes\n"))
+	b.see(".upload .problem", "export of the first release")
+	b.click(".remedies .primary")
+	b.see(".upload summary", "1 label")
+	p.expectLabels(t, "2  Yes")
+}
+
 func TestAConversationIsCorrectedInTheBrowser(t *testing.T) {
 	b, dir := openChromium(t), t.TempDir()
 	p, path := startServe(t, dir), writeFile(t, "Rosalind.csv", namedLesson)

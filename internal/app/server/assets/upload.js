@@ -120,6 +120,8 @@ function send(file, item, open, chosen = {}, earlier = []) {
         problem({ message: inPlainWords(error.message.replace(`${file.name}: `, "")) }),
         (error.misfit || error.message.includes("--codebook")) && el("p.control.remedies", null, codebookOffer(file, chosen, again),
           button("Try again", () => again(chosen), { class: "retry" }), button("Read it without labels", () => again({ ...chosen, label_column: "none" })), error.misfit && button("Go by the numbers", () => again({ ...chosen, strict_labels: "" }))),
+        error.empty_labels_in_doubt && el("p.control.remedies", null, button("Leave those turns unlabelled", () => again({ ...chosen, empty_labels: "unlabelled" }), { class: "primary" }),
+          button("Give them that class", () => again({ ...chosen, empty_labels: "class" }))),
         el("details", { open: /--(?!codebook)/.test(error.message) }, el("summary.quiet", null, "Change how it is read"), optionsForm(error.columns, chosen, again)));
       list.prepend(item);
     }
