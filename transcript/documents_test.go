@@ -103,3 +103,17 @@ func TestJSON(t *testing.T) {
 		{name: "a long text", data: `{"speaker": "A", "text": "x` + strings.Repeat("x", 1<<20) + `"}`, err: "limit of 1 MiB"},
 	})
 }
+
+func TestAMergedRowOfWordNamesNobody(t *testing.T) {
+	// A cell that starts with > covers two columns.
+	merged := func(rows ...[]string) string {
+		return docx(strings.ReplaceAll(wordTable(rows...), "<w:tc><w:p><w:r><w:t>&gt;", `<w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr><w:p><w:r><w:t>`))
+	}
+	plain := merged([]string{"Speaker", "Text"}, []string{"Mei", "Is the water cold?"}, []string{">Water is poured"}, []string{"", "And now?"})
+	runCases(t, "a.docx", []parseCase{
+		{name: "a note", data: plain, want: "Mei: Is the water cold? And now?", warning: "1 row with no text"},
+		{name: "its words are no names", data: plain, opt: Options{Anonymize: true}, want: "Speaker 1: Is the water cold? And now?"},
+		{name: "beside a time", data: merged([]string{"Time", "Speaker", "Text"}, []string{"0:04", "Mei", "Why?"}, []string{"0:06", ">Bell"}, []string{"0:09", "", "How?"}), want: "Mei@4: Why? How?"},
+		{name: "wide columns", data: merged([]string{">Speaker", ">Text"}, []string{">Mei", ">Why?"}, []string{">Zoë", ">So."}, []string{">Mei", ">"}, []string{">", ">Oh."}), want: "Mei: Why? | Zoë: So. | Mei: Oh."},
+	})
+}

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/mechtrace/mechtrace/internal/files/charset"
 	"github.com/mechtrace/mechtrace/internal/files/table"
@@ -30,7 +32,7 @@ func (b *builder) readWord(archive *unzip.Archive) error {
 		return err
 	}
 	styles, err := hiddenStyles(archive)
-	d := document{hiddenStyles: styles}
+	d := document{hiddenStyles: styles, notes: map[string]bool{}, cellTexts: map[string]bool{}}
 	if err = cmp.Or(err, archive.Scan(wordPart(archive), d.visit)); err != nil {
 		return err
 	}
@@ -51,6 +53,11 @@ func (b *builder) readWord(archive *unzip.Archive) error {
 			return b.readLines(charset.UTF8(d.prose), style)
 		}
 	}
+	for note := range d.notes {
+		if !d.cellTexts[note] {
+			b.people.spellings[note] = spelling{} // so that it names nobody, even if it starts in the speakers' column
+		}
+	}
 	return b.readTables([]*table.Table{t})
 }
 
@@ -63,6 +70,10 @@ type document struct {
 	cells     []string
 	span      int // the columns that the cell covers
 	tables    int // the depth of nesting
+
+	merged string // the row's latest text in a cell of several columns
+	// A note is the only wording of its row, in a merged cell. cellTexts has what the other rows say.
+	notes, cellTexts map[string]bool
 
 	hiddenStyles          map[string]bool
 	style                 string // of the paragraph
@@ -134,12 +145,27 @@ func (d *document) end(name string) {
 		d.tables--
 	case name == "tc" && d.tables == 1:
 		d.cells, d.paragraph = append(d.cells, table.Trim(strings.ToValidUTF8(string(d.paragraph), "\ufffd"))), d.paragraph[:0]
+		if d.span > 1 {
+			d.merged = cmp.Or(d.cells[len(d.cells)-1], d.merged)
+		}
 		for ; d.span > 1; d.span-- {
 			d.cells = append(d.cells, "")
 		}
 	case name == "tr" && d.tables == 1:
 		d.text = append(append(d.text, strings.Join(d.cells, "\t")...), '\n')
-		d.rows, d.cells = append(d.rows, d.cells), nil
+		d.sortCells()
+		d.rows, d.cells, d.merged = append(d.rows, d.cells), nil, ""
+	}
+}
+
+func (d *document) sortCells() {
+	isOtherWording := func(cell string) bool { return cell != d.merged && strings.ContainsFunc(cell, unicode.IsLetter) }
+	if d.merged != "" && !slices.ContainsFunc(d.cells, isOtherWording) {
+		d.notes[d.merged] = true
+		return
+	}
+	for _, cell := range d.cells {
+		d.cellTexts[cell] = true
 	}
 }
 
