@@ -29,7 +29,7 @@ func (b *builder) readJSON(text *charset.Text) error {
 		b.setFormat("jsonl")
 	}
 	b.setFormat("json")
-	if err == nil && values == 1 && b.opt.TextColumn == "" {
+	if err == nil && b.opt.TextColumn == "" {
 		if name, words := findService(open, w.keys); words != nil {
 			b.note("%s, read as %s", text.Encoding, name)
 			return b.readWords(words)

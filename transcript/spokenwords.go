@@ -27,6 +27,7 @@ type service struct {
 var services = []service{
 	{"AWS Transcribe", []string{"results", "items", "alternatives"}, awsWords},
 	{"Deepgram", []string{"results", "channels", "alternatives", "words"}, deepgramWords},
+	{"Deepgram's stream", []string{"is_final", "channel", "alternatives", "words"}, deepgramStreamWords},
 	{"Google", []string{"results", "alternatives", "words"}, googleWords},
 	{"Speechmatics", []string{"results", "alternatives", "content"}, speechmaticsWords},
 	{"Rev AI", []string{"monologues", "elements"}, revWords},
@@ -59,7 +60,8 @@ func findService(open func() io.Reader, keys map[string]keyInfo) (name string, w
 			continue
 		}
 		// The file is known to be JSON, so an error only means another layout.
-		if words, err := s.words(json.NewDecoder(open()).Decode); err == nil && slices.ContainsFunc(words, func(w spokenWord) bool { return w.text != "" }) {
+		decoder := json.NewDecoder(open())
+		if words, err := s.words(decoder.Decode); err == nil && !decoder.More() && slices.ContainsFunc(words, func(w spokenWord) bool { return w.text != "" }) {
 			return s.name, words
 		}
 	}

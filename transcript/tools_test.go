@@ -130,7 +130,18 @@ func TestTextGrid(t *testing.T) {
 	}
 }
 
+var deepgramMessages = []string{
+	`{"type": "SpeechStarted", "channel": [0, 1], "timestamp": 1}`,
+	`{"is_final": false, "channel_index": [0, 1], "start": 0, "channel": {"alternatives": [{"transcript": "Wise", "words": [{"word": "wise", "start": 1, "speaker": "A"}]}]}}`,
+	`{"is_final": true, "channel_index": [0, 1], "start": 0, "channel": {"alternatives": [{"transcript": "Why so? Ice", "words": [{"word": "Why", "start": 1, "speaker": "A"},
+		{"word": "so", "punctuated_word": "so?", "speaker": "A"}, {"word": "Ice", "start": 2, "speaker": "B"}]}]}}`,
+	`{"is_final": true, "channel_index": [0, 1], "start": 3, "channel": {"alternatives": [{"transcript": "", "words": []}]}}`,
+	`{"type": "Metadata", "channels": 1}`,
+}
+
 var serviceFiles = map[string]string{
+	"Deepgram's stream":           strings.Join(deepgramMessages, "\n"),
+	"Deepgram's stream in a list": "[" + strings.Join(deepgramMessages, ",") + "]",
 	"AWS channels": `{"results": {"items": [], "channel_labels": {"channels": [
 		{"channel_label": "A", "items": [{"start_time": "1.0", "alternatives": [{"content": "Why"}]}, {"start_time": "2.5", "alternatives": [{"content": "so"}]}, {"alternatives": [{"content": "?"}]}]},
 		{"channel_label": "B", "items": [{"start_time": "2.0", "alternatives": [{"content": "Ice"}]}]}]}}}`,
@@ -154,6 +165,9 @@ func TestSpeechServices(t *testing.T) {
 			{"channelTag": 1, "alternatives": [{"words": [{"word": "Why?", "startTime": "1s"}]}]}]}`},
 		{name: "Google's Python client", data: `{"results": [{"channel_tag": 0, "alternatives": [{"words": [{"word": "Why?", "start_time": "1s", "speaker_tag": 1, "speaker_label": ""}, {"word": "Ice", "speaker_tag": 2}]}]}]}`, want: "1@1: Why? | 2: Ice"},
 		{name: "the whole text beside its phrases", data: `{"combinedPhrases": [{"text": "Why? Ice"}], "phrases": [{"speaker": 1, "text": "Why?"}, {"speaker": 2, "text": "Ice"}]}`, want: "1: Why? | 2: Ice"},
+		{name: "Deepgram's streamed channels", want: "channel 0@1: Why? | channel 1@2: Ice", data: `{"is_final": true, "channel_index": [1, 2], "channel": {"alternatives": [{"words": [{"word": "Ice", "start": 2}]}]}}
+			{"is_final": true, "channel_index": [0, 2], "channel": {"alternatives": [{"words": [{"word": "Why?", "start": 1}]}]}}`},
+		{name: "lines that each list words", data: `{"text": "Why?", "words": [{"word": "Why?", "speaker": "A"}]} {"text": "Ice", "words": [{"word": "Ice", "speaker": "B"}]}`, want: "A: Why? | B: Ice"},
 		{name: "Chinese", data: `{"words": [{"text": "冰", "speaker": 0}, {"text": "化了", "speaker": 0}, {"text": "。"}]}`, want: "0: 冰化了。"},
 	}
 	for name, data := range serviceFiles {

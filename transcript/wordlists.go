@@ -2,7 +2,9 @@ package transcript
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -73,6 +75,51 @@ func deepgramWords(decode func(any) error) ([]spokenWord, error) {
 		channels = append(channels, channel.best(fmt.Sprint("channel ", i))) // each numbers its speakers from 0
 	}
 	return inTimeOrder(channels), err
+}
+
+// deepgramStreamWords reads the messages of a live session, one after another or in a list. Interim results are repeated by the final one.
+func deepgramStreamWords(decode func(any) error) ([]spokenWord, error) {
+	type message struct {
+		IsFinal bool            `json:"is_final"`
+		Index   []int           `json:"channel_index"` // the channel, and how many there are
+		Channel json.RawMessage // not an object in other kinds of message
+	}
+	var messages []message
+	for {
+		var value json.RawMessage
+		if err := decode(&value); err == io.EOF {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if value[0] != '[' {
+			value = slices.Concat([]byte("["), value, []byte("]"))
+		}
+		var more []message
+		if err := json.Unmarshal(value, &more); err != nil {
+			return nil, err
+		}
+		messages = append(messages, more...)
+	}
+	var results [][]spokenWord
+	apart := false
+	for _, m := range messages {
+		var channel alternatives
+		if !m.IsFinal {
+			continue
+		} else if err := json.Unmarshal(m.Channel, &channel); err != nil {
+			return nil, err
+		}
+		speaker := ""
+		if len(m.Index) == 2 && m.Index[1] > 1 {
+			speaker, apart = fmt.Sprint("channel ", m.Index[0]), true
+		}
+		results = append(results, channel.best(speaker))
+	}
+	if apart {
+		return inTimeOrder(results), nil
+	}
+	return slices.Concat(results...), nil
 }
 
 // googleWords minds that the older API repeats every word, now with its speaker, in the last result.
