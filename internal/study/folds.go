@@ -3,10 +3,14 @@ package study
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/metrics"
@@ -80,22 +84,29 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 const noFold = -1
 
 // deal returns each conversation's fold. Conversations with like amounts of evidence go to different
-// folds, so that no fold holds all of what little there may be.
+// folds, so that no fold holds all of what little there may be. Copies of one conversation go to one fold.
 func deal(conversations []transcript.Conversation, folds int, seed uint64) ([]int, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	evidence := make([]int, len(conversations))
 	var labelled []int
+	firstWith, copyOf := map[string]int{}, map[int]int{}
 	for _, i := range random.Perm(len(conversations)) {
 		var labels int
-		if _, labels, evidence[i] = countLabels(conversations[i]); labels > 0 {
-			labelled = append(labelled, i)
+		if _, labels, evidence[i] = countLabels(conversations[i]); labels == 0 {
+			continue
+		}
+		content := digestContent(conversations[i])
+		if first, seen := firstWith[content]; seen {
+			copyOf[i] = first
+		} else {
+			firstWith[content], labelled = i, append(labelled, i)
 		}
 	}
 	switch {
 	case folds < 2:
 		return nil, fmt.Errorf("cross-validation needs at least 2 folds, not %d", folds)
 	case len(labelled) < folds:
-		return nil, fmt.Errorf("%d folds need as many labelled conversations, since each is held out whole, but the data has %d; "+
+		return nil, fmt.Errorf("%d folds need as many labelled conversations, since each is held out whole, but the data has %d different ones; "+
 			"ask for fewer --folds or label more conversations", folds, len(labelled))
 	}
 	slices.SortStableFunc(labelled, func(a, b int) int { return cmp.Compare(evidence[b], evidence[a]) })
@@ -105,7 +116,24 @@ func deal(conversations []transcript.Conversation, folds int, seed uint64) ([]in
 			foldOf[alike[place]] = fold
 		}
 	}
+	for i, first := range copyOf {
+		foldOf[i] = foldOf[first]
+	}
 	return foldOf, nil
+}
+
+// digestContent is the same for copies that differ in case, spacing or punctuation. Given vectors count, since their texts may be placeholders.
+func digestContent(c transcript.Conversation) string {
+	digest := sha256.New()
+	for _, turn := range c.Turns {
+		for word := range strings.FieldsFuncSeq(turn.Text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			io.WriteString(digest, strings.ToLower(word))
+		}
+	}
+	for _, vector := range c.Vectors {
+		binary.Write(digest, binary.LittleEndian, vector)
+	}
+	return string(digest.Sum(nil))
 }
 
 // WriteText writes a row for each fold, and then the pooled tables.

@@ -94,6 +94,16 @@ func TestDeal(t *testing.T) {
 	}
 }
 
+func TestCopiesShareAFold(t *testing.T) {
+	conversations := append(talk(1, 4, 0).Conversations, talk(1, 2, 0).Conversations...)
+	conversations[5].Turns[0].Text = strings.ToUpper(conversations[5].Turns[0].Text) + "."
+	for seed := range uint64(20) {
+		if foldOf, err := deal(conversations, 3, seed); err != nil || !slices.Equal(foldOf[:2], foldOf[4:]) {
+			t.Fatalf("%v: %v", foldOf, err)
+		}
+	}
+}
+
 func TestCrossValidationHoldsOutEachConversationOnce(t *testing.T) {
 	s, data := newStudy(t), talk(2, 6, 1)
 	unlabel(data.Conversations[5])
@@ -134,7 +144,7 @@ func TestCrossValidationWarnsOnlyOfCopies(t *testing.T) {
 	if leaks(data) {
 		t.Error("a model was trained on its own fold")
 	}
-	data.Conversations = append(data.Conversations, data.Conversations[0])
+	data.Conversations = append(data.Conversations, talk(3, 1, 2).Conversations[0]) // the same words with other vectors
 	if !leaks(data) {
 		t.Error("a conversation that is in two folds went unnoticed")
 	}
