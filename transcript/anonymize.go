@@ -72,6 +72,8 @@ type anonymizer struct {
 	owners     map[string][]int // by wordKey: the people with that word in a name
 	parts      []map[string]bool
 	longest    int // the most characters in a name from a script without spaces
+
+	written []map[string]string // each conversation's attributes, with their values as they were
 }
 
 func (b *builder) newAnonymizer() *anonymizer {
@@ -138,14 +140,19 @@ func (a *anonymizer) apply(d *draft) {
 	}
 	d.Name, d.Source, d.Sheet = a.title(d.Name), a.title(d.Source), a.title(d.Sheet)
 	written := d.Attributes
-	d.Attributes = nil
+	d.Attributes, a.written = nil, append(a.written, map[string]string{})
 	for _, name := range slices.Sorted(maps.Keys(written)) {
-		value := a.attribute(written[name])
+		value := written[name]
 		if !everydayWords[wordKey(name)] { // the column Day is not about Sam Day
 			name = a.attribute(name)
 		}
-		d.setAttribute(name, value)
+		a.setAttribute(&d.Conversation, len(a.written)-1, name, value)
 	}
+}
+
+func (a *anonymizer) setAttribute(c *Conversation, number int, name, value string) {
+	a.written[number][name] = value
+	c.setAttribute(name, a.attribute(value))
 }
 
 // attribute takes a value such as rquimby@school.org or rquimby_3.wav for a title.

@@ -103,9 +103,10 @@ func (r *reading) describe(b *builder) {
 		r.metadata.used[row] = true
 		for name, value := range r.opt.Metadata[row] {
 			if b.hide != nil {
-				value = b.hide.attribute(value)
+				b.hide.setAttribute(c, i, name, value)
+			} else {
+				c.setAttribute(name, value)
 			}
-			c.setAttribute(name, value)
 		}
 	}
 }

@@ -118,12 +118,13 @@ type reading struct {
 	cast     map[string]bool // and those of opt.Roles
 	casting  casting
 	metadata describing
+	hidden   hiddenValues
 	errs     []error
 	good     int
 }
 
 func newReading(opt *Options) *reading {
-	return &reading{opt: opt, taken: takenNames{}, renames: map[string]bool{}, cast: map[string]bool{}, metadata: newDescribing(opt.Metadata)}
+	return &reading{opt: opt, taken: takenNames{}, renames: map[string]bool{}, cast: map[string]bool{}, metadata: newDescribing(opt.Metadata), hidden: newHiddenValues()}
 }
 
 // accept records the outcome of one file, and reports whether to hand it over.
@@ -144,7 +145,9 @@ func (r *reading) accept(s source, b *builder, err error) bool {
 		maps.Copy(r.cast, b.people.cast)
 		r.describe(b)
 		for i := range b.file.Conversations {
-			r.casting.add(&b.file.Conversations[i])
+			if r.casting.add(&b.file.Conversations[i]); b.hide != nil {
+				r.hidden.add(b.file.Conversations[i].Attributes, b.hide.written[i])
+			}
 		}
 	}
 	return err == nil && r.errs == nil
@@ -181,6 +184,7 @@ func (r *reading) conclude(paths []string) error {
 	})
 	r.warnOfUnused("Options.Metadata lists conversations that no file has", maps.Keys(r.opt.Metadata), func(name string) bool { return r.metadata.used[name] })
 	if r.opt.Anonymize {
+		r.hidden.report(r.opt)
 		r.opt.warn(anonymizeCaveat)
 	}
 	if r.opt.Inform != nil && r.opt.FindRoles != RolesNone {

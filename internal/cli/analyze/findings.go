@@ -3,7 +3,6 @@ package analyze
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"slices"
@@ -32,6 +31,8 @@ type study struct {
 	labelled, trainedOn int
 	labelledFiles       []string
 	copies              copies
+	unkeyed             bool // names are replaced without a key
+	pseudonymous        pseudonymous
 
 	summary *findings.Summary
 	asked   []findings.Comparison // by --by
@@ -40,7 +41,8 @@ type study struct {
 func (c *command) newStudy(model *pipeline.Model, labels *transcript.Codebook) *study {
 	return &study{
 		Collector: findings.New(findings.Options{Model: model, Labels: labels, Keyed: c.input.HasKey()}),
-		model:     model, random: c.labelsAreRandom, copies: copies{fileOf: map[[sha256.Size]byte]string{}},
+		model:     model, random: c.labelsAreRandom, copies: copies{fileOf: map[textDigest]string{}},
+		unkeyed: c.anonymized && !c.input.HasKey(), pseudonymous: pseudonymous{map[string]bool{}, map[string]bool{}},
 	}
 }
 
@@ -52,7 +54,9 @@ func (s *study) add(r *pipeline.Result) error {
 		s.labelledFiles = append(s.labelledFiles, r.Conversation.File)
 	}
 	s.added++
-	s.copies.add(&r.Conversation)
+	if s.copies.add(&r.Conversation); s.unkeyed {
+		s.pseudonymous.add(&r.Conversation)
+	}
 	s.Add(s.added, r, func(int) bool { return s.random })
 	return nil
 }
@@ -116,9 +120,18 @@ func (r *results) writeFindings() error {
 		if i < 0 {
 			return fmt.Errorf("--by %s: no conversation has that attribute (they have %q); give it with --metadata, or in a column of the transcripts", name, known)
 		}
+		if s.pseudonymous.has(known[i]) {
+			return fmt.Errorf("--by %s: it %s", name, whyIncomparable)
+		}
 		s.asked = append(s.asked, s.Compare(known[i])...)
 	}
 	s.summary = s.Summary()
+	s.summary.Comparisons = slices.DeleteFunc(s.summary.Comparisons, func(c findings.Comparison) bool { return s.pseudonymous.has(c.By) })
+	for _, name := range known {
+		if s.pseudonymous.has(name) && r.page != nil {
+			r.console.Warn(fmt.Sprintf("the report does not compare by %q: it %s", name, whyIncomparable))
+		}
+	}
 	s.summary.Caveat, s.summary.Method = s.caveat(s.summary.Prevalence), s.Method(cli.Release(), r.options.Causal, s.asked)
 	if c := s.copies; c.repeats > 0 {
 		s.summary.Method += fmt.Sprintf(" These figures count %d copies of other conversations as conversations of their own.", c.repeats)
