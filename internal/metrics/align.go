@@ -15,6 +15,9 @@ import (
 func align(raters []Rater) (lessons [][]*transcript.Conversation, err error) {
 	for rater, r := range raters {
 		matches := match(lessons, r.Conversations)
+		if len(raters) == 2 && len(lessons) == 1 && len(matches) == 1 {
+			matches[0] = 0 // nothing else could be meant
+		}
 		for i := range r.Conversations {
 			c, lesson := &r.Conversations[i], matches[i]
 			if lesson < 0 {
@@ -53,15 +56,13 @@ func match(lessons [][]*transcript.Conversation, conversations []transcript.Conv
 			}
 		}
 	}
-	matchBy(func(c transcript.Conversation) string { return c.Name })
+	matchBy(func(c transcript.Conversation) string { return c.Name + "\n" + allWords(c.Turns) })
 	matchBy(func(c transcript.Conversation) string { return allWords(c.Turns) })
+	matchBy(func(c transcript.Conversation) string { return c.Name })
 	// An edited copy is paired too, so that the error can point at a turn.
 	const enough = 10
 	matchBy(func(c transcript.Conversation) string { return allWords(c.Turns[:min(enough, len(c.Turns))]) })
 	matchBy(func(c transcript.Conversation) string { return allWords(c.Turns[max(0, len(c.Turns)-enough):]) })
-	if len(lessons) == 1 && len(conversations) == 1 {
-		matches[0] = 0
-	}
 	return matches
 }
 

@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -67,9 +66,17 @@ func addedColumns(path string, raters []string) []string {
 	})
 }
 
+// A coder is a rater, with the path that their labels came from if there is just one.
+type coder struct {
+	metrics.Rater
+	path  string
+	alone bool // in that path, which then names them
+}
+
 // readRaters reads the rows as they were coded: merging them would hide disagreements.
 func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []metrics.Rater, err error) {
 	data.Read.KeepRows = true
+	var coders []coder
 	for _, path := range c.paths {
 		data.Paths = []string{path}
 		conversations, err := data.Load(ctx)
@@ -77,27 +84,60 @@ func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []
 			return nil, err
 		}
 		named := metrics.RatersOf(conversations, data.Read.Codebook)
-		if len(named) == 0 || len(named) == 1 && !slices.ContainsFunc(conversations, hasSettledLabels) {
+		if len(named) == 0 {
 			named = []metrics.Rater{{Conversations: conversations}}
 		}
+		alone := len(named) == 1 && !slices.ContainsFunc(conversations, hasSettledLabels)
+		if alone {
+			named[0].Conversations = conversations // with those that they left unlabelled
+		}
 		for _, rater := range named {
-			if len(c.paths) > 1 && rater.Name != "" {
-				rater.Name += " in " + path
-			}
-			rater.Name = cmp.Or(rater.Name, path)
-			if c.anonymized { // a coder may be the teacher, and a file be named after a child
-				number := fmt.Sprint("Coder ", len(raters)+1)
-				c.console.Info("%s is %s", number, rater.Name)
-				rater.Name = number
-			}
-			raters = append(raters, rater)
+			coders = append(coders, coder{rater, path, alone})
 		}
 		data.Read.Inform = nil // every copy has the same teachers
 	}
-	if len(raters) < 2 {
+	if len(coders) < 2 {
 		return nil, cli.Usagef(agreementTakes)
 	}
+	for i, coder := range joinNamesakes(coders) {
+		switch {
+		case coder.path == "":
+		case coder.alone || coder.Name == "":
+			coder.Name = coder.path
+		case len(c.paths) > 1:
+			coder.Name += " in " + coder.path
+		}
+		if c.anonymized { // a coder may be the teacher, and a file be named after a child
+			number := fmt.Sprint("Coder ", i+1)
+			c.console.Info("%s is %s", number, coder.Name)
+			coder.Name = number
+		}
+		raters = append(raters, coder.Rater)
+	}
 	return raters, nil
+}
+
+// joinNamesakes makes one coder of a name that labels different lessons in different paths. Two codings of one lesson stay apart.
+func joinNamesakes(coders []coder) (joined []coder) {
+	for _, next := range coders {
+		texts := map[textDigest]bool{}
+		for _, c := range next.Conversations {
+			texts[digestText(&c)] = true
+		}
+		i := slices.IndexFunc(joined, func(earlier coder) bool {
+			return next.Name != "" && earlier.Name == next.Name &&
+				!slices.ContainsFunc(earlier.Conversations, func(c transcript.Conversation) bool { return texts[digestText(&c)] })
+		})
+		if i < 0 {
+			joined = append(joined, next)
+		} else {
+			joined[i].Conversations, joined[i].path = slices.Concat(joined[i].Conversations, next.Conversations), ""
+		}
+	}
+	if len(joined) < 2 {
+		return coders
+	}
+	return joined
 }
 
 func hasSettledLabels(c transcript.Conversation) bool {
