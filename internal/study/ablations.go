@@ -9,6 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // Ablations is the published study: four models from each of two starts, measured on test data.
@@ -60,7 +61,11 @@ func (s *Study) Ablate(ctx context.Context, train, test pipeline.Data) (*Ablatio
 	if _, labelled, _ := countLabels(test.Conversations...); labelled == 0 {
 		return nil, errors.New("no turn of the --test data is labelled, so there is nothing to measure the ablations against")
 	}
-	turns, labelled, _ := countLabels(slices.Concat(train.Conversations, test.Conversations)...)
+	all := slices.Concat(train.Conversations, test.Conversations)
+	turns, labelled, _ := countLabels(all...)
+	if len(train.Read.Codebook.Dimensions) > 0 {
+		turns -= teachersTurnsOutside(all)
+	}
 
 	a := &Ablations{Version: metrics.Version}
 	for _, start := range starts {
@@ -85,6 +90,19 @@ func (s *Study) Ablate(ctx context.Context, train, test pipeline.Data) (*Ablatio
 		}
 	}
 	return a, nil
+}
+
+// teachersTurnsOutside counts those that a codebook's dimensions leave with no label, and that human feedback takes for no evidence.
+func teachersTurnsOutside(conversations []transcript.Conversation) (outside int) {
+	for _, c := range conversations {
+		coded := slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
+		for t, turn := range c.Turns {
+			if coded && turn.Label < 0 && c.RoleAt(t) == transcript.Teacher {
+				outside++
+			}
+		}
+	}
+	return outside
 }
 
 func startName(init string) string {

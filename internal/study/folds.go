@@ -50,6 +50,7 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	if err != nil {
 		return nil, err
 	}
+	s.warnOfCopies(data.Conversations, foldOf)
 	var pooled *tables.Metrics
 	pool := func(model *pipeline.Model, r *pipeline.Result) error {
 		if pooled == nil {
@@ -78,6 +79,19 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	}
 	cv.Pooled = pooled.Report()
 	return cv, nil
+}
+
+func (s *Study) warnOfCopies(conversations []transcript.Conversation, foldOf []int) {
+	heldOut, different := 0, map[string]bool{}
+	for i, c := range conversations {
+		if foldOf[i] != noFold {
+			heldOut, different[digestContent(c)] = heldOut+1, true
+		}
+	}
+	if copies := heldOut - len(different); copies > 0 && s.Train.Warn != nil {
+		s.Train.Warn(fmt.Sprintf("labelled conversations that repeat another: %d. Each is held out with its original, "+
+			"but counts again in the figures; name one copy of each", copies))
+	}
 }
 
 // noFold marks a conversation that is never held out.

@@ -261,3 +261,37 @@ func TestAblationsOnPartlyLabelledData(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestHumanFeedbackNeedsNoLabelOutsideADimension(t *testing.T) {
+	book, err := transcript.ParseCodebook([]byte(`{"dimensions": [{"name": "moves", "column": "move", "kind": "nominal", "role": "student",
+		"classes": [{"name": "None"}, {"name": "Evidence", "reasoning": true}]}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	data := talk(5, 2, 1)
+	data.Read.Codebook = book
+	for i := range data.Conversations {
+		c := &data.Conversations[i]
+		c.Members = []transcript.Member{{Role: transcript.Teacher}, {Role: transcript.Student}, {Role: transcript.Student}}
+		for t, turn := range c.Turns {
+			c.Turns[t].Annotations = []transcript.Annotation{{Codes: 1 << turn.Label}}
+		}
+		book.Settle(c)
+	}
+	a, err := newStudy(t).Ablate(t.Context(), data, data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if human := a.Variants[0]; human.Metrics == nil {
+		t.Errorf("%s was skipped: %s", human.Model, human.Skipped)
+	}
+}
+
+func TestCopiesAreSaidToCountTwice(t *testing.T) {
+	s, data, warnings := newStudy(t), talk(3, 2, 1), ""
+	s.Train.Feedback, s.Train.Warn = pipeline.FeedbackHuman, func(message string) { warnings += message }
+	data.Conversations = append(data.Conversations, data.Conversations[0])
+	if _, err := s.CrossValidate(t.Context(), data, 2); err != nil || !strings.Contains(warnings, "repeat another: 1.") || strings.Contains(warnings, "was trained on") {
+		t.Errorf("%v, %q", err, warnings)
+	}
+}
