@@ -142,12 +142,16 @@ func describeModel(m *pipeline.Model) string {
 	if m.Notice() != "" {
 		trained += ", among them made-up ones that were written and labelled by a language model"
 	}
+	whose, inferred := "the group and its members", "episodes"
+	if s.NoSystem {
+		whose, inferred = "the members alone", "their states"
+	}
 	switch {
 	case m.Parameters().SoftFeedback:
-		return trained + ". A classifier gave each student's turn a probability of showing reasoning, from which a switching-state model of the group " +
-			"and its members inferred episodes; teachers' turns served only as context."
+		return trained + fmt.Sprintf(". A classifier gave each student's turn a probability of showing reasoning, from which a switching-state model of %s "+
+			"inferred %s; teachers' turns served only as context.", whose, inferred)
 	case s.Feedback == pipeline.FeedbackNone:
-		return trained + ". A switching-state model of the group and its members inferred the states, with no feedback."
+		return trained + fmt.Sprintf(". A switching-state model of %s inferred the states, with no feedback.", whose)
 	}
-	return trained + fmt.Sprintf(". A switching-state model of the group and its members inferred the states, with %s feedback.", s.Feedback)
+	return trained + fmt.Sprintf(". A switching-state model of %s inferred the states, with %s feedback.", whose, s.Feedback)
 }
