@@ -61,14 +61,16 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 		if err := out.measured.WriteText(c.console.Out); err != nil {
 			return err
 		}
-		out.metrics.WarnOfSeen(c.console.Warn)
+		if out.metrics.WarnOfSeen(c.console.Warn); c.options.Code != "" {
+			c.console.Warn("the signal in use is measured against the labels of reasoning, not those of --code, so its yield, rho and AUC say nothing of that code")
+		}
 	}
 	fmt.Fprint(c.console.Out, "\n", words.Printable(out.study.text()))
 	if model.Settings().Feedback == pipeline.FeedbackClassifier && !model.Settings().Published && !model.KnowsRoles() {
 		c.console.Info("\nthis model is from an earlier release, and does not tell teachers from students; train it again for that, and for episodes")
 	}
-	if notice := model.Notice(); notice != "" {
-		c.console.Info("\n%s", notice)
+	if out.notice != "" {
+		c.console.Info("\n%s", out.notice)
 	}
 	c.console.Info("\nwrote the results for %d turns of %d conversations to %s", out.turns, out.conversations, c.out)
 	if !c.noReport {

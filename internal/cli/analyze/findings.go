@@ -123,7 +123,9 @@ func (r *results) writeFindings() error {
 		if s.pseudonymous.has(known[i]) {
 			return fmt.Errorf("--by %s: it %s", name, whyIncomparable)
 		}
-		s.asked = append(s.asked, s.Compare(known[i])...)
+		if !slices.ContainsFunc(s.asked, func(c findings.Comparison) bool { return c.By == known[i] }) {
+			s.asked = append(s.asked, s.Compare(known[i])...)
+		}
 	}
 	s.summary = s.Summary()
 	s.summary.Comparisons = slices.DeleteFunc(s.summary.Comparisons, func(c findings.Comparison) bool { return s.pseudonymous.has(c.By) })

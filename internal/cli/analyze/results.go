@@ -69,6 +69,9 @@ func (c *command) newResults(model *pipeline.Model, labels *transcript.Codebook)
 		command: c, notice: model.Notice(), codebook: model.Codebook(), labels: labels, written: map[string]bool{},
 		best: tables.Best{Window: c.window, Top: c.top}, metrics: tables.NewMetricsFor(model, labels, c.window), study: c.newStudy(model, labels),
 	}
+	if code := c.options.Code; code != "" {
+		r.notice = strings.TrimSpace(fmt.Sprintf("The moments are ranked by the code %q, not by reasoning. %s", code, r.notice))
+	}
 	if !c.noReport {
 		name := "the starter model"
 		if c.model != "" && c.anonymized {
@@ -76,7 +79,7 @@ func (c *command) newResults(model *pipeline.Model, labels *transcript.Codebook)
 		} else if c.model != "" {
 			name = filepath.Base(c.model)
 		}
-		r.page = report.New(report.Info{Model: model, ModelName: name, Labels: labels, Window: c.window, Top: c.top})
+		r.page = report.New(report.Info{Model: model, ModelName: name, Notice: r.notice, Code: c.options.Code, Labels: labels, Window: c.window, Top: c.top})
 	}
 	for folder := filepath.Join(c.out, plotsName); ; folder = filepath.Dir(folder) {
 		if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) || folder == filepath.Dir(folder) {

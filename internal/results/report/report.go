@@ -3,6 +3,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,6 +25,8 @@ type Info struct {
 	Model *pipeline.Model
 	// ModelName is shown under the title. Give a file's name, not its path: the report may be sent on.
 	ModelName string
+	// Notice, if set, is shown in place of the model's. Code names the one that ranks the moments, if any does.
+	Notice, Code string
 	// Labels is the codebook that the labels were read with, if it is not the model's.
 	Labels      *transcript.Codebook
 	Window, Top int
@@ -108,10 +111,11 @@ func (b *Builder) Write(w io.Writer, m *metrics.Report, found *findings.Summary)
 		Legend
 		Model    string            `json:"model"`
 		Notice   string            `json:"notice"`
+		RankedBy string            `json:"ranked_by,omitempty"`
 		Omitted  int               `json:"omitted"`
 		Metrics  []table           `json:"metrics"`
 		Findings *findings.Summary `json:"findings"`
-	}{b.overview, legend, b.info.ModelName, b.info.Model.Notice(), len(b.overview.Conversations) - len(b.kept), metricTables(m), found})
+	}{b.overview, legend, b.info.ModelName, cmp.Or(b.info.Notice, b.info.Model.Notice()), b.info.Code, len(b.overview.Conversations) - len(b.kept), metricTables(m), found})
 	if err != nil {
 		return fmt.Errorf("report: %w", err)
 	}

@@ -77,14 +77,14 @@ function conversationTable(rows, size, { canOpen, rowAction }) {
     rows.some((row) => row.turns < size) && el("p.quiet", null, `Conversations of fewer than ${size} turns are ranked last, since so few turns can score high by chance.`));
 }
 
-function bestMoments({ moments, window: size, top }, canOpen) {
+function bestMoments({ moments, window: size, top, ranked_by: code }, canOpen) {
   const list = el("ol.moments");
   const more = growing(list, moments, 6, (moment, i) => el("li", null,
     el(canOpen(moment.id) ? "a.moment-link" : ".moment-link", { href: canOpen(moment.id) && `#/conversation/${moment.id}?window=${size}&top=${top}&from=${moment.first_turn}` },
       el("span.rank", null, i + 1), el("span.place", null, el("bdi.name", null, moment.conversation), " ", momentPlace(moment)),
       el("span.score", null, `score ${twoPlaces(moment.score)}`), quotation(moment.strongest))), "moments");
   return el("section.card", null, el("h2", null, "Moments to read first"),
-    el("p.quiet", null, `Stretches of ${counted(size, "turn")} where reasoning is most likely, scored from 0 to 1, and at most ${top} from one conversation. Each shows its strongest turn.`), list, more);
+    el("p.quiet", null, `Stretches of ${counted(size, "turn")} where ${code ? `“${code}”` : "reasoning"} is most likely, scored from 0 to 1, and at most ${top} from one conversation. Each shows its strongest turn.`), list, more);
 }
 
 export function corpusSize(rows) {
