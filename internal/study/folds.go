@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -89,8 +90,11 @@ func (s *Study) warnOfCopies(conversations []transcript.Conversation, foldOf []i
 		}
 	}
 	if copies := heldOut - len(different); copies > 0 && s.Train.Warn != nil {
-		s.Train.Warn(fmt.Sprintf("labelled conversations that repeat another: %d. Each is held out with its original, "+
-			"but counts again in the figures; name one copy of each", copies))
+		leak := ""
+		if len(different) <= slices.Max(foldOf) {
+			leak = ", and with this many folds some are tested after training on their originals"
+		}
+		s.Train.Warn(fmt.Sprintf("labelled conversations that repeat another: %d. Each counts again in the figures%s; name one copy of each", copies, leak))
 	}
 }
 
@@ -98,7 +102,8 @@ func (s *Study) warnOfCopies(conversations []transcript.Conversation, foldOf []i
 const noFold = -1
 
 // deal returns each conversation's fold. Conversations with like amounts of evidence go to different
-// folds, so that no fold holds all of what little there may be. Copies of one conversation go to one fold.
+// folds, so that no fold holds all of what little there may be. Copies of one conversation go to one fold,
+// unless that would leave a fold empty.
 func deal(conversations []transcript.Conversation, folds int, seed uint64) ([]int, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	evidence := make([]int, len(conversations))
@@ -116,11 +121,14 @@ func deal(conversations []transcript.Conversation, folds int, seed uint64) ([]in
 			firstWith[content], labelled = i, append(labelled, i)
 		}
 	}
+	if len(labelled) < folds {
+		labelled, copyOf = append(labelled, slices.Sorted(maps.Keys(copyOf))...), nil
+	}
 	switch {
 	case folds < 2:
 		return nil, fmt.Errorf("cross-validation needs at least 2 folds, not %d", folds)
 	case len(labelled) < folds:
-		return nil, fmt.Errorf("%d folds need as many labelled conversations, since each is held out whole, but the data has %d different ones; "+
+		return nil, fmt.Errorf("%d folds need as many labelled conversations, since each is held out whole, but the data has %d; "+
 			"ask for fewer --folds or label more conversations", folds, len(labelled))
 	}
 	slices.SortStableFunc(labelled, func(a, b int) int { return cmp.Compare(evidence[b], evidence[a]) })

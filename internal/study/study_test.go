@@ -144,7 +144,7 @@ func TestCrossValidationWarnsOnlyOfCopies(t *testing.T) {
 	if leaks(data) {
 		t.Error("a model was trained on its own fold")
 	}
-	data.Conversations = append(data.Conversations, talk(3, 1, 2).Conversations[0]) // the same words with other vectors
+	data.Conversations = append(data.Conversations, data.Conversations[0])
 	if !leaks(data) {
 		t.Error("a conversation that is in two folds went unnoticed")
 	}
@@ -291,7 +291,10 @@ func TestCopiesAreSaidToCountTwice(t *testing.T) {
 	s, data, warnings := newStudy(t), talk(3, 2, 1), ""
 	s.Train.Feedback, s.Train.Warn = pipeline.FeedbackHuman, func(message string) { warnings += message }
 	data.Conversations = append(data.Conversations, data.Conversations[0])
-	if _, err := s.CrossValidate(t.Context(), data, 2); err != nil || !strings.Contains(warnings, "repeat another: 1.") || strings.Contains(warnings, "was trained on") {
+	if _, err := s.CrossValidate(t.Context(), data, 2); err != nil || !strings.Contains(warnings, "repeat another: 1.") || strings.Contains(warnings, "train") {
 		t.Errorf("%v, %q", err, warnings)
+	}
+	if _, err := s.CrossValidate(t.Context(), data, 3); err != nil || !strings.Contains(warnings, "after training on their originals") {
+		t.Errorf("with a fold for each copy: %v, %q", err, warnings)
 	}
 }
