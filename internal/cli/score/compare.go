@@ -57,6 +57,8 @@ makes a page on which a sample of their saliency maps can be tagged.`, args); er
 		}
 		tallies := scorecompare.TallyRows(page.Items)
 		files["tallies.csv"], text = scoreout.CSV(tallies), text+"\n"+scoreout.Columns(tallies)
+	} else if _, err := os.Stat(filepath.Join(*out, "tallies.csv")); err == nil {
+		console.Warn(filepath.Join(*out, "tallies.csv") + " is from an earlier comparison; give --tags to make it again")
 	}
 	sheet := filepath.Join(*out, "tags.csv")
 	if _, err := os.Stat(sheet); errors.Is(err, fs.ErrNotExist) {
