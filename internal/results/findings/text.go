@@ -138,7 +138,7 @@ func describeModel(m *pipeline.Model) string {
 	if s.FineTune {
 		vectors += ", fine-tuned"
 	}
-	trained := fmt.Sprintf("The model represents turns by %s, and was trained on %d labelled turns of %d conversations", vectors, info.Labelled, info.Conversations)
+	trained := fmt.Sprintf("The model represents turns by %s, and was trained on %d conversations with %d labelled turns", vectors, info.Conversations, info.Labelled)
 	if m.Notice() != "" {
 		trained += ", among them made-up ones that were written and labelled by a language model"
 	}
