@@ -34,6 +34,7 @@ func Measure(ctx context.Context, d *device.Device, model *pipeline.Model, data 
 	}
 	if options.Warn != nil {
 		measured.WarnOfSeen(options.Warn)
+		measured.WarnOfRepeats(options.Warn)
 	}
 	return measured.Report(), nil
 }

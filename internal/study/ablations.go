@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -65,6 +66,14 @@ func (s *Study) Ablate(ctx context.Context, train, test pipeline.Data) (*Ablatio
 	turns, labelled, _ := countLabels(all...)
 	if len(train.Read.Codebook.Dimensions) > 0 {
 		turns -= teachersTurnsOutside(all)
+	}
+
+	if s.Train.Warn != nil {
+		var repeats coders.Repeats
+		for i := range test.Conversations {
+			repeats.Add(&test.Conversations[i])
+		}
+		repeats.Warn(s.Train.Warn, "metrics")
 	}
 
 	a := &Ablations{Version: metrics.Version}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/metrics"
@@ -76,7 +77,7 @@ type coder struct {
 // readRaters reads the rows as they were coded: merging them would hide disagreements.
 func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []metrics.Rater, err error) {
 	data.Read.KeepRows = true
-	var coders []coder
+	var all []coder
 	for _, path := range c.paths {
 		data.Paths = []string{path}
 		conversations, err := data.Load(ctx)
@@ -92,14 +93,14 @@ func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []
 			named[0].Conversations = conversations // with those that they left unlabelled
 		}
 		for _, rater := range named {
-			coders = append(coders, coder{rater, path, alone})
+			all = append(all, coder{rater, path, alone})
 		}
 		data.Read.Inform = nil // every copy has the same teachers
 	}
-	if len(coders) < 2 {
+	if len(all) < 2 {
 		return nil, cli.Usagef(agreementTakes)
 	}
-	for i, coder := range joinNamesakes(coders) {
+	for i, coder := range joinNamesakes(all) {
 		switch {
 		case coder.path == "":
 		case coder.alone || coder.Name == "":
@@ -118,15 +119,15 @@ func (c *command) readRaters(ctx context.Context, data pipeline.Data) (raters []
 }
 
 // joinNamesakes makes one coder of a name that labels different lessons in different paths. Two codings of one lesson stay apart.
-func joinNamesakes(coders []coder) (joined []coder) {
-	for _, next := range coders {
-		texts := map[textDigest]bool{}
+func joinNamesakes(all []coder) (joined []coder) {
+	for _, next := range all {
+		texts := map[coders.TextDigest]bool{}
 		for _, c := range next.Conversations {
-			texts[digestText(&c)] = true
+			texts[coders.DigestText(&c)] = true
 		}
 		i := slices.IndexFunc(joined, func(earlier coder) bool {
 			return next.Name != "" && earlier.Name == next.Name &&
-				!slices.ContainsFunc(earlier.Conversations, func(c transcript.Conversation) bool { return texts[digestText(&c)] })
+				!slices.ContainsFunc(earlier.Conversations, func(c transcript.Conversation) bool { return texts[coders.DigestText(&c)] })
 		})
 		if i < 0 {
 			joined = append(joined, next)
@@ -135,7 +136,7 @@ func joinNamesakes(coders []coder) (joined []coder) {
 		}
 	}
 	if len(joined) < 2 {
-		return coders
+		return all
 	}
 	return joined
 }

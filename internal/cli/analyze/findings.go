@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/results/findings"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -30,7 +31,7 @@ type study struct {
 	// labelled counts the conversations with labels, and trainedOn those of them that taught the model.
 	labelled, trainedOn int
 	labelledFiles       []string
-	copies              copies
+	copies              coders.Repeats
 	unkeyed             bool // names are replaced without a key
 	pseudonymous        pseudonymous
 
@@ -41,7 +42,7 @@ type study struct {
 func (c *command) newStudy(model *pipeline.Model, labels *transcript.Codebook) *study {
 	return &study{
 		Collector: findings.New(findings.Options{Model: model, Labels: labels, Keyed: c.input.HasKey()}),
-		model:     model, random: c.labelsAreRandom, copies: copies{fileOf: map[textDigest]string{}},
+		model:     model, random: c.labelsAreRandom,
 		unkeyed: c.anonymized && !c.input.HasKey(), pseudonymous: pseudonymous{map[string]bool{}, map[string]bool{}},
 	}
 }
@@ -54,7 +55,7 @@ func (s *study) add(r *pipeline.Result) error {
 		s.labelledFiles = append(s.labelledFiles, r.Conversation.File)
 	}
 	s.added++
-	if s.copies.add(&r.Conversation); s.unkeyed {
+	if s.copies.Add(&r.Conversation); s.unkeyed {
 		s.pseudonymous.add(&r.Conversation)
 	}
 	s.Add(s.added, r, func(int) bool { return s.random })
@@ -135,10 +136,8 @@ func (r *results) writeFindings() error {
 		}
 	}
 	s.summary.Caveat, s.summary.Method = s.caveat(s.summary.Prevalence), s.Method(cli.Release(), r.options.Causal, s.asked)
-	if c := s.copies; c.repeats > 0 {
-		s.summary.Method += fmt.Sprintf(" These figures count %d copies of other conversations as conversations of their own.", c.repeats)
-		r.console.Warn(fmt.Sprintf("conversations that repeat one in another file: %d (first: %s and %s). The findings count every copy, which makes "+
-			"their intervals too narrow; name one copy of each, or put coders' labels in one table with a coder column", c.repeats, c.first[0], c.first[1]))
+	if s.copies.Warn(r.console.Warn, "findings"); s.copies.Count > 0 {
+		s.summary.Method += fmt.Sprintf(" These figures count %d copies of other conversations as conversations of their own.", s.copies.Count)
 	}
 	if r.record.Method = s.summary.Method; s.random && s.summary.Caveat != "" {
 		r.console.Warn("--labels-are-random gave no interval. " + s.summary.Caveat)

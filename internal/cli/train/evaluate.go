@@ -58,6 +58,7 @@ func (c *command) test(ctx context.Context, d *pipeline.Device, model *pipeline.
 		return nil, err
 	}
 	measured.WarnOfSeen(c.console.Warn)
+	measured.WarnOfRepeats(c.console.Warn)
 	return measured.Report(), nil
 }
 

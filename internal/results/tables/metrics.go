@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -21,6 +22,7 @@ type Metrics struct {
 	labels       *transcript.Codebook
 	codes        []LabelledCode // those that Label does not already hold
 	seen         int
+	repeats      coders.Repeats // among the labelled conversations
 }
 
 // NewMetrics measures a model against labels of its own codebook, in windows of the default width.
@@ -53,6 +55,9 @@ func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook, window in
 func (m *Metrics) Add(r *pipeline.Result) error {
 	if m.model.TrainedOn(r.Conversation) {
 		m.seen++
+	}
+	if slices.ContainsFunc(r.Conversation.Turns, func(turn transcript.Turn) bool { return turn.Label >= 0 }) {
+		m.repeats.Add(&r.Conversation)
 	}
 	return m.AddHeldOut(r)
 }
@@ -87,6 +92,9 @@ func (m *Metrics) WarnOfSeen(warn func(string)) {
 		warn(fmt.Sprintf("the model was trained on %d of these conversations, so the metrics flatter it; judge it on others", m.seen))
 	}
 }
+
+// WarnOfRepeats warns if they count a conversation more than once.
+func (m *Metrics) WarnOfRepeats(warn func(string)) { m.repeats.Warn(warn, "metrics") }
 
 // forMetrics lays a result out for measuring, with the baselines beside its own signal.
 func forMetrics(r *pipeline.Result) metrics.Conversation {
