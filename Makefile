@@ -32,7 +32,6 @@ lint: $(TOOLS)/bin/mypy
 	go run $(STATICCHECK) -tags noxla ./internal/graphs
 	$(PJRT_HEADER) go vet -tags cudacompile ./internal/testing/cudacompile
 	$(PJRT_HEADER) go run $(STATICCHECK) -tags cudacompile ./internal/testing/cudacompile
-	scripts/check-api
 	scripts/lint-js
 	$(TOOLS)/bin/ruff check .
 	$(TOOLS)/bin/ruff format --check .

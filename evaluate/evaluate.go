@@ -7,7 +7,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/internal/study"
 	"github.com/mechtrace/mechtrace/pipeline"
 )

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -18,7 +18,7 @@ type CodeResult struct {
 	Predicted   []bool
 }
 
-func codeResults(book *transcript.Codebook, codes []evidence.Code, predictions []evidence.CodePrediction) (results []CodeResult) {
+func codeResults(book *transcript.Codebook, codes []judge.Code, predictions []judge.CodePrediction) (results []CodeResult) {
 	dimensions := book.AllDimensions()
 	for k, code := range codes {
 		results = append(results, CodeResult{code.Dimension, code.Class, dimensions[code.Dimension].Classes[code.Class].Name, predictions[k].Probability, predictions[k].Predicted})

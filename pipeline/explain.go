@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/internal/judge"
 )
 
 // Explanation says why a turn was judged as it was. Every number is in log-odds, and positive for reasoning.
@@ -91,7 +91,7 @@ func (a *Analyzer) ExplainCode(ctx context.Context, r *Result, turn, code int) (
 	return a.addReasons(ctx, &Explanation{FeedbackClass: -1}, reasons, r, turn)
 }
 
-func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons evidence.Explanation, r *Result, turn int) (*Explanation, error) {
+func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons judge.Explanation, r *Result, turn int) (*Explanation, error) {
 	x.Baseline = reasons.Baseline
 	for _, term := range reasons.Terms {
 		x.Terms = append(x.Terms, Term(term))

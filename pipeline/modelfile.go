@@ -11,9 +11,9 @@ import (
 
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -28,7 +28,7 @@ type modelContent struct {
 	Classes     *transcript.Codebook `json:"codebook,omitempty"`
 	Fingerprint string               `json:"encoder_fingerprint,omitempty"`
 	Reduction   *encoder.Reduction   `json:"reduction,omitempty"`
-	Evidence    *evidence.Model      `json:"classifier,omitempty"`
+	Evidence    *judge.Model         `json:"classifier,omitempty"`
 	Tuned       *finetune.Model      `json:"tuned,omitempty"`
 	Params      *engine.Params       `json:"parameters,omitempty"`
 	TextDigests []string             `json:"text_digests,omitempty"`
@@ -46,7 +46,7 @@ func (c *modelContent) arrays() map[string]*[]float32 {
 	if e := c.Evidence; e != nil && e.Network != nil {
 		fields["classifier/network"] = &e.Network.Weights
 	}
-	wording := func(prefix string, r *evidence.Regression) {
+	wording := func(prefix string, r *judge.Regression) {
 		if r != nil {
 			fields[prefix+"/wording"], fields[prefix+"/before"] = &r.Wording, &r.Before
 		}
@@ -106,7 +106,7 @@ func (c *modelContent) hasEvidence() bool {
 // listCodes gives a classifier of version 1 the codes of its one ladder.
 func (c *modelContent) listCodes() {
 	if c.Evidence != nil && c.Evidence.Version == 1 && c.Classes != nil {
-		c.Evidence.Codes = evidence.CodesOf(c.Classes)
+		c.Evidence.Codes = judge.CodesOf(c.Classes)
 	}
 }
 
@@ -142,8 +142,8 @@ func (c *modelContent) validate() error {
 		c.Evidence != nil && (c.Evidence.Network.Dim != dim || len(c.Evidence.Network.Counts) != classes) {
 		return errors.New("its parts differ in size")
 	}
-	same := func(a, b evidence.Code) bool { a.Regression = nil; return a == b }
-	if c.Evidence != nil && !slices.EqualFunc(c.Evidence.Codes, evidence.CodesOf(c.Classes), same) {
+	same := func(a, b judge.Code) bool { a.Regression = nil; return a == b }
+	if c.Evidence != nil && !slices.EqualFunc(c.Evidence.Codes, judge.CodesOf(c.Classes), same) {
 		return errors.New("its codes are not its codebook's")
 	}
 	return c.validateTuned()

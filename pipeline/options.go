@@ -9,7 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
-	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/internal/judge"
 )
 
 // What steers the switching model: the values of [Settings.Feedback].
@@ -58,7 +58,7 @@ type Settings struct {
 func DefaultSettings() Settings {
 	return Settings{
 		Encoder: encoder.Default, Feedback: FeedbackClassifier, Init: InitInformed, Rounds: engine.DefaultRounds,
-		Keep: KeepBest, ClassifierRecipe: classifier.Balanced, ClassifierShare: evidence.DefaultShare,
+		Keep: KeepBest, ClassifierRecipe: classifier.Balanced, ClassifierShare: judge.DefaultShare,
 	}
 }
 

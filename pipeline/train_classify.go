@@ -7,8 +7,8 @@ import (
 
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/internal/cluster"
-	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -19,7 +19,7 @@ const classifierTurns = 200_000
 
 // taught is the classifier, with its feedback for the conversations that taught it, in their order.
 type taught struct {
-	Model    *evidence.Model
+	Model    *judge.Model
 	Tuned    *finetune.Model
 	Feedback [][]int8
 	Evidence [][]float64
@@ -35,7 +35,7 @@ func (t *trainer) classify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := cluster.Combine(t.peers, examples, func(parts [][]evidence.Conversation) (taught, error) {
+	result, err := cluster.Combine(t.peers, examples, func(parts [][]judge.Conversation) (taught, error) {
 		return t.teach(ctx, slices.Concat(parts...))
 	})
 	if err != nil {
@@ -52,7 +52,7 @@ func (t *trainer) classify(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		prediction, err := result.Model.Untuned().WithoutCodes().Predict(evidence.From(c, vectors))
+		prediction, err := result.Model.Untuned().WithoutCodes().Predict(judge.From(c, vectors))
 		t.feed(i, &c, convert[int8](prediction.Class), prediction.Evidence)
 		return err
 	})
@@ -85,10 +85,10 @@ func chooseLabelled(outlines []outline, seed uint64) (chosen []int) {
 }
 
 // examples collects the chosen conversations that are in this rank's share.
-func (t *trainer) examples(ctx context.Context, chosen []int) (examples []evidence.Conversation, err error) {
+func (t *trainer) examples(ctx context.Context, chosen []int) (examples []judge.Conversation, err error) {
 	var outlines []outline
 	var places []int
-	codes := evidence.CodesOf(t.codebook)
+	codes := judge.CodesOf(t.codebook)
 	for _, i := range chosen {
 		if i >= t.first && i < t.end {
 			outlines, places = append(outlines, t.outlines[i]), append(places, i-t.first)
@@ -96,19 +96,19 @@ func (t *trainer) examples(ctx context.Context, chosen []int) (examples []eviden
 	}
 	err = t.reader.eachOutlined(ctx, outlines, func(i int, c transcript.Conversation) error {
 		vectors, err := t.corpus.vectors(places[i], places[i]+1)
-		example := evidence.From(c, slices.Clone(vectors))
-		example.Labels, example.Codes = roleBlindLabels(c, t.codebook), evidence.LabelsOf(&c, t.codebook, codes)
+		example := judge.From(c, slices.Clone(vectors))
+		example.Labels, example.Codes = roleBlindLabels(c, t.codebook), judge.LabelsOf(&c, t.codebook, codes)
 		examples = append(examples, example)
 		return err
 	})
 	return examples, err
 }
 
-func (t *trainer) teach(ctx context.Context, examples []evidence.Conversation) (taught, error) {
-	fitted, err := evidence.Fit(ctx, t.device, examples, len(t.codebook.Classes), evidence.Options{
+func (t *trainer) teach(ctx context.Context, examples []judge.Conversation) (taught, error) {
+	fitted, err := judge.Fit(ctx, t.device, examples, len(t.codebook.Classes), judge.Options{
 		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
 		Share:   t.ClassifierShare, Alone: t.Published, Doubt: t.doubt(),
-		Codes: evidence.CodesOf(t.codebook), Progress: t.stage("learning the codes"),
+		Codes: judge.CodesOf(t.codebook), Progress: t.stage("learning the codes"),
 	})
 	if err != nil {
 		return taught{}, err
@@ -139,7 +139,7 @@ func (t *trainer) doubt() float64 {
 	return exampleDoubt * (float64(madeUp) / float64(max(t.report.Labelled, 1)))
 }
 
-func (t *trainer) warnOfUnlearned(codes []evidence.Code) {
+func (t *trainer) warnOfUnlearned(codes []judge.Code) {
 	var names []string
 	for _, code := range codes {
 		if d := t.codebook.AllDimensions()[code.Dimension]; code.Level == 0 && code.Regression == nil && !slices.Contains(names, d.Name) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/internal/evidence"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
@@ -62,12 +62,12 @@ func (t *trainer) openForTuning(ctx context.Context) (err error) {
 }
 
 // tune trains a network and joins it to the fitted model. The fit's predictions, which steer the switching model, owe nothing to it.
-func (t *trainer) tune(ctx context.Context, fitted *evidence.Fitted, conversations []evidence.Conversation) (*finetune.Model, error) {
+func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations []judge.Conversation) (*finetune.Model, error) {
 	if !t.FineTune {
 		return nil, nil
 	}
 	tuning := fitted.Tuning(conversations, t.Seed)
-	examplesOf := func(turns []evidence.LabelledTurn) (examples []finetune.Example) {
+	examplesOf := func(turns []judge.LabelledTurn) (examples []finetune.Example) {
 		for _, turn := range turns {
 			e := inContext(&conversations[turn.Conversation], turn.Turn)
 			e.Targets = turn.Targets

@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // inContext is a turn as a tuned network reads it.
-func inContext(c *evidence.Conversation, turn int) finetune.Example {
+func inContext(c *judge.Conversation, turn int) finetune.Example {
 	e := finetune.Example{Text: c.Texts[turn], Teacher: c.Members[c.Speakers[turn]].Teacher}
 	if turn == 0 {
 		return e
@@ -48,7 +48,7 @@ func (c *modelContent) validateTuned() error {
 // tunedNetwork applies a model's fine-tuned encoder. It is nil for a model that has none.
 type tunedNetwork struct {
 	Runtime
-	model     *evidence.Model
+	model     *judge.Model
 	base      *finetune.Base
 	predictor *finetune.Predictor
 
@@ -97,7 +97,7 @@ func (n *tunedNetwork) read(ctx context.Context, conversations []transcript.Conv
 	var missing []finetune.Example
 	waiting := map[exampleKey][]*[]float64{}
 	for i, conversation := range conversations {
-		c := evidence.From(conversation, nil)
+		c := judge.From(conversation, nil)
 		all[i] = make([][]float64, len(c.Speakers))
 		for turn := range all[i] {
 			if !n.model.NeedsTuned(&c, turn) {
@@ -146,7 +146,7 @@ func (n *tunedNetwork) remember(key exampleKey, logOdds []float64) {
 }
 
 // words gives each token of a turn its share of the tuned network's term.
-func (n *tunedNetwork) words(r *Result, turn int, reasons evidence.Explanation) (words []Word, err error) {
+func (n *tunedNetwork) words(r *Result, turn int, reasons judge.Explanation) (words []Word, err error) {
 	if reasons.TargetWeight == 0 {
 		return nil, nil
 	}
@@ -157,8 +157,8 @@ func (n *tunedNetwork) words(r *Result, turn int, reasons evidence.Explanation) 
 	return words, err
 }
 
-func (r *Result) forEvidence() evidence.Conversation {
-	c := evidence.From(r.Conversation, r.input.Vectors)
+func (r *Result) forEvidence() judge.Conversation {
+	c := judge.From(r.Conversation, r.input.Vectors)
 	c.Tuned, c.Causal = r.tuned, r.causal
 	return c
 }

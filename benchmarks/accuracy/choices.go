@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -26,18 +26,18 @@ var anyWord = regexp.MustCompile(`[^\s?]+`)
 // evidenceChoices take a part of the evidence model away by hiding what it looks at.
 var evidenceChoices = []struct {
 	name string
-	hide func(c *evidence.Conversation)
+	hide func(c *judge.Conversation)
 }{
-	{"the default", func(*evidence.Conversation) {}},
-	{"without wording", func(c *evidence.Conversation) {
+	{"the default", func(*judge.Conversation) {}},
+	{"without wording", func(c *judge.Conversation) {
 		c.Texts = slices.Clone(c.Texts)
 		for t, text := range c.Texts {
 			c.Texts[t] = anyWord.ReplaceAllString(text, "x")
 		}
 	}},
-	{"without roles", func(c *evidence.Conversation) { c.Members = nil }},
-	{"without meaning", func(c *evidence.Conversation) { c.Vectors = make([]float32, len(c.Speakers)) }},
-	{"without any text", func(c *evidence.Conversation) { c.Texts = nil }},
+	{"without roles", func(c *judge.Conversation) { c.Members = nil }},
+	{"without meaning", func(c *judge.Conversation) { c.Vectors = make([]float32, len(c.Speakers)) }},
+	{"without any text", func(c *judge.Conversation) { c.Texts = nil }},
 }
 
 var stateChoices = []struct {

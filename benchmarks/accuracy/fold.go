@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/internal/evidence"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -17,15 +17,15 @@ type fold struct {
 	training, heldOut []transcript.Conversation
 	read              transcript.Options
 	// inputs, and the default's predictions, cover the training conversations and then the held-out ones.
-	inputs      []evidence.Conversation
-	predictions []evidence.Prediction
+	inputs      []judge.Conversation
+	predictions []judge.Prediction
 }
 
 func (f *fold) encode(ctx context.Context, e *encoder.Encoder) error {
 	var texts []string
 	trainingTurns := 0
 	for i, c := range slices.Concat(f.training, f.heldOut) {
-		input := evidence.From(c, nil)
+		input := judge.From(c, nil)
 		f.inputs, texts = append(f.inputs, input), append(texts, input.Texts...)
 		if i < len(f.training) {
 			trainingTurns = len(texts)
@@ -52,7 +52,7 @@ func (f *fold) tryEvidence(ctx context.Context, b *benchmark, trials []trial) er
 		for i := range inputs {
 			choice.hide(&inputs[i])
 		}
-		fitted, err := evidence.Fit(ctx, b.device, inputs[:len(f.training)], len(f.read.Codebook.Classes), evidence.Options{})
+		fitted, err := judge.Fit(ctx, b.device, inputs[:len(f.training)], len(f.read.Codebook.Classes), judge.Options{})
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (f *fold) tryEvidence(ctx context.Context, b *benchmark, trials []trial) er
 
 // tryStates gives each switching model the default's probabilities.
 func (f *fold) tryStates(ctx context.Context, b *benchmark, trials []trial) error {
-	predictions := map[string]evidence.Prediction{}
+	predictions := map[string]judge.Prediction{}
 	for i, c := range slices.Concat(f.training, f.heldOut) {
 		predictions[c.Name] = f.predictions[i]
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/internal/results/findings"
+	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 

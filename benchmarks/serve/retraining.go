@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/results/report"
+	"github.com/mechtrace/mechtrace/internal/output/report"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/results/csvout"
+	"github.com/mechtrace/mechtrace/internal/output/csvout"
 )
 
 // Save writes the study's tables, curves and figures into a folder: all of them, or none.

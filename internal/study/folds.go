@@ -15,7 +15,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/ours"
-	"github.com/mechtrace/mechtrace/internal/results/exports"
+	"github.com/mechtrace/mechtrace/internal/output/exports"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/coders"
-	"github.com/mechtrace/mechtrace/internal/results/findings"
+	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )

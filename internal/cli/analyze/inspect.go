@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )

@@ -15,11 +15,11 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/results/csvout"
-	"github.com/mechtrace/mechtrace/internal/results/figure"
-	"github.com/mechtrace/mechtrace/internal/results/findings"
-	"github.com/mechtrace/mechtrace/internal/results/report"
-	"github.com/mechtrace/mechtrace/internal/results/tables"
+	"github.com/mechtrace/mechtrace/internal/output/csvout"
+	"github.com/mechtrace/mechtrace/internal/output/figure"
+	"github.com/mechtrace/mechtrace/internal/output/findings"
+	"github.com/mechtrace/mechtrace/internal/output/report"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/ours"
-	"github.com/mechtrace/mechtrace/internal/results/scoreout"
-	"github.com/mechtrace/mechtrace/internal/results/scorepage"
+	"github.com/mechtrace/mechtrace/internal/output/scoreout"
+	"github.com/mechtrace/mechtrace/internal/output/scorepage"
 	"github.com/mechtrace/mechtrace/scorer"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/results/scorecompare"
-	"github.com/mechtrace/mechtrace/internal/results/scoreout"
-	"github.com/mechtrace/mechtrace/internal/results/scorepage"
+	"github.com/mechtrace/mechtrace/internal/output/scorecompare"
+	"github.com/mechtrace/mechtrace/internal/output/scoreout"
+	"github.com/mechtrace/mechtrace/internal/output/scorepage"
 )
 
 func compare(_ context.Context, console *cli.Console, args []string) (err error) {

@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/mechtrace/mechtrace/internal/app/server"
-	"github.com/mechtrace/mechtrace/internal/app/server/guard"
-	"github.com/mechtrace/mechtrace/internal/app/workspace"
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/server"
+	"github.com/mechtrace/mechtrace/internal/server/guard"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 

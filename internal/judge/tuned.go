@@ -1,0 +1,144 @@
+package judge
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Tuned joins a fine-tuned network, which the caller keeps and runs, to the rest of a model. The network has a target for
+// each regression that the model has, and then, if there are several classes of evidence, one for each of those.
+type Tuned struct {
+	Blends []TunedBlend `json:"blends"`
+	// Levels is the network's share of the say in which class of evidence a turn has.
+	Levels float64 `json:"levels,omitempty"`
+}
+
+// A TunedBlend turns a regression's log-odds z into Shift + Own z + Weight (the target's log-odds - Mean).
+type TunedBlend struct {
+	Shift  float64 `json:"shift"`
+	Own    float64 `json:"own"`
+	Weight float64 `json:"weight"`
+	Mean   float64 `json:"mean"`
+}
+
+func (b TunedBlend) term(tuned float64) float64 { return b.Weight * (tuned - b.Mean) }
+
+// Untuned returns the model as it was before a tuned network was joined to it.
+func (m *Model) Untuned() *Model {
+	bare := *m
+	bare.Tuned = nil
+	return &bare
+}
+
+// targeted lists, by their places in regressions, those that have a target.
+func (m *Model) targeted() (places []int) {
+	for k, r := range m.regressions() {
+		if r != nil {
+			places = append(places, k)
+		}
+	}
+	return places
+}
+
+func (m *Model) levelTargets() int {
+	if classes := len(m.Network.Counts); classes > 2 {
+		return classes - 1
+	}
+	return 0
+}
+
+// Targets is the number of log-odds that a tuned network gives this model for a turn.
+func (m *Model) Targets() int { return len(m.targeted()) + m.levelTargets() }
+
+// NeedsTuned reports whether the model reads that turn's entry of Conversation.Tuned.
+func (m *Model) NeedsTuned(c *Conversation, turn int) bool {
+	return !c.isTeacher(turn) || slices.ContainsFunc(m.Codes, func(code Code) bool { return code.Teachers && code.Regression != nil })
+}
+
+func (m *Model) validateTuned() error {
+	t := m.Tuned
+	if t == nil {
+		return nil
+	}
+	outOfRange := func(b TunedBlend) bool { return !allInRange([]float64{b.Shift, b.Own, b.Weight, b.Mean}) }
+	if !m.KnowsRoles() || len(t.Blends) != len(m.targeted()) || slices.ContainsFunc(t.Blends, outOfRange) || !(t.Levels >= 0 && t.Levels <= 1) {
+		return errors.New("the tuned network's weights in the evidence model are missing or out of range")
+	}
+	return nil
+}
+
+func (m *Model) checkTuned(c *Conversation) error {
+	if m.Tuned == nil {
+		return nil
+	}
+	targets := m.Targets()
+	for turn := range c.Speakers {
+		if len(c.Tuned) != len(c.Speakers) || len(c.Tuned[turn]) != targets && (c.Tuned[turn] != nil || m.NeedsTuned(c, turn)) {
+			return fmt.Errorf("turn %d lacks the tuned network's %d log-odds", turn+1, targets)
+		}
+	}
+	return nil
+}
+
+// addTuned revises what logOdds returned.
+func (m *Model) addTuned(c *Conversation, logOdds [][]float64) {
+	if m.Tuned == nil {
+		return
+	}
+	for target, k := range m.targeted() {
+		b := m.Tuned.Blends[target]
+		for turn, tuned := range c.Tuned {
+			if tuned != nil {
+				logOdds[k][turn] = b.Shift + b.Own*logOdds[k][turn] + b.term(tuned[target])
+			}
+		}
+	}
+}
+
+// tuneLevels revises how the classes' probabilities, of the turns from first on, divide the probability of evidence.
+func (m *Model) tuneLevels(c *Conversation, first int, probabilities []float64) {
+	if m.Tuned == nil || m.levelTargets() == 0 {
+		return
+	}
+	for p := range slices.Chunk(probabilities, len(m.Network.Counts)) {
+		if tuned := c.Tuned[first]; tuned != nil {
+			evidence := floats.Sum(p[1:])
+			floats.Scale(1-m.Tuned.Levels, p[1:])
+			floats.AddScaled(p[1:], m.Tuned.Levels*evidence, m.tunedShares(tuned))
+		}
+		first++
+	}
+}
+
+// tunedShares is the tuned network's probability of each class from 1, given that the turn shows evidence.
+func (m *Model) tunedShares(tuned []float64) []float64 {
+	shares := slices.Clone(tuned[len(tuned)-m.levelTargets():])
+	for i, logOdds := range shares {
+		shares[i] = sigmoid(max(logOdds, never)) * indicator(m.Network.Counts[i+1] > 0)
+	}
+	floats.Scale(1/floats.Sum(shares), shares)
+	return shares
+}
+
+// explainTuned does to a regression's explanation what addTuned does to its log-odds.
+func (m *Model) explainTuned(e Explanation, r *Regression, c *Conversation, turn int) Explanation {
+	if m.Tuned == nil {
+		return e
+	}
+	target := slices.Index(m.targeted(), slices.Index(m.regressions(), r))
+	b := m.Tuned.Blends[target]
+	for i := range e.Terms {
+		e.Terms[i].LogOdds *= b.Own
+	}
+	for i := range e.Words {
+		e.Words[i].LogOdds *= b.Own
+	}
+	floats.Scale(b.Own, e.Gradient)
+	term := Term{"tuned", "What it says, in its context", "as the fine-tuned encoder reads it after the turn before", b.term(c.Tuned[turn][target])}
+	e.Baseline, e.LogOdds = b.Shift+b.Own*e.Baseline, b.Shift+b.Own*e.LogOdds+term.LogOdds
+	e.Terms, e.Target, e.TargetWeight = append(e.Terms, term), target, b.Weight
+	return e
+}

@@ -1,0 +1,154 @@
+// Package scoreout writes the score command's results as files and as text.
+package scoreout
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/output/csvout"
+	"github.com/mechtrace/mechtrace/scorer"
+)
+
+// RunFile, in a cross-validation's folder, holds the answers and their maps for a comparison.
+const RunFile = "run.mt"
+
+// metricsVersion numbers the JSON files. Adding a field does not change it.
+const metricsVersion = 1
+
+var runFormat = bundle.Format{Kind: "scoring run", Version: 1}
+
+// Files maps a file's name to what writes it.
+type Files map[string]func(io.Writer) error
+
+// Write puts all the files in a folder, or none.
+func (f Files) Write(folder string) error {
+	var files []*atomicfile.File
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		path := filepath.Join(folder, name)
+		file, err := atomicfile.Create(path)
+		if err != nil {
+			return err
+		}
+		defer file.Discard()
+		if err := f[name](file); err != nil {
+			return atomicfile.Explain(path, err)
+		}
+		files = append(files, file)
+	}
+	return atomicfile.Commit(files...)
+}
+
+// CSV returns what writes the rows.
+func CSV(rows [][]string) func(io.Writer) error {
+	return func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) }
+}
+
+func jsonFile(content any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", " ")
+		return encoder.Encode(content)
+	}
+}
+
+// Optional formats a number that may be absent.
+func Optional(x *float64) string {
+	if x == nil {
+		return ""
+	}
+	return csvout.Number(*x)
+}
+
+// RunFiles returns a cross-validation's files.
+func RunFiles(run *scorer.Run) Files {
+	rows := [][]string{{"item", "id", "fold", "score", "prediction", "rounded", "length", "tfidf", "score2", "group", "subgroup", "note"}}
+	summary := *run
+	summary.Items = slices.Clone(run.Items)
+	for i, item := range run.Items {
+		summary.Items[i].Tested = nil
+		for _, t := range item.Tested {
+			rows = append(rows, []string{csvout.Text(t.Item), csvout.Text(t.ID), strconv.Itoa(t.Fold), Optional(t.Answer.Score),
+				csvout.Number(t.Value), csvout.Number(t.Prediction.Score), csvout.Number(t.Length), csvout.Number(t.TFIDF),
+				Optional(t.Score2), csvout.Text(t.Group), csvout.Text(t.Subgroup), note(t.Prediction)})
+		}
+	}
+	return Files{
+		"predictions.csv": CSV(rows),
+		"metrics.json": jsonFile(struct {
+			Version int `json:"version"`
+			scorer.Run
+		}{metricsVersion, summary}),
+		RunFile: func(w io.Writer) error { return runFormat.Write(w, run, bundle.Arrays{}) },
+	}
+}
+
+// ReadRun reads the run in a cross-validation's folder.
+func ReadRun(folder string) (*scorer.Run, error) {
+	path := filepath.Join(folder, RunFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; give a folder that `score cv --out` has finished", path, errors.Unwrap(err))
+	}
+	var run scorer.Run
+	if _, _, err := runFormat.Read(data, &run); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, item := range run.Items {
+		if i := slices.IndexFunc(item.Tested, func(t scorer.Tested) bool { return !whole(t) }); i >= 0 {
+			return nil, fmt.Errorf("%s: %w", path, runFormat.Damaged(fmt.Sprintf("answer %q is incomplete", item.Tested[i].ID)))
+		}
+	}
+	return &run, nil
+}
+
+func whole(t scorer.Tested) bool {
+	end := 0
+	for _, word := range t.Words {
+		if word.Start < end || word.End < word.Start || word.End > len(t.Text) {
+			return false
+		}
+		end = word.End
+	}
+	return t.Answer.Score != nil
+}
+
+// note says what is unusual about a prediction's answer.
+func note(p scorer.Prediction) string {
+	switch {
+	case p.Empty:
+		return "empty"
+	case p.Cut:
+		return "cut"
+	}
+	return ""
+}
+
+// Predictions returns what writes a model's predictions as CSV.
+func Predictions(answers []scorer.Answer, predictions []scorer.Prediction) func(io.Writer) error {
+	rows := [][]string{predictionHeader}
+	for i, answer := range answers {
+		rows = append(rows, predictionRow(answer, predictions[i]))
+	}
+	return CSV(rows)
+}
+
+var predictionHeader = []string{"item", "id", "score", "prediction", "rounded", "note", "text"}
+
+func predictionRow(a scorer.Answer, p scorer.Prediction) []string {
+	return []string{csvout.Text(a.Item), csvout.Text(a.ID), Optional(a.Score), csvout.Number(p.Value), csvout.Number(p.Score), note(p), csvout.Text(a.Text)}
+}
+
+// Metrics returns what writes a fitted model's agreement as JSON.
+func Metrics(items []scorer.ItemRun) func(io.Writer) error {
+	return jsonFile(map[string]any{"version": metricsVersion, "items": items})
+}

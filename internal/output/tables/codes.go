@@ -1,0 +1,78 @@
+package tables
+
+import (
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/mechtrace/mechtrace/internal/output/csvout"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// A LabelledCode is a model's code, and where the labels' codebook has it, if it does.
+type LabelledCode struct {
+	transcript.Dimension
+	Code             string
+	dimension, class int // -1 if it does not
+}
+
+// MatchCodes lists a model's codes as Result.Codes does. The labels' codebook has one if it has a dimension with the same classes, in any order.
+func MatchCodes(model, labels *transcript.Codebook) (codes []LabelledCode) {
+	names := func(d transcript.Dimension) []string { return (&transcript.Codebook{Classes: d.Classes}).Names() }
+	for _, d := range model.AllDimensions() {
+		theirs := labels.AllDimensions()
+		match := slices.IndexFunc(theirs, func(other transcript.Dimension) bool {
+			return (other.Name == d.Name || len(theirs) == 1) && slices.Equal(slices.Sorted(slices.Values(names(d))), slices.Sorted(slices.Values(names(other))))
+		})
+		for _, class := range d.Classes[1:] {
+			code := LabelledCode{d, class.Name, match, -1}
+			if match >= 0 {
+				code.class = slices.Index(names(theirs[match]), class.Name)
+			}
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+// SameLabels reports whether two codes are one and the same in the labels' codebook.
+func (code LabelledCode) SameLabels(other LabelledCode) bool {
+	return code.dimension >= 0 && code.dimension == other.dimension && code.class == other.class
+}
+
+// LabelDimension is the code's dimension in the labels' codebook, or -1.
+func (code LabelledCode) LabelDimension() int { return code.dimension }
+
+// Label is 1, 0 or transcript.Unlabelled.
+func (code LabelledCode) Label(labels *transcript.Codebook, c *transcript.Conversation, turn int) int {
+	if code.dimension < 0 {
+		return transcript.Unlabelled
+	}
+	return labels.Decide(c, turn, code.dimension).Label(code.class)
+}
+
+// Codes starts codes.csv, which has a row for each turn and each of the model's codes that covers it.
+// labels is the codebook that the conversations were read with.
+func Codes(w io.Writer, model, labels *transcript.Codebook) *Table {
+	codes := MatchCodes(model, labels)
+	header := []string{"conversation", "turn", "speaker", "dimension", "code", "label", "probability", "predicted"}
+	return New(w, header, func(r *pipeline.Result, write func(...string)) {
+		c := &r.Conversation
+		name, cells := csvout.Text(c.Name), []string{}
+		for t, turn := range c.Turns {
+			number, speaker := strconv.Itoa(t+1), csvout.Text(c.Speakers[turn.Speaker])
+			for k, code := range codes {
+				if !code.Covers(c.RoleAt(t)) {
+					continue
+				}
+				cells = append(cells[:0], name, number, speaker, csvout.Text(code.Name), csvout.Text(code.Code), csvout.Class(code.Label(labels, c, t)), "", "")
+				if r.Codes != nil && !math.IsNaN(r.Codes[k].Probability[t]) {
+					cells[6], cells[7] = csvout.Number(r.Codes[k].Probability[t]), csvout.Flag(r.Codes[k].Predicted[t])
+				}
+				write(cells...)
+			}
+		}
+	})
+}
