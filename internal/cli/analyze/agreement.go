@@ -1,27 +1,24 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/coders"
-	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/output"
 	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-const (
-	disagreementsName = "disagreements.csv"
-	agreementTakes    = "--agreement takes two files or folders or more, one for each coder, or one whose coder column names several"
-)
+const agreementTakes = "--agreement takes two files or folders or more, one for each coder, or one whose coder column names several"
 
 func (c *command) printAgreement(ctx context.Context, data pipeline.Data) error {
 	raters, err := c.readRaters(ctx, data)
@@ -32,13 +29,13 @@ func (c *command) printAgreement(ctx context.Context, data pipeline.Data) error 
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(c.out, disagreementsName)
+	path := filepath.Join(c.out, output.Disagreements.Name)
 	switch added := addedColumns(path, agreement.Raters); {
 	case c.json && !c.outIsNamed: // a program that asks for JSON gets no file that it did not name
 	case len(added) > 0:
 		c.console.Warn(fmt.Sprintf("%s has columns of your own (%s), so it was left as it is; for a new table, move it or name another --out", path, table.Quote(added...)))
 	default:
-		if err := atomicfile.Write(path, func(w io.Writer) error { return tables.WriteDisagreements(w, agreement, data.Read.Codebook) }); err != nil {
+		if err := c.writeDisagreements(agreement, data.Read.Codebook); err != nil {
 			return err
 		}
 		defer c.console.Info("\nwrote the disagreements (%d) to %s", len(agreement.Disagreements), path)
@@ -47,6 +44,15 @@ func (c *command) printAgreement(ctx context.Context, data pipeline.Data) error 
 		return agreement.WriteJSON(c.console.Out)
 	}
 	return agreement.WriteText(c.console.Out)
+}
+
+func (c *command) writeDisagreements(agreement *metrics.Agreement, book *transcript.Codebook) error {
+	analysis, folder := output.New(output.Options{Agreement: agreement, Labels: book}), output.NewFolder(c.out)
+	defer folder.Discard()
+	if err := cmp.Or(analysis.Open(output.Disagreements, folder), analysis.Close(output.Review{})); err != nil {
+		return err
+	}
+	return folder.Commit()
 }
 
 // addedColumns finds where someone has been settling these raters' disagreements in an earlier table. A path is one more rater.

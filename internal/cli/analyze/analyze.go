@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/output"
+	"github.com/mechtrace/mechtrace/internal/output/findings"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 func (c *command) starter() (*pipeline.Model, error) {
@@ -33,48 +39,83 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 		return err
 	}
 	defer analyzer.Close()
-	out := c.newResults(model, data.Read.Codebook)
-	defer out.discard()
-	if out.record, err = c.newRecord(model, d.Name()); err != nil {
+	record, err := c.newRecord(model, d.Name())
+	if err != nil {
 		return err
 	}
-	if err := out.start(); err != nil {
-		return err
-	}
-	if err := analyzer.Each(ctx, data, out.add); err != nil {
-		return err
-	}
-	if c.model != "" && !c.example {
-		if err := out.study.findRenamedTraining(ctx, data.Read); err != nil {
+	analysis, folder := output.New(c.outputOptions(model, data.Read.Codebook, record)), output.NewFolder(c.out)
+	defer folder.Discard()
+	for _, o := range c.outputs() {
+		if err := analysis.Open(o, folder); err != nil {
 			return err
 		}
 	}
-	if err := out.commit(); err != nil {
+	study, best := c.newStudy(model), tables.Best{Window: c.window, Top: c.top}
+	var conversations, turns int
+	err = analyzer.Each(ctx, data, func(r *pipeline.Result) error {
+		conversations, turns = conversations+1, turns+len(r.Conversation.Turns)
+		study.add(&r.Conversation)
+		return cmp.Or(best.Add(r), record.add(r), analysis.Add(output.Item{Result: r, InSample: func(int, int) bool { return c.labelsAreRandom }}))
+	})
+	if err != nil {
 		return err
 	}
+	if conversations == 0 {
+		return errors.New("none of the files is a transcript that could be read")
+	}
+	if err := study.conclude(ctx, analysis, data.Read); err != nil {
+		return err
+	}
+	if err := folder.Commit(); err != nil {
+		return err
+	}
+	if older := folder.Older(); older != nil { // This matters most under --anonymize, where they may hold real names.
+		c.console.Warn(fmt.Sprintf("%s still holds files of an earlier run (%d, such as %s); delete them before you share the folder", c.out, len(older), older[0]))
+	}
+	if err := c.print(analysis, &best); err != nil {
+		return err
+	}
+	c.console.Info("\nwrote the results for %d turns of %d conversations to %s", turns, conversations, c.out)
+	if c.writes(output.Report) {
+		c.console.Info("open %s in a browser to see them", filepath.Join(c.out, output.Report.Name))
+	}
+	return nil
+}
+
+func (c *command) outputOptions(model *pipeline.Model, labels *transcript.Codebook, record *record) output.Options {
+	name := "the starter model"
+	if c.model != "" && c.anonymized {
+		name = "a model whose name is withheld"
+	} else if c.model != "" {
+		name = filepath.Base(c.model)
+	}
+	return output.Options{
+		Model: model, ModelName: name, Labels: labels, Window: c.window, Top: c.top, Code: c.options.Code, Release: cli.Release(), Causal: c.options.Causal,
+		Excel: c.excel, HideCoders: c.anonymized, Keyed: c.input.HasKey(), Warn: c.console.Warn, Plots: c.plots, Record: record.write,
+	}
+}
+
+func (c *command) print(analysis *output.Analysis, best *tables.Best) error {
 	c.console.EndProgress()
-	if err := out.best.WriteText(c.console.Out); err != nil {
+	if err := best.WriteText(c.console.Out); err != nil {
 		return err
 	}
-	if out.measured != nil {
+	if measured := analysis.Measured(); measured != nil {
 		fmt.Fprintln(c.console.Out)
-		if err := out.measured.WriteText(c.console.Out); err != nil {
+		if err := measured.WriteText(c.console.Out); err != nil {
 			return err
 		}
-		if out.metrics.WarnOfSeen(c.console.Warn); c.options.Code != "" {
+		if analysis.WarnOfSeen(); c.options.Code != "" {
 			c.console.Warn("the signal in use is measured against the labels of reasoning, not those of --code, so its yield, rho and AUC say nothing of that code")
 		}
 	}
-	fmt.Fprint(c.console.Out, "\n", words.Printable(out.study.text()))
-	if model.Settings().Feedback == pipeline.FeedbackClassifier && !model.Settings().Published && !model.KnowsRoles() {
+	found := analysis.Findings()
+	fmt.Fprint(c.console.Out, "\n", words.Printable(findings.Text(found.Prevalence, found.Asked, found.Caveat)))
+	if model := analysis.Model; model.Settings().Feedback == pipeline.FeedbackClassifier && !model.Settings().Published && !model.KnowsRoles() {
 		c.console.Info("\nthis model is from an earlier release, and does not tell teachers from students; train it again for that, and for episodes")
 	}
-	if out.notice != "" {
-		c.console.Info("\n%s", out.notice)
-	}
-	c.console.Info("\nwrote the results for %d turns of %d conversations to %s", out.turns, out.conversations, c.out)
-	if !c.noReport {
-		c.console.Info("open %s in a browser to see them", filepath.Join(c.out, reportName))
+	if notice := analysis.Notice(); notice != "" {
+		c.console.Info("\n%s", notice)
 	}
 	return nil
 }

@@ -24,18 +24,19 @@ type command struct {
 	input   *cli.InputFlags
 	options pipeline.AnalyzeOptions
 
-	export                            formats
-	anonymized                        bool
-	paths                             []string
-	model, out, plots, embed          string
-	embeddings, silence               string
-	window, top                       int
-	noStates, noCodes, noReport, json bool
-	example, preview, agreement       bool
-	by                                []string
-	labelsAreRandom, excel            bool
-	flags                             *pflag.FlagSet
-	outIsNamed                        bool
+	export                      formats
+	anonymized                  bool
+	paths                       []string
+	model, out, plots, embed    string
+	embeddings, silence         string
+	window, top                 int
+	skip                        map[string]*bool // by an output's key
+	json                        bool
+	example, preview, agreement bool
+	by                          []string
+	labelsAreRandom, excel      bool
+	flags                       *pflag.FlagSet
+	outIsNamed                  bool
 }
 
 func parse(console *cli.Console, args []string) (*command, error) {
@@ -55,9 +56,7 @@ func parse(console *cli.Console, args []string) (*command, error) {
 	flags.StringArrayVar(&c.by, "by", nil, "compare prevalence by the `ATTRIBUTE`, such as condition or week; may be repeated")
 	flags.BoolVar(&c.labelsAreRandom, "labels-are-random", false, "the labelled turns are a random sample that the model did not train on, so prevalence gets intervals")
 	flags.BoolVar(&c.excel, "excel", false, "start the CSV files with the mark that Excel needs to show accents")
-	flags.BoolVar(&c.noCodes, "no-codes", false, "skip codes.csv, which has a row for each turn and code")
-	flags.BoolVar(&c.noStates, "no-states", false, "skip states.csv, which has a row for each turn and member")
-	flags.BoolVar(&c.noReport, "no-report", false, "skip report.html")
+	c.addSkipFlags(flags)
 	cli.Choice(flags, &c.plots, "plots", "also draw each conversation's best moment", "svg", "png", "pdf")
 	flags.Var(&c.export, "export", "also write excerpts for Word, a project for NVivo, MAXQDA and ATLAS.ti, or files for ELAN; repeatable")
 

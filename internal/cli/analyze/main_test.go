@@ -51,7 +51,7 @@ func TestPlotsStopWhenTheRunIsCancelled(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	stop := stopOnceDrawn{ctx, cancel, filepath.Join(out, plotsName), make(chan int, 64)}
+	stop := stopOnceDrawn{ctx, cancel, filepath.Join(out, "plots"), make(chan int, 64)}
 	err := Run(stop, cli.NewConsole(io.Discard, io.Discard), []string{data, "--backend", "cpu", "--plots", "png", "--out", out})
 	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("the run went on, and gave %v", err)

@@ -17,8 +17,6 @@ import (
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
-const recordName = "run.json"
-
 // record is run.json: what it takes to repeat a run. Under --anonymize it names no person.
 type record struct {
 	Version string            `json:"version"`
@@ -109,7 +107,8 @@ func digestOf(path string) (string, error) {
 	return fmt.Sprintf("%x", sum), err
 }
 
-func (r *record) write(w io.Writer) error {
+func (r *record) write(w io.Writer, method string) error {
+	r.Method = method
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(r)

@@ -26,10 +26,24 @@ func ends(interval *[2]float64) (low, high string) {
 	return csvout.Number(interval[0]), csvout.Number(interval[1])
 }
 
+// SpeakersLayout is that of speakers.csv.
+var SpeakersLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		tables.ConversationColumn,
+		{"speaker", "the speaker's name"},
+		{"role", "`student` or `teacher`. The last three columns are empty for a teacher"},
+		{"turns", "how many turns they speak"},
+		{"words", "how many words they say"},
+		{"evidence_rate", "the model's mean probability of reasoning over their turns, not corrected by labels"},
+		{"labelled", "how many of their turns are labelled"},
+		{"labelled_rate", "the share of those that are labelled as reasoning"},
+	},
+	Telltale: "conversation speaker role turns words evidence_rate",
+}
+
 // Speakers starts speakers.csv.
 func Speakers(w io.Writer) *tables.Table {
-	header := []string{"conversation", "speaker", "role", "turns", "words", "evidence_rate", "labelled", "labelled_rate"}
-	return tables.New(w, header, func(r *pipeline.Result, write func(...string)) {
+	return tables.New(w, SpeakersLayout.Header(), func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for j, s := range tallySpeakers(r) {
 			role := c.Member(j).Role
@@ -42,10 +56,23 @@ func Speakers(w io.Writer) *tables.Table {
 	})
 }
 
+// ConversationsLayout is that of conversations.csv.
+var ConversationsLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		tables.ConversationColumn,
+		{"turns", "how many turns it has"},
+		{"student_turns", "how many of them are students'"},
+		{"teacher_word_share", "the share of its words that teachers say"},
+		{"evidence_rate", "the model's mean probability of reasoning over students' turns, not corrected by labels"},
+	},
+	More:     "the conversation's attributes",
+	Telltale: "conversation student_turns teacher_word_share evidence_rate",
+}
+
 // WriteConversations writes conversations.csv.
 func (c *Collector) WriteConversations(w io.Writer) error {
 	attributes := c.Attributes()
-	rows := [][]string{tables.HeaderWith([]string{"conversation", "turns", "student_turns", "teacher_word_share", "evidence_rate"}, attributes)}
+	rows := [][]string{tables.HeaderWith(ConversationsLayout.Header(), attributes)}
 	for _, l := range c.lessons {
 		row := []string{csvout.Text(l.Name), strconv.Itoa(l.Turns), strconv.Itoa(l.StudentTurns), number(l.TeacherWordShare), number(l.EvidenceRate)}
 		for _, name := range attributes {
@@ -56,9 +83,30 @@ func (c *Collector) WriteConversations(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
+var codeColumn = csvout.Column{"code", "the code's name. `evidence` is reasoning of any kind"}
+
+// PrevalenceLayout is that of prevalence.csv.
+var PrevalenceLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		{"by", "the attribute that divides the corpus; empty in the rows for the whole corpus"},
+		{"value", "the attribute's value"},
+		codeColumn,
+		{"turns", "how many turns the code could apply to: students', or teachers' for a code of theirs"},
+		{"labelled", "how many labels the estimate uses"},
+		{"estimate", "the share of those turns that have the code"},
+		{"low", "the lower end of the 95% interval for the corpus at hand; empty under the method `model`"},
+		{"high", "its upper end"},
+		{"method", "`labels` if every turn is labelled, `ppi` if a random sample corrects the model, and `model` for the model's mean alone"},
+		{"conversations", "how many conversations the row covers"},
+		{"general_low", "the lower end of the 95% interval for conversations like these, which is the one to compare. It takes 3 conversations and usable labels"},
+		{"general_high", "its upper end"},
+	},
+	Telltale: "code labelled estimate low high method",
+}
+
 // WritePrevalence writes prevalence.csv: the whole corpus, and then each comparison's values.
 func WritePrevalence(w io.Writer, whole []Prevalence, comparisons []Comparison) error {
-	rows := [][]string{{"by", "value", "code", "turns", "labelled", "estimate", "low", "high", "method", "conversations", "general_low", "general_high"}}
+	rows := [][]string{PrevalenceLayout.Header()}
 	for _, comparison := range append([]Comparison{{Values: whole}}, comparisons...) {
 		for _, p := range comparison.Values {
 			low, high := ends(p.Interval)
@@ -72,9 +120,25 @@ func WritePrevalence(w io.Writer, whole []Prevalence, comparisons []Comparison) 
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
+// ComparisonsLayout is that of comparisons.csv.
+var ComparisonsLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		{"by", "the attribute"},
+		codeColumn,
+		{"kind", "`pair`, or for values that have an order, `trend per step` or `trend per week`"},
+		{"from", "the first value of a pair"},
+		{"to", "the second"},
+		{"difference", "the prevalence under `to` less that under `from`, or the slope of a trend"},
+		{"low", "the lower end of its interval. The intervals of one attribute and code hold together at 95%"},
+		{"high", "the upper end"},
+		{"clear", "1 if the interval leaves out 0"},
+	},
+	Telltale: "by code kind from to difference clear",
+}
+
 // WriteComparisons writes comparisons.csv.
 func WriteComparisons(w io.Writer, comparisons []Comparison) error {
-	rows := [][]string{{"by", "code", "kind", "from", "to", "difference", "low", "high", "clear"}}
+	rows := [][]string{ComparisonsLayout.Header()}
 	for _, comparison := range comparisons {
 		for _, d := range comparison.Differences {
 			kind := "pair"

@@ -1,13 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mechtrace/mechtrace/internal/output/ranking"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -75,17 +75,12 @@ func (o *Overview) Add(id int64, c transcript.Conversation, signal []float64) *R
 		quote := Quote{t + 1, strings.Clone(c.Speakers[c.Turns[t].Speaker]), words.Shorten(c.Turns[t].Text, quoteRunes)}
 		o.Moments = append(o.Moments, RankedMoment{id, row.Name, m, quote})
 	}
-	slices.SortStableFunc(o.Moments, func(a, b RankedMoment) int { return cmp.Compare(o.merit(b.Moment), o.merit(a.Moment)) })
+	slices.SortStableFunc(o.Moments, func(a, b RankedMoment) int { return o.merit(a.Moment).Compare(o.merit(b.Moment)) })
 	o.Moments = o.Moments[:min(len(o.Moments), mostRankedMoments)]
 	o.Conversations = append(o.Conversations, row)
 	return &o.Conversations[len(o.Conversations)-1]
 }
 
-// merit orders moments across conversations. One shorter than the window averages fewer turns,
-// and so reaches high scores by chance: it comes after all that are whole.
-func (o *Overview) merit(m Moment) float64 {
-	if m.Last-m.First+1 < o.Window {
-		return m.Score - 2
-	}
-	return m.Score
+func (o *Overview) merit(m Moment) ranking.Merit {
+	return ranking.OfMoment(m.First, m.Last, m.Score, o.Window)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
+	"github.com/mechtrace/mechtrace/internal/output/ranking"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -40,26 +41,26 @@ type Builder struct {
 	room     int
 	kept     []block // best first
 	used     int
-	// dropped is the best score of those that did not fit. Nothing worse is kept, even if it is smaller.
-	dropped float64
+	// dropped is the best of those that did not fit. Nothing worse is kept, even if it is smaller.
+	dropped ranking.Merit
 }
 
 type block struct {
 	id    int64
-	score float64
+	merit ranking.Merit
 	json  []byte
 }
 
 // New returns a builder with no results.
 func New(info Info) *Builder {
-	return &Builder{info: info, overview: NewOverview(info.Window, info.Top), room: transcriptBytes, dropped: math.Inf(-1)}
+	return &Builder{info: info, overview: NewOverview(info.Window, info.Top), room: transcriptBytes, dropped: ranking.Merit{Score: math.Inf(-1), Short: true}}
 }
 
 // Add takes in a result and keeps none of its memory.
 func (b *Builder) Add(r *pipeline.Result) error {
 	id := int64(len(b.overview.Conversations) + 1)
-	score := b.overview.merit(*b.overview.Add(id, r.Conversation, r.Signal).Best)
-	if score <= b.dropped || leastBytes(r.Conversation) > b.room {
+	merit := b.overview.merit(*b.overview.Add(id, r.Conversation, r.Signal).Best)
+	if !merit.Beats(b.dropped) || leastBytes(r.Conversation) > b.room {
 		return nil
 	}
 	view := NewConversation(id, r, b.info.Window, b.info.Top)
@@ -74,11 +75,11 @@ func (b *Builder) Add(r *pipeline.Result) error {
 	if len(data) > b.room {
 		return nil
 	}
-	place := sort.Search(len(b.kept), func(i int) bool { return b.kept[i].score < score })
-	b.kept, b.used = slices.Insert(b.kept, place, block{id, score, data}), b.used+len(data)
+	place := sort.Search(len(b.kept), func(i int) bool { return merit.Beats(b.kept[i].merit) })
+	b.kept, b.used = slices.Insert(b.kept, place, block{id, merit, data}), b.used+len(data)
 	for b.used > b.room {
 		last := len(b.kept) - 1
-		b.used, b.dropped = b.used-len(b.kept[last].json), b.kept[last].score
+		b.used, b.dropped = b.used-len(b.kept[last].json), b.kept[last].merit
 		b.kept = slices.Delete(b.kept, last, last+1)
 	}
 	return nil

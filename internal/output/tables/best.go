@@ -1,14 +1,13 @@
 package tables
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/mechtrace/mechtrace/internal/output/ranking"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -16,62 +15,24 @@ import (
 // Best keeps the best moments of a corpus, with their text, to print for a reader.
 type Best struct {
 	Window, Top int
-	moments     []shownMoment // fewer than twice Top, in order only after trim
-	leader      shownMoment
-	last        *shownMoment // what a moment must beat, once Top are known
-}
-
-type shownMoment struct {
-	whole              bool // a conversation shorter than the window averages fewer turns, so it reaches high scores by chance
-	score              float64
-	conversation, text string
-}
-
-func (a shownMoment) compare(b shownMoment) int {
-	switch {
-	case a.whole == b.whole:
-		return cmp.Compare(b.score, a.score)
-	case a.whole:
-		return -1
-	}
-	return 1
+	moments     ranking.Top[string]
 }
 
 // Add considers a result's moments.
 func (b *Best) Add(r *pipeline.Result) error {
+	b.moments.N = b.Top
 	for _, m := range r.Moments(b.Window, b.Top) {
-		shown := shownMoment{whole: m.Last-m.First+1 == b.Window, score: m.Score}
-		if b.last != nil && shown.compare(*b.last) >= 0 {
-			break
-		}
-		shown.conversation, shown.text = r.Conversation.Name, describeMoment(r, m)
-		if len(b.moments) == 0 || shown.compare(b.leader) < 0 {
-			b.leader = shown
-		}
-		if b.moments = append(b.moments, shown); len(b.moments)/2 >= b.Top { // sorting after each would be quadratic
-			b.trim()
-		}
+		b.moments.Offer(ranking.OfMoment(m.First, m.Last, m.Score, b.Window), func() string { return describeMoment(r, m) })
 	}
 	return nil
 }
 
-func (b *Best) trim() {
-	slices.SortStableFunc(b.moments, shownMoment.compare)
-	if len(b.moments) > b.Top {
-		b.moments, b.last = b.moments[:b.Top], new(b.moments[b.Top-1])
-	}
-}
-
-// Leader names the conversation with the best moment so far.
-func (b *Best) Leader() string { return b.leader.conversation }
-
 // WriteText prints the moments, best first.
 func (b *Best) WriteText(w io.Writer) error {
-	b.trim()
 	var text strings.Builder
 	text.WriteString("The stretches most worth reading. The number before a turn is its signal, from 0 to 1.\n")
-	for i, m := range b.moments {
-		fmt.Fprintf(&text, "\n%d. %s", i+1, m.text)
+	for i, m := range b.moments.Best() {
+		fmt.Fprintf(&text, "\n%d. %s", i+1, m)
 	}
 	_, err := io.WriteString(w, words.Printable(text.String()))
 	return err

@@ -53,12 +53,24 @@ func (code LabelledCode) Label(labels *transcript.Codebook, c *transcript.Conver
 	return labels.Decide(c, turn, code.dimension).Label(code.class)
 }
 
+// CodesLayout is that of codes.csv.
+var CodesLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		ConversationColumn, turnColumn, speakerColumn,
+		{"dimension", "the code's dimension in the codebook"},
+		{"code", "the code's name"},
+		{"label", "1 if people gave the turn this code, 0 if they did not, and empty if it is unlabelled"},
+		{"probability", "the model's probability that the turn has the code"},
+		{"predicted", "1 if the model gives it the code, and otherwise 0"},
+	},
+	Telltale: "conversation dimension code probability predicted",
+}
+
 // Codes starts codes.csv, which has a row for each turn and each of the model's codes that covers it.
 // labels is the codebook that the conversations were read with.
 func Codes(w io.Writer, model, labels *transcript.Codebook) *Table {
 	codes := MatchCodes(model, labels)
-	header := []string{"conversation", "turn", "speaker", "dimension", "code", "label", "probability", "predicted"}
-	return New(w, header, func(r *pipeline.Result, write func(...string)) {
+	return New(w, CodesLayout.Header(), func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		name, cells := csvout.Text(c.Name), []string{}
 		for t, turn := range c.Turns {

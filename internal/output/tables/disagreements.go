@@ -10,9 +10,19 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
+// DisagreementsLayout is that of disagreements.csv.
+var DisagreementsLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		ConversationColumn, turnColumn, {"first_row", "its row in the file"}, speakerColumn, textColumn,
+		{"dimension", "the dimension on which the coders differ"},
+	},
+	More:     "a column for each coder, with their codes",
+	Telltale: "conversation turn first_row speaker text dimension",
+}
+
 // DisagreementsHeader ends with a column for each rater's codes.
 func DisagreementsHeader(raters []string) []string {
-	header := []string{"conversation", "turn", "first_row", "speaker", "text", "dimension"}
+	header := DisagreementsLayout.Header()
 	for _, rater := range raters {
 		header = append(header, csvout.Text(rater))
 	}

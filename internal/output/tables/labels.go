@@ -13,21 +13,31 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
+// LabelsLayout is that of labels.csv, which has no telltale since it is meant to be read as data.
+var LabelsLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		ConversationColumn, {"speaker", "who speaks the turn"}, startColumn, textColumn, endColumn, turnColumn, roleColumn,
+		{"coder", "who gave this row's labels"},
+		{"blank_means", "always `unlabelled`, so that an empty cell is not read back as a class that lists the empty code"},
+	},
+	More: "after `text`, a column for each dimension of the codebook, with the names of the turn's codes",
+}
+
 // Labels starts a table that reads back, under the same codebook, as exactly the annotations written: a row for each turn
 // and each of its coders. Classes go by name, since a codebook's own codes need not be their numbers.
 // It needs only a result's Conversation.
 func Labels(w io.Writer, book *transcript.Codebook) *Table {
 	dimensions := book.AllDimensions()
-	header := []string{"conversation", "speaker", "start", "text"}
+	const beforeLabels = 4
+	var names []string
 	for _, d := range dimensions {
 		name := cmp.Or(d.Column, d.Name)
 		if slices.ContainsFunc(dimensions, func(other transcript.Dimension) bool { return other.Name != d.Name && other.Column == name }) {
 			name = d.Name
 		}
-		header = append(header, csvout.Text(name))
+		names = append(names, csvout.Text(name))
 	}
-	// Without the last column, a class that lists "" would take the turns that nobody has labelled.
-	header = append(header, "end", "turn", "role", "coder", "blank_means")
+	header := slices.Insert(LabelsLayout.Header(), beforeLabels, names...)
 	return New(w, header, func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for t, turn := range c.Turns {

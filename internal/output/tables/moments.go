@@ -9,25 +9,36 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/internal/output/csvout"
+	"github.com/mechtrace/mechtrace/internal/output/ranking"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
+
+// MomentsLayout is that of moments.csv.
+var MomentsLayout = csvout.Layout{
+	Columns: slices.Concat([]csvout.Column{ConversationColumn, {"rank", "the moment's place in its conversation, from 1 for the best"}}, stretchColumns, []csvout.Column{
+		{"score", "the mean `signal` of its turns"},
+		{"corpus_rank", "its place among all the moments. Those of a conversation shorter than the window come last, since a mean of few turns is high by chance"},
+		{"speaker", "who speaks its strongest turn"},
+		{"quotation", "that turn's text, cut at 400 characters"},
+	}),
+	Telltale: "conversation rank first_turn last_turn score",
+}
 
 // Moments starts moments.csv, with up to top windows for each conversation. Its rows wait for Flush, which ranks them all.
 func Moments(w io.Writer, window, top int) *Table {
 	const corpusRank, quoteRunes = 7, 400
 	type row struct {
-		shownMoment
+		ranking.Merit
 		cells []string
 	}
 	var rows []*row
-	header := []string{"conversation", "rank", "first_turn", "last_turn", "start", "end", "score", "corpus_rank", "speaker", "quotation"}
-	table := New(w, header, func(r *pipeline.Result, _ func(...string)) {
+	table := New(w, MomentsLayout.Header(), func(r *pipeline.Result, _ func(...string)) {
 		c := &r.Conversation
 		name := strings.Clone(csvout.Text(c.Name))
 		for rank, m := range r.Moments(window, top) {
 			strongest := c.Turns[m.First+floats.MaxIdx(r.Signal[m.First:m.Last+1])]
-			rows = append(rows, &row{shownMoment{whole: m.Last-m.First+1 == window, score: m.Score}, []string{
+			rows = append(rows, &row{ranking.OfMoment(m.First, m.Last, m.Score, window), []string{
 				name, strconv.Itoa(rank + 1), strconv.Itoa(m.First + 1), strconv.Itoa(m.Last + 1),
 				csvout.Seconds(c.Turns[m.First].Start), csvout.Seconds(EndOf(c, m.Last)), csvout.Number(m.Score),
 				"", strings.Clone(csvout.Text(c.Speakers[strongest.Speaker])), csvout.Text(words.Shorten(strongest.Text, quoteRunes)),
@@ -35,7 +46,7 @@ func Moments(w io.Writer, window, top int) *Table {
 		}
 	})
 	table.last = func() {
-		for rank, r := range slices.SortedStableFunc(slices.Values(rows), func(a, b *row) int { return a.compare(b.shownMoment) }) {
+		for rank, r := range slices.SortedStableFunc(slices.Values(rows), func(a, b *row) int { return a.Compare(b.Merit) }) {
 			r.cells[corpusRank] = strconv.Itoa(rank + 1)
 		}
 		for _, r := range rows {

@@ -63,12 +63,43 @@ func cell[T any](values []T, t int, format func(T) string) string {
 	return format(values[t])
 }
 
+// ConversationColumn starts most tables.
+var ConversationColumn = csvout.Column{"conversation", "the conversation's name"}
+
+var (
+	turnColumn     = csvout.Column{"turn", "the turn's number in its conversation, from 1"}
+	speakerColumn  = csvout.Column{"speaker", "who speaks it"}
+	startColumn    = csvout.Column{"start", "when it starts, in seconds"}
+	endColumn      = csvout.Column{"end", "when it ends, in seconds"}
+	textColumn     = csvout.Column{"text", "what is said"}
+	roleColumn     = csvout.Column{"role", "the speaker's role: `student` or `teacher`"}
+	stretchColumns = []csvout.Column{
+		{"first_turn", "the number of its first turn"},
+		{"last_turn", "the number of its last turn"},
+		startColumn,
+		{"end", "when it ends, in seconds. Where its last turn has no end, the next turn's start serves"},
+	}
+)
+
 var stateNames = []string{"S0", "S1", "T0", "T1"}
+
+// StatesLayout is that of states.csv.
+var StatesLayout = csvout.Layout{
+	Columns: []csvout.Column{
+		ConversationColumn, turnColumn,
+		{"speaker", "the member whose state this is, whether or not the turn is theirs"},
+		{stateNames[0], "the probability that they are silent and not reasoning"},
+		{stateNames[1], "the probability that they are silent and reasoning"},
+		{stateNames[2], "the probability that they are talking and not reasoning"},
+		{stateNames[3], "the probability that they are talking and reasoning"},
+		{"state", "the likeliest of the four"},
+	},
+	Telltale: "conversation turn speaker S0 S1 T0 T1",
+}
 
 // States starts states.csv, which has a row for each turn and member.
 func States(w io.Writer) *Table {
-	header := slices.Concat([]string{"conversation", "turn", "speaker"}, stateNames, []string{"state"})
-	return New(w, header, func(r *pipeline.Result, write func(...string)) {
+	return New(w, StatesLayout.Header(), func(r *pipeline.Result, write func(...string)) {
 		name := csvout.Text(r.Conversation.Name)
 		var cells []string
 		for t := range r.Conversation.Turns {
@@ -86,10 +117,19 @@ func States(w io.Writer) *Table {
 	})
 }
 
+// EpisodesLayout is that of episodes.csv.
+var EpisodesLayout = csvout.Layout{
+	Columns: slices.Concat([]csvout.Column{ConversationColumn, {"episode", "the episode's number in its conversation, from 1"}}, stretchColumns, []csvout.Column{
+		{"score", "the mean `p_group` of its turns"},
+		{"reasoning_turns", "the expected number of its turns that show reasoning"},
+		{"students", "the students who reason in it, with whoever reasons most first"},
+	}),
+	Telltale: "conversation episode first_turn last_turn score",
+}
+
 // Episodes starts episodes.csv.
 func Episodes(w io.Writer) *Table {
-	header := []string{"conversation", "episode", "first_turn", "last_turn", "start", "end", "score", "reasoning_turns", "students"}
-	return New(w, header, func(r *pipeline.Result, write func(...string)) {
+	return New(w, EpisodesLayout.Header(), func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for i, e := range r.Episodes() {
 			var students []string

@@ -13,11 +13,30 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-var (
-	readHeader  = []string{"conversation", "turn", "speaker", "start", "text", "label"}
-	turnsHeader = slices.Concat(readHeader,
-		[]string{"predicted", "p_evidence", "p_group", "signal", "role", "end", "source_file", "first_row", "last_row", "source_sheet"})
-)
+var readColumns = []csvout.Column{
+	ConversationColumn, turnColumn, speakerColumn, startColumn, textColumn,
+	{"label", "the number of the class that people gave it, where 0 is no reasoning; empty if it is unlabelled"},
+}
+
+// PreviewLayout is that of the turns as they were read.
+var PreviewLayout = csvout.Layout{Columns: slices.Concat(readColumns, []csvout.Column{roleColumn})}
+
+// TurnsLayout is that of turns.csv.
+var TurnsLayout = csvout.Layout{
+	Columns: slices.Concat(readColumns, []csvout.Column{
+		{"predicted", "the number of the class that the model gives it"},
+		{"p_evidence", "the model's probability that it shows reasoning, which is any class above 0"},
+		{"p_group", "the probability that the group is reasoning at this turn"},
+		{"signal", "what moments are ranked by, from 0 to 1"},
+		roleColumn, endColumn,
+		{"source_file", "the file that it was read from"},
+		{"first_row", "the first row of that file that went into it"},
+		{"last_row", "the last such row, which differs where rows were merged"},
+		{"source_sheet", "the sheet, if the file is a workbook"},
+	}),
+	More:     "your table's other columns, and the conversation's attributes. A name that is taken gets the prefix `source_`",
+	Telltale: "p_evidence p_group",
+}
 
 func readCells(cells []string, c *transcript.Conversation, t int) []string {
 	turn := &c.Turns[t]
@@ -27,7 +46,7 @@ func readCells(cells []string, c *transcript.Conversation, t int) []string {
 
 // Preview starts the table of turns as they were read. It needs only a result's Conversation.
 func Preview(w io.Writer) *Table {
-	return New(w, slices.Concat(readHeader, []string{"role"}), func(r *pipeline.Result, write func(...string)) {
+	return New(w, PreviewLayout.Header(), func(r *pipeline.Result, write func(...string)) {
 		var cells []string
 		for t := range r.Conversation.Turns {
 			cells = append(readCells(cells[:0], &r.Conversation, t), string(r.Conversation.RoleAt(t)))
@@ -58,7 +77,7 @@ func Turns(w io.Writer, own ...string) *TurnTable {
 	t.learn(own)
 	t.Table = &Table{csv: csv.NewWriter(w), rows: t.rows, header: func() []string {
 		t.headed = len(t.own)
-		return HeaderWith(turnsHeader, t.own)
+		return HeaderWith(TurnsLayout.Header(), t.own)
 	}}
 	return t
 }
@@ -118,7 +137,7 @@ func (t *TurnTable) Ragged() bool { return len(t.own) > t.headed }
 
 // Widen copies what the table wrote, giving its header and every row all the columns.
 func (t *TurnTable) Widen(w io.Writer, written io.Reader) error {
-	in, out, header := csv.NewReader(written), csv.NewWriter(w), HeaderWith(turnsHeader, t.own)
+	in, out, header := csv.NewReader(written), csv.NewWriter(w), HeaderWith(TurnsLayout.Header(), t.own)
 	in.FieldsPerRecord, in.ReuseRecord = -1, true
 	_, err := in.Read()
 	for cells := header; err == nil; cells, err = in.Read() {
