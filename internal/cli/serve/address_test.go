@@ -88,3 +88,31 @@ func TestThePageOutlivesItsServer(t *testing.T) {
 	b.see(".problem", "stopped when serve did")
 	b.until(`!document.body.textContent.includes("not answering")`)
 }
+
+func TestTheOverviewCatchesUpWhenItsServerIsBack(t *testing.T) {
+	b, dir := openChromium(t), t.TempDir()
+	p := startServe(t, dir)
+	p.post(t, "conversations", writeLesson(t, 30, 3))
+	b.open(p.url)
+	b.see(".overview", "Stretches of 20 turns")
+	p.kill()
+	b.fill("input.window", "7")
+	b.see("#toast", "not answering")
+	startServe(t, dir, "--addr", strings.TrimPrefix(p.url, "http://"))
+	b.see(".overview", "Stretches of 7 turns")
+	b.until(`!document.body.textContent.includes("not answering")`)
+}
+
+func TestEveryScreenOfTheMenuOpens(t *testing.T) {
+	b := openChromium(t)
+	b.open(startServe(t, t.TempDir()).url + "/#/search")
+	b.see("nav a", "Conversations")
+	for _, path := range evaluate[[]string](b, `[...document.querySelectorAll("nav a")].map((a) => a.dataset.page)`) {
+		b.click(fmt.Sprintf("nav [data-page=%q]", path))
+		b.until(fmt.Sprintf(`((link) => link.dataset.page === %q && document.title.startsWith(link.textContent))(document.querySelector("nav [aria-current=page]"))`, path))
+		b.until(`!document.querySelector("main > div > .waiting")`)
+		if problem := evaluate[string](b, `document.querySelector(".problem")?.textContent ?? ""`); problem != "" {
+			t.Errorf("#/%s says: %s", path, problem)
+		}
+	}
+}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -19,13 +17,10 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/chromium"
 )
 
-// patience is how long a step may take before it counts as stuck, on however busy a machine.
-const patience = 3 * time.Minute
-
-// browser is a headless Chromium. A script error or a breach of the page's policy fails the test.
+// browser is a tab of Chromium. A script error or a breach of the page's policy fails the test.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
@@ -36,41 +31,19 @@ type browser struct {
 	faults   []string
 }
 
-func openChromium(t *testing.T) *browser {
-	var path string
-	// Chrome comes first: on Ubuntu, only it is allowed the sandbox that both need.
-	for _, name := range []string{"google-chrome", "chromium", "chromium-browser"} {
-		if path, _ = exec.LookPath(name); path != "" {
-			break
-		}
-	}
-	if path == "" {
-		devicetest.Missing(t, "no chromium, chromium-browser or google-chrome is on the PATH")
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1366, 900), chromedp.WSURLReadTimeout(patience),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // Chromium will not start as root with its sandbox.
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	return openTab(t, allocator)
-}
+func openChromium(t *testing.T) *browser { return watch(t, chromium.Tab(t)) }
 
-func (b *browser) newTab() *browser { return openTab(b.t, b.ctx) }
+func (b *browser) newTab() *browser { return watch(b.t, chromium.Beside(b.t, b.ctx)) }
 
-func openTab(t *testing.T, parent context.Context) *browser {
-	ctx, closeTab := chromedp.NewContext(parent)
+func watch(t *testing.T, ctx context.Context) *browser {
 	b := &browser{t: t, ctx: ctx}
 	t.Cleanup(func() {
-		closeTab()
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		for _, fault := range b.faults {
 			t.Error(fault)
 		}
 	})
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatal(err)
-	}
 	if err := chromedp.Listen(ctx, b.note); err != nil {
 		t.Fatal(err)
 	}
@@ -78,6 +51,9 @@ func openTab(t *testing.T, parent context.Context) *browser {
 }
 
 func (b *browser) note(event any) {
+	if b.t.Context().Err() != nil {
+		return // The test is over, and its servers are being killed under the open page.
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch e := event.(type) {
@@ -112,7 +88,7 @@ func (b *browser) askedOnlyFor(prefixes ...string) {
 
 func (b *browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, chromium.Patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.t.Fatalf("%s: %v\nthe page says: %.1500s", what, err, evaluate[string](b, "document.body.innerText"))
@@ -131,11 +107,16 @@ func evaluate[T any](b *browser, expression string) T {
 func quoted(text string) []byte { return must(json.Marshal(text)) }
 
 // until waits for a condition. It polls from here, since the pages' policy forbids evaluating strings there.
+// An error means not yet: the page may be loading, or an element that the condition reads may be still to come.
 func (b *browser) until(condition string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			b.t.Fatalf("never true: %s\nthe page says: %.1500s", condition, evaluate[string](b, "document.body.innerText"))
+	for deadline := time.Now().Add(chromium.Patience); ; time.Sleep(25 * time.Millisecond) {
+		met, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		if err == nil && met {
+			return
+		}
+		if time.Now().After(deadline) || b.ctx.Err() != nil {
+			b.t.Fatalf("never true: %s (error: %v)\nthe page says: %.1500s", condition, err, evaluate[string](b, "document.body.innerText"))
 		}
 	}
 }
@@ -182,8 +163,7 @@ func (b *browser) run(script string) {
 // fill gives a text box or a select its value, as typing or choosing would.
 func (b *browser) fill(selector, value string) {
 	b.t.Helper()
-	b.see(selector, "")
-	b.run(fmt.Sprintf(`((e) => ["input", "change"].forEach((type) => Object.assign(e, {value: %s}).dispatchEvent(new Event(type))))(document.querySelector(%s))`, quoted(value), quoted(selector)))
+	b.until(fmt.Sprintf(`((e) => e?.checkVisibility() && ["input", "change"].map((type) => Object.assign(e, {value: %s}).dispatchEvent(new Event(type))))(document.querySelector(%s))`, quoted(value), quoted(selector)))
 }
 
 func (b *browser) front() {

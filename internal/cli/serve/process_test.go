@@ -15,26 +15,19 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/testing/chromium"
+	"github.com/mechtrace/mechtrace/internal/testing/shipped"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
-// The test binary stands in for serve when this variable is set, so that a test can kill a real process.
-const actAsServe = "MECHTRACE_TEST_SERVE"
-
-var scratch string
-
 func TestMain(m *testing.M) {
-	if os.Getenv(actAsServe) != "" {
-		cli.Main("serve", Run)
-	}
-	scratch = must(os.MkdirTemp("", "serve-test"))
-	defer os.RemoveAll(scratch)
+	defer shipped.Remove()
+	defer chromium.Close()
 	m.Run()
 }
 
@@ -46,8 +39,8 @@ func must[T any](value T, err error) T {
 }
 
 func serveCommand(t *testing.T, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), must(os.Executable()), append([]string{"--backend", "cpu", "--addr", "127.0.0.1:0"}, args...)...)
-	cmd.Env = append(os.Environ(), actAsServe+"=1", "MECHTRACE_TOKEN=")
+	cmd := exec.CommandContext(t.Context(), shipped.Program(t), append([]string{"serve", "--backend", "cpu", "--addr", "127.0.0.1:0"}, args...)...)
+	cmd.Env = append(os.Environ(), "MECHTRACE_TOKEN=")
 	return cmd
 }
 
@@ -122,19 +115,11 @@ func writeLesson(t *testing.T, turns, speakers int) string {
 	return writeFile(t, "lesson.csv", text.String())
 }
 
-var analyzeBinary = sync.OnceValue(func() string {
-	path := filepath.Join(scratch, "analyze.exe")
-	if out, err := exec.Command("go", "build", "-o", path, "../../../cmd/analyze").CombinedOutput(); err != nil {
-		panic(string(out))
-	}
-	return path
-})
-
 // runAnalyze runs the real command and returns its folder of results.
 func runAnalyze(t *testing.T, args ...string) string {
 	t.Helper()
 	dir := t.TempDir()
-	if out, err := exec.Command(analyzeBinary(), append(args, "--backend", "cpu", "--out", dir)...).CombinedOutput(); err != nil {
+	if out, err := exec.Command(shipped.Program(t), slices.Concat([]string{"analyze"}, args, []string{"--backend", "cpu", "--out", dir})...).CombinedOutput(); err != nil {
 		t.Fatalf("analyze: %v: %s", err, out)
 	}
 	return dir
@@ -147,7 +132,7 @@ func readTable(path string) (header []string, rows [][]string) {
 
 func TestTheAPIGivesAnalyzesNumbers(t *testing.T) {
 	lesson := writeLesson(t, 300, 4)
-	analyzeBinary()
+	shipped.Program(t)            // is built from this folder
 	t.Chdir(filepath.Dir(lesson)) // so that both give the same source_file
 	results := runAnalyze(t, filepath.Base(lesson), "--window", "12", "--top", "4")
 	p := startServe(t, t.TempDir())

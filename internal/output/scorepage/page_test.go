@@ -3,21 +3,23 @@ package scorepage
 import (
 	"context"
 	"io"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/output/scorecompare"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
-	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/chromium"
 	"github.com/mechtrace/mechtrace/scorer"
 )
+
+func TestMain(m *testing.M) {
+	defer chromium.Close()
+	m.Run()
+}
 
 const markup = `<img src=x onerror="document.title='run'"> rises`
 
@@ -32,18 +34,7 @@ func tested(id, text string, predicted float64, rare bool) scorer.Tested {
 
 // browser returns a function that opens a page from a file, and one that evaluates an expression there.
 func browser(t *testing.T) (open func(write func(io.Writer) error), text func(expression string) string) {
-	names := []string{"chromium", "chromium-browser", "google-chrome"}
-	found := slices.IndexFunc(names, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
-	if found < 0 {
-		devicetest.Missing(t, "Chromium is not installed")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(names[found]), chromedp.NoSandbox, chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
+	ctx, cancel := context.WithTimeout(chromium.Tab(t), chromium.Patience)
 	t.Cleanup(cancel)
 	check := func(err error) {
 		if err != nil {

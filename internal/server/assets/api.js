@@ -5,16 +5,17 @@ export const API = "/api/v1";
 /** Calls the API. A refusal is thrown as an Error that carries the rest of the server's answer. */
 export async function call(method, path, body, signal) {
   const json = body != null && !(body instanceof FormData);
-  let response;
+  let response, text;
   try {
     response = await fetch(API + path, { method, signal, body: json ? JSON.stringify(body) : body, headers: json ? { "Content-Type": "application/json" } : {} });
+    text = await response.text(); // The server may stop halfway through.
   } catch (error) {
     if (error.name === "AbortError") throw error;
     whenAnswering();
     throw Object.assign(new Error("mechtrace is not answering. Check that serve is still running."), { unanswered: true });
   }
   if (response.status === 401) location.reload();
-  const answer = response.status === 204 ? null : await response.json();
+  const answer = response.status === 204 ? null : JSON.parse(text);
   signal?.throwIfAborted();
   if (!response.ok) throw Object.assign(new Error(answer.error), answer);
   if (method !== "GET") toast(null);

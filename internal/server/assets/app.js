@@ -1,36 +1,9 @@
 import { button, el, fill, route } from "../view/dom.js";
 import { notice } from "../view/overview.js";
-import { showAgreement } from "./agreement.js";
-import { showAnswers } from "./answers.js";
 import { get, problem, toast, whenAnswering } from "./api.js";
 import { chooseCoder, coder } from "./coder.js";
-import { showCodebook } from "./editor.js";
-import { showExcerpts } from "./excerpts.js";
-import { showHistory } from "./history.js";
-import { showLabelling } from "./label.js";
-import { showLibrary } from "./library.js";
-import { showModels } from "./models.js";
-import { showReader } from "./reader.js";
-import { showRevision } from "./revise.js";
-import { showSearch } from "./search.js";
-import { showFindings, showStudent } from "./study.js";
+import { SCREENS } from "./screens.js";
 import { acceptDrops } from "./upload.js";
-
-const PAGES = new Map([
-  ["", ["Conversations", showLibrary]],
-  ["conversation", ["Conversation", showReader, ""]],
-  ["change", ["Change a conversation", showRevision, ""]],
-  ["label", ["Label", showLabelling]],
-  ["history", ["Recent labels", showHistory, "label"]],
-  ["agreement", ["Agreement", showAgreement]],
-  ["findings", ["Findings", showFindings]],
-  ["student", ["A student", showStudent, "findings"]],
-  ["excerpts", ["Excerpts", showExcerpts]],
-  ["codebook", ["Codebook", showCodebook]],
-  ["models", ["Models", showModels]],
-  ["answers", ["Written answers", showAnswers]],
-  ["search", ["Search", showSearch]],
-]);
 
 const main = document.querySelector("main");
 const app = { settings: { window: 20, top: 5 }, workspace: null, reload: null, ondrop: null, onreturn: null };
@@ -44,22 +17,24 @@ function showWho() {
 
 if (location.search) history.replaceState(null, "", `/${location.hash}`);
 
+fill(document.querySelector("nav"), SCREENS.filter(({ menu }) => menu).map(({ path, title }) => el("a", { href: `#/${path}`, "data-page": path }, title)));
+
 app.reload = route(async ([name, id], params, signal) => {
-  const [title, show, section = name] = PAGES.get(name) ?? PAGES.get("");
+  const screen = SCREENS.find(({ path }) => path === name) ?? SCREENS[0];
   for (const link of document.querySelectorAll("nav a")) {
-    link.setAttribute("aria-current", link.dataset.page === section ? "page" : "false");
+    link.setAttribute("aria-current", link.dataset.page === (screen.under ?? screen.path) ? "page" : "false");
   }
-  // The browser's history keeps titles, so they never name a conversation.
-  document.title = `${title} – mechtrace`;
+  document.title = `${screen.title} – mechtrace`;
   app.ondrop = app.onreturn = null;
   toast(null);
   const page = el("div", null, el("p.waiting", { role: "status" }, "Working…"));
   fill(main, page);
   main.focus({ preventScroll: true });
   try {
+    const show = await screen.show;
     app.workspace = await get("/workspace", signal);
     showWho();
-    fill(document.getElementById("notice"), ["", "conversation", "models", "findings", "student"].includes(name) && notice(app.workspace.notice));
+    fill(document.getElementById("notice"), screen.notice && notice(app.workspace.notice));
     await show(page, app, { id, params, signal });
   } catch (error) {
     if (signal.aborted) return;
@@ -82,7 +57,8 @@ document.getElementById("search").addEventListener("submit", (event) => {
   if (q) location.hash = `#/search?${new URLSearchParams({ q })}`;
 });
 window.addEventListener("unhandledrejection", (event) => {
-  if (event.reason.name === "AbortError") event.preventDefault();
+  // Neither a page that was left nor a server that was stopped is a fault of the script.
+  if (event.reason.name === "AbortError" || event.reason.unanswered) event.preventDefault();
   toast(event.reason);
 });
 for (const type of ["click", "keyup"]) {

@@ -1,7 +1,7 @@
 import { button, counted, el, fill, remember } from "../view/dom.js";
 import { settingsFrom, topControl, windowControl } from "../view/moments.js";
 import { corpusSize, overviewPanels } from "../view/overview.js";
-import { call, confirmed, exportMenu, filePicker, get, pause } from "./api.js";
+import { call, confirmed, exportMenu, filePicker, get, pause, toast, whenAnswering } from "./api.js";
 import { addFiles, forgetUploads, uploads, whenAdded } from "./upload.js";
 
 const FORMATS = "Excel, CSV, Word, Zoom and Teams captions, subtitles, Otter, Whisper, ELAN, Praat, CHAT or plain text";
@@ -53,8 +53,13 @@ export async function showLibrary(page, app, { params, signal }) {
     for (let pending = 1; pending > 0; delay = 100) {
       await pause(delay, signal);
       if (mine !== latest) return;
-      const overview = await get(`/conversations?${new URLSearchParams(app.settings)}`, signal);
+      const overview = await get(`/conversations?${new URLSearchParams(app.settings)}`, signal).catch((error) => {
+        if (!error.unanswered || !body.isConnected) throw error;
+        toast(error);
+        return whenAnswering();
+      });
       if (mine !== latest) return;
+      if (!overview) continue;
       ({ conversations: rows, pending } = overview);
       fill(size, corpusSize(rows), pending > 0 && ` · analysing, ${pending} to go…`);
       if (!rows.length) fill(heading);

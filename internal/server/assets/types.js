@@ -8,7 +8,7 @@
  * @typedef {Quote & {id: number, conversation: string, revision: number, own: Label, before: Quote | null, after: Quote | null}} OfferedTurn
  * @typedef {{model: number, notice: string, dimensions: Dimension[], codebook: string, coders: string[], sign_in: boolean}} Workspace
  * @typedef {Error & {present?: Label, stale?: boolean, columns?: string[], labels_at_stake?: number}} Refusal
- * @typedef {{id?: string, params: URLSearchParams, signal: AbortSignal}} Visit
+ * @typedef {{id: string | undefined, params: URLSearchParams, signal: AbortSignal}} Visit
  *
  * @typedef {object} App
  * @property {Workspace} workspace
