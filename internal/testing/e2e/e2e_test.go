@@ -1,12 +1,11 @@
 //go:build unix
 
-// Package e2e tests the built train and analyze as a user runs them.
+// Package e2e tests the released program as a user runs it.
 package e2e
 
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,33 +16,20 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/shipped"
 	"github.com/mechtrace/mechtrace/internal/testing/synthetic"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
-// bin holds the commands.
-var bin string
-
 func TestMain(m *testing.M) {
-	var err error
-	if bin, err = os.MkdirTemp("", "mechtrace-e2e-"); err == nil {
-		err = build("-o", bin, "../../../cmd/train", "../../../cmd/analyze")
-	}
-	code := 1
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	} else {
-		code = m.Run()
-	}
-	os.RemoveAll(bin)
-	os.Exit(code)
+	defer shipped.Remove()
+	m.Run()
 }
 
-func build(args ...string) error {
-	if text, err := exec.Command("go", append([]string{"build"}, args...)...).CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, text)
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
 	}
-	return nil
 }
 
 func check(t *testing.T, err error) {
@@ -53,8 +39,8 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func command(name string, args ...string) *exec.Cmd {
-	return exec.Command(filepath.Join(bin, name), args...)
+func command(t *testing.T, name string, args ...string) *exec.Cmd {
+	return exec.Command(shipped.Program(t), append([]string{name}, args...)...)
 }
 
 // succeed runs a command and returns its results.
@@ -93,6 +79,7 @@ func madeUp(t *testing.T, turns int) []string {
 func TestScripts(t *testing.T) {
 	devicetest.XLA(t, device.F32)
 	plugin := device.Survey(device.Options{})[1].Plugin
+	bin := filepath.Dir(shipped.Program(t))
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {

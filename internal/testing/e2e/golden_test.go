@@ -30,6 +30,8 @@ type golden struct {
 
 // The engines are held to all the reference values. This holds the way from flags and files to CSV to them too.
 func TestTheCommandsGiveTheReferenceValues(t *testing.T) {
+	slow(t)
+	t.Parallel()
 	files, _ := filepath.Glob(filepath.Join(goldenFolder, "*.json"))
 	if len(files) != 8 {
 		t.Fatalf("found %d reference files", len(files))
@@ -50,8 +52,8 @@ func TestTheCommandsGiveTheReferenceValues(t *testing.T) {
 func checkGolden(t *testing.T, want golden, backend string) {
 	out, args := t.TempDir(), strings.Fields(want.Train)
 	model, on := filepath.Join(out, "model.mt"), []string{"--backend", backend, "--precision", "f64"}
-	train := command("train", slices.Concat(args, on, []string{"--json", "--out", model})...)
-	analyze := command("analyze", slices.Concat(args[:5], on, []string{"--model", model, "--out", out})...)
+	train := command(t, "train", slices.Concat(args, on, []string{"--json", "--out", model})...)
+	analyze := command(t, "analyze", slices.Concat(args[:5], on, []string{"--model", model, "--out", out})...)
 	train.Dir, analyze.Dir = goldenFolder, goldenFolder
 	wantELBOs(t, reportOf(t, train).ELBO, want.ELBO, 1e-6)
 	succeed(t, analyze)

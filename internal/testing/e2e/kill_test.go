@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/mechtrace/mechtrace/internal/testing/shipped"
 )
 
 // running is a command in the background.
@@ -67,9 +69,11 @@ const (
 )
 
 func TestAKilledRunGoesOnToTheSameModel(t *testing.T) {
+	slow(t)
+	t.Parallel()
 	args := slices.Concat(madeUp(t, 2000), manyRounds, []string{"--memory", "1MiB"})
 	whole := filepath.Join(t.TempDir(), "whole.mt")
-	want := reportOf(t, command("train", append(args, "--out", whole)...))
+	want := reportOf(t, command(t, "train", append(args, "--out", whole)...))
 	for _, c := range []struct {
 		after  string
 		signal syscall.Signal
@@ -84,13 +88,13 @@ func TestAKilledRunGoesOnToTheSameModel(t *testing.T) {
 			folder := t.TempDir()
 			model := filepath.Join(folder, "model.mt")
 			args := slices.Concat(args, []string{"--checkpoint", folder, "--out", model})
-			r := startUntil(t, command("train", args...), filepath.Join(folder, "rank-0", c.after))
+			r := startUntil(t, command(t, "train", args...), filepath.Join(folder, "rank-0", c.after))
 			check(t, r.Process.Signal(c.signal))
 			r.wantFailure(t, c.says)
 			if _, err := os.Stat(model); err == nil {
 				t.Error("a stopped run left a model")
 			}
-			got := reportOf(t, command("train", args...))
+			got := reportOf(t, command(t, "train", args...))
 			wantELBOs(t, got.ELBO, want.ELBO, 0)
 			if !bytes.Equal(contentOf(t, model), contentOf(t, whole)) {
 				t.Error("the models differ")
@@ -104,16 +108,18 @@ func TestAKilledRunGoesOnToTheSameModel(t *testing.T) {
 
 // A limit on the size of files makes writes fail partway, as a full disk does.
 func TestAFailedWriteLeavesTheCheckpointAndTheOldModel(t *testing.T) {
+	slow(t)
+	t.Parallel()
 	folder := t.TempDir()
 	model := filepath.Join(folder, "model.mt")
 	args := slices.Concat(madeUp(t, 2000), manyRounds, []string{"--feedback", "human", "--out", model})
-	want, old := reportOf(t, command("train", args...)), contentOf(t, model)
+	want, old := reportOf(t, command(t, "train", args...)), contentOf(t, model)
 	saving := append(slices.Clone(args), "--checkpoint", folder)
-	r := startUntil(t, command("train", saving...), filepath.Join(folder, "rank-0", roundTen))
+	r := startUntil(t, command(t, "train", saving...), filepath.Join(folder, "rank-0", roundTen))
 	check(t, r.Process.Kill())
 	r.wantFailure(t, "")
 	for _, args := range [][]string{saving, args} {
-		limited := exec.Command("sh", slices.Concat([]string{"-c", `ulimit -f 4; exec "$@"`, "sh", filepath.Join(bin, "train")}, args)...)
+		limited := exec.Command("sh", slices.Concat([]string{"-c", `ulimit -f 4; exec "$@"`, "sh", shipped.Program(t), "train"}, args)...)
 		if messages, err := limited.CombinedOutput(); err == nil || !bytes.Contains(messages, []byte("cannot write "+folder)) {
 			t.Errorf("got %v: %s", err, messages)
 		}
@@ -121,15 +127,17 @@ func TestAFailedWriteLeavesTheCheckpointAndTheOldModel(t *testing.T) {
 	if !bytes.Equal(contentOf(t, model), old) {
 		t.Error("the old model was harmed")
 	}
-	got := reportOf(t, command("train", saving...))
+	got := reportOf(t, command(t, "train", saving...))
 	if wantELBOs(t, got.ELBO, want.ELBO, 0); !strings.HasPrefix(got.ResumedAfter, "round") {
 		t.Errorf("went on after %q", got.ResumedAfter)
 	}
 }
 
 func TestAnInterruptedAnalysisLeavesNothing(t *testing.T) {
+	slow(t)
+	t.Parallel()
 	out := filepath.Join(t.TempDir(), "results")
-	r := startUntil(t, command("analyze", madeUp(t, 200_000)[0], "--backend", "cpu", "--out", out), filepath.Join(out, ".*"))
+	r := startUntil(t, command(t, "analyze", madeUp(t, 200_000)[0], "--backend", "cpu", "--out", out), filepath.Join(out, ".*"))
 	check(t, r.Process.Signal(os.Interrupt))
 	r.wantFailure(t, "stopped")
 	if _, err := os.Stat(out); err == nil {

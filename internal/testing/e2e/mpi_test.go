@@ -15,9 +15,11 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/internal/testing/shipped"
 )
 
 func TestMPI(t *testing.T) {
+	slow(t)
 	if _, err := exec.LookPath("mpiexec"); err != nil {
 		devicetest.Missing(t, "there is no mpiexec; install MPICH or Open MPI")
 	}
@@ -26,8 +28,8 @@ func TestMPI(t *testing.T) {
 		t.Setenv(name, "1")
 	}
 	t.Setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
-	program := filepath.Join(bin, "train-mpi")
-	check(t, build("-tags", "mpi", "-o", program, "../../../cmd/train"))
+	program := filepath.Join(t.TempDir(), "train")
+	check(t, shipped.Build(filepath.Dir(program), "-tags", "mpi", "./cmd/train"))
 	onRanks := func(ranks int, args ...string) *exec.Cmd {
 		return exec.Command("mpiexec", slices.Concat([]string{"-n", strconv.Itoa(ranks), program}, args)...)
 	}
@@ -45,7 +47,7 @@ func TestMPI(t *testing.T) {
 			if name == "in the GPU's geometry" {
 				t.Setenv("MECHTRACE_GEOMETRY", "gpu")
 			}
-			want := reportOf(t, command("train", args...))
+			want := reportOf(t, command(t, "train", args...))
 			if name == "more ranks than conversations" && want.Conversations > 2 {
 				t.Fatalf("there are %d conversations", want.Conversations)
 			}
@@ -85,7 +87,7 @@ func TestMPI(t *testing.T) {
 	})
 
 	t.Run("the default build refuses to be a rank", func(t *testing.T) {
-		job := startUntil(t, exec.Command("mpiexec", slices.Concat([]string{"-n", "2", filepath.Join(bin, "train")}, many)...), program)
+		job := startUntil(t, exec.Command("mpiexec", slices.Concat([]string{"-n", "2", shipped.Program(t), "train"}, many)...), program)
 		job.wantFailure(t, "-tags mpi")
 	})
 }
