@@ -57,17 +57,17 @@ func (c cache) commit() string {
 	return ""
 }
 
-func (c cache) setCommit(commit string) error { return writeSmall(c.path("refs", "main"), commit) }
+func (c cache) setCommit(commit string) error { return write(c.path("refs", "main"), []byte(commit)) }
 
 func (c cache) noteAbsent(commit, name string) error {
-	return writeSmall(c.path(".no_exist", commit, name), "")
+	return write(c.path(".no_exist", commit, name), nil)
 }
 
-func writeSmall(path, content string) error {
+func write(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(content), 0o666)
+	return os.WriteFile(path, content, 0o666)
 }
 
 // find returns a cached file, ErrNotFound if it is known not to exist, or else fs.ErrNotExist.

@@ -1,5 +1,5 @@
-// Package hub finds a model's files in a folder or on the Hugging Face hub. It shares
-// the cache and the environment variables of Hugging Face's own tools.
+// Package hub finds a model's files in a folder, beside the program or on the Hugging Face hub.
+// It shares the cache and the environment variables of Hugging Face's own tools.
 package hub
 
 import (
@@ -36,18 +36,20 @@ type File struct {
 	SHA256 string
 }
 
-// A Repo is a folder, or one commit of a repository: the cached one if there is one, so
-// that a second run needs no network and gets the same weights. It is safe for concurrent use.
+// A Repo is a folder, or one commit of a repository: the bundled or else the cached one if there is one,
+// so that a second run needs no network and gets the same weights. It is safe for concurrent use.
 type Repo struct {
 	name    string
 	options Options
-	folder  bool
+	folder  string // or "" for a repository
+	bundle  bundle
 
 	mu      sync.Mutex
 	cache   cache
 	client  *client
 	commit  string
-	offline error // why the hub is not being asked
+	offline error           // why the hub is not being asked
+	asked   map[string]File // the zero File for one that the repository lacks
 }
 
 var repoName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
@@ -63,7 +65,7 @@ func Open(name string, options Options) (*Repo, error) {
 	}
 	info, err := os.Stat(name)
 	if err == nil && info.IsDir() {
-		return &Repo{name: name, options: options, folder: true}, nil
+		return &Repo{name: name, options: options, folder: name}, nil
 	}
 	if err == nil {
 		return nil, fmt.Errorf("%s is a file; name the folder that holds the model's config.json", name)
@@ -71,13 +73,21 @@ func Open(name string, options Options) (*Repo, error) {
 	if !repoName.MatchString(name) || strings.Contains(name, "..") || strings.Contains(name, "--") {
 		return nil, fmt.Errorf("%q is neither a folder nor a Hugging Face name such as sentence-transformers/all-MiniLM-L6-v2", name)
 	}
+	var bundled bundle
+	if folder := besideProgram(name); folder != "" {
+		if bundled, err = openBundle(folder); errors.Is(err, fs.ErrNotExist) {
+			return &Repo{name: name, options: options, folder: folder}, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
 	home, err := homeFolder()
 	if err != nil {
 		return nil, err
 	}
 	root := cmp.Or(pathIn("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub"))
 	r := &Repo{name: name, options: options, cache: cache{root, "models--" + strings.ReplaceAll(name, "/", "--"), lockFile}}
-	r.commit = r.cache.commit()
+	r.bundle, r.commit, r.asked = bundled, cmp.Or(bundled.Commit, r.cache.commit()), map[string]File{}
 	for _, variable := range []string{"TRANSFORMERS_OFFLINE", "HF_HUB_OFFLINE"} {
 		if isSet(variable) {
 			r.offline = errors.New(variable + " is set")
@@ -106,8 +116,8 @@ func (r *Repo) file(ctx context.Context, name string) (File, error) {
 	if !filepath.IsLocal(name) {
 		return File{}, errors.New("the name leads outside the model's folder")
 	}
-	if r.folder {
-		f, err := checked(filepath.Join(r.name, name), "")
+	if r.folder != "" {
+		f, err := checked(filepath.Join(r.folder, name), "")
 		if errors.Is(err, fs.ErrNotExist) {
 			err = ErrNotFound
 		}
@@ -116,6 +126,21 @@ func (r *Repo) file(ctx context.Context, name string) (File, error) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	f, err := r.ofRepository(ctx, name)
+	if err == nil || errors.Is(err, ErrNotFound) {
+		r.asked[name] = f
+	}
+	return f, err
+}
+
+// ofRepository looks in the bundle, in the cache and on the hub, in that order.
+func (r *Repo) ofRepository(ctx context.Context, name string) (File, error) {
+	switch f, err := r.bundle.find(name); {
+	case errors.Is(err, errChecksum):
+		r.options.Warn(fmt.Sprintf("%s is damaged or cannot be read, so a downloaded copy is needed; unpack mechtrace's archive again to mend it", filepath.Join(r.bundle.folder, name)))
+	case !errors.Is(err, fs.ErrNotExist):
+		return f, err
+	}
 	if r.commit != "" {
 		f, err := r.cache.find(r.commit, name)
 		switch {
