@@ -12,27 +12,18 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/output/report"
+	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 type analysis struct{ Conversations []report.Conversation }
 
-type listing struct {
-	report.Overview
-	Pending int
-}
-
-func (a *app) listing() (l listing) {
-	for l = get[listing](a, "conversations"); l.Pending > 0; {
-		l = get[listing](a, "conversations")
-	}
-	return l
-}
+func (a *app) listing() project.Overview { return get[project.Overview](a, "conversations") }
 
 func TestStoredAndPassingResultsAgreeAndExplainThemselves(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *device.Device) {
 		dir := t.TempDir()
-		a := startIn(t, dir, Config{Device: d})
+		a := startIn(t, dir, project.Config{Device: d})
 		f := lesson("pumps", 0, 90, asLabelled)
 		before := everythingIn(dir)
 		passing := decoded[analysis](a.call("POST analyze?window=7&top=3", f, http.StatusOK)).Conversations[0]
@@ -47,7 +38,7 @@ func TestStoredAndPassingResultsAgreeAndExplainThemselves(t *testing.T) {
 			t.Errorf("moments: %+v", m)
 		}
 		for _, turn := range passing.Turns[:12] {
-			x := get[explanation](a, "conversations/1/turns/%d/explanation", turn.Turn)
+			x := get[project.Explanation](a, "conversations/1/turns/%d/explanation", turn.Turn)
 			text, logOdds := "", 0.0
 			for _, piece := range x.Words {
 				text += piece.Text
@@ -63,7 +54,7 @@ func TestStoredAndPassingResultsAgreeAndExplainThemselves(t *testing.T) {
 }
 
 func TestOverviewSearchAndExport(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(lesson("long", 0, 120, asLabelled))
 	a.upload(file{name: "=short.csv", content: "speaker,text\n@Zoë,=1+1 ÉCLAIR because it melts so it has to drip\nBen,100% <b>\n"})
 	l := a.listing()
@@ -83,7 +74,7 @@ func TestOverviewSearchAndExport(t *testing.T) {
 
 	a.label(1, 1, 6)
 	a.call("DELETE conversations/1/turns/2/label", nil, http.StatusNoContent)
-	other := start(t, Config{})
+	other := start(t, project.Config{})
 	other.upload(file{name: "labels.csv", content: a.call("GET export/labels.csv?conversation=1", nil, 200)})
 	here, there := get[report.Conversation](a, "conversations/1"), get[report.Conversation](other, "conversations/1")
 	if !reflect.DeepEqual(here, there) || *there.Turns[0].Label != 6 || there.Turns[1].Label != nil {
@@ -92,7 +83,7 @@ func TestOverviewSearchAndExport(t *testing.T) {
 }
 
 func TestAnUnreadableFileOffersItsColumns(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	f := file{name: "odd.csv", content: "speaker,first,second\nAna,it goes up,nothing here\nBen,it goes down,nor here\n"}
 	mustContain(t, a.call("POST conversations", f, http.StatusUnprocessableEntity), "odd.csv", `"columns":["speaker","first","second"]`)
 	f.fields = []string{"text_column", "second", "speakers", "Ben,Benjamin"}
@@ -110,7 +101,7 @@ func TestAnUnreadableFileOffersItsColumns(t *testing.T) {
 
 func TestReadingAgainLosesNoLabelAndLeavesNoName(t *testing.T) {
 	dir := t.TempDir()
-	a := startIn(t, dir, Config{})
+	a := startIn(t, dir, project.Config{})
 	f := file{name: "Quokka.csv", content: "speaker,text,label,other\n"}
 	for i := range 20 {
 		f.content += fmt.Sprintf("%s,ask Quokka about part %d,1,line %[2]d\n", []string{"Quokka", "Ben"}[i%2], i)
@@ -136,7 +127,7 @@ func TestReadingAgainLosesNoLabelAndLeavesNoName(t *testing.T) {
 
 func TestDeletedTextIsNowhereAndWasNeverLogged(t *testing.T) {
 	dir := t.TempDir()
-	a := startIn(t, dir, Config{})
+	a := startIn(t, dir, project.Config{})
 	a.upload(file{name: "two.csv", content: "conversation,speaker,text\nQuokka lesson,Quokka,the quokka jumps\nQuokka lesson,Quokkaa,a quokka\nQuokka lesson,Ana,\nother,Ana,hello\n"})
 	a.listing()
 	a.call("GET search?q=quokka", nil, 200)
@@ -152,7 +143,6 @@ func TestDeletedTextIsNowhereAndWasNeverLogged(t *testing.T) {
 	for where, text := range map[string]string{
 		"disk": everythingIn(dir), "log": a.logs.String(), "metrics": a.call("GET /metrics", nil, 200),
 		"answers": a.call("GET conversations", nil, 200) + a.call("GET queue", nil, 200),
-		"memory":  fmt.Sprint(a.active.Load().digest(1), a.active.Load().recall(1)),
 	} {
 		if strings.Contains(strings.ToLower(text), "quokka") {
 			t.Errorf("the text is in the %s", where)
@@ -166,7 +156,7 @@ func TestDeletedTextIsNowhereAndWasNeverLogged(t *testing.T) {
 }
 
 func TestEverythingAtOnceGivesNoServerError(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(lesson("kept", 0, 60, unlabelled))
 	var clients sync.WaitGroup
 	for client := range 6 {
@@ -187,4 +177,33 @@ func TestEverythingAtOnceGivesNoServerError(t *testing.T) {
 		})
 	}
 	clients.Wait()
+}
+
+func TestAConversationIsChangedFromItsOwnPage(t *testing.T) {
+	a := start(t, project.Config{})
+	a.upload(pumpLesson)
+	a.code(1, 5, `"codes": [3], "revision": 1`, 200)
+	a.call("PATCH conversations/1", `{"name": "Week 2", "speakers": {"Jon": "John"}, "roles": {"John": "teacher"}, "attributes": {"condition": "=lab"}}`, 200)
+	mustContain(t, a.code(1, 4, `"codes": [1], "revision": 1`, 409), `"stale":true`)
+	a.call("POST conversations/1/reading", file{fields: []string{"text_column", "english", "time_format", "hh:mm"}}, 201)
+	c := a.stored(1)
+	if c.Name != "Week 2" || len(c.Turns) != 4 || c.Turns[2].Text != "third fourth" || c.Turns[2].Role != "teacher" || *c.Turns[3].Label != 3 || *c.Turns[1].Start != 7200 {
+		t.Fatalf("after reading again: %+v", c.Turns)
+	}
+	mustContain(t, a.call("GET export/turns.csv", nil, 200), ",condition\n", ",Rosalind.csv,4,5,", ",'=lab\n")
+	a.call("POST conversations/1/reading", file{fields: []string{"restore_speakers", "true"}}, 201)
+	if c := a.stored(1); len(c.Turns) != 5 || *c.Turns[4].Label != 3 || *c.Turns[2].Label != 0 || *c.Turns[3].Label != 7 {
+		t.Fatalf("after undoing the merge: %+v", c.Turns)
+	}
+	mustContain(t, a.call("PATCH conversations/1", `{"speakers": {"Rosalind": ""}}`, 409), "lose")
+	mustContain(t, a.call("PATCH conversations/1", `{"speakers": {"Nobody": "X"}}`, 422), "Nobody")
+	a.call("PATCH conversations/1", `{"speakers": {"Jon": "John"}}`, 200)
+	a.call("PATCH conversations/1", `{"replace_words": {"roz": "Rosalind"}, "anonymize": true}`, 200)
+	a.mustLack("Rosalind", "Roz", "Jon", "John", "Okafor")
+	mustContain(t, a.call("POST conversations/1/reading", file{}, 409), "send the file")
+	a.call("POST conversations/1/reading", pumpLesson.with("time_format", "hh:mm"), 201)
+	a.mustLack("Rosalind", "Roz", "Jon", "John", "Okafor")
+	if c := a.stored(1); len(c.Turns) != 4 || *c.Turns[3].Label != 3 || c.Turns[3].Text != "Speaker 3 means it does work" || *c.Turns[1].Start != 7200 {
+		t.Errorf("after reading the named file again: %+v", c.Turns)
+	}
 }

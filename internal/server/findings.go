@@ -2,159 +2,55 @@ package server
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"io"
-	"net/http"
-	"slices"
 	"strconv"
 
-	"github.com/mechtrace/mechtrace/internal/output/findings"
-	"github.com/mechtrace/mechtrace/internal/project/workspace"
-	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/internal/project"
 )
 
-// A study gathers the findings of the workspace's conversations, corrected by its random sample.
-type study struct {
-	*findings.Collector
-	sample  sample
-	release string
+func (s *Server) findings(r *request) (any, error) {
+	var margin *float64
+	if text := r.field("margin"); text != "" {
+		share, _ := strconv.ParseFloat(text, 64) // What is no number gives 0, which is out of range.
+		margin = &share
+	}
+	return s.project.Findings(r.Context(), margin)
 }
 
-func (m *runner) newStudy() (*study, error) {
-	drawn, err := m.sample()
-	return &study{findings.New(findings.Options{Model: m.model, Labels: m.scheme.Codebook}), drawn, m.server.release}, err
+func (s *Server) setSample(r *request) (any, error) {
+	body := decode[struct{ Size *int }](r)
+	if r.err != nil {
+		return nil, r.err
+	}
+	return s.project.SetSample(*cmp.Or(body.Size, new(outOfRange)))
 }
 
-// add takes the result of the stored conversation id, which pages know as shownID.
-func (s *study) add(id, shownID int64, r *pipeline.Result) {
-	s.AddByDimension(shownID, r, func(turn, dimension int) bool {
-		run := s.sample.run
-		if dimension >= 0 {
-			run = s.sample.runs[dimension]
-		}
-		return s.sample.spoiled == "" && s.sample.within(workspace.Key{Conversation: id, Turn: turn}, run)
-	})
+func (s *Server) setAttributes(r *request) (any, error) {
+	if r.file.Name != "" {
+		return s.project.LoadAttributes(r.file.Data)
+	}
+	body := decode[struct{ Conversations map[int64]map[string]string }](r)
+	if body.Conversations == nil {
+		r.refuse(project.Invalid, "send a table in the field named file, or JSON with conversations")
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return s.project.SetAttributes(body.Conversations)
 }
 
-func (s *study) summary() *findings.Summary {
-	found := s.Summary()
-	if len(found.Prevalence) > 0 && found.Prevalence[0].Method == findings.ByModel {
-		found.Caveat = s.sample.caveat()
+func (s *Server) listExcerpts(r *request) (any, error) {
+	id := r.id("conversation")
+	if r.err != nil {
+		return nil, r.err
 	}
-	found.Method = s.Method(s.release, false, found.Comparisons)
-	return found
+	excerpts, err := s.project.Excerpts(id)
+	return object{"excerpts": excerpts}, err
 }
 
-// outline is a result without its states, where that saves analysing again.
-func (m *runner) outline(ctx context.Context, id int64) (*pipeline.Result, error) {
-	if d := m.digest(id); d != nil && d.evidence != nil {
-		record, err := m.server.load(id, m.scheme.Codebook)
-		if err != nil {
-			return nil, err
-		}
-		if record.Revision == d.revision && len(record.Turns) == len(d.evidence) {
-			return &pipeline.Result{Conversation: record.Conversation, Signal: d.signal, Evidence: d.evidence, Codes: d.codes}, nil
-		}
+func (s *Server) export(r *request) (any, error) {
+	order := project.Order{File: r.PathValue("file"), Conversation: r.id("conversation"), Moment: r.number("moment", 1, mostTop), Ranking: r.ranking(), Excel: r.flag("excel")}
+	if r.err != nil {
+		return nil, r.err
 	}
-	return m.result(ctx, id)
-}
-
-func (m *runner) study(ctx context.Context, entries []workspace.Entry) (*study, error) {
-	s, err := m.newStudy()
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range entries {
-		r, err := m.outline(ctx, e.ID)
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return nil, fmt.Errorf("%q: %w", e.Name, err)
-		}
-		s.add(e.ID, e.ID, r)
-	}
-	return s, nil
-}
-
-// A precision is what it would take to know the evidence's prevalence within a margin either side.
-type precision struct {
-	Margin float64 `json:"margin"`
-	More   int     `json:"more_labels"`
-}
-
-func (r *request) margins() ([]float64, error) {
-	text := r.fields.Get("margin")
-	if text == "" {
-		return []float64{0.05, 0.04, 0.03, 0.02, 0.01}, nil
-	}
-	margin, err := strconv.ParseFloat(text, 64)
-	if err != nil || !(margin >= 0.001 && margin <= 0.5) {
-		return nil, refuse(http.StatusBadRequest, "margin must be a share from 0.001 to 0.5, such as 0.02 for 2 points either side")
-	}
-	return []float64{margin}, nil
-}
-
-func (s *Server) findings(w http.ResponseWriter, r *request) error {
-	margins, marginErr := r.margins()
-	all, err := s.store.List()
-	if err = cmp.Or(marginErr, err); err != nil {
-		return err
-	}
-	m, entries := s.active.Load(), studied(all)
-	digests, err := m.catchUp(r.Context(), entries)
-	if err != nil {
-		return err
-	}
-	answer := struct {
-		Pending   int               `json:"pending"`
-		Examples  int               `json:"examples_left_out"`
-		Findings  *findings.Summary `json:"findings"`
-		Sample    *sampleView       `json:"sample"`
-		Precision []precision       `json:"precision"`
-	}{Examples: len(all) - len(entries), Precision: []precision{}}
-	for _, d := range digests {
-		if d == nil {
-			answer.Pending++
-		}
-	}
-	if answer.Pending > 0 { // A figure for part of the corpus would be taken for the whole's.
-		return reply(w, http.StatusOK, answer)
-	}
-	found, err := m.study(r.Context(), entries)
-	if err != nil {
-		return err
-	}
-	answer.Findings, answer.Sample = found.summary(), new(found.sample.view())
-	if whole := answer.Findings.Prevalence; len(whole) > 0 && whole[0].Code == findings.Evidence {
-		for _, margin := range margins {
-			more := whole[0].MoreLabels(margin)
-			if whole[0].Method == findings.ByModel {
-				more = max(0, more-found.sample.run)
-			}
-			answer.Precision = append(answer.Precision, precision{margin, more})
-		}
-	}
-	return reply(w, http.StatusOK, answer)
-}
-
-// findingsExporter writes prevalence.csv, comparisons.csv or conversations.csv.
-func (m *runner) findingsExporter(ctx context.Context, w io.Writer, o order) (exporter, error) {
-	entries, err := m.server.store.List()
-	if err != nil {
-		return exporter{}, err
-	}
-	if !o.single {
-		entries = studied(entries)
-	} else if entries = slices.DeleteFunc(entries, func(e workspace.Entry) bool { return e.ID != o.ids[0] }); len(entries) == 0 {
-		return exporter{}, fmt.Errorf("conversation %d %w", o.ids[0], workspace.ErrNotFound)
-	}
-	s, err := m.study(ctx, entries)
-	return exporter{end: func() error {
-		switch found := s.Summary(); o.file {
-		case "prevalence.csv":
-			return findings.WritePrevalence(w, found.Prevalence, found.Comparisons)
-		case "comparisons.csv":
-			return findings.WriteComparisons(w, found.Comparisons)
-		}
-		return s.WriteConversations(w)
-	}}, err
+	return s.project.Export(r.Context(), order)
 }

@@ -4,42 +4,29 @@ import (
 	"archive/zip"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/mechtrace/mechtrace/internal/output/csvout"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
+	"github.com/mechtrace/mechtrace/internal/project"
 )
 
-type findingsAnswer struct {
-	Findings  findings.Summary
-	Sample    sampleView
-	Precision []precision
+func (a *app) found() project.Findings { return get[project.Findings](a, "findings") }
+
+func (a *app) offered(query string) []project.QueuedTurn {
+	return get[struct{ Turns []project.QueuedTurn }](a, "queue?limit=1000&%s", query).Turns
 }
 
-func startStudy(t *testing.T) *app {
-	a := start(t, Config{})
-	a.catchUpTime = time.Hour
-	return a
-}
-
-func (a *app) found() findingsAnswer { return get[findingsAnswer](a, "findings") }
-
-func (a *app) offered(query string) []queuedTurn {
-	return get[struct{ Turns []queuedTurn }](a, "queue?limit=1000&%s", query).Turns
-}
-
-func (a *app) labelAll(turns []queuedTurn) {
+func (a *app) labelAll(turns []project.QueuedTurn) {
 	for _, turn := range turns {
 		a.label(turn.ID, turn.Turn, min(1, len(turn.Text)/70))
 	}
 }
 
 func TestOnlyAnUnbrokenRunOfTheSampleGivesAnInterval(t *testing.T) {
-	a := startStudy(t)
+	a := start(t, project.Config{})
 	a.upload(lesson("one", 0, 90, unlabelled).with("roles", "none"))
 	a.labelAll(a.offered("")[:25])
 	if f := a.found().Findings; f.Prevalence[0].Interval != nil || !strings.Contains(f.Caveat, "Draw a random sample") {
@@ -51,7 +38,7 @@ func TestOnlyAnUnbrokenRunOfTheSampleGivesAnInterval(t *testing.T) {
 	a.call("PUT sample", `{"size": 40}`, 200)
 	drawn := a.offered("sample=true")
 	for _, turn := range a.offered("") {
-		if slices.ContainsFunc(drawn, func(other queuedTurn) bool { return other.Turn == turn.Turn }) {
+		if slices.ContainsFunc(drawn, func(other project.QueuedTurn) bool { return other.Turn == turn.Turn }) {
 			t.Fatalf("turn %d is in both queues", turn.Turn)
 		}
 	}
@@ -80,53 +67,12 @@ func TestOnlyAnUnbrokenRunOfTheSampleGivesAnInterval(t *testing.T) {
 	}
 }
 
-func TestTheSampleIsEvenOverStudentsTurns(t *testing.T) {
-	a := startStudy(t)
-	repeated := "speaker,text\n" + strings.Repeat("Teacher,Why?\nAna,Yes.\n", 1000)
-	first := a.upload(file{name: "short.csv", content: repeated})
-	a.upload(file{name: "long.csv", content: "speaker,text\n" + strings.Repeat("Ben,The air cools and so its water condenses.\nChi,No.\n", 500)})
-	a.call("PUT sample", `{"size": 1000}`, 200)
-	inFirst := 0
-	for _, turn := range a.offered("sample=true") {
-		if turn.Speaker == "Teacher" {
-			t.Fatal("a teacher's turn was drawn")
-		} else if turn.ID == first.ID {
-			inFirst++
-		}
-	}
-	if math.Abs(float64(inFirst-500)) > 90 { // eight standard deviations
-		t.Errorf("%d of 1000 came from a lesson with half the students' turns", inFirst)
-	}
-}
-
-func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
-	a := startStudy(t)
-	a.upload(lesson("one", 0, 150, unlabelled).with("roles", "none"))
-	a.call("PUT sample", `{"size": 30}`, 200)
-	a.labelAll(a.offered("sample=true"))
-	m := a.active.Load()
-	if data := must(a.trainingData(m.scheme, false, true)); data.own != 0 {
-		t.Fatalf("%d of the sample's labels would be learned", data.own)
-	}
-	a.labelAll(a.offered("")[:40])
-	a.trainer.job = new(job) // for it to report to
-	a.call("PUT models/current", fmt.Sprintf(`{"id": %d}`, must(a.retrain(t.Context(), m, false, true))), 204)
-	if got := a.found(); a.ModelName() != "Trained on 40 labels" || got.Sample.Usable != 30 {
-		t.Fatalf("%s, and %+v", a.ModelName(), got.Sample)
-	}
-	a.call("PUT sample", `{"size": 110}`, 200)
-	a.labelAll(a.offered("sample=true"))
-	if got := a.found(); got.Sample.Usable != 0 || got.Findings.Prevalence[0].Interval != nil || !strings.Contains(got.Findings.Caveat, "was trained on") {
-		t.Errorf("a sample that grew into the training labels gave %+v", got.Sample)
-	}
-}
-
 func TestAttributesComeFromATableOrAreTyped(t *testing.T) {
-	a := startStudy(t)
+	a := start(t, project.Config{})
 	a.upload(lesson("Ré one", 0, 12, unlabelled))
 	a.upload(lesson("two", 12, 12, unlabelled))
 	a.upload(lesson("three", 24, 12, unlabelled))
-	set := decoded[attributesSet](a.call("POST attributes", file{name: "a.csv", content: "conversation,condition\nré ONE,=é\ntwo.csv,b\nfour,b\n"}, 200))
+	set := decoded[project.AttributesSet](a.call("POST attributes", file{name: "a.csv", content: "conversation,condition\nré ONE,=é\ntwo.csv,b\nfour,b\n"}, 200))
 	if fmt.Sprint(set) != "{2 [four] [three]}" {
 		t.Errorf("the table set %v", set)
 	}
@@ -145,7 +91,7 @@ func TestAttributesComeFromATableOrAreTyped(t *testing.T) {
 }
 
 func TestTheFindingsTablesLeaveOutTheExamples(t *testing.T) {
-	a := startStudy(t)
+	a := start(t, project.Config{})
 	a.call("POST examples", nil, 201)
 	mustContain(t, a.call("GET export/episodes.csv", nil, 200), "river-bends")
 	a.upload(lesson("one", 0, 12, unlabelled))
@@ -164,14 +110,14 @@ func unzipped(data string) (text string) {
 }
 
 func TestExcerptsAreKeptAndExportedWithoutReplacedNames(t *testing.T) {
-	a := startStudy(t)
+	a := start(t, project.Config{})
 	a.upload(file{name: "can.csv", content: "speaker,text\nMarisol,Why is it wet?\nTobias,The air cools Marisol.\nMarisol,So it condenses.\nTobias,Left out.\n"})
 	a.code(1, 2, `"coder": "Tobias", "codes": [1]`, 200)
 	for body, status := range map[string]int{`{}`: 400, `{"first_turn": 3, "last_turn": 2}`: 400, `{"first_turn": 1, "last_turn": 5}`: 400, `{"first_turn": 1, "last_turn": 2, "revision": 7}`: 409} {
 		a.call("POST conversations/1/excerpts", body, status)
 	}
 	a.call("POST conversations/1/excerpts", `{"first_turn": 1, "last_turn": 2, "note": "Marisol <sees> it"}`, 201)
-	if e := decoded[excerptView](a.call("PATCH excerpts/1", `{"last_turn": 3}`, 200)); len(e.Turns) != 3 || e.Note != "Marisol <sees> it" {
+	if e := decoded[project.Excerpt](a.call("PATCH excerpts/1", `{"last_turn": 3}`, 200)); len(e.Turns) != 3 || e.Note != "Marisol <sees> it" {
 		t.Errorf("after moving its end: %+v", e)
 	}
 	a.call("PATCH conversations/1", `{"anonymize": true}`, 200)

@@ -13,11 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/internal/server/guard"
 )
 
 func TestBadRequestsGetANamedCause(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(lesson("pumps", 0, 10, unlabelled))
 	for _, c := range []struct {
 		route  string
@@ -30,7 +31,7 @@ func TestBadRequestsGetANamedCause(t *testing.T) {
 		{"POST analyze", file{name: "empty.csv"}, 422, "empty.csv"},
 		{"POST analyze", file{"a.csv", "x", []string{"anonymize", "perhaps"}}, 400, "true or false"},
 		{"POST analyze", file{"a.csv", "x", []string{"file", "another"}}, 400, "more than one file"},
-		{"POST analyze", file{name: "a.csv", content: "speaker,text\n" + strings.Repeat("Ana,yes\nBen,no\n", mostTurns/2+1)}, 413, "250000 turns"},
+		{"POST analyze", file{name: "a.csv", content: "speaker,text\n" + strings.Repeat("Ana,yes\nBen,no\n", 125_001)}, 413, "250000 turns"},
 		{"GET conversations/9", nil, 404, "conversation 9"},
 		{"GET conversations/one", nil, 404, "whole number"},
 		{"GET conversations/1/turns/0/explanation", nil, 404, "turn 0"},
@@ -54,7 +55,7 @@ func TestBadRequestsGetANamedCause(t *testing.T) {
 }
 
 func TestForeignHostsAndOriginsAreRefused(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(lesson("pumps", 0, 10, unlabelled))
 	r := a.request("GET conversations", nil)
 	r.Host = "other.example" // Only the header changes: the request still goes to the test's own server.
@@ -72,10 +73,10 @@ func TestForeignHostsAndOriginsAreRefused(t *testing.T) {
 
 func TestATokenGuardsEveryRouteButHealth(t *testing.T) {
 	const token = "correct-horse-battery"
-	a := start(t, Config{Access: must(guard.NewAccess("0.0.0.0:8080", token, nil))}) // The rules of that address, on loopback.
+	a := startWith(t, t.TempDir(), Config{Access: must(guard.NewAccess("0.0.0.0:8080", token, nil))}) // The rules of that address, on loopback.
 	fill := strings.NewReplacer("{$}", "", "{id}", "1", "{turn}", "1", "{file}", "turns.csv")
-	for route := range a.routes() {
-		if route != "GET /healthz" && !strings.HasPrefix(route, "POST /sign") && !strings.Contains(route, "/assets/") {
+	for _, each := range a.routes() {
+		if route := each.pattern; route != "GET /healthz" && !strings.HasPrefix(route, "POST /sign") && !strings.Contains(route, "/assets/") {
 			a.call(fill.Replace(route), nil, http.StatusUnauthorized)
 		}
 	}
@@ -94,7 +95,7 @@ func TestATokenGuardsEveryRouteButHealth(t *testing.T) {
 
 func TestAnUploadsNameIsNeverAPath(t *testing.T) {
 	outer := t.TempDir()
-	a := startIn(t, filepath.Join(outer, "workspace"), Config{})
+	a := startIn(t, filepath.Join(outer, "workspace"), project.Config{})
 	for i, name := range []string{"../escaped.csv", `..\escaped.csv`, filepath.Join(outer, "escaped.csv")} {
 		f := lesson("", i, 5, unlabelled)
 		f.name = name
@@ -131,7 +132,7 @@ func stalled(a *app, address string) (finish func(), status <-chan int) {
 }
 
 func TestSizeAndQueueAreBounded(t *testing.T) {
-	a := start(t, Config{Limits: Limits{Upload: 4000, Queue: 1}})
+	a := startWith(t, t.TempDir(), Config{Limits: Limits{Upload: 4000, Queue: 1}})
 	a.upload(lesson("pumps", 0, 10, unlabelled))
 	mustContain(t, a.call("POST analyze", file{name: "a.csv", content: strings.Repeat("x", 4001)}, 413), "4000 bytes")
 	huge := file{name: "a.csv", content: strings.Repeat("x", 2*smallBody)}
@@ -152,19 +153,19 @@ func TestSizeAndQueueAreBounded(t *testing.T) {
 }
 
 func TestTimeIsBounded(t *testing.T) {
-	a := start(t, Config{Limits: Limits{Time: 50 * time.Millisecond}})
+	a := startWith(t, t.TempDir(), Config{Limits: Limits{Time: 50 * time.Millisecond}})
 	if _, status := stalled(a, a.web.Listener.Addr().String()); <-status != http.StatusRequestTimeout {
 		t.Error("an upload that never ends was not cut off with 408")
 	}
-	a.mux.Handle("GET /slow", a.quick(func(_ http.ResponseWriter, r *request) error {
+	a.mux.Handle("GET /slow", a.serve(route{handle: func(r *request) (any, error) {
 		<-r.Context().Done()
-		return unusable(r.Context().Err())
-	}))
+		return nil, project.Unusable.Errorf("%w", r.Context().Err())
+	}}))
 	mustContain(t, a.call("GET /slow", nil, http.StatusServiceUnavailable), "50ms")
 }
 
 func TestAPanicIsAnAnswerAndStaysOutOfTheLog(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.mux.HandleFunc("GET /crash", func(http.ResponseWriter, *http.Request) { panic("a child's words") })
 	if a.call("GET /crash", nil, http.StatusInternalServerError); strings.Contains(a.logs.String(), "child's") {
 		t.Error("the panic's value was logged")
@@ -172,7 +173,7 @@ func TestAPanicIsAnAnswerAndStaysOutOfTheLog(t *testing.T) {
 }
 
 func TestShutdownFinishesWhatIsUnderWay(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, stop := context.WithCancel(t.Context())
 	served := make(chan error)

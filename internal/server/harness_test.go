@@ -3,25 +3,23 @@ package server
 import (
 	"bytes"
 	"cmp"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/mechtrace/mechtrace/internal/project"
+	"github.com/mechtrace/mechtrace/internal/project/projecttest"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/server/guard"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
-	"github.com/mechtrace/mechtrace/transcript"
 )
 
 func must[T any](value T, err error) T {
@@ -51,30 +49,30 @@ func (b *lockedBuffer) String() string {
 // app is a server on loopback. Every JSON answer that it gives is checked against the OpenAPI document.
 type app struct {
 	*Server
-	t    *testing.T
-	web  *httptest.Server
-	logs *lockedBuffer
-	stop func()
+	t     *testing.T
+	web   *httptest.Server
+	logs  *lockedBuffer
+	store *workspace.Workspace
+	stop  func()
 }
 
-func configured(t *testing.T, dir string, c Config) (Config, *lockedBuffer) {
-	logs := new(lockedBuffer)
-	c.Workspace, c.Log = must(workspace.Open(dir)), slog.New(slog.NewJSONHandler(logs, nil))
-	c.Device, c.Access = cmp.Or(c.Device, devicetest.CPU(t)), cmp.Or(c.Access, must(guard.NewAccess("127.0.0.1:0", "", nil)))
-	t.Cleanup(func() { c.Workspace.Close() })
-	return c, logs
+func start(t *testing.T, c project.Config) *app { return startIn(t, t.TempDir(), c) }
+
+func startIn(t *testing.T, dir string, c project.Config) *app {
+	return startWith(t, dir, Config{Config: c})
 }
 
-func start(t *testing.T, c Config) *app { return startIn(t, t.TempDir(), c) }
-
-func startIn(t *testing.T, dir string, c Config) *app {
+func startWith(t *testing.T, dir string, c Config) *app {
 	t.Helper()
-	c, logs := configured(t, dir, c)
+	logs := new(lockedBuffer)
+	c.Workspace, c.Log, c.Starter = must(workspace.Open(dir)), slog.New(slog.NewJSONHandler(logs, nil)), projecttest.Starter
+	c.Device, c.Access = cmp.Or(c.Device, devicetest.CPU(t)), cmp.Or(c.Access, must(guard.NewAccess("127.0.0.1:0", "", nil)))
+	c.CatchUp = cmp.Or(c.CatchUp, time.Hour) // so that no answer depends on the machine's speed
 	s, err := New(t.Context(), c)
 	if err != nil {
 		t.Fatal(err)
 	}
-	a := &app{Server: s, t: t, web: httptest.NewServer(s), logs: logs}
+	a := &app{Server: s, t: t, web: httptest.NewServer(s), logs: logs, store: c.Workspace}
 	a.stop = sync.OnceFunc(func() {
 		a.web.Close()
 		s.Close()
@@ -152,9 +150,9 @@ func get[T any](a *app, path string, args ...any) T {
 	return decoded[T](a.call("GET "+fmt.Sprintf(path, args...), nil, http.StatusOK))
 }
 
-func (a *app) upload(f file) addedConversation {
+func (a *app) upload(f file) project.Added {
 	a.t.Helper()
-	return decoded[struct{ Conversations []addedConversation }](a.call("POST conversations", f, http.StatusCreated)).Conversations[0]
+	return decoded[struct{ Conversations []project.Added }](a.call("POST conversations", f, http.StatusCreated)).Conversations[0]
 }
 
 func (a *app) label(id int64, turn, class int) {
@@ -162,37 +160,15 @@ func (a *app) label(id int64, turn, class int) {
 	a.call(fmt.Sprintf("PUT conversations/%d/turns/%d/label", id, turn), fmt.Sprintf(`{"label": %d}`, class), http.StatusNoContent)
 }
 
-// lesson is a transcript that is not one of the examples, though it borrows their words.
-// label gives each turn's cell from its text and its label in the example.
-func lesson(name string, from, turns int, label func(text string, class int) string) file {
-	var all []transcript.Turn
-	for _, c := range (scheme{Codebook: transcript.Russ()}).examples() {
-		all = append(all, c.Turns...)
-	}
-	var text strings.Builder
-	table := csv.NewWriter(&text)
-	table.Write([]string{"speaker", "start", "text", "label"})
-	for t, turn := range all[from : from+turns] {
-		table.Write([]string{[]string{"Ana", "Ben", "Chi"}[t%3], fmt.Sprint(7 * t), turn.Text, label(turn.Text, turn.Label)})
-	}
-	table.Flush()
-	return file{name: name + ".csv", content: text.String()}
+func lesson(name string, from, turns int, label projecttest.Labeller) file {
+	return file{name: name + ".csv", content: projecttest.Lesson(from, turns, label)}
 }
 
-func unlabelled(string, int) string     { return "" }
-func asLabelled(_ string, c int) string { return fmt.Sprint(c) }
+var (
+	unlabelled, asLabelled, everythingIn = projecttest.Unlabelled, projecttest.AsLabelled, projecttest.EverythingIn
 
-// everythingIn returns the names and contents of all files below a folder.
-func everythingIn(dir string) string {
-	var all strings.Builder
-	filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			fmt.Fprintf(&all, "%s\n%s", path, must(os.ReadFile(path)))
-		}
-		return err
-	})
-	return all.String()
-}
+	pumpLesson = file{name: "Rosalind.csv", content: projecttest.PumpLesson}
+)
 
 func mustContain(t *testing.T, text string, wanted ...string) {
 	t.Helper()
@@ -206,13 +182,7 @@ func mustContain(t *testing.T, text string, wanted ...string) {
 // with returns the file with other fields.
 func (f file) with(fields ...string) file { return file{f.name, f.content, fields} }
 
-type storedView struct {
-	conversationView
-	Revision int
-	Reading  storedReading
-}
-
-func (a *app) stored(id int64) storedView { return get[storedView](a, "conversations/%d", id) }
+func (a *app) stored(id int64) project.Stored { return get[project.Stored](a, "conversations/%d", id) }
 
 // code stores a label; the body is JSON without its braces.
 func (a *app) code(id int64, turn int, body string, status int) string {
@@ -223,9 +193,5 @@ func (a *app) code(id int64, turn int, body string, status int) string {
 func (a *app) mustLack(words ...string) {
 	a.t.Helper()
 	everything := everythingIn(a.store.Dir()) + a.call("GET export/labels.csv", nil, 200) + a.call("GET export/turns.csv", nil, 200) + a.call("GET conversations", nil, 200)
-	for _, word := range words {
-		if at := strings.Index(everything, word); at >= 0 {
-			a.t.Fatalf("%q is still there, in %q", word, everything[max(0, at-80):min(len(everything), at+80)])
-		}
-	}
+	projecttest.MustLack(a.t, everything, words...)
 }

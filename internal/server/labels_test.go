@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -40,7 +42,7 @@ func TestExportedLabelsReadBackExactly(t *testing.T) {
 			lesson("pumps", 0, 40, unlabelled).with("label_column", "none", "teachers", "Ana"),
 			{"alone.csv", "text\nyes\nit melts\nyes\nso it drips\nyes\nno\n", []string{"no_speakers", "true"}},
 		} {
-			a, fresh := start(t, Config{Codebook: book}), start(t, Config{Codebook: book})
+			a, fresh := start(t, project.Config{Codebook: book}), start(t, project.Config{Codebook: book})
 			a.upload(f)
 			last := len(book.AllDimensions()) - 1
 			for turn, body := range map[int]string{1: fmt.Sprintf(`"dimension": %d, "codes": [2]`, last), 2: `"coder": "Ann", "codes": [1, 2]`, 3: `"codes": [0]`, 5: `"coder": "=Bo", "codes": [2]`} {
@@ -70,7 +72,7 @@ func TestTheFirstReleasesExportLabelsNoEmptyTurnUnasked(t *testing.T) {
 			t.Errorf("%s: %q", when, got)
 		}
 	}
-	a := start(t, Config{Codebook: book})
+	a := start(t, project.Config{Codebook: book})
 	a.upload(file{name: "ice.csv", content: "speaker,text\nAna,it melts\nBen,as it is warm\nAna,it drips\n", fields: []string{"label_column", "none"}})
 	mustContain(t, a.call("POST conversations", export.with("strict_labels", "true"), 422), `"empty_labels_in_doubt":true`, "such turns: 2")
 	a.call("POST conversations", export.with("empty_labels", "maybe"), 400)
@@ -79,37 +81,37 @@ func TestTheFirstReleasesExportLabelsNoEmptyTurnUnasked(t *testing.T) {
 	a.upload(export.with("strict_labels", "true", "empty_labels", "class"))
 	labelled(a, 3, "said to be a class")
 
-	fresh := start(t, Config{Codebook: book})
+	fresh := start(t, project.Config{Codebook: book})
 	fresh.upload(export.with("strict_labels", "true", "empty_labels", "unlabelled"))
 	labelled(fresh, 1, "said to be unlabelled")
 
-	unasked := start(t, Config{Codebook: book})
+	unasked := start(t, project.Config{Codebook: book})
 	mustContain(t, unasked.call("POST conversations", export, 201), "given that class")
 	unasked.call("POST conversations/1/reading", file{}, 201)
 	labelled(unasked, 3, "read again")
 
-	coded := start(t, Config{Codebook: book})
+	coded := start(t, project.Config{Codebook: book})
 	coded.upload(file{"own.csv", strings.Replace(export.content, "Yes", "5", 1), []string{"strict_labels", "true"}})
 	labelled(coded, 3, "with codes for names")
 }
 
 func TestNoSaveOverwritesWhatItHasNotSeen(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(lesson("pumps", 0, 10, unlabelled))
 	book := get[struct{ Codebook string }](a, "workspace").Codebook
-	first := decoded[savedLabel](a.code(1, 1, `"coder": "Ann", "codes": [4], "memo": "unsure", "version": 0, "codebook": "`+book+`"`, 200))
+	first := decoded[project.SavedLabel](a.code(1, 1, `"coder": "Ann", "codes": [4], "memo": "unsure", "version": 0, "codebook": "`+book+`"`, 200))
 	mustContain(t, a.code(1, 1, `"coder": "Ann", "codes": [2], "version": 0`, 409), `"present":{"coder":"Ann","dimension":0,"codes":[4]`)
-	if tie := decoded[savedLabel](a.code(1, 1, `"coder": "Bo", "codes": [2], "version": 0`, 200)); *first.Label != 4 || tie.Label != nil {
+	if tie := decoded[project.SavedLabel](a.code(1, 1, `"coder": "Bo", "codes": [2], "version": 0`, 200)); *first.Label != 4 || tie.Label != nil {
 		t.Errorf("the turn's label went from %v to %v", first.Label, tie.Label)
 	}
-	second := decoded[savedLabel](a.code(1, 1, `"coder": "Ann", "codes": [2], "version": 1`, 200))
+	second := decoded[project.SavedLabel](a.code(1, 1, `"coder": "Ann", "codes": [2], "version": 1`, 200))
 	a.call(fmt.Sprintf("POST history/%d/undo", first.Change), nil, http.StatusConflict)
 	mustContain(t, a.call(fmt.Sprintf("POST history/%d/undo", second.Change), nil, 200), `"codes":[4],"memo":"unsure","version":3`)
 	mustContain(t, a.call("GET export/memos.csv", nil, 200), ",Ann,label,Activities,unsure\n")
-	if changes := get[struct{ Changes []changeView }](a, "history?coder=Ann").Changes; len(changes) != 2 || !changes[0].Undone || changes[0].OldCodes[0] != 4 {
+	if changes := get[struct{ Changes []project.Change }](a, "history?coder=Ann").Changes; len(changes) != 2 || !changes[0].Undone || changes[0].OldCodes[0] != 4 {
 		t.Errorf("history: %+v", changes)
 	}
-	if blind := get[storedView](a, "conversations/1?only_coder=Bo").Turns[0]; len(blind.Labels) != 1 || *blind.Label != 2 {
+	if blind := get[project.Stored](a, "conversations/1?only_coder=Bo").Turns[0]; len(blind.Labels) != 1 || *blind.Label != 2 {
 		t.Errorf("Bo sees %+v", blind.Labels)
 	}
 	a.call("PUT codebook", `{"dimensions": [{"name": "label", "classes": [{"name": "No evidence"}, {"name": "Doing", "was": "Activities"}, {"name": "Set-up conditions"}]}]}`, 204)
@@ -126,7 +128,7 @@ func TestNoSaveOverwritesWhatItHasNotSeen(t *testing.T) {
 }
 
 func TestACoderCanClaimNamelessLabels(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(pumpLesson)
 	a.code(1, 2, `"coder": "Bo", "codes": [1]`, 200)
 	a.call("PATCH coders", `{"from": "", "to": "Bo"}`, http.StatusConflict)
@@ -137,9 +139,9 @@ func TestACoderCanClaimNamelessLabels(t *testing.T) {
 }
 
 func TestTheExamplesLabelsPassForNoCoders(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(pumpLesson)
-	example := decoded[struct{ Conversations []addedConversation }](a.call("POST examples", nil, 201)).Conversations[0].ID
+	example := decoded[struct{ Conversations []project.Added }](a.call("POST examples", nil, 201)).Conversations[0].ID
 	a.code(example, 2, `"coder": "Ann", "codes": [1]`, 200)
 	mustContain(t, a.call("GET agreement", nil, 200), "No turn has been labelled by two coders")
 	a.label(example, 3, 5)
@@ -156,28 +158,23 @@ func TestLabelsStayWithTheirDimensionAmongLookalikes(t *testing.T) {
 		return must(transcript.ParseCodebook(fmt.Appendf(nil, `{"dimensions": [{"name": %q, %s}, {"name": %q, %[2]s}]}`, first, rest, second)))
 	}
 	dir := t.TempDir()
-	a := startIn(t, dir, Config{Codebook: book("asks", "explains")})
+	a := startIn(t, dir, project.Config{Codebook: book("asks", "explains")})
 	a.upload(pumpLesson.with("label_column", "none"))
 	a.code(1, 2, `"dimension": 0, "codes": [1]`, 200)
 	seen := get[struct{ Codebook string }](a, "workspace").Codebook
 	a.stop()
-	a = startIn(t, dir, Config{Codebook: book("explains", "asks")})
+	a = startIn(t, dir, project.Config{Codebook: book("explains", "asks")})
 	if got := a.labelsIn(1); !slices.Equal(got, []string{"2 student  1 [1]"}) {
 		t.Errorf("labels: %q", got)
 	}
 	a.code(1, 3, `"dimension": 0, "codes": [1], "codebook": "`+seen+`"`, 409)
 }
 
-type queueAnswer struct {
-	Turns         []queuedTurn
-	Left, Pending int
-}
-
 func TestTheQueueKnowsRolesTabsAndSecondCoders(t *testing.T) {
-	a := start(t, Config{Codebook: moves()})
+	a := start(t, project.Config{Codebook: moves()})
 	a.upload(lesson("pumps", 0, 90, unlabelled).with("label_column", "none", "teachers", "Ana"))
 	offered := func(query string) (turns []int) {
-		for _, turn := range get[queueAnswer](a, "queue?%s", query).Turns {
+		for _, turn := range get[project.Queue](a, "queue?%s", query).Turns {
 			if turns = append(turns, turn.Turn); (turn.Speaker == "Ana") != strings.Contains(query, "dimension=1") {
 				t.Errorf("%s offers a turn of %s", query, turn.Speaker)
 			}
@@ -210,16 +207,15 @@ func TestTheQueueKnowsRolesTabsAndSecondCoders(t *testing.T) {
 }
 
 func TestTheQueueSaysWhatIsPending(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{CatchUp: -time.Second})
 	a.upload(lesson("pumps", 0, 10, unlabelled))
-	a.catchUpTime = 0
-	if q := get[queueAnswer](a, "queue"); q.Pending != 1 || len(q.Turns) != 0 {
+	if q := get[project.Queue](a, "queue"); q.Pending != 1 || len(q.Turns) != 0 {
 		t.Errorf("got %+v", q)
 	}
 }
 
 func TestLabelsOfAnotherCodebookAreNoticedAndDrafted(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	f := file{name: "moves.csv", content: "speaker,text,Student Tag\nT,why?,\nAna,it melts,4 - Making a Claim\nBen,ok,1 - None\nAna,as it is hot,5 - Providing Evidence\n"}
 	mustContain(t, a.call("POST conversations", f.with("label_column", "Student Tag", "strict_labels", "true"), 422), `"misfit":true`)
 	mustContain(t, a.call("POST conversations", f.with("label_column", "Student Tag"), 201), "seems to follow another codebook")
@@ -235,7 +231,7 @@ func TestLabelsOfAnotherCodebookAreNoticedAndDrafted(t *testing.T) {
 }
 
 func TestEveryCodeHasItsProbabilityAndItsTerms(t *testing.T) {
-	a := start(t, Config{Codebook: moves()})
+	a := start(t, project.Config{Codebook: moves()})
 	f := lesson("pumps", 0, 240, func(text string, class int) string {
 		return []string{"None", "Evidence", "Asking"}[max(min(class, 1), 2*min(strings.Count(text, "?"), 1))]
 	})
@@ -247,10 +243,10 @@ func TestEveryCodeHasItsProbabilityAndItsTerms(t *testing.T) {
 		t.Fatalf("codes: %+v", c.Codes)
 	}
 	logOdds := 0.0
-	for _, term := range get[explanation](a, "conversations/1/turns/2/explanation?code=0").Evidence {
+	for _, term := range get[project.Explanation](a, "conversations/1/turns/2/explanation?code=0").Evidence {
 		logOdds += term.LogOdds
 	}
-	ranked := get[storedView](a, "conversations/1?code=0").Turns[1].Signal
+	ranked := get[project.Stored](a, "conversations/1?code=0").Turns[1].Signal
 	if p := *c.Codes[0].Probability[1]; math.Abs(1/(1+math.Exp(-logOdds))-p) > 1e-6 || ranked != p {
 		t.Errorf("the terms give %v and the signal is %v, for a probability of %v", logOdds, ranked, p)
 	}
@@ -261,7 +257,7 @@ func TestEveryCodeHasItsProbabilityAndItsTerms(t *testing.T) {
 func TestAWorkspaceOfTheFirstReleaseCanBeRevised(t *testing.T) {
 	dir := t.TempDir()
 	os.WriteFile(filepath.Join(dir, "workspace.db"), must(os.ReadFile("testdata/release-1.db")), 0o600)
-	a := startIn(t, dir, Config{})
+	a := startIn(t, dir, project.Config{})
 	want := []string{"1 teacher  0 [1]", "2 student  0 [4]", "3 student  0 [0]", "4 student  0 [7]", "5 student  0 [3]"}
 	if got := a.labelsIn(1); !slices.Equal(got, want) || a.upload(pumpLesson).Revised {
 		t.Errorf("labels: %q", got)
@@ -277,7 +273,7 @@ func TestAWorkspaceOfTheFirstReleaseCanBeRevised(t *testing.T) {
 
 // The first release kept only a merged turn's highest class.
 func TestAFileDoesNotDisagreeWithItsOwnHighestClass(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	const rows = "speaker,text,label\nAna,it melts,%d\nAna,as it is warm,4\nBen,it drips,4\nBen,and runs,%d\n"
 	a.upload(file{name: "a.csv", content: fmt.Sprintf(rows, 4, 4)})
 	if again := a.upload(file{name: "a.csv", content: fmt.Sprintf(rows, 0, 7)}); again.Disagreed != 1 {
@@ -286,19 +282,15 @@ func TestAFileDoesNotDisagreeWithItsOwnHighestClass(t *testing.T) {
 }
 
 func TestSearchFindsWhatIsOnTheScreen(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(file{name: "a.csv", content: "speaker,text\n" + strings.Repeat("Ana,I  don’t\u00a0know\nBen,I don't know\n", 125)})
-	type found struct {
-		Total   int
-		Matches []place
-	}
-	if second := get[found](a, "search?q=i+don't+know&page=2"); second.Total != 250 || len(second.Matches) != 50 || second.Matches[0].Turn != 201 {
+	if second := get[project.Found](a, "search?q=i+don't+know&page=2"); second.Total != 250 || len(second.Matches) != 50 || second.Matches[0].Turn != 201 {
 		t.Errorf("%d in all, and %d on the second page", second.Total, len(second.Matches))
 	}
 }
 
 func TestDownloadsAreNamedAndAFigureShowsAnyMoment(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	a.upload(lesson(`Zoë's "pumps"`, 0, 90, unlabelled))
 	figure, header := a.do(a.request("GET export/figure.svg?conversation=1&moment=2", nil), 200)
 	mustContain(t, figure+header.Get("Content-Disposition"), "Moment 2 (shaded)", "Zo%C3%AB-s-pumps-moment-2.svg")

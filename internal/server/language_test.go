@@ -4,10 +4,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/project"
 )
 
 func TestAnUploadInAnotherLanguageIsWarnedOf(t *testing.T) {
-	a := start(t, Config{})
+	a := start(t, project.Config{})
 	for text, want := range map[string]bool{
 		"El agua se evapora porque las moléculas más rápidas escapan.": true,
 		"The water dries up because the fastest molecules escape.":     false,

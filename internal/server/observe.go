@@ -2,10 +2,8 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -74,10 +72,4 @@ func (s *Server) record(route string, status int, start time.Time) {
 		level = slog.LevelError
 	}
 	s.log.Log(context.Background(), level, "request", "route", route, "status", status, "ms", float64(took.Microseconds())/1000)
-}
-
-// crashed logs where a panic happened, but not its value, and returns the error to show.
-func (s *Server) crashed(p any) error {
-	s.log.Error("panic", "type", fmt.Sprintf("%T", p), "stack", string(debug.Stack()))
-	return fmt.Errorf("internal error: %v; please report it", p)
 }

@@ -3,13 +3,14 @@ package server
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/project"
 )
 
 type schema struct {
@@ -91,15 +92,19 @@ func (s *schema) check(at string, value any) error {
 }
 
 func TestTheDocumentHasExactlyTheRoutes(t *testing.T) {
-	a := start(t, Config{})
-	var described []string
+	a := start(t, project.Config{})
+	var described, served []string
 	for path, methods := range get[document](a, "openapi.json").Paths {
 		for method := range methods {
 			described = append(described, strings.ToUpper(method)+" "+path)
 		}
 	}
 	slices.Sort(described)
-	served := slices.DeleteFunc(slices.Sorted(maps.Keys(a.routes())), func(route string) bool {
+	for _, route := range a.routes() {
+		served = append(served, route.pattern)
+	}
+	slices.Sort(served)
+	served = slices.DeleteFunc(served, func(route string) bool {
 		return route == "GET /{$}" || strings.HasPrefix(route, "POST /sign") || strings.HasPrefix(route, "GET /assets/")
 	})
 	if !slices.Equal(described, served) {

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"cmp"
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,40 +9,58 @@ import (
 	"mime"
 	"net/http"
 	"os"
+	"path"
 	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/server/guard"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// A refusal is an error that the caller can put right.
-type refusal struct {
-	status int
-	error
+type object = map[string]any
+
+// The system's own table of types is not to be trusted: some call a script text/plain, which browsers refuse.
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".csv": "text/csv; charset=utf-8",
+	".json": "application/json", ".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf", ".mt": "application/octet-stream",
+	".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document", ".qdpx": "application/zip", ".zip": "application/zip",
 }
 
-func (r refusal) Unwrap() error { return r.error }
-
-func refuse(status int, format string, args ...any) error {
-	return refusal{status, fmt.Errorf(format, args...)}
-}
-
-// unusable marks an error as the fault of the data that was sent.
-func unusable(err error) error {
-	if err == nil {
-		return nil
+// answer runs the route's handler, and encodes what it returns.
+func (to route) answer(w http.ResponseWriter, r *request) error {
+	answer, err := to.handle(r)
+	if err != nil {
+		return err
 	}
-	return refusal{http.StatusUnprocessableEntity, err}
+	switch answer := answer.(type) {
+	case nil:
+		w.WriteHeader(to.status)
+	case http.Handler:
+		answer.ServeHTTP(w, r.Request)
+	case project.Download:
+		w.Header().Set("Content-Type", contentTypes[path.Ext(answer.Name)])
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": answer.Name}))
+		out := bufio.NewWriterSize(w, 1<<20) // An early error can then still be told as one.
+		if err = answer.Write(out); err == nil {
+			err = out.Flush()
+		}
+	default:
+		err = reply(w, to.status, answer)
+	}
+	return err
 }
 
-// stale marks a refusal that loading the page's data again will cure.
-type stale struct{ error }
-
-func (e stale) Unwrap() error { return e.error }
+var statuses = map[project.Kind]int{
+	project.Internal: http.StatusInternalServerError,
+	project.Invalid:  http.StatusBadRequest,
+	project.Unusable: http.StatusUnprocessableEntity,
+	project.TooLarge: http.StatusRequestEntityTooLarge,
+	project.NotFound: http.StatusNotFound,
+	project.Conflict: http.StatusConflict,
+	project.Stale:    http.StatusConflict,
+}
 
 // statusClientGone is logged for a caller that hung up; nobody receives it.
 const statusClientGone = 499
@@ -52,7 +70,7 @@ type errorBody struct {
 	// Columns is the header of a table whose columns could not be told apart.
 	Columns []string `json:"columns,omitempty"`
 	// Present is the label that a save would have overwritten unseen.
-	Present *labelView `json:"present,omitempty"`
+	Present *project.Label `json:"present,omitempty"`
 	// Stale says that the conversation or the codebook is no longer as the caller saw it.
 	Stale bool `json:"stale,omitempty"`
 	// Misfit says that a file's labels seem to follow another codebook.
@@ -65,17 +83,17 @@ type errorBody struct {
 
 // fail answers with an error. Its words go to the caller alone, never to the log: they may quote a transcript.
 func (s *Server) fail(w http.ResponseWriter, err error) {
-	status, body := http.StatusInternalServerError, errorBody{Error: flagnames.Reword(workspace.Explain(err).Error())}
-	if table, ok := errors.AsType[*transcript.ColumnError](err); ok {
-		body.Columns = table.Header
+	kind := project.KindOf(err)
+	status, body := statuses[kind], errorBody{Error: flagnames.Reword(workspace.Explain(err).Error())}
+	if columns, ok := errors.AsType[*transcript.ColumnError](err); ok {
+		body.Columns = columns.Header
 	}
 	if conflict, ok := errors.AsType[workspace.ConflictError](err); ok {
-		body.Present = new(viewLabel(conflict.Present))
+		body.Present = new(project.ShowLabel(conflict.Present))
 	}
 	recoding, _ := errors.AsType[workspace.RecodingError](err)
-	body.AtStake, body.Misfit, body.Stale = recoding.Labels, errors.As(err, new(misfit)), errors.As(err, new(stale)) || errors.Is(err, workspace.ErrRevised)
-	body.EmptyDoubt = errors.As(err, new(emptyDoubt))
-	var refused refusal
+	body.AtStake, body.Misfit, body.Stale = recoding.Labels, errors.As(err, new(project.Misfit)), kind == project.Stale
+	body.EmptyDoubt = errors.As(err, new(project.EmptyDoubt))
 	switch {
 	case errors.Is(err, guard.ErrBusy):
 		status = http.StatusTooManyRequests
@@ -88,12 +106,6 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 		status, body.Error = http.StatusRequestTimeout, fmt.Sprintf("the upload took longer than the limit of %s", s.limits.Time)
 	case errors.Is(err, context.Canceled):
 		status = statusClientGone
-	case errors.Is(err, workspace.ErrNotFound):
-		status = http.StatusNotFound
-	case errors.Is(err, workspace.ErrLabelsAtStake) || errors.Is(err, workspace.ErrTwoCoders) || body.Present != nil || body.Stale || body.AtStake > 0:
-		status = http.StatusConflict
-	case errors.As(err, &refused):
-		status = refused.status
 	}
 	w.Header().Del("Content-Disposition")
 	reply(w, status, body)
@@ -116,47 +128,4 @@ func reply(w http.ResponseWriter, status int, body any) error {
 	w.WriteHeader(status)
 	w.Write(data)
 	return nil
-}
-
-func noContent(w http.ResponseWriter, err error) error {
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
-	}
-	return err
-}
-
-// fileName makes of a user's name one that is safe in any folder and any shell.
-func fileName(name, fallback string) string {
-	const mostRunes = 80
-	parts := strings.FieldsFunc(name, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
-	runes := []rune(strings.Join(parts, "-"))
-	return cmp.Or(string(runes[:min(len(runes), mostRunes)]), fallback)
-}
-
-// download marks the answer as a file to save. Any part of the name that is a user's has been through fileName.
-func download(w http.ResponseWriter, name, contentType string) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-}
-
-// pathNumber reads a number in the path. Anything else names nothing.
-func pathNumber(r *http.Request, name string) (int64, error) {
-	n, err := strconv.ParseInt(r.PathValue(name), 10, 64)
-	if err != nil {
-		return 0, refuse(http.StatusNotFound, "the %s in the path must be a whole number", name)
-	}
-	return n, nil
-}
-
-// number reads an optional parameter that lies between 1 and most.
-func (r *request) number(name string, fallback, most int) (int, error) {
-	text := r.fields.Get(name)
-	if text == "" {
-		return fallback, nil
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 || n > most {
-		return 0, refuse(http.StatusBadRequest, "%s must be a whole number from 1 to %d", name, most)
-	}
-	return n, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/scorer"
 )
@@ -27,16 +28,16 @@ func TestScoresAndMapsAreTheScorers(t *testing.T) {
 	want := must(model.Explain(t.Context(), []scorer.Answer{{Text: text}}, scorer.ExplainOptions{}))[0]
 
 	dir := t.TempDir()
-	a := startIn(t, dir, Config{Scorers: []string{path}})
+	a := startIn(t, dir, project.Config{Scorers: []string{path}})
 	a.call("POST scorers", file{name: "mine", content: string(must(os.ReadFile(path)))}, http.StatusCreated)
 	a.stop()
-	a = startIn(t, dir, Config{Scorers: []string{path}})
+	a = startIn(t, dir, project.Config{Scorers: []string{path}})
 	mustContain(t, a.call("GET scorers", nil, 200), `"id":"file-1","name":"can.scorer"`, `"id":"1","name":"mine"`)
 	for route, body := range map[string]any{
 		"POST scorers/file-1/score":     `{"answers": [{"text": "` + text + `"}]}`,
 		"POST scorers/1/score?item=can": file{name: "answers.csv", content: "id,text\n7," + text + "\n"},
 	} {
-		got := decoded[struct{ Answers []scoredAnswer }](a.call(route, body, 200)).Answers[0]
+		got := decoded[struct{ Answers []project.ScoredAnswer }](a.call(route, body, 200)).Answers[0]
 		joined, words := "", want.Words
 		for _, piece := range got.Words {
 			if joined += piece.Text; piece.Weight != nil {

@@ -12,11 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 func TestTurnsAsJSONGiveWhatTheirFileGives(t *testing.T) {
-	a, f := start(t, Config{}), lesson("turns", 0, 30, asLabelled)
+	a, f := start(t, project.Config{}), lesson("turns", 0, 30, asLabelled)
 	var turns []map[string]any
 	for _, row := range must(csv.NewReader(strings.NewReader(f.content)).ReadAll())[1:] {
 		turns = append(turns, map[string]any{"speaker": row[0], "start": json.Number(row[1]), "text": row[2], "label": json.Number(row[3])})
@@ -35,7 +36,7 @@ func TestTurnsAsJSONGiveWhatTheirFileGives(t *testing.T) {
 }
 
 func TestTheScriptsInTheDocsRun(t *testing.T) {
-	a, page := start(t, Config{}), string(must(os.ReadFile("../../docs/api.md")))
+	a, page := start(t, project.Config{}), string(must(os.ReadFile("../../docs/api.md")))
 	for language, interpreter := range map[string]string{"python": "python3", "r": "Rscript"} {
 		t.Run(language, func(t *testing.T) {
 			if _, err := exec.LookPath(interpreter); err != nil {

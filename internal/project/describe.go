@@ -1,0 +1,47 @@
+package project
+
+import (
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/output/report"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// Notice is what users must be told about the model in use; it may be empty.
+func (p *Project) Notice() string { return p.active.Load().notice() }
+
+// ModelName names the model in use.
+func (p *Project) ModelName() string { return p.active.Load().Name }
+
+func (m *runner) notice() string {
+	notice := m.model.Notice()
+	if notice != "" && m.ID != starter.ID && m.model.Info().Conversations > len(m.scheme.examples()) {
+		notice = "This model learned partly from made-up conversations, model-written and model-labelled. Label more of your own turns to outweigh them."
+	}
+	if !sameClasses(m.scheme.Codebook, m.model.Codebook()) {
+		notice = strings.TrimSpace(notice + " The model's codebook is not that of this workspace's labels; retraining makes one that is.")
+	}
+	return notice
+}
+
+func (m *runner) legend(labels scheme) report.Legend {
+	return report.Legend{Classes: m.model.Codebook().Classes, LabelClasses: labels.Codebook.Classes}
+}
+
+// A Description says which model and codebook are in use, and who has coded. Codebook is a version, to send back with a change.
+type Description struct {
+	Model      int64                  `json:"model"`
+	Backend    string                 `json:"backend"`
+	Notice     string                 `json:"notice"`
+	Dimensions []transcript.Dimension `json:"dimensions"`
+	Codebook   string                 `json:"codebook"`
+	Coders     []string               `json:"coders"`
+	report.Legend
+}
+
+// Describe describes the project as it is now.
+func (p *Project) Describe() (Description, error) {
+	m := p.active.Load()
+	coders, err := p.store.Coders()
+	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.AllDimensions(), m.scheme.version(), append([]string{}, coders...), m.legend(m.scheme)}, err
+}

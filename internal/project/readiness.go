@@ -1,0 +1,114 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// Numbers of labelled turns of each kind, with evidence and without.
+const (
+	fewestWithExamples = 2
+	fewestAlone        = 10
+	// enoughAlone is where a model that began with the example conversations leaves them behind.
+	enoughAlone  = 50
+	trainingGoal = 50
+	heldOutGoal  = 15
+)
+
+type Tally struct {
+	Evidence int `json:"evidence"`
+	None     int `json:"none"`
+}
+
+func (t *Tally) count(label int) {
+	if label > 0 {
+		t.Evidence++
+	} else {
+		t.None++
+	}
+}
+
+func (t Tally) scarcer() int { return min(t.Evidence, t.None) }
+
+// Readiness says whether the user's own labels are enough to retrain, and if not, what to label.
+type Readiness struct {
+	Training     Tally          `json:"training"`
+	HeldOut      Tally          `json:"held_out"`
+	Goals        map[string]int `json:"goals"`
+	WithExamples bool           `json:"with_examples"`
+	Ready        bool           `json:"ready"`
+	Advice       string         `json:"advice"`
+}
+
+func (p *Project) readiness(m *runner) (Readiness, error) {
+	r := Readiness{Goals: map[string]int{"training": trainingGoal, "held_out": heldOutGoal}}
+	hasExamples, hasSample := false, false
+	drawn, err := p.drawn()
+	if err != nil {
+		return r, err
+	}
+	err = p.eachLabelled(m.scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
+		for t, turn := range c.Turns {
+			switch {
+			case turn.Label == transcript.Unlabelled || c.RoleAt(t) != transcript.Student:
+			case isExample(e):
+				hasExamples = true
+			case c.Marks[t].HeldOut:
+				r.HeldOut.count(turn.Label)
+			case drawn.has(workspace.Key{Conversation: c.ID, Turn: t}):
+				hasSample = true
+			default:
+				r.Training.count(turn.Label)
+			}
+		}
+		return nil
+	})
+	if !hasReasoning(m.scheme.Codebook) {
+		r.Advice = "to retrain, mark at least one of the students' classes as reasoning, in the codebook"
+		return r, err
+	}
+	r.WithExamples = m.model.Notice() != "" && sameClasses(m.scheme.Codebook, transcript.Russ()) && r.Training.scarcer() < enoughAlone
+	fewest := fewestAlone
+	if r.WithExamples {
+		fewest = fewestWithExamples
+	}
+	if r.Ready = r.Training.scarcer() >= fewest; r.Ready {
+		return r, err
+	}
+	var needs []string
+	if n := fewest - r.Training.Evidence; n > 0 {
+		needs = append(needs, fmt.Sprintf("%d more with reasoning", n))
+	}
+	if n := fewest - r.Training.None; n > 0 {
+		needs = append(needs, fmt.Sprintf("%d more as %q", n, m.scheme.Codebook.Classes[0].Name))
+	}
+	r.Advice = "to retrain, label more turns to learn from: at least " + strings.Join(needs, " and ")
+	if hasSample && !hasExamples {
+		r.Advice += ". No model learns from the random sample"
+	}
+	if hasExamples {
+		r.Advice += ". They must be in your own transcripts: the example's labels do not count"
+	}
+	return r, err
+}
+
+// eachLabelled visits the conversations that have labels. One that is deleted meanwhile is passed over.
+func (p *Project) eachLabelled(book *transcript.Codebook, visit func(workspace.Entry, *workspace.Record) error) error {
+	entries, err := p.store.List()
+	for _, e := range entries {
+		if err != nil || e.Labelled == 0 {
+			continue
+		}
+		var r *workspace.Record
+		if r, err = p.load(e.ID, book); err == nil {
+			err = visit(e, r)
+		} else if errors.Is(err, workspace.ErrNotFound) {
+			err = nil
+		}
+	}
+	return err
+}

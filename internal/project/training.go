@@ -1,0 +1,243 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
+)
+
+// The states of a job.
+const (
+	Running   = "running"
+	Finished  = "done"
+	Failed    = "failed"
+	Cancelled = "cancelled"
+)
+
+type Job struct {
+	State    string   `json:"state"`
+	Stage    string   `json:"stage"`
+	Done     int      `json:"done"`
+	Total    int      `json:"total"`
+	Warnings []string `json:"warnings"`
+	Error    string   `json:"error,omitempty"`
+	Model    int64    `json:"model,omitempty"`
+}
+
+// trainer runs one training at a time, in the background.
+type trainer struct {
+	// starting is held to start a job, and to keep one from starting.
+	starting sync.Mutex
+
+	mu     sync.Mutex
+	job    *Job // the latest
+	cancel context.CancelFunc
+	ended  chan struct{}
+}
+
+func (t *trainer) update(change func(*Job)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(t.job)
+}
+
+func (t *trainer) latest() *Job {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.job == nil {
+		return nil
+	}
+	return new(*t.job)
+}
+
+// stop cancels the job, if one is running, and waits for it.
+func (t *trainer) stop() {
+	t.mu.Lock()
+	cancel, ended := t.cancel, t.ended
+	t.mu.Unlock()
+	if cancel != nil {
+		cancel()
+		<-ended
+	}
+}
+
+func (t *trainer) start(work func(context.Context) (model int64, err error), report func(state string)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan struct{})
+	t.mu.Lock()
+	t.job, t.cancel, t.ended = &Job{State: Running, Stage: "gathering the labels", Warnings: []string{}}, cancel, ended
+	t.mu.Unlock()
+	go func() {
+		defer close(ended)
+		defer cancel()
+		model, err := work(ctx)
+		t.update(func(j *Job) {
+			switch {
+			case err == nil:
+				j.State, j.Model = Finished, model
+			case errors.Is(err, context.Canceled):
+				j.State = Cancelled
+			default:
+				j.State, j.Error = Failed, flagnames.Reword(err.Error())
+			}
+			report(j.State)
+		})
+	}()
+}
+
+// recallTraining reports, as a job that failed, one that was running when serve last stopped.
+func (p *Project) recallTraining() error {
+	var interrupted bool
+	if err := p.store.Setting(trainingSetting, &interrupted); err != nil || !interrupted {
+		return err
+	}
+	p.trainer.job = &Job{State: Failed, Warnings: []string{}, Error: "the training stopped when serve did, and made no model; start it again"}
+	return p.store.SetSetting(trainingSetting, false)
+}
+
+// Training has the latest job, if there has been one, and says whether the labels are enough for another.
+type Training struct {
+	Job    *Job      `json:"job"`
+	Labels Readiness `json:"labels"`
+}
+
+// Training says how training stands.
+func (p *Project) Training() (Training, error) {
+	labels, err := p.readiness(p.active.Load())
+	return Training{p.trainer.latest(), labels}, err
+}
+
+// CancelTraining stops the job, if one is running, and waits for it.
+func (p *Project) CancelTraining() { p.trainer.stop() }
+
+// StartTraining retrains in the background. With useHeldOut it learns from the held-out labels too.
+func (p *Project) StartTraining(useHeldOut bool) (Training, error) {
+	p.trainer.starting.Lock()
+	defer p.trainer.starting.Unlock()
+	if j := p.trainer.latest(); j != nil && j.State == Running {
+		return Training{}, Conflict.Errorf("a training is already running; wait for it, or cancel it")
+	}
+	m := p.active.Load()
+	labels, err := p.readiness(m)
+	if err != nil {
+		return Training{}, err
+	}
+	if !labels.Ready {
+		return Training{}, unusable(errors.New(labels.Advice))
+	}
+	if err := p.store.SetSetting(trainingSetting, true); err != nil {
+		return Training{}, err
+	}
+	began := time.Now()
+	p.trainer.start(func(ctx context.Context) (model int64, err error) {
+		defer func() {
+			if value := recover(); value != nil {
+				err = Crashed(p.config.Log, value)
+			}
+			if !p.closing.Load() {
+				err = cmp.Or(err, p.store.SetSetting(trainingSetting, false))
+			}
+		}()
+		return p.retrain(ctx, m, labels.WithExamples, useHeldOut)
+	}, func(state string) {
+		if p.config.Trained != nil {
+			p.config.Trained(state)
+		}
+		p.config.Log.Info("training", "state", state, "seconds", time.Since(began).Seconds())
+	})
+	return Training{p.trainer.latest(), labels}, nil
+}
+
+// retrain trains a model like the old one on the workspace's labels, and stores it without putting it in use.
+func (p *Project) retrain(ctx context.Context, old *runner, withExamples, useHeldOut bool) (int64, error) {
+	syllabus, err := p.trainingData(old.scheme, withExamples, useHeldOut)
+	if err != nil {
+		return 0, err
+	}
+	options := pipeline.DefaultTrainOptions()
+	if settings := old.model.Settings(); settings.Feedback == pipeline.FeedbackClassifier {
+		options.Settings = settings
+	} else { // Only a classifier can take what was learned to unlabelled turns.
+		options.Encoder = settings.Encoder
+	}
+	options.Encoder = cmp.Or(p.encoders[options.Encoder], options.Encoder)
+	options.CacheDir = p.store.VectorDir()
+	options.Warn = func(message string) {
+		p.trainer.update(func(j *Job) { j.Warnings = append(j.Warnings, flagnames.Reword(message)) })
+	}
+	options.Progress = func(stage string, done, total int) {
+		p.trainer.update(func(j *Job) { j.Stage, j.Done, j.Total = stage, done, total })
+	}
+	data := pipeline.Data{Conversations: syllabus.conversations, Read: transcript.Options{Codebook: old.scheme.Codebook, KeepRows: old.scheme.KeepRows}}
+	model, _, err := pipeline.Train(ctx, p.config.Device, data, options)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return 0, err
+	}
+	details := workspace.Details{HeldOut: !useHeldOut, Saw: syllabus.saw, Taught: syllabus.taught, About: fmt.Sprintf("It learned from %d of your labels", syllabus.own)}
+	if useHeldOut {
+		details.About += ", the held-out ones included"
+	}
+	if withExamples {
+		details.About += ", and from the example conversations"
+	}
+	details.About += "."
+	return p.saveModel(fmt.Sprintf("Trained on %d labels", syllabus.own), model, details)
+}
+
+// A syllabus is what a training learns from.
+type syllabus struct {
+	conversations []transcript.Conversation
+	own           int           // labelled turns that are the user's
+	saw           []int64       // conversations whose held-out labels are among them
+	taught        map[int64]int // as in workspace.Details
+}
+
+func (p *Project) trainingData(labels scheme, withExamples, useHeldOut bool) (data syllabus, err error) {
+	drawn, err := p.drawn()
+	if err != nil {
+		return data, err
+	}
+	stored := map[string]bool{}
+	data.taught = map[int64]int{}
+	err = p.eachLabelled(labels.Codebook, func(e workspace.Entry, c *workspace.Record) error {
+		if isExample(e) && !withExamples {
+			return nil
+		}
+		for t, turn := range c.Turns {
+			switch {
+			case isExample(e) || turn.Annotations == nil:
+			case !useHeldOut && c.Marks[t].HeldOut || drawn.has(workspace.Key{Conversation: c.ID, Turn: t}):
+				c.Turns[t].Annotations = nil
+			default:
+				data.own++
+				first := cmp.Or(data.taught[c.ID], math.MaxInt32)
+				if data.taught[c.ID] = first; c.RoleAt(t) == transcript.Student {
+					data.taught[c.ID] = min(first, c.Marks[t].Drawn)
+				}
+			}
+		}
+		if useHeldOut {
+			data.saw = append(data.saw, c.ID)
+		}
+		labels.Codebook.Settle(&c.Conversation)
+		stored[e.Fingerprint], data.conversations = true, append(data.conversations, c.Conversation)
+		return nil
+	})
+	if withExamples {
+		for _, c := range labels.examples() {
+			if !stored[workspace.Fingerprint(c)] {
+				data.conversations = append(data.conversations, c)
+			}
+		}
+	}
+	return data, err
+}
