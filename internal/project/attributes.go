@@ -10,6 +10,7 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
+// AttributesSet says how many conversations were given values.
 type AttributesSet struct {
 	Conversations int `json:"conversations"`
 	// Unknown lists a table's rows that name no conversation, and Unlisted the conversations that it has no row for.

@@ -92,7 +92,7 @@ func (p *Project) CodebookFile() (Download, error) {
 		content = map[string]any{"dimensions": book.Dimensions}
 	}
 	data, err := json.MarshalIndent(content, "", "  ")
-	return downloadOf("codebook.json", append(data, '\n')), err
+	return downloadOf("codebook.json", "application/json", append(data, '\n')), err
 }
 
 // EditCodebook changes the codebook, and moves every label with its class.

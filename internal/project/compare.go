@@ -28,6 +28,7 @@ type Interval struct {
 	High  float64 `json:"high"`
 }
 
+// A Comparison is the model in use against another, on the held-out labels.
 type Comparison struct {
 	Old      Scores    `json:"old"`
 	New      Scores    `json:"new"`

@@ -9,6 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 )
 
+// An Excerpt is a starred stretch of conversation ID, with turns counted from 1.
 type Excerpt struct {
 	Excerpt      int64          `json:"excerpt"`
 	ID           int64          `json:"id"`

@@ -42,6 +42,7 @@ type Term struct {
 	LogOdds float64 `json:"log_odds"`
 }
 
+// An Explanation has a turn's words with their weights, and the terms of its log-odds.
 type Explanation struct {
 	Words    []Piece `json:"words"`
 	Evidence []Term  `json:"evidence_terms"`

@@ -38,12 +38,12 @@ func (f File) own() File {
 
 // A Download is a file for a user to save. Any part of its name that is a user's has been through fileName.
 type Download struct {
-	Name  string
-	Write func(io.Writer) error
+	Name, MediaType string
+	Write           func(io.Writer) error
 }
 
-func downloadOf(name string, data []byte) Download {
-	return Download{name, func(w io.Writer) error {
+func downloadOf(name, mediaType string, data []byte) Download {
+	return Download{name, mediaType, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	}}

@@ -138,6 +138,7 @@ func (p *Project) RenameCoder(from, to string) error {
 	return p.alter(func() error { return p.store.RenameCoder(transcript.CoderName(from), to, examples) }, func(int64) bool { return to == transcript.Settled })
 }
 
+// A Change is an entry in the history of labels.
 type Change struct {
 	Change int64 `json:"change"`
 	Place

@@ -148,6 +148,7 @@ func (p *Project) activate(ctx context.Context, m *runner, progress func(string,
 	return nil
 }
 
+// A Model describes a stored model, or the starter.
 type Model struct {
 	ID    int64  `json:"id"`
 	Name  string `json:"name"`
@@ -198,7 +199,7 @@ func (p *Project) ModelFile(id int64) (Download, error) {
 		return Download{}, err
 	}
 	data, err := m.model.MarshalBinary()
-	return downloadOf(fileName(strings.TrimSuffix(m.Name, ".mt"), "model")+".mt", data), err
+	return downloadOf(fileName(strings.TrimSuffix(m.Name, ".mt"), "model")+".mt", "application/octet-stream", data), err
 }
 
 // Rename names a stored model or scorer. The id is text, since a scorer's need not be a number.

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/output"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -111,6 +112,19 @@ func (m *runner) spoils(s sample) string {
 	return ""
 }
 
+// checks tells which of a conversation's labels can correct the model. The dimension of the evidence is -1.
+func (s sample) checks(id int64) func(turn, dimension int) bool {
+	return func(turn, dimension int) bool {
+		run := s.run
+		if dimension >= 0 {
+			run = s.runs[dimension]
+		}
+		return s.spoiled == "" && s.within(workspace.Key{Conversation: id, Turn: turn}, run)
+	}
+}
+
+func (s sample) review() output.Review { return output.Review{ByAll: true, WhyNoInterval: s.caveat()} }
+
 // gap explains labels that do not count yet.
 func (s sample) gap() string {
 	if s.noReasoning {
@@ -136,6 +150,7 @@ func (s sample) caveat() string {
 	return biased + fmt.Sprintf("It takes at least %d usable labels of the random sample among these turns.", findings.LeastSample)
 }
 
+// SampleStatus counts the random sample's turns. Problem says why some labels are not usable.
 type SampleStatus struct {
 	Drawn    int    `json:"drawn"`
 	Labelled int    `json:"labelled"`

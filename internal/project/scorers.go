@@ -12,6 +12,7 @@ import (
 	"github.com/mechtrace/mechtrace/scorer"
 )
 
+// A Scorer scores written answers.
 type Scorer struct {
 	// ID is the workspace's number for a stored scorer, and "file-N" for the Nth --scorer.
 	ID     string        `json:"id"`

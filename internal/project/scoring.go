@@ -110,7 +110,7 @@ func (p *Project) ScoreTable(ctx context.Context, id string, s Submission) (Down
 		return Download{}, unusable(err)
 	}
 	name := fileName(strings.TrimSuffix(s.Name, filepath.Ext(s.Name)), "") + "-scores.csv"
-	return Download{strings.TrimPrefix(name, "-"), scoreout.Predictions(answers, predictions)}, nil
+	return Download{strings.TrimPrefix(name, "-"), "text/csv; charset=utf-8", scoreout.Predictions(answers, predictions)}, nil
 }
 
 // Scored is answers with their scores, and the weights of their words.

@@ -49,7 +49,11 @@ func newPlot(random *rand.Rand, number int, names ...string) *plot {
 
 func TestAnySequenceOfChangesKeepsLabelsAndHidesNames(t *testing.T) {
 	a := open(t, Config{})
-	for seed := range uint64(12) {
+	seeds := uint64(12)
+	if testing.Short() {
+		seeds = 4
+	}
+	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 0))
 		plots := []*plot{newPlot(random, 1, "Quillon", "Marisol", "Thaddeus", "Zuzu"), newPlot(random, 2, "Ignatius", "Wilhelmina", "Barnaby", "Kiki")}
 		var steps []string

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"sync"
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/flagnames"
@@ -14,85 +13,6 @@ import (
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
-
-// The states of a job.
-const (
-	Running   = "running"
-	Finished  = "done"
-	Failed    = "failed"
-	Cancelled = "cancelled"
-)
-
-type Job struct {
-	State    string   `json:"state"`
-	Stage    string   `json:"stage"`
-	Done     int      `json:"done"`
-	Total    int      `json:"total"`
-	Warnings []string `json:"warnings"`
-	Error    string   `json:"error,omitempty"`
-	Model    int64    `json:"model,omitempty"`
-}
-
-// trainer runs one training at a time, in the background.
-type trainer struct {
-	// starting is held to start a job, and to keep one from starting.
-	starting sync.Mutex
-
-	mu     sync.Mutex
-	job    *Job // the latest
-	cancel context.CancelFunc
-	ended  chan struct{}
-}
-
-func (t *trainer) update(change func(*Job)) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	change(t.job)
-}
-
-func (t *trainer) latest() *Job {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.job == nil {
-		return nil
-	}
-	return new(*t.job)
-}
-
-// stop cancels the job, if one is running, and waits for it.
-func (t *trainer) stop() {
-	t.mu.Lock()
-	cancel, ended := t.cancel, t.ended
-	t.mu.Unlock()
-	if cancel != nil {
-		cancel()
-		<-ended
-	}
-}
-
-func (t *trainer) start(work func(context.Context) (model int64, err error), report func(state string)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan struct{})
-	t.mu.Lock()
-	t.job, t.cancel, t.ended = &Job{State: Running, Stage: "gathering the labels", Warnings: []string{}}, cancel, ended
-	t.mu.Unlock()
-	go func() {
-		defer close(ended)
-		defer cancel()
-		model, err := work(ctx)
-		t.update(func(j *Job) {
-			switch {
-			case err == nil:
-				j.State, j.Model = Finished, model
-			case errors.Is(err, context.Canceled):
-				j.State = Cancelled
-			default:
-				j.State, j.Error = Failed, flagnames.Reword(err.Error())
-			}
-			report(j.State)
-		})
-	}()
-}
 
 // recallTraining reports, as a job that failed, one that was running when serve last stopped.
 func (p *Project) recallTraining() error {
@@ -147,7 +67,7 @@ func (p *Project) StartTraining(useHeldOut bool) (Training, error) {
 				err = cmp.Or(err, p.store.SetSetting(trainingSetting, false))
 			}
 		}()
-		return p.retrain(ctx, m, labels.WithExamples, useHeldOut)
+		return p.retrain(ctx, m.scheme, p.trainOptions(m), labels.WithExamples, useHeldOut)
 	}, func(state string) {
 		if p.config.Trained != nil {
 			p.config.Trained(state)
@@ -157,12 +77,8 @@ func (p *Project) StartTraining(useHeldOut bool) (Training, error) {
 	return Training{p.trainer.latest(), labels}, nil
 }
 
-// retrain trains a model like the old one on the workspace's labels, and stores it without putting it in use.
-func (p *Project) retrain(ctx context.Context, old *runner, withExamples, useHeldOut bool) (int64, error) {
-	syllabus, err := p.trainingData(old.scheme, withExamples, useHeldOut)
-	if err != nil {
-		return 0, err
-	}
+// trainOptions are those for a model like the old one.
+func (p *Project) trainOptions(old *runner) pipeline.TrainOptions {
 	options := pipeline.DefaultTrainOptions()
 	if settings := old.model.Settings(); settings.Feedback == pipeline.FeedbackClassifier {
 		options.Settings = settings
@@ -171,13 +87,22 @@ func (p *Project) retrain(ctx context.Context, old *runner, withExamples, useHel
 	}
 	options.Encoder = cmp.Or(p.encoders[options.Encoder], options.Encoder)
 	options.CacheDir = p.store.VectorDir()
+	return options
+}
+
+// retrain trains a model on the workspace's labels, and stores it without putting it in use.
+func (p *Project) retrain(ctx context.Context, labels scheme, options pipeline.TrainOptions, withExamples, useHeldOut bool) (int64, error) {
+	syllabus, err := p.trainingData(labels, withExamples, useHeldOut)
+	if err != nil {
+		return 0, err
+	}
 	options.Warn = func(message string) {
 		p.trainer.update(func(j *Job) { j.Warnings = append(j.Warnings, flagnames.Reword(message)) })
 	}
 	options.Progress = func(stage string, done, total int) {
 		p.trainer.update(func(j *Job) { j.Stage, j.Done, j.Total = stage, done, total })
 	}
-	data := pipeline.Data{Conversations: syllabus.conversations, Read: transcript.Options{Codebook: old.scheme.Codebook, KeepRows: old.scheme.KeepRows}}
+	data := pipeline.Data{Conversations: syllabus.conversations, Read: transcript.Options{Codebook: labels.Codebook, KeepRows: labels.KeepRows}}
 	model, _, err := pipeline.Train(ctx, p.config.Device, data, options)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return 0, err

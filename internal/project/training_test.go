@@ -94,7 +94,9 @@ func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
 	}
 	a.labelAll(a.offered(Errand{}, 40))
 	a.trainer.job = new(Job) // for it to report to
-	a.ok(a.UseModel(t.Context(), must(a.retrain(t.Context(), m, false, true))))
+	options := a.trainOptions(m)
+	options.Dimensions = 8 // What counts is which labels it saw, not how well it learned them.
+	a.ok(a.UseModel(t.Context(), must(a.retrain(t.Context(), m.scheme, options, false, true))))
 	if got := must(a.Findings(t.Context(), nil)); a.ModelName() != "Trained on 40 labels" || got.Sample.Usable != 30 {
 		t.Fatalf("%s, and %+v", a.ModelName(), got.Sample)
 	}

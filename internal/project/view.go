@@ -54,6 +54,7 @@ type Code struct {
 	Probability []*float64 `json:"probability"`
 }
 
+// A Label is what one coder says of a turn in one dimension.
 type Label struct {
 	Coder     string `json:"coder"`
 	Dimension int    `json:"dimension"`
@@ -62,6 +63,7 @@ type Label struct {
 	Version   int    `json:"version"`
 }
 
+// ShowLabel gives a stored label as callers see it.
 func ShowLabel(l workspace.Label) Label {
 	return Label{l.Coder, l.Dimension, classesIn(l.Codes), l.Memo, l.Version}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/output/report"
 	"github.com/mechtrace/mechtrace/internal/project"
+	"github.com/mechtrace/mechtrace/internal/project/projecttest"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -22,6 +23,9 @@ func (a *app) listing() project.Overview { return get[project.Overview](a, "conv
 
 func TestStoredAndPassingResultsAgreeAndExplainThemselves(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+		if d.Name() != device.CPU {
+			projecttest.Slow(t)
+		}
 		dir := t.TempDir()
 		a := startIn(t, dir, project.Config{Device: d})
 		f := lesson("pumps", 0, 90, asLabelled)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/project"
+	"github.com/mechtrace/mechtrace/internal/project/projecttest"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -231,6 +232,7 @@ func TestLabelsOfAnotherCodebookAreNoticedAndDrafted(t *testing.T) {
 }
 
 func TestEveryCodeHasItsProbabilityAndItsTerms(t *testing.T) {
+	projecttest.Slow(t)
 	a := start(t, project.Config{Codebook: moves()})
 	f := lesson("pumps", 0, 240, func(text string, class int) string {
 		return []string{"None", "Evidence", "Asking"}[max(min(class, 1), 2*min(strings.Count(text, "?"), 1))]

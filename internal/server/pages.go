@@ -11,6 +11,12 @@ import (
 	"github.com/mechtrace/mechtrace/internal/project"
 )
 
+// The system's own table of types is not to be trusted: some call a script text/plain, which browsers refuse.
+var assetTypes = map[string]string{
+	".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8",
+	".svg": "image/svg+xml", ".json": "application/json",
+}
+
 // asset serves the named file, or with no name the one in the path.
 func asset(files fs.FS, name string) handler {
 	return func(r *request) (any, error) {
@@ -20,7 +26,7 @@ func asset(files fs.FS, name string) handler {
 			return http.NotFoundHandler(), nil
 		}
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", contentTypes[path.Ext(file)])
+			w.Header().Set("Content-Type", assetTypes[path.Ext(file)])
 			w.Write(data)
 		}), nil
 	}
@@ -33,7 +39,7 @@ func (s *Server) askForToken(w http.ResponseWriter, route string) {
 		return
 	}
 	page, _ := assets.ReadFile("assets/signin.html")
-	w.Header().Set("Content-Type", contentTypes[".html"])
+	w.Header().Set("Content-Type", assetTypes[".html"])
 	w.WriteHeader(http.StatusUnauthorized)
 	w.Write(page)
 }

@@ -9,7 +9,6 @@ import (
 	"mime"
 	"net/http"
 	"os"
-	"path"
 	"strconv"
 
 	"github.com/mechtrace/mechtrace/internal/flagnames"
@@ -20,13 +19,6 @@ import (
 )
 
 type object = map[string]any
-
-// The system's own table of types is not to be trusted: some call a script text/plain, which browsers refuse.
-var contentTypes = map[string]string{
-	".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".csv": "text/csv; charset=utf-8",
-	".json": "application/json", ".svg": "image/svg+xml", ".png": "image/png", ".pdf": "application/pdf", ".mt": "application/octet-stream",
-	".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document", ".qdpx": "application/zip", ".zip": "application/zip",
-}
 
 // answer runs the route's handler, and encodes what it returns.
 func (to route) answer(w http.ResponseWriter, r *request) error {
@@ -40,7 +32,7 @@ func (to route) answer(w http.ResponseWriter, r *request) error {
 	case http.Handler:
 		answer.ServeHTTP(w, r.Request)
 	case project.Download:
-		w.Header().Set("Content-Type", contentTypes[path.Ext(answer.Name)])
+		w.Header().Set("Content-Type", answer.MediaType)
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": answer.Name}))
 		out := bufio.NewWriterSize(w, 1<<20) // An early error can then still be told as one.
 		if err = answer.Write(out); err == nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/project"
+	"github.com/mechtrace/mechtrace/internal/project/projecttest"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -54,6 +55,7 @@ func TestFewLabelsAreJoinedByTheExample(t *testing.T) {
 }
 
 func TestRetrainingLearnsAndIsTestedFairly(t *testing.T) {
+	projecttest.Slow(t)
 	dir := t.TempDir()
 	a := startIn(t, dir, project.Config{Codebook: questions})
 	mustContain(t, a.call("POST training", nil, 422), "10 more with reasoning", `10 more as \"Tells\"`)
