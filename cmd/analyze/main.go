@@ -6,4 +6,4 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cli/analyze"
 )
 
-func main() { cli.Main("analyze", analyze.Run) }
+func main() { cli.Standalone(analyze.Command) }

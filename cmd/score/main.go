@@ -6,4 +6,4 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cli/score"
 )
 
-func main() { cli.Main("score", score.Run) }
+func main() { cli.Standalone(score.Command) }

@@ -6,4 +6,4 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cli/serve"
 )
 
-func main() { cli.Main("serve", serve.Run) }
+func main() { cli.Standalone(serve.Command) }

@@ -6,4 +6,4 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cli/train"
 )
 
-func main() { cli.Main("train", train.Run) }
+func main() { cli.Standalone(train.Command) }

@@ -1,40 +1,100 @@
 // Package cli holds what the commands share: signals, exit codes, flags and the console.
+// Each command is declared in one file of its own folder, and package program joins them.
 package cli
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
-// Command is the body of a command. It gets the arguments after the program's name.
-type Command func(ctx context.Context, console *Console, args []string) error
-
-// Main runs a command as a program of its own, and exits.
-func Main(name string, run Command) {
-	os.Exit(Execute(NewConsole(os.Stdout, os.Stderr), name, run, os.Args[1:]))
+// Standalone runs a command as a program of its own, and exits.
+func Standalone(declare func(*Console) *cobra.Command) {
+	console := NewConsole(os.Stdout, os.Stderr)
+	root := declare(console)
+	root.CompletionOptions.DisableDefaultCmd = true // "completion" may be a folder of data
+	os.Exit(Execute(context.Background(), console, root, os.Args[1:]))
 }
 
-// Execute runs a command and returns its exit code: 0 on success, 1 on bad input or a failed run, 2 on bad usage.
-// The first Ctrl-C or SIGTERM cancels the context, and a second ends the process at once.
-func Execute(console *Console, name string, run Command, args []string) int {
-	if slices.Equal(args, []string{"--version"}) {
-		fmt.Fprintln(console.Out, Version())
-		return 0
+// Execute runs the command that the arguments name, and returns its exit code: 0 on success, 1 on bad input or a failed
+// run, 2 on bad usage. The first Ctrl-C or SIGTERM cancels the context, and a second ends the process at once.
+func Execute(ctx context.Context, console *Console, root *cobra.Command, args []string) int {
+	cobra.MousetrapHelpText = "" // or cobra would refuse a double click on Windows
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetArgs(append([]string{}, args...)) // nil would stand for the process's own
+	root.SetOut(console.Out)
+	root.SetHelpFunc(printHelp)
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if words := cmd.Flags().Args(); cmd.HasSubCommands() && len(words) > 0 {
+			return cmd.ValidateArgs(words) // The flag may be right, and the command mistyped.
+		}
+		return usageError{err}
+	})
+	if root.HasSubCommands() {
+		root.SetHelpCommand(&cobra.Command{Use: "help [COMMAND]", Short: "print a command's help", RunE: helpOn})
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	prepare(root, len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd))
+	named, _, _ := root.Find(args)
+	return console.run(ctx, named.CommandPath(), root.ExecuteContext)
+}
+
+// prepare gives a tree of commands what they all do alike.
+func prepare(cmd *cobra.Command, completing bool) {
+	cmd.Version, cmd.Flags().SortFlags = Version(), false
+	cmd.Flags().BoolP("help", "h", false, "print this help")
+	cmd.Flags().Bool("version", false, "print the version")
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return usageError{err}
+			}
+			return nil
+		}
+	}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if completing {
+			_, usage := pflag.UnquoteUsage(flag)
+			flag.Usage, _, _ = strings.Cut(usage, ". ")
+		}
+		if c, is := flag.Value.(choice); is {
+			cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(c.choices, cobra.ShellCompDirectiveNoFileComp))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		prepare(sub, completing)
+	}
+}
+
+// OnlyCommands is the Args of a command that holds others.
+func OnlyCommands(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return Usagef("%q is not a command; begin with one of %s", args[0], CommandNames(cmd))
+	}
+	return nil
+}
+
+// CommandNames lists the words that may follow a command.
+func CommandNames(cmd *cobra.Command) string {
+	var names []string
+	for _, sub := range Subcommands(cmd) {
+		names = append(names, sub.Name())
+	}
+	return strings.Join(names, ", ")
+}
+
+func (c *Console) run(ctx context.Context, name string, body func(context.Context) error) int {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	return console.Report(name, Guard(func() error { return run(ctx, console, args) }))
+	return c.Report(name, Guard(func() error { return body(ctx) }))
 }
 
 // Guard turns a panic of run into an error.
@@ -76,69 +136,3 @@ type usageError struct{ error }
 
 // Usagef returns an error that makes the command exit with 2.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// NewFlags returns a flag set that lists its flags in the order in which they were added.
-func NewFlags(name string) *pflag.FlagSet {
-	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
-	flags.SortFlags = false
-	flags.SetOutput(io.Discard)
-	return flags
-}
-
-// Parse parses the arguments. On --help it prints the introduction and the flags, and returns an error that exits with 0.
-func Parse(console *Console, flags *pflag.FlagSet, introduction string, args []string) error {
-	err := flags.Parse(args)
-	if errors.Is(err, pflag.ErrHelp) {
-		const switchValues = "[=true|false]" // noise to someone who only turns a switch on
-		usages := strings.ReplaceAll(flags.FlagUsagesWrapped(110), switchValues, strings.Repeat(" ", len(switchValues)))
-		fmt.Fprintf(console.Out, "%s\n\nFlags:\n%s", console.Usage(strings.TrimSpace(introduction)), usages)
-		return helpShown{flags}
-	}
-	if err != nil {
-		return usageError{err}
-	}
-	return nil
-}
-
-// Choice adds a flag that takes one of a few words. Its default is what *target holds.
-func Choice(flags *pflag.FlagSet, target *string, name, usage string, choices ...string) {
-	flags.Var(choice{target, choices}, name, usage)
-}
-
-type choice struct {
-	target  *string
-	choices []string
-}
-
-func (c choice) String() string { return *c.target }
-func (c choice) Type() string   { return strings.Join(c.choices, "|") }
-
-func (c choice) Set(value string) error {
-	if !slices.Contains(c.choices, value) {
-		return fmt.Errorf("choose one of %s", strings.Join(c.choices, ", "))
-	}
-	*c.target = value
-	return nil
-}
-
-// Needs refuses the first flag of a pair without the second.
-func Needs(flags *pflag.FlagSet, pairs [][2]string) error {
-	for _, pair := range pairs {
-		if flags.Changed(pair[0]) && !flags.Changed(pair[1]) {
-			return Usagef("--%s needs --%s", pair[0], pair[1])
-		}
-	}
-	return nil
-}
-
-// Excludes refuses a flag beside any of those listed for it, one of which would otherwise be ignored.
-func Excludes(flags *pflag.FlagSet, others map[string][]string) error {
-	for _, flag := range slices.Sorted(maps.Keys(others)) {
-		for _, other := range others[flag] {
-			if flags.Changed(flag) && flags.Changed(other) {
-				return Usagef("--%s does not go with --%s", flag, other)
-			}
-		}
-	}
-	return nil
-}

@@ -12,11 +12,11 @@ type DeviceFlags struct{ device.Options }
 // AddDeviceFlags adds the flags that choose a backend.
 func AddDeviceFlags(flags *pflag.FlagSet) *DeviceFlags {
 	d := &DeviceFlags{device.Options{Backend: device.Auto, Precision: device.F32, EncoderPrecision: device.F32}}
-	Choice(flags, &d.Backend, "backend", "cuda is XLA on an NVIDIA GPU, xla is XLA on the CPU, cpu needs nothing installed, auto takes the fastest that works for each step",
+	Choice(flags, &d.Backend, "backend", "what does the arithmetic. cuda is XLA on an NVIDIA GPU, xla is XLA on the CPU, cpu needs nothing installed, and auto takes the fastest that works for each step",
 		device.Auto, device.CUDA, device.XLA, device.CPU)
-	flags.StringVar(&d.Plugin, "plugin", "", "the PJRT plugin `FILE`, if it is not found by itself (or $MECHTRACE_PLUGIN)")
-	Choice(flags, &d.Precision, "precision", "of XLA's matrix products; cpu is always f64", device.F32, device.F64)
-	Choice(flags, &d.EncoderPrecision, "encoder-precision", "of a pretrained encoder; int8 is faster and a little less exact", device.F32, device.Int8)
+	flags.StringVar(&d.Plugin, "plugin", "", "the `FILE` of XLA's PJRT plugin, if it is not found by itself. $MECHTRACE_PLUGIN does the same")
+	Choice(flags, &d.Precision, "precision", "the precision of XLA's matrix products. The cpu backend always uses f64", device.F32, device.F64)
+	Choice(flags, &d.EncoderPrecision, "encoder-precision", "the precision of a pretrained encoder. int8 is faster and a little less exact; it needs --backend auto or cpu, and a processor that doctor says has it", device.F32, device.Int8)
 	return d
 }
 

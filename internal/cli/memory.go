@@ -13,7 +13,7 @@ import (
 
 // AddMemoryFlag adds --memory, in bytes.
 func AddMemoryFlag(flags *pflag.FlagSet, target *int64) {
-	flags.Var((*size)(target), "memory", "work on the corpus in pieces that fit in this much memory, such as 2GiB")
+	flags.Var((*size)(target), "memory", "work on the corpus in pieces that fit in this much memory, such as 2GiB. The program and the encoder take memory on top of it")
 }
 
 // LimitGarbage makes Go's collector work harder near --memory, where it would otherwise let the heap double.

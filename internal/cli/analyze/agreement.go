@@ -31,7 +31,7 @@ func (c *command) printAgreement(ctx context.Context, data pipeline.Data) error 
 	}
 	path := filepath.Join(c.out, output.Disagreements.Name)
 	switch added := addedColumns(path, agreement.Raters); {
-	case c.json && !c.outIsNamed: // a program that asks for JSON gets no file that it did not name
+	case c.json && !c.flags.Changed("out"): // a program that asks for JSON gets no file that it did not name
 	case len(added) > 0:
 		c.console.Warn(fmt.Sprintf("%s has columns of your own (%s), so it was left as it is; for a new table, move it or name another --out", path, table.Quote(added...)))
 	default:

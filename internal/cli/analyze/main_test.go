@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"analyze": func() { cli.Main("analyze", Run) }, "train": func() { cli.Main("train", train.Run) }})
+	testscript.Main(m, map[string]func(){"analyze": func() { cli.Standalone(Command) }, "train": func() { cli.Standalone(train.Command) }})
 }
 
 func TestScripts(t *testing.T) {
@@ -52,8 +52,10 @@ func TestPlotsStopWhenTheRunIsCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	stop := stopOnceDrawn{ctx, cancel, filepath.Join(out, "plots"), make(chan int, 64)}
-	err := Run(stop, cli.NewConsole(io.Discard, io.Discard), []string{data, "--backend", "cpu", "--plots", "png", "--out", out})
-	if !errors.Is(err, context.Canceled) {
+	cmd := Command(cli.NewConsole(io.Discard, io.Discard))
+	cmd.SetArgs([]string{data, "--backend", "cpu", "--plots", "png", "--out", out})
+	cmd.SilenceErrors, cmd.SilenceUsage = true, true
+	if err := cmd.ExecuteContext(stop); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the run went on, and gave %v", err)
 	}
 	if drawn := <-stop.drawn; drawn != 1 {

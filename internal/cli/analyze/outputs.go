@@ -60,7 +60,7 @@ func (c *command) writes(o *output.Output) bool { return slices.Contains(c.outpu
 
 func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 	switch {
-	case c.preview, c.agreement && c.json && !c.outIsNamed:
+	case c.preview, c.agreement && c.json && !flags.Changed("out"):
 		return nil
 	case c.agreement:
 		return cli.PrepareOutputs(c.console, flags, cli.InFolder("out", c.out, output.Disagreements.Name)...)

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"text/tabwriter"
 
+	"github.com/spf13/cobra"
+
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/cli"
@@ -21,12 +23,20 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 )
 
-const introduction = `
-doctor says what works on this computer, and how to get the rest. It uses no network.
-It exits with 1 if something is broken; what is only missing is optional.
-
-Usage: mechtrace doctor
-`
+// Command declares doctor.
+func Command(console *cli.Console) *cobra.Command {
+	var plugin string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "say what works on this computer, and how to get the rest",
+		Long: `Says what works on this computer, and how to get the rest. It uses no network.
+It exits with 1 if something is broken; what is only missing is optional.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), console, plugin) },
+	}
+	cmd.Flags().StringVar(&plugin, "plugin", "", "try this `FILE` as XLA's PJRT plugin. $MECHTRACE_PLUGIN does the same")
+	return cmd
+}
 
 type state string
 
@@ -42,17 +52,8 @@ type finding struct {
 	detail  string
 }
 
-// Run is a [cli.Command].
-func Run(ctx context.Context, console *cli.Console, args []string) error {
-	flags := cli.NewFlags("doctor")
-	plugin := flags.String("plugin", "", "try this PJRT plugin `FILE` (or $MECHTRACE_PLUGIN)")
-	if err := cli.Parse(console, flags, introduction, args); err != nil {
-		return err
-	}
-	if flags.NArg() > 0 {
-		return cli.Usagef("%q is not a flag", flags.Arg(0))
-	}
-	findings := backends(*plugin)
+func run(ctx context.Context, console *cli.Console, plugin string) error {
+	findings := backends(plugin)
 	findings = append(findings, vectorKernels(), int8Kernels(), defaultEncoder(ctx),
 		writable("vector cache", folders.Vectors, "set MECHTRACE_CACHE to another folder, or pass --no-cache"),
 		writable("home folder", os.UserHomeDir, "the app keeps its workspace there, so give `serve` another --workspace"))

@@ -2,6 +2,7 @@ package program
 
 import (
 	"bufio"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -13,6 +14,10 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+
+	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 func TestMain(m *testing.M) {
@@ -31,7 +36,7 @@ func TestScripts(t *testing.T) {
 
 func TestNoArgumentsOpensTheApp(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("the stand-in for a browser is xdg-open")
+		devicetest.Missing(t, "the stand-in for a browser is xdg-open, which only Linux uses")
 	}
 	home := t.TempDir()
 	opened := filepath.Join(home, "opened")
@@ -73,5 +78,13 @@ func TestABusyPortIsGivenUp(t *testing.T) {
 	defer other.Close()
 	if got := freeAddress(other.Addr().String()); got != "127.0.0.1:0" {
 		t.Errorf("got %s", got)
+	}
+}
+
+// Cobra's default is to refuse a program that Windows' Explorer has started.
+func TestADoubleClickIsNotRefused(t *testing.T) {
+	console := cli.NewConsole(io.Discard, io.Discard)
+	if code := cli.Execute(t.Context(), console, Command(console), []string{"--version"}); code != 0 || cobra.MousetrapHelpText != "" {
+		t.Errorf("exit code %d; a double click would show %q", code, cobra.MousetrapHelpText)
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"score": func() { cli.Main("score", Run) }})
+	testscript.Main(m, map[string]func(){"score": func() { cli.Standalone(Command) }})
 }
 
 func TestScripts(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 	outputs := []cli.Output{{Flag: "out", Path: c.out, Kind: ours.Model}}
 	switch {
-	case c.compare || len(c.paths) == 0 && !c.example:
+	case c.compare:
 		return nil
 	case c.ablations:
 		outputs = cli.InFolder("results", c.resultPath(""), "ablations.json", "h1.csv", "h2.csv", "h3.csv", "elbo.csv", "classifier-loss.csv")

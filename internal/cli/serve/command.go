@@ -12,6 +12,9 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/server"
@@ -19,13 +22,25 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-const introduction = `
-serve runs mechtrace in your web browser: add transcripts, read the moments, label turns and retrain.
-Everything stays on this computer, in the workspace.
-
-Usage:
-  serve [--addr 127.0.0.1:8080] [--workspace DIR] [--model model.mt]
-`
+// Command declares serve.
+func Command(console *cli.Console) *cobra.Command {
+	c := &command{logLevel: "info"}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "run the app: add transcripts, read the moments, label and retrain",
+		Long: `Runs mechtrace in your web browser, where you add transcripts, read the moments, label turns and retrain.
+It also serves the HTTP API. Everything stays on this computer, in the workspace.`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("%q is not a flag; transcripts are added in the app", args[0])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context(), console) },
+	}
+	c.addFlags(cmd.Flags())
+	return cmd
+}
 
 type command struct {
 	server.Config
@@ -33,46 +48,35 @@ type command struct {
 	addr, dir, token, codebook string
 	hosts                      []string
 	open                       bool
-	logLevel                   slog.Level
+	logLevel                   string
 }
 
-func parse(console *cli.Console, args []string) (*command, error) {
-	c := &command{}
-	limits, level := server.DefaultLimits, "info"
-	flags := cli.NewFlags("serve")
-	flags.StringVar(&c.addr, "addr", "127.0.0.1:8080", "the `HOST:PORT` to listen on; any host but loopback needs a token")
+func (c *command) addFlags(flags *pflag.FlagSet) {
+	limits := server.DefaultLimits
+	flags.StringVar(&c.addr, "addr", "127.0.0.1:8080", "the `HOST:PORT` to listen on. Any host but loopback lets other computers connect, and needs a token")
 	flags.StringVar(&c.dir, "workspace", "", "the `DIR` that keeps transcripts, labels and models (default mechtrace-workspace in your home folder)")
-	flags.StringVarP(&c.Model, "model", "m", "", "the model `FILE` to use, or the word starter (default the one last used in the workspace, at first the starter)")
+	flags.StringVarP(&c.Model, "model", "m", "", "the model `FILE` to copy into the workspace and use, or the word starter (default the one last used there, and at first the starter)")
 	flags.StringVar(&c.Encoder, "encoder", "", "the `NAME|DIR` of a copy of the model's encoder")
-	flags.StringVar(&c.codebook, "codebook", "", "the codebook to label with, `russ|FILE` (default the model's)")
-	flags.StringArrayVar(&c.Scorers, "scorer", nil, "offer this `FILE` from score fit; may be repeated")
+	flags.StringVar(&c.codebook, "codebook", "", "the codebook to label with, `russ|FILE`. It replaces the workspace's at each start (default the workspace's, and at first the model's)")
+	flags.StringArrayVar(&c.Scorers, "scorer", nil, "offer the scorer `FILE` that score fit wrote, whatever its size; may be repeated")
 	flags.BoolVar(&c.open, "open", false, "open the app in your web browser")
-	flags.StringVar(&c.token, "token", "", "the `SECRET` that every user must give; $MECHTRACE_TOKEN keeps it out of the process list")
-	flags.StringArrayVar(&c.hosts, "allow-host", nil, "another host `NAME` by which the server is called; may be repeated")
-	flags.DurationVar(&c.Limits.Time, "timeout", limits.Time, "the most `TIME` that a request may take")
-	flags.IntVar(&c.Limits.Queue, "queue", limits.Queue, "`N` requests may wait or work at once; more get 429")
-	cli.Choice(flags, &level, "log-level", "of the JSON log on stderr; info has a line for each request", "info", "warn", "error")
+	flags.StringVar(&c.token, "token", "", "the `SECRET` that every user must give. $MECHTRACE_TOKEN does the same, and keeps it out of the list of processes")
+	flags.StringArrayVar(&c.hosts, "allow-host", nil, "another host `NAME` by which the server may be called, such as a proxy's; may be repeated")
+	flags.DurationVar(&c.Limits.Time, "timeout", limits.Time, "the most `TIME` that a request may take, such as 90s or 10m")
+	flags.IntVar(&c.Limits.Queue, "queue", limits.Queue, "let `N` requests wait or work at once. More get the status 429")
+	cli.Choice(flags, &c.logLevel, "log-level", "how much goes into the JSON log on stderr. info has a line for each request", "info", "warn", "error")
 	c.device = cli.AddDeviceFlags(flags)
-	if err := cli.Parse(console, flags, introduction, args); err != nil {
-		return nil, err
-	}
-	if flags.NArg() > 0 {
-		return nil, cli.Usagef("%q is not a flag; transcripts are added in the app", flags.Arg(0))
-	}
-	if c.Limits.Time <= 0 || c.Limits.Queue < 1 {
-		return nil, cli.Usagef("--timeout and --queue must be above 0")
-	}
-	var err error
-	if c.Access, err = guard.NewAccess(c.addr, cmp.Or(c.token, os.Getenv("MECHTRACE_TOKEN")), c.hosts); err != nil {
-		return nil, cli.Usagef("%v", err)
-	}
-	return c, c.logLevel.UnmarshalText([]byte(level))
 }
 
-// Run is a [cli.Command].
-func Run(ctx context.Context, console *cli.Console, args []string) error {
-	c, err := parse(console, args)
-	if err != nil {
+func (c *command) run(ctx context.Context, console *cli.Console) (err error) {
+	if c.Limits.Time <= 0 || c.Limits.Queue < 1 {
+		return cli.Usagef("--timeout and --queue must be above 0")
+	}
+	if c.Access, err = guard.NewAccess(c.addr, cmp.Or(c.token, os.Getenv("MECHTRACE_TOKEN")), c.hosts); err != nil {
+		return cli.Usagef("%v", err)
+	}
+	var level slog.Level
+	if err := level.UnmarshalText([]byte(c.logLevel)); err != nil {
 		return err
 	}
 	if c.codebook != "" {
@@ -99,7 +103,7 @@ func Run(ctx context.Context, console *cli.Console, args []string) error {
 		return err
 	}
 	defer c.Workspace.Close()
-	c.Log, c.Progress = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.logLevel})), console.Progress
+	c.Log, c.Progress = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level})), console.Progress
 	c.Release = cli.Release()
 	app, err := server.New(ctx, c.Config)
 	if err != nil {

@@ -1,4 +1,3 @@
-// Package train is the train command.
 package train
 
 import (
@@ -15,28 +14,6 @@ import (
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
-
-// Run is a [cli.Command].
-func Run(ctx context.Context, console *cli.Console, args []string) error {
-	c, err := parse(console, args)
-	switch {
-	case err != nil:
-		return err
-	case c.listBackends:
-		return listBackends(console, c.device.Options)
-	case c.installBackend != "":
-		return installBackend(ctx, console, c.installBackend)
-	}
-	job, err := cluster.Join()
-	if err != nil {
-		return err
-	}
-	if job.Size() > 1 {
-		return c.runAsRank(ctx, job)
-	}
-	defer job.Leave()
-	return c.run(ctx)
-}
 
 // savingTime lets the other ranks, which got the same signal, save their vectors before the job ends.
 const savingTime = 5 * time.Second
