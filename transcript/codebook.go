@@ -8,12 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/files/table"
-)
-
-const (
-	maxClasses = 64 // the bits of Turn.Codes
-	anyCode    = "*"
+	"github.com/mechtrace/mechtrace/transcript/internal/coding"
+	"github.com/mechtrace/mechtrace/transcript/internal/settings"
 )
 
 // Codebook maps the cells of label columns to classes. Without Dimensions it is one ladder for students' rows.
@@ -23,18 +19,6 @@ type Codebook struct {
 	Classes []Class `json:"classes"`
 	// Dimensions, if there are any, decide Classes: make such a codebook with NewCodebook or ParseCodebook.
 	Dimensions []Dimension `json:"dimensions,omitempty"`
-}
-
-// Class is matched by its name or any of its codes. The code "" takes empty cells, which are otherwise
-// unlabelled, and "*" takes whatever no class matches, which is otherwise an error.
-type Class struct {
-	Name        string   `json:"name"`
-	Codes       []string `json:"codes"`
-	Description string   `json:"description,omitempty"`
-	// Reasoning makes a class of a nominal dimension count as evidence. In a ladder every class above the first does.
-	Reasoning bool `json:"reasoning,omitempty"`
-	// Strength is how hard a class of a ladder pushes the states under the published feedback, up to 128. With 0, its number does.
-	Strength float64 `json:"strength,omitempty"`
 }
 
 // Russ returns the eight levels of mechanistic reasoning of Russ, Scherr, Hammer and Mikeska.
@@ -56,7 +40,7 @@ func LoadCodebook(nameOrPath string) (*Codebook, error) {
 	if strings.EqualFold(nameOrPath, "russ") {
 		return Russ(), nil
 	}
-	data, err := readSettings(nameOrPath)
+	data, err := settings.Read(nameOrPath)
 	if err != nil {
 		return nil, fmt.Errorf("codebook %s: %w; Options.Codebook takes russ or a JSON file", nameOrPath, err)
 	}
@@ -78,7 +62,7 @@ func ParseCodebook(data []byte) (*Codebook, error) {
 			Classes                               writtenClasses
 		}
 	}
-	if err := decodeSettings(data, &written); err != nil {
+	if err := settings.Decode(data, &written); err != nil {
 		return nil, fmt.Errorf("%w; a codebook looks like %s", err, example)
 	}
 	classes, err := written.Classes.read()
@@ -131,47 +115,18 @@ func (written writtenClasses) read() (classes []Class, err error) {
 }
 
 // Names returns the classes' names in order.
-func (c *Codebook) Names() []string {
-	names := make([]string, len(c.Classes))
-	for i, class := range c.Classes {
-		names[i] = class.Name
-	}
-	return names
-}
+func (c *Codebook) Names() []string { return coding.Names(c.Classes) }
 
 // Validate checks that each dimension has 2 to 64 named classes, and that no cell could match two of them.
 func (c *Codebook) Validate() error {
 	if len(c.Dimensions) > 0 {
 		return c.validateDimensions()
 	}
-	_, err := indexClasses(c.Classes)
+	_, err := coding.IndexClasses(c.Classes)
 	if err == nil && slices.ContainsFunc(c.Classes, func(class Class) bool { return class.Reasoning }) {
 		return errors.New(`"reasoning" belongs to the classes of a nominal dimension; put them in "dimensions"`)
 	}
 	return err
-}
-
-// indexClasses maps each name and code, by its codeKey, to its class.
-func indexClasses(classes []Class) (map[string]int, error) {
-	if n := len(classes); n < 2 || n > maxClasses {
-		return nil, fmt.Errorf("it needs 2 to %d classes, the first meaning no evidence, and has %d", maxClasses, n)
-	}
-	index := map[string]int{}
-	for i, class := range classes {
-		if table.Trim(class.Name) == "" {
-			return nil, fmt.Errorf(`class %d has no "name"; give it one`, i)
-		}
-		if !(class.Strength >= 0 && class.Strength <= 128) {
-			return nil, fmt.Errorf(`the "strength" of %q is %v; it must be from 0 to 128`, class.Name, class.Strength)
-		}
-		for _, code := range append([]string{class.Name}, class.Codes...) {
-			if other, taken := index[codeKey(code)]; taken && other != i {
-				return nil, fmt.Errorf("%q matches both %q and %q; give it to one class", code, classes[other].Name, class.Name)
-			}
-			index[codeKey(code)] = i
-		}
-	}
-	return index, nil
 }
 
 // Strengths returns each of the Classes' Strength, or its number if it has none. It is nil if none has one.

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 )
 
 var evidenceBook = &Codebook{Column: "Student Tag", Classes: []Class{{Name: "No evidence", Codes: []string{"", "*"}}, {Name: "Evidence", Codes: []string{"5"}}}}
@@ -17,10 +19,10 @@ func TestLabelCells(t *testing.T) {
 			"5 - Properties": 5, "4. Activities": 4, "3, 7": 7, "Entities; Properties": 5, "8": unknown, "3.5": unknown, "-1": unknown, "yes": unknown, "3, 9": unknown, "3rd": unknown},
 		evidenceBook: {"": 0, `\`: 0, "1 - None": 0, "5": 1, "5 - Providing Evidence / Explaining Reasoning": 1, "evidence": 1, "4, 5": 1, "55": 0, "5.5": 0},
 	} {
-		labels := newLabeller(book.Classes)
+		labels := coding.NewLabeller(book.Classes)
 		for cell, want := range cells {
-			if codes, err := labels.codes(cell); (err != nil) != (want == unknown) || err == nil && labelOf(cmp.Or(codes, labels.blank)) != want {
-				t.Errorf("%q gave %d, %v; want %d", cell, labelOf(codes), err, want)
+			if codes, err := labels.Codes(cell); (err != nil) != (want == unknown) || err == nil && coding.LabelOf(cmp.Or(codes, labels.Blank)) != want {
+				t.Errorf("%q gave %d, %v; want %d", cell, coding.LabelOf(codes), err, want)
 			}
 		}
 	}

@@ -7,43 +7,10 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 )
 
 const maxDimensions = 32
-
-// Kind says whether the order of a dimension's classes means anything.
-type Kind string
-
-const (
-	// Ladder classes are levels: a turn takes its highest.
-	Ladder Kind = "ladder"
-	// Nominal classes have no order: a turn has every code that any of its rows has.
-	Nominal Kind = "nominal"
-)
-
-// Dimension is one question that coders answer of a row. Its first class means "none of these".
-type Dimension struct {
-	Name string `json:"name"`
-	// Column is the header of its labels. If it is empty, or a table lacks it, Name serves.
-	Column string `json:"column,omitempty"`
-	Kind   Kind   `json:"kind"`
-	// Role says whose rows it codes. Others' rows are neither labelled nor unlabelled.
-	Role    Role    `json:"role"`
-	Classes []Class `json:"classes"`
-}
-
-// Covers reports whether the dimension codes the rows of a speaker in that role.
-func (d Dimension) Covers(role Role) bool { return d.Role == Everyone || d.Role == role }
-
-// Reasoning has a bit set for each class that counts as evidence of a student's reasoning.
-func (d Dimension) Reasoning() (classes uint64) {
-	for i, class := range d.Classes {
-		if i > 0 && d.Covers(Student) && (class.Reasoning || d.Kind == Ladder) {
-			classes |= 1 << i
-		}
-	}
-	return classes
-}
 
 // NewCodebook returns a codebook of dimensions, and derives its Classes. A dimension with no Role codes students.
 // One with no Kind is a ladder, unless it marks some class as Reasoning.
@@ -128,29 +95,20 @@ func (c *Codebook) validateDimensions() error {
 		if slices.ContainsFunc(c.Dimensions[:i], func(other Dimension) bool { return strings.EqualFold(other.Name, d.Name) }) {
 			return fmt.Errorf("two dimensions are named %q; rename one", d.Name)
 		}
-		if err := d.validate(); err != nil {
+		if err := coding.ValidateDimension(d); err != nil {
 			return fmt.Errorf("dimension %q: %w", d.Name, err)
 		}
 	}
-	if c.Column != "" || !slices.Equal(c.Names(), (&Codebook{Classes: c.derivedClasses()}).Names()) {
+	if c.Column != "" || !slices.Equal(c.Names(), coding.Names(c.derivedClasses())) {
 		return errors.New(`with "dimensions", the column and the classes belong inside each of them (in Go, use NewCodebook)`)
 	}
 	return nil
 }
 
-func (d Dimension) validate() error {
-	if _, err := indexClasses(d.Classes); err != nil {
-		return err
+// scheme has no dimensions for a nil codebook.
+func (c *Codebook) scheme() coding.Scheme {
+	if c == nil {
+		return coding.Scheme{}
 	}
-	switch {
-	case d.Kind != Ladder && d.Kind != Nominal:
-		return fmt.Errorf(`its "kind" is %q; choose ladder or nominal`, d.Kind)
-	case d.Role != Student && d.Role != Teacher && d.Role != Everyone:
-		return fmt.Errorf(`its "role" is %q; choose student, teacher or all`, d.Role)
-	case d.Classes[0].Reasoning:
-		return fmt.Errorf(`its first class, %q, means "none of these" and cannot be "reasoning"; put such a class before it`, d.Classes[0].Name)
-	case d.Role == Teacher && slices.ContainsFunc(d.Classes, func(class Class) bool { return class.Reasoning }):
-		return errors.New(`only students' codes count as "reasoning"; remove that key, or change the "role"`)
-	}
-	return nil
+	return coding.Scheme{Dimensions: c.AllDimensions(), Named: len(c.Dimensions) > 0}
 }

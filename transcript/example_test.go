@@ -24,3 +24,24 @@ func ExampleParse() {
 	// Mei: It got smaller. The heat melts it. (Activities)
 	// Jo: Can I try? (No evidence)
 }
+
+// Rows can be corrected before they become turns, and each turn says which rows it holds.
+func ExampleBuild() {
+	ctx, table := context.Background(), "speaker,text\nMei,It got smaller.\nMei,Why?\nJo,The heat melts it.\n"
+	rows, err := transcript.ParseRows(ctx, "ice.csv", []byte(table), transcript.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	rows.Parts[0].Rows[1].Speaker = "Jo"
+	file, err := transcript.Build(ctx, rows, transcript.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	c := file.Conversations[0]
+	for _, turn := range c.Turns {
+		fmt.Println(turn.Rows, c.Speakers[turn.Speaker]+":", turn.Text)
+	}
+	// Output:
+	// [0] Mei: It got smaller.
+	// [1 2] Jo: Why? The heat melts it.
+}

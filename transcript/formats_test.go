@@ -91,7 +91,7 @@ var writers = map[string]func([]spoken) string{
 		_ = f.SetColStyle("Sheet1", "A", clock)
 		_ = f.SetSheetRow("Sheet1", "A1", &[]any{"Time", "Speaker", "Text"})
 		for i, s := range turns {
-			_ = f.SetSheetRow("Sheet1", fmt.Sprint("A", i+2), &[]any{s.Start / day, s.Speaker, s.Text})
+			_ = f.SetSheetRow("Sheet1", fmt.Sprint("A", i+2), &[]any{s.Start / (24 * 60 * 60), s.Speaker, s.Text})
 		}
 		buf, _ := f.WriteToBuffer()
 		return buf.String()

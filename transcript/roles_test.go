@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/transcript/internal/hide"
+	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 )
 
 func cast(c Conversation) string {
@@ -29,7 +32,7 @@ func TestRolesInNames(t *testing.T) {
 		{Role: Student}:                                "Speaker 1|SPEAKER_00|Tim|R|Ta|Sandy|Miss|Mrinal|Drew|Park, Zoë|Ibrahim (he/him)|Theodore T",
 	} {
 		for name := range strings.SplitSeq(names, "|") {
-			if got := memberNamed(name); got != want {
+			if got := roles.Named(name); got != want {
 				t.Errorf("%q: got %+v, want %+v", name, got, want)
 			}
 		}
@@ -69,9 +72,10 @@ func TestFirstGroundDecides(t *testing.T) {
 
 func TestThirdColumnOfSpeakers(t *testing.T) {
 	for _, data := range []string{"Jo,,teacher\nT,Tim,student\nX,\n", "name,new name,role\nJo,,Teacher\nT,Tim,student\nX,,\n"} {
-		list, err := parseSpeakerList([]byte(data))
-		if err != nil || !reflect.DeepEqual(list.speakers, Speakers{"Jo": "Jo", "T": "Tim", "X": ""}) || !reflect.DeepEqual(list.roles, map[string]Role{"Jo": Teacher, "T": Student}) {
-			t.Errorf("%q gave %+v, %v", data, list, err)
+		speakers, err := ParseSpeakers([]byte(data))
+		chosen, _ := ParseRoles([]byte(data))
+		if err != nil || !reflect.DeepEqual(speakers, Speakers{"Jo": "Jo", "T": "Tim", "X": ""}) || !reflect.DeepEqual(chosen, map[string]Role{"Jo": Teacher, "T": Student}) {
+			t.Errorf("%q gave %v, %v, %v", data, speakers, chosen, err)
 		}
 	}
 }
@@ -140,7 +144,7 @@ func TestRolesInPublicData(t *testing.T) {
 	for _, c := range read("talkmoves", book) {
 		hidden := Conversation{Turns: c.Turns}
 		for i := range c.Speakers {
-			hidden.Speakers = append(hidden.Speakers, numberedSpeaker(i+1))
+			hidden.Speakers = append(hidden.Speakers, hide.NumberedSpeaker(i+1))
 		}
 		hidden.FindRoles()
 		for i, turn := range c.Turns {

@@ -1,73 +1,55 @@
 package transcript
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/files/charset"
-	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/transcript/internal/settings"
 )
 
-const maxSettingsFile = 16 << 20
+// Speakers maps a name as files spell it, in any case, to the name to use. An empty value drops the speaker's
+// rows. Each name is looked up once, so two names can be swapped.
+type Speakers map[string]string
 
-// readSettings reads a small file. Its errors leave out the path.
-func readSettings(path string) ([]byte, error) {
-	f, err := os.Open(path)
+// LoadSpeakers reads the file at path with ParseSpeakers.
+func LoadSpeakers(path string) (Speakers, error) {
+	list, err := settings.LoadSpeakerList(path)
+	return list.Speakers, err
+}
+
+// LoadRoles reads the roles in the third column of a file that LoadSpeakers reads, for Options.Roles.
+func LoadRoles(path string) (map[string]Role, error) {
+	list, err := settings.LoadSpeakerList(path)
+	return list.Roles, err
+}
+
+// ParseSpeakers reads a table of the name, the new name and perhaps the role, with or without a header; or a JSON
+// object from the name to the new name. Someone who has a role and no new name keeps their own.
+func ParseSpeakers(data []byte) (Speakers, error) {
+	list, err := settings.ParseSpeakerList(data)
+	return list.Speakers, err
+}
+
+// ParseRoles reads the roles in the third column of a table that ParseSpeakers reads.
+func ParseRoles(data []byte) (map[string]Role, error) {
+	list, err := settings.ParseSpeakerList(data)
+	return list.Roles, err
+}
+
+// Metadata gives conversations, by their names, the values of attributes, by theirs.
+type Metadata map[string]map[string]string
+
+// LoadMetadata reads the file at path with ParseMetadata.
+func LoadMetadata(path string) (Metadata, error) {
+	data, err := settings.Read(path)
+	var m Metadata
+	if err == nil {
+		m, err = ParseMetadata(data)
+	}
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, fmt.Errorf("Options.Metadata %s: %w", path, err)
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSettingsFile+1))
-	if len(data) > maxSettingsFile {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", maxSettingsFile>>20)
-	}
-	return data, withoutPath(err)
+	return m, nil
 }
 
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-// decodeSettings decodes JSON as an editor saves it, and refuses a misspelt key.
-func decodeSettings(data []byte, into any) error {
-	text, err := charset.Detect(table.Bytes(data), "")
-	if err != nil {
-		return err
-	}
-	if data, err = io.ReadAll(text.Reader()); err != nil {
-		return err
-	}
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.UseNumber()
-	d.DisallowUnknownFields()
-	if err := d.Decode(into); err != nil {
-		return explainJSON(err, func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte{'\n'}) })
-	}
-	if _, err := d.Token(); err != io.EOF {
-		return errors.New("there is more text after the JSON ends")
-	}
-	return nil
-}
-
-// explainJSON rewords an error of encoding/json for people who do not program.
-func explainJSON(err error, lineAt func(offset int64) int) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d is not valid JSON (%w)", lineAt(syntax.Offset), err)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d has a JSON %s where none belongs", lineAt(wrong.Offset), wrong.Value)
-	}
-	if err == io.EOF || err == io.ErrUnexpectedEOF {
-		return errors.New("its JSON is cut short")
-	}
-	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
-}
+// ParseMetadata reads a table whose "conversation" column holds names, and whose other columns are attributes.
+func ParseMetadata(data []byte) (Metadata, error) { return settings.ParseMetadata(data) }

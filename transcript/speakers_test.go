@@ -35,18 +35,6 @@ func TestMergeAndDrop(t *testing.T) {
 	})
 }
 
-func TestNearNames(t *testing.T) {
-	for pair, want := range map[string]bool{
-		"Brian/Brain": true, "Erik/Eric": true, "Meredit/Meredith": true, "Amy Lynn/Amy-Lynn": true, "Zoë/Zoë Park": true, "T 2/T2": true, "Mei/Mei.": true,
-		"Student 1/Student 2": false, "Student A/Student B": false, "Brian C/Brian F.": false, "Tim/Tom": false, "Student/Students": false, "Erik/Erik and Brian": false,
-	} {
-		a, b, _ := strings.Cut(pair, "/")
-		if newComparableName(a).near(newComparableName(b)) != want || newComparableName(b).near(newComparableName(a)) != want {
-			t.Errorf("%s: want %v", pair, want)
-		}
-	}
-}
-
 func TestAnonymize(t *testing.T) {
 	const speakers = "speaker,text\nZoë Park,%s\nWill Park,x\nMs. O'Neil,x\nStudent 4,x\n李明,x\nAna-María,x\nIbrahim,x\nBram,x\n"
 	for text, want := range map[string]string{

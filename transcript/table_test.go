@@ -11,6 +11,9 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/transcript/internal/clock"
+	"github.com/mechtrace/mechtrace/transcript/internal/roles"
+	"github.com/mechtrace/mechtrace/transcript/internal/rows"
 )
 
 func TestColumns(t *testing.T) {
@@ -58,8 +61,8 @@ func TestTimes(t *testing.T) {
 		{cells: "00:00:59|00:01:00|00:02:00", want: "59 60 120"},
 		{cells: "00:01:00|00:02:00|00:05:00", want: "60 120 300"},
 		{cells: "09:30:00|09:31:00", want: "34200 34260", warning: "--time-format mm:ss"},
-		{cells: "09:30:00|9:31", format: asMinutes, want: "570 571"},
-		{cells: "0:04|25:07:00", format: asHours, want: "240 90420"},
+		{cells: "09:30:00|9:31", format: clock.AsMinutes, want: "570 571"},
+		{cells: "0:04|25:07:00", format: clock.AsHours, want: "240 90420"},
 		{cells: "2026-03-04T23:59:58Z|2026-03-05 01:00:03+01:00", want: "0 5"},
 		{cells: "01/02/2026 11:59 PM|02/02/2026 12:01 AM", want: "0 120"},
 		{cells: "1899-12-31 00:00:04|12:00:09 AM", want: "4 9"},
@@ -69,7 +72,7 @@ func TestTimes(t *testing.T) {
 		{cells: "0.0000462963|0.000104167|0.043113426", want: "4 9 3725", warning: "--time-format seconds"},
 		{cells: "46085.5625462963|46085.5626041667|46085.6056134259", want: "0 5 3721"},
 		{cells: "１：０５", want: "65"},
-		{cells: "4000|9500", format: inMilliseconds, want: "4 9.5"},
+		{cells: "4000|9500", format: clock.InMilliseconds, want: "4 9.5"},
 		{header: "Begin Time - msec", cells: "4000|9,500", want: "4 9.5"},
 		{header: "time (min)", cells: "1.5", want: "90"},
 	} {
@@ -135,14 +138,14 @@ func TestSheets(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	crowd := "speaker,text\n"
-	for i := range maxMembers {
+	for i := range roles.MaxMembers {
 		crowd += fmt.Sprintf("S%d,x\n", i)
 	}
-	if f := mustParse(t, "a.csv", crowd, Options{}); len(f.Conversations[0].Speakers) != maxMembers {
+	if f := mustParse(t, "a.csv", crowd, Options{}); len(f.Conversations[0].Speakers) != roles.MaxMembers {
 		t.Error("the most members were not all read")
 	}
 	runCases(t, "a.csv", []parseCase{
 		{name: "members", data: crowd + "T,x", err: "row 502: a conversation is over the limit of 500 members"},
-		{name: "turns", data: "speaker,text\n" + strings.Repeat("A,x\nB,y\n", maxTurns/2) + "A,x", err: "row 1000002: a conversation is over the limit of 1,000,000 turns"},
+		{name: "turns", data: "speaker,text\n" + strings.Repeat("A,x\nB,y\n", rows.MaxTurns/2) + "A,x", err: "row 1000002: a conversation is over the limit of 1,000,000 turns"},
 	})
 }

@@ -1,6 +1,8 @@
 // Package transcript reads conversations from files as researchers have them: spreadsheets, captions, Word
 // documents, speech recognisers' JSON, ELAN, Praat and CHAT files and the Mech4Mech project's arrays. A format is recognised
 // by its content. docs/input.md describes each one.
+//
+// [Read] and [Parse] go from a file to its conversations. [ParseRows] stops at the file's rows, and [Build] goes on from there.
 package transcript
 
 import (
@@ -10,60 +12,9 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/transcript/internal/clock"
+	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 )
-
-// Unlabelled is the Label of a turn that nobody has labelled.
-const Unlabelled = -1
-
-// NoColumn, given as the label, conversation or time column, turns off the search for that column.
-const NoColumn = "none"
-
-// The limits of one conversation.
-const (
-	maxMembers = 500
-	maxTurns   = 1_000_000
-)
-
-// Turn is what one member said before another spoke, or one row under Options.KeepRows.
-type Turn struct {
-	Speaker    int     // index into Conversation.Speakers
-	Text       string  // empty only if the file holds vectors and no text
-	Label      int     // one of Codebook.Classes, or Unlabelled; derived from Annotations by Codebook.Settle
-	Codes      uint64  // bit c is set if class c of Codebook.Classes was marked; Label is the highest
-	Start, End float64 // seconds; NaN if unknown
-	Rows       []int   // the file's data rows that make this turn, from 0; skipped rows are counted too
-
-	// Annotations has at most one for each coder and dimension. Turns may share it: replace it, never change it.
-	Annotations []Annotation
-	// FirstRow and LastRow are the file's own numbers, from 1, of the first and last row, line or annotation.
-	FirstRow, LastRow int
-}
-
-// Column is a column of a table that has no other job, with a cell for each turn. A merged turn lists its rows' values.
-type Column struct {
-	Name  string
-	Cells []string
-}
-
-// Conversation is a run of at least one turn.
-type Conversation struct {
-	Name     string
-	File     string   // the File's Path
-	Speakers []string // in the order in which they first speak
-	Turns    []Turn
-
-	// Vectors (one for each turn) and Silence are nil unless the file brought them.
-	Vectors [][]float32
-	Silence []float32
-
-	// Members describes each of Speakers. If it is nil, all are students.
-	Members []Member
-	// Attributes, such as a condition or a week, come from Options.Metadata and from columns that are constant.
-	Attributes map[string]string
-	Extra      []Column
-	// Source is File as results may show it, and Sheet the workbook's sheet if it has several. Options.Anonymize replaces names in both.
-	Source, Sheet string
-}
 
 // File is what one file holds: at least one conversation.
 type File struct {
@@ -76,7 +27,7 @@ type File struct {
 	Columns       *Columns // nil unless the file is a table; of its first sheet
 	Conversations []Conversation
 
-	hide *anonymizer
+	hide *hide.Names
 }
 
 // ReplaceNames gives the file's people their pseudonyms in some other text, such as a note. Without Options.Anonymize it changes nothing.
@@ -84,25 +35,8 @@ func (f File) ReplaceNames(text string) string {
 	if f.hide == nil {
 		return text
 	}
-	return f.hide.title(text)
+	return f.hide.Title(text)
 }
-
-// Columns gives a table's headers, and which were chosen. A job with no column, or with several, is empty.
-type Columns struct {
-	Header                                   []string
-	Speaker, Text, Label, Conversation, Time string
-}
-
-// A ColumnError is one that choosing another column of Header may settle.
-type ColumnError struct {
-	Header []string
-	Err    error
-}
-
-func (e *ColumnError) Error() string { return e.Err.Error() }
-
-// Unwrap returns e.Err.
-func (e *ColumnError) Unwrap() error { return e.Err }
 
 // Options settles what a file leaves open. The zero value reads most files, without their labels.
 type Options struct {
@@ -138,7 +72,7 @@ type Options struct {
 
 // Validate reports an option that no file could satisfy.
 func (o Options) Validate() error {
-	if formats := []string{"auto", inSeconds, inMilliseconds, asMinutes, asHours}; o.TimeFormat != "" && !slices.Contains(formats, o.TimeFormat) {
+	if formats := []string{"auto", clock.InSeconds, clock.InMilliseconds, clock.AsMinutes, clock.AsHours}; o.TimeFormat != "" && !slices.Contains(formats, o.TimeFormat) {
 		return fmt.Errorf("Options.TimeFormat %q is not known; use one of %s", o.TimeFormat, strings.Join(formats, ", "))
 	}
 	if o.Codebook != nil {

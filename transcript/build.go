@@ -1,0 +1,157 @@
+package transcript
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mechtrace/mechtrace/transcript/internal/concern"
+	"github.com/mechtrace/mechtrace/transcript/internal/format"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
+	"github.com/mechtrace/mechtrace/transcript/internal/hide"
+	"github.com/mechtrace/mechtrace/transcript/internal/roster"
+	"github.com/mechtrace/mechtrace/transcript/internal/source"
+	"github.com/mechtrace/mechtrace/transcript/internal/step"
+	"github.com/mechtrace/mechtrace/transcript/internal/wording"
+)
+
+// ParseRows is the first half of Parse: it reads a file's rows, and merges, renames and replaces nothing.
+func ParseRows(ctx context.Context, name string, data []byte, opt Options) (FileRows, error) {
+	if err := opt.Validate(); err != nil {
+		return FileRows{}, err
+	}
+	file, found, err := format.Read(ctx, name, source.Stem(name), source.InMemory(ctx, data), opt.forFormat(false))
+	if err != nil {
+		return FileRows{}, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", name, err))
+	}
+	var warnings concern.Findings
+	warnings.Include(name, found)
+	warnings.Report(opt.Warn)
+	file.Notes = append(file.Notes, found.Lines()...)
+	return file, nil
+}
+
+// Build is the second half of Parse: it makes conversations of rows, which it leaves as they are. Rows may also be
+// made by hand: each needs only a Speaker and a Text, and its Index is what Turn.Rows will hold.
+func Build(ctx context.Context, file FileRows, opt Options) (File, error) {
+	file.Name, file.RowName = cmp.Or(file.Name, source.Stem(file.Path)), cmp.Or(file.RowName, "row")
+	return one(ctx, file.Path, opt, func() (built, error) {
+		for _, p := range file.Parts {
+			if err := p.Check(opt.Codebook.scheme()); err != nil {
+				return built{}, fmt.Errorf("conversation %q: %w", p.Name, err)
+			}
+		}
+		return build(ctx, file, nil, &opt)
+	})
+}
+
+// built is a File, with what reading needs to know of it to sum up several.
+type built struct {
+	File
+	name     string
+	findings concern.Findings
+	people   *roster.Roster
+	written  []written // by conversation
+}
+
+// written is a conversation's name and its attributes' values before names were replaced.
+type written struct {
+	name       string
+	attributes map[string]string
+}
+
+// build takes a file's rows through every step.
+func build(ctx context.Context, file FileRows, found concern.Findings, opt *Options) (built, error) {
+	log := &concern.Log{Findings: found, Unit: file.RowName, Private: opt.Anonymize}
+	b := built{
+		File: File{Path: file.Path, Format: file.Format, Rows: file.Count, Notes: slices.Clip(file.Notes), Columns: file.Columns},
+		name: file.Name, people: roster.New(file.Names, opt.Speakers, opt.Roles),
+	}
+	drafts, dropped, err := drafted(file, b.people, opt, log)
+	if err != nil {
+		return built{}, err
+	}
+	for i, d := range drafts {
+		d = step.Roles(step.FoldCopies(d), b.people, opt.FindRoles)
+		d, err = step.Labels(d, opt.Codebook.scheme(), len(drafts) == 1, log)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return built{}, err
+		}
+		step.FlagFusedLessons(d, log)
+		drafts[i] = d
+	}
+	drafts = step.Attributes(drafts)
+	if opt.Anonymize {
+		var speaking []int
+		for _, d := range drafts {
+			speaking = append(speaking, d.People...)
+		}
+		b.hide = hide.New(b.people, speaking, opt.Key, file.Name)
+		b.name = b.hide.Title(b.name)
+		step.FlagPrivateColumns(drafts, b.hide, log)
+	}
+	for _, d := range drafts {
+		if err := ctx.Err(); err != nil {
+			return built{}, err
+		}
+		d.Name = wording.CleanName(cmp.Or(d.Name, file.Name))
+		if b.written = append(b.written, written{name: d.Name}); b.hide != nil {
+			b.written[len(b.written)-1].attributes = b.hide.AttributeNames(d.Attributes)
+			d = step.Hide(d, b.hide)
+		}
+		d = step.Times(d, opt.TimeFormat, log)
+		if file.Nameless {
+			d.Speakers = []string{wording.OnlySpeaker}
+		}
+		b.people.FlagNear(d.People, d.Members, d.Speakers, &log.Findings)
+		// Nothing says that the rows of a file that named nobody are one person's, even once it has been exported.
+		nameless := (file.Nameless || file.Export) && slices.Equal(d.Speakers, []string{wording.OnlySpeaker})
+		c := conversationOf(d, opt.KeepRows || nameless)
+		if c.File, c.Source, c.Silence = file.Path, b.ReplaceNames(file.Path), file.Silence; opt.Codebook != nil {
+			opt.Codebook.Settle(&c)
+		}
+		b.Conversations = append(b.Conversations, c)
+	}
+	if dropped > 0 {
+		b.Notes = append(b.Notes, fmt.Sprintf("rows dropped by Options.Speakers: %d", dropped))
+	}
+	b.Notes, b.findings = append(b.Notes, log.Findings.Lines()...), log.Findings
+	return b, nil
+}
+
+// drafted returns the conversations in which anyone speaks, and the number of rows that Options.Speakers drops.
+func drafted(file FileRows, people *roster.Roster, opt *Options, log *concern.Log) (drafts []step.Draft, dropped int, err error) {
+	for _, p := range file.Parts {
+		d, err := step.Speakers(p, people, opt.KeepRows || file.Nameless && opt.NoSpeakers, log)
+		if err != nil {
+			return nil, 0, err
+		}
+		if dropped += len(p.Rows) - len(d.Rows); len(d.Rows) > 0 {
+			drafts = append(drafts, d)
+		}
+	}
+	switch {
+	case drafts == nil && dropped > 0:
+		err = errors.New("Options.Speakers drops everyone who speaks in it; keep someone, or leave the file out")
+	case drafts == nil:
+		err = errors.New("it has no turns with any text; check that the export finished, or leave the file out")
+	case file.Nameless && !opt.NoSpeakers:
+		err = errors.New("it names no speakers; add them (for Whisper, run diarization), name their column with " +
+			"Options.SpeakerColumn, or give Options.NoSpeakers to read it all as one person's")
+	}
+	return drafts, dropped, err
+}
+
+func (o *Options) forFormat(inFolder bool) input.Options {
+	opt := input.Options{
+		SpeakerColumn: o.SpeakerColumn, TextColumn: o.TextColumn, LabelColumn: o.LabelColumn, ConversationColumn: o.ConversationColumn,
+		TimeColumn: o.TimeColumn, NoSpeakers: o.NoSpeakers, NoHeader: o.NoHeader, Sheet: o.Sheet, Encoding: o.Encoding,
+		TimeFormat: o.TimeFormat, Tiers: o.Tiers, Listed: roster.RenamesByKey(o.Speakers), Private: o.Anonymize, InFolder: inFolder,
+	}
+	if o.LabelColumn != NoColumn {
+		opt.Labels = o.Codebook.scheme()
+	}
+	return opt
+}

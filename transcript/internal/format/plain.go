@@ -1,0 +1,77 @@
+package format
+
+import (
+	"errors"
+	"regexp"
+
+	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/prefix"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/prose"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/tabular"
+	"github.com/mechtrace/mechtrace/transcript/internal/wording"
+)
+
+// unknownFormats are text files that say what they are, and whose colons would pass for speakers.
+var unknownFormats = []struct {
+	start  *regexp.Regexp
+	remedy string
+}{
+	{regexp.MustCompile(`(?i)^(<(\?xml|!doctype|!--|html)|<[\w:]+(\s+[\w:]+="|>\s*<))`), "it is XML or HTML, but not an ELAN file; save it as .csv, .xlsx or .docx"},
+	{regexp.MustCompile(`^(File type = "oo|"?ooTextFile|"Praat chronological)`), `it is Praat's, but not a TextGrid in the usual layout; in Praat, choose "Save as text file"`},
+	{regexp.MustCompile(`^\[Script Info\]`), "it holds SubStation subtitles; export them as .srt or .vtt"},
+	{regexp.MustCompile(`^(BEGIN:V|%YAML|\\documentclass|(Return-Path|Received|MIME-Version|Delivered-To): |@\w+\{|TY  - |#!/)`), errStructured.Error()},
+}
+
+var errStructured = errors.New("it is structured data in a format that mechtrace does not read; export the talk as a table with speaker and text columns")
+
+var tableExtensions = wording.Set(".csv .tsv .tab")
+
+// readPlain decides between the two formats that have no mark of their own. A clear header makes a table;
+// failing that, speakers' names make lines; and failing that, the extension chooses the error.
+func readPlain(in *input.Collector, c content) error {
+	for _, unknown := range unknownFormats {
+		if unknown.start.MatchString(c.head) {
+			return input.NotTranscript{Err: errors.New(unknown.remedy)}
+		}
+	}
+	text := c.text
+	t, tableErr := table.OpenText(text, in.Opt.ForTable())
+	readTable := func() error {
+		if tableErr != nil {
+			return tableErr
+		}
+		in.SetFormat(t.Format)
+		return tabular.Read(in, []*table.Table{t})
+	}
+	if errors.Is(tableErr, table.ErrEmpty) || tableErr == nil && t.Match == table.Yes && !isSpeech(t.Header[0]) {
+		return readTable()
+	}
+	claimsTable := tableExtensions[in.Extension()]
+	if tableErr == nil && len(t.Header) > 1 && in.Opt.TextColumn != "" && claimsTable {
+		return readTable()
+	}
+	style, err := prose.Survey(in, text, !claimsTable)
+	switch {
+	case err != nil && claimsTable:
+		return readTable()
+	case err != nil:
+		return err
+	case style.IsData() && !claimsTable:
+		return input.NotTranscript{Err: errStructured}
+	case style.IsTranscript() && (!claimsTable || style.Headed || style.Alone != nil && (tableErr != nil || t.Match == table.No) || style.Named*2 > style.Lines):
+		return prose.Read(in, text, style)
+	case claimsTable || tableErr == nil && t.Match != table.No && len(t.Header) > 1:
+		return readTable()
+	case in.Opt.NoSpeakers || style.Timed*2 > style.Lines:
+		style.Nameless = true
+		return prose.Read(in, text, style)
+	}
+	return input.NotTranscript{Err: errors.New(`it names no speakers; begin each turn with "Name:", give a table a header with speaker ` +
+		"and text columns, or give Options.NoSpeakers to read it all as one person's")}
+}
+
+func isSpeech(line string) bool {
+	name, text := prefix.Cut(line)
+	return text != "" && prefix.GradeOf(name) == prefix.LikelyName
+}

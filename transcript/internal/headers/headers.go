@@ -1,0 +1,78 @@
+// Package headers knows what columns, keys and tiers are usually called.
+package headers
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/transcript/internal/wording"
+)
+
+// absent is the rank of a header that is not a usual one.
+const absent = -1
+
+// Usual are those of one job that a column can have. They come in ranks, the surest first.
+type Usual struct {
+	Name  string
+	ranks []map[string]bool
+}
+
+func newHeaders(name string, ranks ...string) *Usual {
+	r := &Usual{Name: name}
+	for _, headers := range ranks {
+		r.ranks = append(r.ranks, wording.Set(headers))
+	}
+	return r
+}
+
+var (
+	Speaker = newHeaders("speaker", "speaker", "speakername speakers speakerlabel",
+		`student studentname participant participantname name who person talker author user username sender member pseudonym
+		interlocutor character actor displayname spokenby sprecher sprecherin locuteur hablante orador falante spreker parlante`,
+		"speakerid studentid participantid userid personid memberid spk", "role speakerrole from voice tier")
+	Text = newHeaders("text",
+		`text utterance utterances sentence transcript transcription message speech content dialogue dialog utterancetext
+		transcripttext messagetext turntext spokentext cleantext texte texto tekst testo äußerung énoncé`,
+		"talk line turn words said whatwassaid statement quote comment response body caption subtitle annotation contribution discourse value")
+	Conversation = newHeaders("conversation",
+		"conversation conversationid conversationname conv convid convo convoid dialogueid dialogid chatid",
+		`session sessionid group groupid groupname groupnumber team teamid lesson lessonid transcriptid meeting meetingid
+		transcript dialogue recording recordingid file filename fileid`)
+	Label = newHeaders("label", "label labels humanlabel goldlabel russ russlabel russcode russlevel", "code codes coding tag")
+	Role  = newHeaders("role", "role speakerrole participantrole speakertype rolle rol rôle")
+	Coder = newHeaders("coder", "coder coderid codername codedby", "rater raterid annotator annotatorid labeller labeler")
+	Turn  = newHeaders("turn", "turn turnid turnnumber utteranceid rowid line linenumber")
+)
+
+// Rank is absent if the header is not one of them.
+func (r *Usual) Rank(header string) int {
+	if len(header) > 80 {
+		return absent
+	}
+	if strings.ContainsAny(header, "([") {
+		header = wording.Aside.ReplaceAllString(header, "")
+	}
+	key := table.Key(header)
+	return slices.IndexFunc(r.ranks, func(headers map[string]bool) bool { return headers[key] })
+}
+
+// Option is the field that names the column.
+func (r *Usual) Option() string {
+	return "Options." + strings.ToUpper(r.Name[:1]) + r.Name[1:] + "Column"
+}
+
+func IsPosition(given string) bool {
+	_, err := strconv.ParseUint(given, 10, 31)
+	return err == nil
+}
+
+// NoColumn, given as the label, conversation or time column, turns off the search for that column.
+const NoColumn = "none"
+
+// Has reports whether the header is one of them.
+func (r *Usual) Has(header string) bool { return r.Rank(header) != absent }
+
+// IsSurest reports whether the header, with any brackets, is of the first rank.
+func (r *Usual) IsSurest(header string) bool { return r.ranks[0][table.Key(header)] }

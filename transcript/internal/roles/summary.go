@@ -1,0 +1,55 @@
+package roles
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/files/table"
+)
+
+// Summary sums up, over all files, who was taken for a teacher.
+type Summary struct {
+	names                  map[Ground]map[string]int
+	conversations, without int
+}
+
+func (c *Summary) Add(speakers []string, members []Member) {
+	if c.conversations++; c.names == nil {
+		c.names = map[Ground]map[string]int{ByChoice: {}, ByFile: {}, ByName: {}, ByTalk: {}}
+	}
+	none := true
+	for i, m := range members {
+		if m.Role == Teacher {
+			c.names[m.Ground][speakers[i]]++
+			none = false
+		}
+	}
+	if none {
+		c.without++
+	}
+}
+
+func (c *Summary) String() string {
+	const remedy = "to change that, use Options.Roles or Options.FindRoles " + RolesNone
+	if c.without == c.conversations {
+		return "nobody was taken for a teacher; if someone is one, name them with Options.Roles"
+	}
+	var parts []string
+	for _, g := range []struct {
+		Ground
+		how string
+	}{{ByChoice, "as you said"}, {ByFile, "as the file says"}, {ByName, "by name"}, {ByTalk, "by how they talk"}} {
+		counts := c.names[g.Ground]
+		names := slices.Sorted(maps.Keys(counts))
+		slices.SortStableFunc(names, func(a, b string) int { return counts[b] - counts[a] })
+		if names != nil {
+			parts = append(parts, table.Quote(names...)+" "+g.how)
+		}
+	}
+	if c.without > 0 {
+		parts = append(parts, fmt.Sprintf("nobody in %d of %d conversations", c.without, c.conversations))
+	}
+	return fmt.Sprintf("taken for teachers: %s (%s)", strings.Join(parts, "; "), remedy)
+}
