@@ -18,6 +18,7 @@ import (
 )
 
 // ParseRows is the first half of Parse: it reads a file's rows, and merges, renames and replaces nothing.
+// Give it the Codebook that Build will have, and Anonymize too if its notes and warnings must show no name.
 func ParseRows(ctx context.Context, name string, data []byte, opt Options) (FileRows, error) {
 	if err := opt.Validate(); err != nil {
 		return FileRows{}, err
@@ -73,6 +74,7 @@ func build(ctx context.Context, file FileRows, found concern.Findings, opt *Opti
 	if err != nil {
 		return built{}, err
 	}
+	file.Parts = nil
 	for i, d := range drafts {
 		d = step.Roles(step.FoldCopies(d), b.people, opt.FindRoles)
 		d, err = step.Labels(d, opt.Codebook.scheme(), len(drafts) == 1, log)
@@ -92,7 +94,8 @@ func build(ctx context.Context, file FileRows, found concern.Findings, opt *Opti
 		b.name = b.hide.Title(b.name)
 		step.FlagPrivateColumns(drafts, b.hide, log)
 	}
-	for _, d := range drafts {
+	for i, d := range drafts {
+		drafts[i] = step.Draft{} // so that its rows are freed once they are turns
 		if err := ctx.Err(); err != nil {
 			return built{}, err
 		}

@@ -15,8 +15,9 @@ func conversationOf(d step.Draft, apart bool) Conversation {
 	return merged(c, step.Runs(d.Speaker, apart), func(i int) Turn {
 		r := &d.Rows[i]
 		indices[i] = r.Index
+		start, end := d.TimesOf(i)
 		return Turn{
-			Speaker: d.Speaker[i], Text: r.Text, Label: Unlabelled, Start: d.Times[2*i], End: d.Times[2*i+1],
+			Speaker: d.Speaker[i], Text: r.Text, Label: Unlabelled, Start: start, End: end,
 			Rows: indices[i : i+1 : i+1], Annotations: r.Annotations, FirstRow: r.First, LastRow: max(r.First, r.Last),
 		}
 	})
@@ -36,6 +37,10 @@ func merged(c Conversation, runs []step.Run, piece func(int) Turn) Conversation 
 	c.Turns = make([]Turn, len(runs))
 	var pieces []Turn
 	for t, run := range runs {
+		if run.To == run.From+1 {
+			c.Turns[t] = piece(run.From)
+			continue
+		}
 		pieces = pieces[:0]
 		for i := run.From; i < run.To; i++ {
 			pieces = append(pieces, piece(i))
@@ -48,9 +53,6 @@ func merged(c Conversation, runs []step.Run, piece func(int) Turn) Conversation 
 
 func joinTurns(parts []Turn) Turn {
 	turn := parts[0]
-	if len(parts) == 1 {
-		return turn
-	}
 	texts := make([]string, 0, 8)
 	turn.Rows = make([]int, 0, len(parts))
 	for _, part := range parts {

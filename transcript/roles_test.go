@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 )
 
@@ -144,7 +143,7 @@ func TestRolesInPublicData(t *testing.T) {
 	for _, c := range read("talkmoves", book) {
 		hidden := Conversation{Turns: c.Turns}
 		for i := range c.Speakers {
-			hidden.Speakers = append(hidden.Speakers, hide.NumberedSpeaker(i+1))
+			hidden.Speakers = append(hidden.Speakers, fmt.Sprint("Speaker ", i+1))
 		}
 		hidden.FindRoles()
 		for i, turn := range c.Turns {

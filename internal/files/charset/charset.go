@@ -21,8 +21,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrBinary reports a file that is not text in any encoding.
-var ErrBinary = errors.New("it is not a text file")
+// errBinary reports a file that is not text in any encoding.
+var errBinary = errors.New("it is not a text file")
 
 // Text is a file whose encoding has been settled.
 type Text struct {
@@ -85,7 +85,7 @@ func Detect(src *io.SectionReader, name string) (*Text, error) {
 		return t.using("UTF-16", wide), nil
 	}
 	if isBinary(head) {
-		return nil, ErrBinary
+		return nil, errBinary
 	}
 	return t.byContent(name != "")
 }

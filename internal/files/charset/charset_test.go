@@ -73,7 +73,7 @@ func TestDetect(t *testing.T) {
 			t.Errorf("%s: got %.40q, %v", c.name, got, err)
 		}
 	}
-	if _, _, err := decode("\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x01\x00", ""); !errors.Is(err, ErrBinary) {
+	if _, _, err := decode("\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x01\x00", ""); !errors.Is(err, errBinary) {
 		t.Errorf("an image gave %v", err)
 	}
 }

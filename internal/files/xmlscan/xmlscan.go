@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxDepth is the deepest nesting of elements that is read.
-	MaxDepth = 256
+	// maxDepth is the deepest nesting of elements that is read.
+	maxDepth = 256
 	// maxToken leaves room for a cell of 1 MiB in which every character is escaped.
 	maxToken = 8 << 20
 )
@@ -76,8 +76,8 @@ func (s *Scanner) Next() bool {
 		switch s.err = err; {
 		case s.input.N == 0:
 			s.err = errors.New("a piece of its text is over the limit of 1 MiB in a cell; split it")
-		case s.depth > MaxDepth:
-			s.err = fmt.Errorf("its XML is nested past the limit of %d levels", MaxDepth)
+		case s.depth > maxDepth:
+			s.err = fmt.Errorf("its XML is nested past the limit of %d levels", maxDepth)
 		case malformed, s.depth < 0, err == io.EOF && s.depth > 0:
 			s.err = errDamaged
 		}

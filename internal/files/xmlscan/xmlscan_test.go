@@ -43,7 +43,7 @@ func TestDeclaredEntitiesAreNotExpanded(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for document, want := range map[string]string{
-		strings.Repeat("<a>", MaxDepth+1):       "nested past the limit",
+		strings.Repeat("<a>", maxDepth+1):       "nested past the limit",
 		"<a>" + strings.Repeat("x", maxToken+1): "limit of 1 MiB",
 		"<a><b></b>":                            "cut short",
 		"<a></a><b":                             "cut short",

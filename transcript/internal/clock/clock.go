@@ -41,6 +41,7 @@ const (
 	TimeOfDay         // beside a date that is not read, as 01/02/2026 has two meanings
 )
 
+// Day is in seconds.
 const Day = 24 * 60 * 60
 
 // Value is in seconds, or NaN if the time is unknown.

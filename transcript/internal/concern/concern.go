@@ -113,6 +113,7 @@ func (fs *Findings) Add(c *Kind, n int, place func() string) {
 	}
 }
 
+// At gives Add a place that is worded already.
 func At(place string) func() string { return func() string { return place } }
 
 // Include adds the findings of one file.

@@ -84,7 +84,7 @@ func (k *Key) pseudonym(name, file string) string {
 		name += " in " + file
 	}
 	if k.byName[wording.NameKey(name)] == "" {
-		k.add(name, NumberedSpeaker(k.highest+1))
+		k.add(name, numberedSpeaker(k.highest+1))
 		k.unsaved = true
 	}
 	return k.byName[wording.NameKey(name)]

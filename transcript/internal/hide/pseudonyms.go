@@ -8,7 +8,7 @@ import (
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
-func NumberedSpeaker(n int) string { return wording.OnlySpeaker + " " + strconv.Itoa(n) }
+func numberedSpeaker(n int) string { return wording.OnlySpeaker + " " + strconv.Itoa(n) }
 
 // choosePseudonyms names everyone in a file, those who speak first. It also says who is several people.
 func choosePseudonyms(people *roster.Roster, speaking []int, key *Key, file string) (pseudonyms []string, joint []bool) {
@@ -25,7 +25,7 @@ func choosePseudonyms(people *roster.Roster, speaking []int, key *Key, file stri
 			pseudonyms[person] = key.pseudonym(people.Aliases[person][0], file)
 		} else if pseudonyms[person] == "" {
 			n++
-			pseudonyms[person] = NumberedSpeaker(n)
+			pseudonyms[person] = numberedSpeaker(n)
 		}
 		return pseudonyms[person]
 	}

@@ -58,17 +58,21 @@ func FindByTalk(members []Member, n int, said func(int) (speaker int, text strin
 // count reads English words, in lower case and without their apostrophes.
 func (m *manner) count(text string) {
 	var buffers [2][12]byte
-	word, before := buffers[0][:0], buffers[1][:0]
-	for i := 0; i <= len(text); i++ {
-		switch {
-		case i < len(text) && text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z':
-			if len(word) < cap(word) {
-				word = append(word, text[i]|0x20)
+	var before []byte
+	for i, which := 0, 0; i < len(text); i++ {
+		word, n := &buffers[which], 0
+		for ; i < len(text); i++ {
+			if letter := text[i] | 0x20; letter-'a' >= 26 {
+				if text[i] != '\'' && text[i] < 0x80 {
+					break
+				}
+			} else if n < len(word) {
+				word[n], n = letter, n+1
 			}
-		case i < len(text) && (text[i] == '\'' || text[i] >= 0x80):
-		case len(word) > 0:
-			m.countWord(before, word)
-			before, word = word, before[:0]
+		}
+		if n > 0 {
+			m.countWord(before, word[:n])
+			before, which = word[:n], 1-which
 		}
 	}
 }

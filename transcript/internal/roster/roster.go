@@ -29,13 +29,14 @@ type Roster struct {
 	Used       map[string]bool       // the keys of renames that were met
 	chosen     map[string]roles.Role // Options.Roles, by key
 	Cast       map[string]bool       // the keys of chosen that were met
+	named      map[string]roles.Member
 }
 
 // New lists a file's names. renames and chosen are Options.Speakers and Options.Roles.
 func New(names []rows.Name, renames map[string]string, chosen map[string]roles.Role) *Roster {
 	r := &Roster{
 		renames: RenamesByKey(renames), spellings: map[string]Spelling{}, byKey: map[string]int{}, Used: map[string]bool{},
-		chosen: map[string]roles.Role{}, Cast: map[string]bool{},
+		named: map[string]roles.Member{}, chosen: map[string]roles.Role{}, Cast: map[string]bool{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		r.chosen[wording.NameKey(wording.CleanName(name))] = chosen[name]
@@ -64,6 +65,16 @@ func (r *Roster) AddNicknames() {
 			r.Aliases[person], r.Used[from] = append(r.Aliases[person], from), true
 		}
 	}
+}
+
+// Named is roles.Named, worked out once for all of a file's conversations.
+func (r *Roster) Named(name string) roles.Member {
+	m, ok := r.named[name]
+	if !ok {
+		m = roles.Named(name)
+		r.named[name] = m
+	}
+	return m
 }
 
 // LookUp returns whom a file means by a name, and adds them if they are new.

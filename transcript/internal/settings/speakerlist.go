@@ -15,13 +15,14 @@ import (
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
-type speakerList struct {
+// A SpeakerList is the new names and the roles that a file gives.
+type SpeakerList struct {
 	Speakers map[string]string
 	Roles    map[string]roles.Role
 	byKey    map[string]string
 }
 
-func LoadSpeakerList(path string) (list speakerList, err error) {
+func LoadSpeakerList(path string) (list SpeakerList, err error) {
 	data, err := Read(path)
 	if err == nil {
 		list, err = ParseSpeakerList(data)
@@ -32,19 +33,19 @@ func LoadSpeakerList(path string) (list speakerList, err error) {
 	return list, nil
 }
 
-func ParseSpeakerList(data []byte) (speakerList, error) {
-	list := speakerList{map[string]string{}, map[string]roles.Role{}, map[string]string{}}
+func ParseSpeakerList(data []byte) (SpeakerList, error) {
+	list := SpeakerList{map[string]string{}, map[string]roles.Role{}, map[string]string{}}
 	read := list.readTable
 	if bytes.HasPrefix(bytes.TrimLeft(data, "\xef\xbb\xbf\xff\xfe\x00 \t\r\n"), []byte{'{'}) {
 		read = list.readObject
 	}
 	if err := read(data); err != nil {
-		return speakerList{}, err
+		return SpeakerList{}, err
 	}
 	return list, nil
 }
 
-func (l speakerList) add(from, to string, role roles.Role) error {
+func (l SpeakerList) add(from, to string, role roles.Role) error {
 	from, to = wording.CleanName(from), wording.CleanName(to)
 	if from == "" {
 		return fmt.Errorf("the new name %s has no old name before it; add one", table.Quote(to))
@@ -63,7 +64,7 @@ func (l speakerList) add(from, to string, role roles.Role) error {
 	return nil
 }
 
-func (l speakerList) readObject(data []byte) error {
+func (l SpeakerList) readObject(data []byte) error {
 	var names map[string]string
 	if err := Decode(data, &names); err != nil {
 		return fmt.Errorf(`%w; write it as {"old name": "new name"}`, err)
@@ -81,7 +82,7 @@ var (
 	newNames = wording.Set("to new newname newspeaker rename renameto replacement merge mergeinto canonical pseudonym")
 )
 
-func (l speakerList) readTable(data []byte) error {
+func (l SpeakerList) readTable(data []byte) error {
 	find := func(cells []string) (from, to, role int) {
 		return slices.IndexFunc(cells, func(cell string) bool { return oldNames[table.Key(cell)] }),
 			slices.IndexFunc(cells, func(cell string) bool { return newNames[table.Key(cell)] }),
@@ -111,7 +112,7 @@ func (l speakerList) readTable(data []byte) error {
 	})
 }
 
-func (l speakerList) readByPosition(data []byte) error {
+func (l SpeakerList) readByPosition(data []byte) error {
 	tables, err := table.Open(table.Bytes(data), table.Options{NoHeader: true})
 	if err != nil {
 		return err

@@ -52,6 +52,7 @@ type finder struct {
 	found   *concern.Findings
 }
 
+// Find lists the files at or below paths, each once.
 func Find(paths []string, found *concern.Findings) []File {
 	f := finder{seen: map[string]bool{}, found: found}
 	for _, path := range paths {

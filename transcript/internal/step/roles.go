@@ -9,9 +9,9 @@ import (
 func Roles(d Draft, people *roster.Roster, how string) Draft {
 	members := make([]roles.Member, len(d.People))
 	for i, person := range d.People {
-		m := roles.Named(d.Speakers[i])
+		m := people.Named(d.Speakers[i])
 		for _, alias := range people.Aliases[person][1:] { // "T" is still the teacher when renamed
-			if other := roles.Named(alias); m.Ground == "" && !other.Unnamed && !other.Joint {
+			if other := people.Named(alias); m.Ground == "" && !other.Unnamed && !other.Joint {
 				m.Role, m.Ground = other.Role, other.Ground
 			}
 		}

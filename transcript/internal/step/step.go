@@ -3,6 +3,8 @@
 package step
 
 import (
+	"math"
+
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/rows"
 )
@@ -16,8 +18,7 @@ type Draft struct {
 	People   []int          // in the roster
 	Members  []roles.Member // until Roles, only the role that the file states
 
-	Times []float64 // each row's start and then its end, in seconds; NaN if unknown
-
+	times     []float64      // each row's start and then its end; nil if none has either
 	spellings map[string]int // the speaker that each stands for, or leftOut
 }
 
@@ -27,6 +28,14 @@ const leftOut = -1
 func (d Draft) only(places []int) Draft {
 	d.Part, d.Speaker = d.Keep(places), rows.Pick(d.Speaker, places)
 	return d
+}
+
+// TimesOf returns a row's start and end as Times has settled them: in seconds, or NaN if unknown.
+func (d *Draft) TimesOf(row int) (start, end float64) {
+	if d.times == nil {
+		return math.NaN(), math.NaN()
+	}
+	return d.times[2*row], d.times[2*row+1]
 }
 
 func (d *Draft) roleAt(row int) roles.Role { return d.Members[d.Speaker[row]].Role }

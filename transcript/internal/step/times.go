@@ -16,8 +16,11 @@ type timeline struct {
 	kinds   []clock.Kind
 }
 
-// Times gives a draft its Times. Unless their format was given, it mends those that a spreadsheet has changed.
+// Times gives a draft its times. Unless their format was given, it mends those that a spreadsheet has changed.
 func Times(d Draft, format string, log *concern.Log) Draft {
+	if !slices.ContainsFunc(d.Rows, func(r rows.Row) bool { return r.Start.Kind != clock.None || r.End.Kind != clock.None }) {
+		return d
+	}
 	l := timeline{make([]float64, 0, 2*len(d.Rows)), make([]clock.Kind, 0, 2*len(d.Rows))}
 	for i := range d.Rows {
 		r := &d.Rows[i]
@@ -27,7 +30,7 @@ func Times(d Draft, format string, log *concern.Log) Draft {
 		mendTimes(l, d.Part, log)
 	}
 	startClocks(l)
-	d.Times = l.seconds
+	d.times = l.seconds
 	flagBackwards(d, log)
 	return d
 }
@@ -162,7 +165,7 @@ func mendStrayFractions(l timeline) (mended int) {
 func flagBackwards(d Draft, log *concern.Log) {
 	previous := math.NaN()
 	for i := range d.Rows {
-		start, end := d.Times[2*i], d.Times[2*i+1]
+		start, end := d.TimesOf(i)
 		if start < previous || end < start {
 			log.FlagRow(concern.Backwards, d.Sheet, d.Rows[i].First)
 		}

@@ -3,6 +3,7 @@ package wording
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -54,4 +55,18 @@ func CleanName(name string) string {
 }
 
 // NameKey is the form in which clean names are compared.
-func NameKey(name string) string { return cases.Fold().String(norm.NFKC.String(name)) }
+func NameKey(name string) string {
+	if isASCII(name) {
+		return strings.ToLower(name)
+	}
+	return cases.Fold().String(norm.NFKC.String(name))
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}

@@ -38,6 +38,7 @@ var commonWords = Set(`speaker speakers student students teacher teachers tutor 
 // plainLetters are what people type for the letters that are not a plain one with an accent.
 var plainLetters = strings.NewReplacer("ı", "i", "ø", "o", "ł", "l", "đ", "d", "ð", "d", "ħ", "h", "þ", "th", "æ", "ae", "œ", "oe")
 
+// Set makes a set of the words in a list.
 func Set(words string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {
@@ -46,6 +47,7 @@ func Set(words string) map[string]bool {
 	return set
 }
 
+// NamesNobody reports a word such as "speaker2" or "teacher", in lower case.
 func NamesNobody(word string) bool { return commonWords[strings.TrimRightFunc(word, unicode.IsDigit)] }
 
 func WithoutAccents(s string) string {
@@ -57,13 +59,12 @@ func WithoutAccents(s string) string {
 	}, norm.NFD.String(s))
 }
 
+// WordKey is the form in which words are compared: without case or accents.
 func WordKey(word string) string {
-	for i := range len(word) {
-		if word[i] >= utf8.RuneSelf {
-			return plainLetters.Replace(WithoutAccents(NameKey(word)))
-		}
+	if isASCII(word) {
+		return strings.ToLower(word)
 	}
-	return strings.ToLower(word)
+	return plainLetters.Replace(WithoutAccents(NameKey(word)))
 }
 
 // IsUnspaced reports a script in which a name is not set off by spaces.

@@ -53,11 +53,11 @@ type Collector struct {
 	current  *openPart
 	byName   map[string]*openPart
 	parts    []*openPart
-	visits   int               // to conversations, in this sheet
-	speakers map[string]string // a lasting copy of each spelling, or "" if it names nobody
-	spare    []rows.Row        // the room that an earlier conversation no longer needs
-	texts    strings.Builder   // texts are cut from shared blocks, which spares millions of small allocations
-	shared   map[coding.Annotation][]coding.Annotation
+	visits   int                      // to conversations, in this sheet
+	speakers map[string]string        // a lasting copy of each spelling, or "" if it names nobody
+	spare    []rows.Row               // the room that an earlier conversation no longer needs
+	texts    strings.Builder          // texts are cut from shared blocks, which spares millions of small allocations
+	shared   [251][]coding.Annotation // the latest lone annotations, by a hash
 }
 
 type openPart struct {
@@ -70,7 +70,7 @@ type openPart struct {
 func New(ctx context.Context, path, name string, opt Options) *Collector {
 	return &Collector{
 		File: rows.File{Path: path, Name: name, Nameless: true}, Log: concern.Log{Unit: "row", Private: opt.Private}, Opt: opt,
-		ctx: ctx, byName: map[string]*openPart{}, speakers: map[string]string{}, shared: map[coding.Annotation][]coding.Annotation{},
+		ctx: ctx, byName: map[string]*openPart{}, speakers: map[string]string{},
 	}
 }
 
@@ -78,6 +78,7 @@ func New(ctx context.Context, path, name string, opt Options) *Collector {
 func (in *Collector) Finish() (rows.File, concern.Findings) {
 	for _, p := range in.parts {
 		if len(p.Rows) > 0 {
+			p.Rows = slices.Clip(p.Rows)
 			in.Parts = append(in.Parts, p.Part)
 		}
 	}
@@ -121,9 +122,9 @@ func (in *Collector) TurnTo(name string) *rows.Part {
 	if in.current != nil && (name == "" || name == in.current.Name) {
 		return &in.current.Part
 	}
-	// Conversations mostly come one after another, so one that is left gives up its spare room, once.
+	// Conversations mostly come one after another, so one that is left hands on its spare room, once.
 	if left := in.current; left != nil && !left.parked {
-		in.spare, left.Rows, left.parked = left.Rows[:0], slices.Clone(left.Rows), true
+		in.spare, left.Rows, left.parked = left.Rows[len(left.Rows):], slices.Clip(left.Rows), true
 	}
 	name = cmp.Or(name, in.Name)
 	if in.current = in.byName[name]; in.current == nil {
@@ -172,6 +173,9 @@ func (in *Collector) Take(r *rows.Row, vector []float32) (*rows.Row, error) {
 		speaker = cmp.Or(in.meet(wording.UnknownSpeaker), wording.UnknownSpeaker)
 		in.Flag(concern.NoFirstSpeaker, r.First)
 	}
+	if len(p.Rows) == cap(p.Rows) && !p.parked { // append would copy a long conversation five times over
+		p.Rows = slices.Grow(p.Rows, max(len(p.Rows), min(in.Count, 8192)))
+	}
 	if p.Rows = append(p.Rows, *r); vector != nil {
 		p.Vectors = append(p.Vectors, vector)
 	}
@@ -218,11 +222,13 @@ func (in *Collector) Mark(r *rows.Row, a coding.Annotation, blank uint64) {
 	}
 	if r.Annotations != nil {
 		r.Annotations = append(slices.Clip(r.Annotations), a)
-	} else if r.Annotations = in.shared[a]; r.Annotations == nil {
-		if r.Annotations = []coding.Annotation{a}; len(in.shared) < 4096 {
-			in.shared[a] = r.Annotations
-		}
+		return
 	}
+	shared := &in.shared[(a.Codes+uint64(37*a.Dimension+101*len(a.Coder)))%uint64(len(in.shared))]
+	if *shared == nil || (*shared)[0] != a {
+		*shared = []coding.Annotation{a}
+	}
+	r.Annotations = *shared
 }
 
 // isHeader judges a row near the top of a table.
