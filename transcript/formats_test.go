@@ -226,6 +226,9 @@ func TestRoundTripThroughCHAT(t *testing.T) {
 }
 
 func TestRoundTripThroughEveryFormat(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for name, write := range writers {
 		random := rand.New(rand.NewPCG(7, 8))
 		cases := 300

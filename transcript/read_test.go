@@ -140,6 +140,9 @@ func TestUploadNameIsNotAPath(t *testing.T) {
 }
 
 func TestPublicData(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for _, c := range []struct {
 		folder                               string
 		conversations, rows, turns, evidence int

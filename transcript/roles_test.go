@@ -120,6 +120,9 @@ func TestKeyHoldsPseudonymsAcrossFilesAndRuns(t *testing.T) {
 }
 
 func TestRolesInPublicData(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	dir := filepath.Join("..", "..", "shared", "data")
 	if _, err := os.Stat(dir); err != nil {
 		t.Skip("the public data sets are not here")

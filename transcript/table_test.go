@@ -137,6 +137,9 @@ func TestSheets(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	crowd := "speaker,text\n"
 	for i := range roles.MaxMembers {
 		crowd += fmt.Sprintf("S%d,x\n", i)
