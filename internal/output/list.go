@@ -12,8 +12,9 @@
 // output's Reads, OfStudy and OfOne to see which conversations to load, and how much of each. To get the findings with
 // no file, call [Analysis.KeepFindings] before the first Add, and [Analysis.Findings] after Close.
 //
-// To add an output, declare an [Output] in a file of this folder, add it to [List], and run "go generate ./...".
-// The command's flags, the app's downloads, the reference and the signs by which a table is known for ours all follow.
+// To add an output, declare an [Output] in a file of this folder, add it to [List], and run
+// "go generate ./internal/cli/reference". The command's flags, the app's downloads, the reference and the signs by
+// which a table is known for ours all follow.
 package output
 
 import (

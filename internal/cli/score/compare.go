@@ -41,7 +41,7 @@ func compare(console *cli.Console, flags *pflag.FlagSet, out, tags string, sampl
 	if sample < 1 {
 		return cli.Usagef("--sample must be at least 1")
 	}
-	if err := cli.PrepareOutputs(console, flags, cli.InFolder("out", out, "compare.html", "outcomes.csv", "tallies.csv")...); err != nil {
+	if err := cli.PrepareOutputs(console, flags, cli.InFolder("out", out, scorecompare.Page.Name, scorecompare.Outcomes.Name, scorecompare.Tallies.Name)...); err != nil {
 		return err
 	}
 	var page scorepage.Comparison
@@ -55,7 +55,7 @@ func compare(console *cli.Console, flags *pflag.FlagSet, out, tags string, sampl
 		return fmt.Errorf("%s and %s: %w", flags.Arg(0), flags.Arg(1), err)
 	}
 	outcomes := scorecompare.OutcomeRows(page.Items)
-	files, text := scoreout.Files{"compare.html": page.Write, "outcomes.csv": scoreout.CSV(outcomes)}, scoreout.Columns(outcomes)
+	files, text := scoreout.Files{scorecompare.Page.Name: page.Write, scorecompare.Outcomes.Name: scoreout.CSV(outcomes)}, scoreout.Columns(outcomes)
 	if tags != "" {
 		data, err := os.ReadFile(tags)
 		if err == nil {
@@ -65,13 +65,13 @@ func compare(console *cli.Console, flags *pflag.FlagSet, out, tags string, sampl
 			return fmt.Errorf("%s: %w", tags, err)
 		}
 		tallies := scorecompare.TallyRows(page.Items)
-		files["tallies.csv"], text = scoreout.CSV(tallies), text+"\n"+scoreout.Columns(tallies)
-	} else if _, err := os.Stat(filepath.Join(out, "tallies.csv")); err == nil {
-		console.Warn(filepath.Join(out, "tallies.csv") + " is from an earlier comparison; give --tags to make it again")
+		files[scorecompare.Tallies.Name], text = scoreout.CSV(tallies), text+"\n"+scoreout.Columns(tallies)
+	} else if _, err := os.Stat(filepath.Join(out, scorecompare.Tallies.Name)); err == nil {
+		console.Warn(filepath.Join(out, scorecompare.Tallies.Name) + " is from an earlier comparison; give --tags to make it again")
 	}
-	sheet := filepath.Join(out, "tags.csv")
+	sheet := filepath.Join(out, scorecompare.Tags.Name)
 	if _, err := os.Stat(sheet); errors.Is(err, fs.ErrNotExist) {
-		files["tags.csv"] = scoreout.CSV(scorecompare.TagRows(page.Items))
+		files[scorecompare.Tags.Name] = scoreout.CSV(scorecompare.TagRows(page.Items))
 	} else if tags == "" {
 		console.Info("%s may hold someone's tags, so it was left as it is. Tally it with --tags, or delete it for a blank one.", sheet)
 	}
@@ -79,6 +79,6 @@ func compare(console *cli.Console, flags *pflag.FlagSet, out, tags string, sampl
 		return err
 	}
 	fmt.Fprint(console.Out, text)
-	console.Info("Open %s.", filepath.Join(out, "compare.html"))
+	console.Info("Open %s.", filepath.Join(out, scorecompare.Page.Name))
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/output/csvout"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
 	"github.com/mechtrace/mechtrace/scorer"
 )
@@ -38,7 +39,7 @@ func crossValidate(ctx context.Context, console *cli.Console, f *trainFlags, out
 	}
 	f.options.Method = scorer.Method(method)
 	folder := cmp.Or(out, "cv-"+f.kind)
-	if err := cli.PrepareOutputs(console, f.FlagSet, cli.InFolder("out", folder, "predictions.csv", "metrics.json", scoreout.RunFile)...); err != nil {
+	if err := cli.PrepareOutputs(console, f.FlagSet, cli.InFolder("out", folder, csvout.Names(scoreout.CrossValidated)...)...); err != nil {
 		return err
 	}
 	return f.train(ctx, console, filepath.Join(folder, scoreout.RunFile), filepath.Join(folder, "folds"),

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/output/csvout"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
 	"github.com/mechtrace/mechtrace/internal/output/scorepage"
 	"github.com/mechtrace/mechtrace/scorer"
@@ -32,7 +33,7 @@ func explain(ctx context.Context, console *cli.Console, f *modelFlags, out, meth
 	if err := f.check(); err != nil {
 		return err
 	}
-	answers, model, err := f.open(console, cli.InFolder("out", out, "answers.csv", "words.csv", "summary.json", "explain.html")...)
+	answers, model, err := f.open(console, cli.InFolder("out", out, csvout.Names(scoreout.Explained)...)...)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func explain(ctx context.Context, console *cli.Console, f *modelFlags, out, meth
 	}
 	summaries := scoreout.Summarise(answers, explanations)
 	files := scoreout.ExplanationFiles(answers, explanations, o.Method, summaries)
-	files["explain.html"] = scorepage.Explanation{
+	files[scoreout.ExplanationPage] = scorepage.Explanation{
 		Kind: model.Kind(), Method: o.Method, Answers: answers, Explanations: explanations, Summaries: summaries}.Write
 	if err := files.Write(out); err != nil {
 		return err
@@ -66,6 +67,6 @@ func explain(ctx context.Context, console *cli.Console, f *modelFlags, out, meth
 		}
 	}
 	fmt.Fprint(console.Out, scoreout.Columns(rows))
-	console.Info("Open %s.", filepath.Join(out, "explain.html"))
+	console.Info("Open %s.", filepath.Join(out, scoreout.ExplanationPage))
 	return nil
 }

@@ -85,6 +85,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.testPaths, "test", nil, "also measure the model on the labelled transcripts in `DATA`, which it does not train on; may be repeated")
 	flags.StringVar(&c.testEmbeddings, "test-embeddings", "", "the vectors of --test, in `FILE.npy`")
 	flags.IntVar(&c.folds, "folds", 0, "cross-validate in `N` folds of whole conversations, and then train on everything")
+	flags.Lookup("folds").DefValue = ""
 	flags.BoolVar(&c.ablations, "ablations", false, "train the published study's variants, measure each on --test, and write no model")
 	flags.StringVar(&c.results, "results", "", "the `DIR` for the files of --test, --folds and --ablations (default evaluation, beside the model)")
 

@@ -5,6 +5,8 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/ours"
+	"github.com/mechtrace/mechtrace/internal/output/csvout"
+	"github.com/mechtrace/mechtrace/internal/study"
 )
 
 func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
@@ -13,7 +15,7 @@ func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 	case c.compare:
 		return nil
 	case c.ablations:
-		outputs = cli.InFolder("results", c.resultPath(""), "ablations.json", "h1.csv", "h2.csv", "h3.csv", "elbo.csv", "classifier-loss.csv")
+		outputs = cli.InFolder("results", c.resultPath(""), csvout.Names(study.AblationFiles())...)
 	case len(c.testPaths) > 0 || c.folds > 0:
 		outputs = append(outputs, cli.InFolder("results", c.resultPath(""), "metrics.json")...)
 	}

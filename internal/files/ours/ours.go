@@ -4,6 +4,7 @@ package ours
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
 	"io"
 	"os"
@@ -22,39 +23,31 @@ const (
 	Scorer = "scorer.mt"
 )
 
-// tables gives columns that each table of results has, and that no user's table has together. The narrower of two
-// that overlap comes first.
-var tables = []struct{ name, columns string }{
-	{Turns, "p_evidence p_group"},
-	{"states.csv", "conversation turn speaker S0 S1 T0 T1"},
-	{"moments.csv", "conversation rank first_turn last_turn score"},
-	{"codes.csv", "conversation dimension code probability predicted"},
-	{"disagreements.csv", "conversation turn first_row speaker text dimension"},
-	{"episodes.csv", "conversation episode first_turn last_turn score"},
-	{"conversations.csv", "conversation student_turns teacher_word_share evidence_rate"},
-	{"speakers.csv", "conversation speaker role turns words evidence_rate"},
-	{"prevalence.csv", "code labelled estimate low high method"},
-	{"comparisons.csv", "by code kind from to difference clear"},
-	{"h1.csv", "start model member state r undefined"},
-	{"h2.csv h3.csv", "start model who evidence_count evidence_mean"},
-	{"elbo.csv", "start model round elbo kept"},
-	{"classifier-loss.csv", "rate seed step loss kept"},
-	{"predictions.csv", "fold prediction rounded tfidf"},
-	{"answers.csv", "prediction rounded moved_salient moved_random"},
-	{Scores, "item id prediction rounded note text"},
-	{"words.csv", "position word weight salient seen rare"},
-	{"outcomes.csv", "item outcome answers share"},
-	{"tags.csv", "map item id outcome model keywords_captured"},
-	{"tallies.csv", "item model outcome maps tagged"},
-}
+// telltales has a line for each table of results: its name, and columns that no user's table has together.
+// It is generated from the lists of outputs, which this package is too low to import.
+//
+//go:embed telltales.txt
+var telltales string
+
+type telltale struct{ name, columns string }
+
+var tables = func() (list []telltale) {
+	for line := range strings.Lines(telltales) {
+		if name, columns, _ := strings.Cut(line, " "); name != "#" {
+			list = append(list, telltale{name, columns})
+		}
+	}
+	return list
+}()
 
 var bundles = map[string]string{Model: "model", Scorer: "scorer", "run.mt": "scoring run"}
 
-// Table returns the usual name of the table of results that has this header, or "" if it is not one.
+// Table returns the usual name of the table of results that has this header, or "" if it is not one. Of two that
+// match, it is the first, and [Turns] comes first of all.
 func Table(header []string) string {
 	for _, t := range tables {
 		if hasAll(header, t.columns) {
-			return strings.Fields(t.name)[0]
+			return t.name
 		}
 	}
 	return ""
@@ -82,7 +75,7 @@ func Replaceable(path, kind string) bool {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, 64<<10))
 	for _, t := range tables {
-		if slices.Contains(strings.Fields(t.name), kind) {
+		if t.name == kind {
 			header, _, _ := bytes.Cut(head, []byte{'\n'})
 			found, err := table.Open(table.Bytes(header), table.Options{})
 			return err == nil && hasAll(found[0].Header, t.columns)

@@ -13,6 +13,20 @@ type Layout struct {
 	Telltale string
 }
 
+// An Entry describes one of a command's files, for those that are no part of an analysis. About is in Markdown, and only a table has a Layout.
+type Entry struct {
+	Name, About string
+	Layout
+}
+
+// Names lists the entries' files.
+func Names(entries []Entry) (names []string) {
+	for _, e := range entries {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
 // Header returns the columns' names.
 func (l Layout) Header() []string {
 	names := make([]string, len(l.Columns))

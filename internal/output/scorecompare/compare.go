@@ -135,7 +135,7 @@ func (item *Item) sort(pairs []Pair, sample int, seed uint64) {
 
 // OutcomeRows is the table of counts and shares, with its header.
 func OutcomeRows(items []*Item) [][]string {
-	rows := [][]string{{"item", "outcome", "answers", "share"}}
+	rows := [][]string{Outcomes.Header()}
 	for _, item := range items {
 		for _, o := range item.Outcomes {
 			rows = append(rows, []string{csvout.Text(item.Name), o.Name, strconv.Itoa(o.Count), strconv.FormatFloat(o.Share, 'f', 4, 64)})

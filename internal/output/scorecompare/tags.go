@@ -20,16 +20,9 @@ var Findings = [...]struct{ Column, Label string }{
 
 const keyColumn = "map"
 
-func withFindings(header ...string) []string {
-	for _, finding := range Findings {
-		header = append(header, finding.Column)
-	}
-	return header
-}
-
 // TagRows is the sheet that a reviewer fills in: a row for each sampled map, after a header.
 func TagRows(items []*Item) [][]string {
-	rows := [][]string{withFindings(keyColumn, "item", "id", "outcome", "model")}
+	rows := [][]string{Tags.Header()}
 	for _, item := range items {
 		for _, outcome := range item.Outcomes {
 			for _, pair := range outcome.Sample {
@@ -67,7 +60,8 @@ func ReadTags(items []*Item, data []byte) error {
 		return err
 	}
 	var columns []int
-	for _, name := range withFindings(keyColumn) {
+	for _, column := range withFindings("", csvout.Column{Name: keyColumn}) {
+		name := column.Name
 		found := table.Find(tables[0].Header, name)
 		if len(found) != 1 {
 			return fmt.Errorf("it must have one column named %q; keep the header of the tags.csv that `score compare` writes", name)
@@ -94,7 +88,7 @@ func ReadTags(items []*Item, data []byte) error {
 
 // TallyRows counts the tags by item, model and outcome, after a header.
 func TallyRows(items []*Item) [][]string {
-	rows := [][]string{withFindings("item", "model", "outcome", "maps", "tagged")}
+	rows := [][]string{Tallies.Header()}
 	for _, item := range items {
 		for side, model := range Sides {
 			for _, outcome := range item.Outcomes {

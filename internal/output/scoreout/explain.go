@@ -77,8 +77,8 @@ func (s *Summary) add(text string, e scorer.Explanation) {
 
 // ExplanationFiles returns the tables of an explanation: its answers, its words and its summaries.
 func ExplanationFiles(answers []scorer.Answer, explanations []scorer.Explanation, method scorer.Method, summaries []*Summary) Files {
-	answerRows := [][]string{slices.Concat(predictionHeader, []string{"moved_salient", "moved_random", "difference", "gap"})}
-	wordRows := [][]string{{"item", "id", "position", "word", "weight", "salient", "seen", "rare"}}
+	answerRows := [][]string{explainedAnswers.Header()}
+	wordRows := [][]string{explainedWords.Header()}
 	for i, a := range answers {
 		e, checks := explanations[i], make([]string, 4)
 		if f := e.Faithfulness; f != nil {
@@ -90,20 +90,12 @@ func ExplanationFiles(answers []scorer.Answer, explanations []scorer.Explanation
 		answerRows = append(answerRows, append(predictionRow(a, e.Prediction), checks...))
 		for k, w := range e.Words {
 			wordRows = append(wordRows, []string{csvout.Text(a.Item), csvout.Text(a.ID), strconv.Itoa(k + 1),
-				csvout.Text(a.Text[w.Start:w.End]), csvout.Number(w.Weight), Bit(w.Salient), strconv.Itoa(w.Seen), Bit(w.Rare)})
+				csvout.Text(a.Text[w.Start:w.End]), csvout.Number(w.Weight), csvout.Flag(w.Salient), strconv.Itoa(w.Seen), csvout.Flag(w.Rare)})
 		}
 	}
 	return Files{
-		"answers.csv":  CSV(answerRows),
-		"words.csv":    CSV(wordRows),
-		"summary.json": jsonFile(map[string]any{"version": metricsVersion, "method": method, "items": summaries}),
+		explainedAnswers.Name: CSV(answerRows),
+		explainedWords.Name:   CSV(wordRows),
+		explainedItems.Name:   jsonFile(map[string]any{"version": metricsVersion, "method": method, "items": summaries}),
 	}
-}
-
-// Bit formats a flag as 1 or 0.
-func Bit(set bool) string {
-	if set {
-		return "1"
-	}
-	return "0"
 }

@@ -71,7 +71,7 @@ func Optional(x *float64) string {
 
 // RunFiles returns a cross-validation's files.
 func RunFiles(run *scorer.Run) Files {
-	rows := [][]string{{"item", "id", "fold", "score", "prediction", "rounded", "length", "tfidf", "score2", "group", "subgroup", "note"}}
+	rows := [][]string{tested.Header()}
 	summary := *run
 	summary.Items = slices.Clone(run.Items)
 	for i, item := range run.Items {
@@ -83,8 +83,8 @@ func RunFiles(run *scorer.Run) Files {
 		}
 	}
 	return Files{
-		"predictions.csv": CSV(rows),
-		"metrics.json": jsonFile(struct {
+		tested.Name: CSV(rows),
+		runMetrics.Name: jsonFile(struct {
 			Version int `json:"version"`
 			scorer.Run
 		}{metricsVersion, summary}),
@@ -135,14 +135,12 @@ func note(p scorer.Prediction) string {
 
 // Predictions returns what writes a model's predictions as CSV.
 func Predictions(answers []scorer.Answer, predictions []scorer.Prediction) func(io.Writer) error {
-	rows := [][]string{predictionHeader}
+	rows := [][]string{scores.Header()}
 	for i, answer := range answers {
 		rows = append(rows, predictionRow(answer, predictions[i]))
 	}
 	return CSV(rows)
 }
-
-var predictionHeader = []string{"item", "id", "score", "prediction", "rounded", "note", "text"}
 
 func predictionRow(a scorer.Answer, p scorer.Prediction) []string {
 	return []string{csvout.Text(a.Item), csvout.Text(a.ID), Optional(a.Score), csvout.Number(p.Value), csvout.Number(p.Score), note(p), csvout.Text(a.Text)}
