@@ -1,11 +1,10 @@
-// Package bert reads BERT models and builds their layers as GoMLX graphs.
+// Package bert reads BERT models and has their network twice: as the one graph, and as a forward pass over vector kernels.
 package bert
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/nn/weights"
@@ -33,7 +32,7 @@ type Config struct {
 // Validate refuses the variants that the graphs here would misread.
 func (c Config) Validate() error {
 	switch {
-	case c.ModelType != "bert":
+	case !Reads(c.ModelType):
 		return fmt.Errorf("its model type is %q, not \"bert\"", c.ModelType)
 	case c.Activation != "gelu":
 		return fmt.Errorf("its activation is %q, and only \"gelu\" is supported", c.Activation)
@@ -48,36 +47,14 @@ func (c Config) Validate() error {
 	return nil
 }
 
-// The order of a layer's weights. Matrices are [in, out].
-const (
-	Query = iota
-	QueryBias
-	Key
-	KeyBias
-	Value
-	ValueBias
-	AttentionOut
-	AttentionOutBias
-	AttentionGain
-	AttentionShift
-	Up
-	UpBias
-	Down
-	DownBias
-	OutputGain
-	OutputShift
-	LayerWeights // how many there are
-)
-
 // A Model is an open BERT checkpoint. Its weights stay on disk until they are read.
 type Model struct {
 	Config    Config
 	Tokenizer *wordpiece.Tokenizer // nil from OpenFor
 	SHA256    string               // of the weights' file
 
-	Words, Positions, Types weights.Stored // embedding tables, [rows, Hidden]
-	Gain, Shift             weights.Stored // of the embeddings' layer norm
-	Layers                  [][]weights.Stored
+	Words, Types weights.Stored     // tables, [rows, Hidden]
+	Groups       [][]weights.Stored // as Config.Shapes has them
 
 	file *weights.File
 }
@@ -125,40 +102,3 @@ func open(ctx context.Context, repo *hub.Repo, readTokenizer func(*Model) (ids i
 
 // Close closes the weights' file.
 func (m *Model) Close() error { return m.file.Close() }
-
-func (m *Model) findWeights() error {
-	c, f := m.Config, weights.Finder{File: m.file}
-	root := "" // a checkpoint with a task's head keeps the encoder under "bert."
-	if m.file.Has("bert.embeddings.word_embeddings.weight") {
-		root = "bert."
-	}
-	norm := func(name string) []weights.Stored {
-		gain, shift := name+".LayerNorm.weight", name+".LayerNorm.bias"
-		if m.file.Has(name + ".LayerNorm.gamma") {
-			gain, shift = name+".LayerNorm.gamma", name+".LayerNorm.beta"
-		}
-		return []weights.Stored{f.Find(gain, c.Hidden), f.Find(shift, c.Hidden)}
-	}
-	linear := func(name string, in, out int) []weights.Stored {
-		return []weights.Stored{f.Linear(name+".weight", in, out), f.Find(name+".bias", out)}
-	}
-	m.Words = f.Find(root+"embeddings.word_embeddings.weight", c.Vocabulary, c.Hidden)
-	m.Positions = f.Find(root+"embeddings.position_embeddings.weight", c.Positions, c.Hidden)
-	m.Types = f.Find(root+"embeddings.token_type_embeddings.weight", c.Types, c.Hidden)
-	first := norm(root + "embeddings")
-	m.Gain, m.Shift = first[0], first[1]
-	for i := range c.Layers {
-		layer := fmt.Sprintf("%sencoder.layer.%d.", root, i)
-		m.Layers = append(m.Layers, slices.Concat(
-			linear(layer+"attention.self.query", c.Hidden, c.Hidden),
-			linear(layer+"attention.self.key", c.Hidden, c.Hidden),
-			linear(layer+"attention.self.value", c.Hidden, c.Hidden),
-			linear(layer+"attention.output.dense", c.Hidden, c.Hidden),
-			norm(layer+"attention.output"),
-			linear(layer+"intermediate.dense", c.Hidden, c.Intermediate),
-			linear(layer+"output.dense", c.Intermediate, c.Hidden),
-			norm(layer+"output"),
-		))
-	}
-	return f.Err
-}

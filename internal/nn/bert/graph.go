@@ -2,54 +2,62 @@ package bert
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"github.com/gomlx/gomlx/pkg/ml/layers/activations"
 	"github.com/gomlx/gomlx/pkg/ml/nn"
 
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
 
-// Hooks are where training and inference differ.
-type Hooks struct {
-	// Product multiplies tokens [n, in] by a matrix [in, out].
-	Product func(x, w *graph.Node) *graph.Node
-	// Dropout is applied to the attention weights and to each sublayer's output.
-	Dropout func(x *graph.Node, rate float64) *graph.Node
+// Stages is the graph that embeds, explains and trains: a stage for each group of weights, each given a
+// [transformer.Layout]. It takes a word's vector for each of the layout's cells to the last layer's, in the same shape.
+func (c Config) Stages() []stage.Stage {
+	layer := stage.Stage{Name: "bert_layer", Drops: true, Graph: c.layer}
+	return append([]stage.Stage{{Name: "bert_embeddings", Drops: true, Graph: c.embed}}, slices.Repeat([]stage.Stage{layer}, c.Layers)...)
 }
 
-// KeepAll is the Dropout of inference.
-func KeepAll(x *graph.Node, _ float64) *graph.Node { return x }
-
-// Embed adds to each word's vector that of its position and the one vector of its token type.
-func Embed(c Config, words, positions, tokenType, gain, shift *graph.Node) *graph.Node {
-	return norm(c, graph.Add(graph.Add(words, graph.ExpandLeftToRank(tokenType, words.Rank())), positions), gain, shift)
+// Network returns the stages on the checkpoint's weights, ready for pooling.
+func (m *Model) Network() transformer.Network {
+	n := transformer.Network{Words: m.Words, Hidden: m.Config.Hidden, Width: m.Config.Hidden}
+	for group, s := range m.Config.Stages() {
+		n.Steps = append(n.Steps, transformer.Step{Stage: s, Weights: m.Groups[group]})
+	}
+	return n
 }
 
-// Layer is one encoder layer, differentiable in w and in x, which is [rows, length, Hidden].
-// The bias is added to the attention scores: [rows, 1, length or 1, length], with 0
-// where a token may be seen and a large negative number where it may not.
-func Layer(c Config, w []*graph.Node, x, bias *graph.Node, hooks Hooks) *graph.Node {
-	rows, length, size := x.Shape().Dim(0), x.Shape().Dim(1), c.Hidden/c.Heads
+// embed adds to each word's vector that of its position and the one vector of its token type.
+func (c Config) embed(in *stage.Operands) *graph.Node {
+	w, x := in.Weights, in.X
+	positions := in.Gather(w[Positions], graph.Reshape(transformer.LayoutOf(in).Position, -1, 1))
+	x = graph.Add(graph.Add(x, graph.ExpandLeftToRank(w[TokenType], x.Rank())), graph.ReshapeWithShape(positions, x.Shape()))
+	return in.Dropout(c.norm(x, w[EmbeddingGain], w[EmbeddingShift]), c.HiddenDropout)
+}
+
+func (c Config) layer(in *stage.Operands) *graph.Node {
+	w, layout := in.Weights, transformer.LayoutOf(in)
+	rows, length, size := layout.Text.Shape().Dim(0), layout.Text.Shape().Dim(1), c.Hidden/c.Heads
 	linear := func(x *graph.Node, matrix int) *graph.Node {
-		return graph.Add(hooks.Product(x, w[matrix]), graph.InsertAxes(w[matrix+1], 0))
+		return graph.Add(in.Product(x, w[matrix]), graph.InsertAxes(w[matrix+1], 0))
 	}
 	heads := func(x *graph.Node) *graph.Node {
 		return graph.Transpose(graph.Reshape(x, rows, length, c.Heads, size), 1, 2)
 	}
-	x = graph.Reshape(x, rows*length, c.Hidden)
+	x := graph.Reshape(in.X, rows*length, c.Hidden)
 
 	query := graph.MulScalar(linear(x, Query), 1/math.Sqrt(float64(size)))
-	mixed := transformer.Attend(heads(query), heads(linear(x, Key)), heads(linear(x, Value)), bias,
-		func(attention *graph.Node) *graph.Node { return hooks.Dropout(attention, c.AttentionDropout) })
+	mixed := transformer.Attend(heads(query), heads(linear(x, Key)), heads(linear(x, Value)), layout.Bias(0),
+		func(attention *graph.Node) *graph.Node { return in.Dropout(attention, c.AttentionDropout) })
 	mixed = graph.Reshape(graph.Transpose(mixed, 1, 2), rows*length, c.Hidden)
-	x = graph.Add(x, hooks.Dropout(linear(mixed, AttentionOut), c.HiddenDropout))
-	x = norm(c, x, w[AttentionGain], w[AttentionShift])
+	x = graph.Add(x, in.Dropout(linear(mixed, AttentionOut), c.HiddenDropout))
+	x = c.norm(x, w[AttentionGain], w[AttentionShift])
 
-	x = graph.Add(x, hooks.Dropout(linear(activations.Gelu(linear(x, Up)), Down), c.HiddenDropout))
-	return graph.Reshape(norm(c, x, w[OutputGain], w[OutputShift]), rows, length, c.Hidden)
+	x = graph.Add(x, in.Dropout(linear(activations.Gelu(linear(x, Up)), Down), c.HiddenDropout))
+	return graph.ReshapeWithShape(c.norm(x, w[OutputGain], w[OutputShift]), in.X.Shape())
 }
 
-func norm(c Config, x, gain, shift *graph.Node) *graph.Node {
+func (c Config) norm(x, gain, shift *graph.Node) *graph.Node {
 	return nn.LayerNorm(x, []int{x.Rank() - 1}, c.Epsilon, gain, shift, nil)
 }

@@ -39,11 +39,11 @@ type workspace struct{ x, queryKeyValue, mixed, wide *kernels.Tokens }
 
 // Pack reads the weights. With int8, the linear layers multiply bytes.
 func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed, error) {
-	embeddings, err := readFinite(m.Positions, m.Types, m.Gain, m.Shift)
+	embeddings, err := readFinite(m.Groups[0]...)
 	if err != nil {
 		return nil, err
 	}
-	p, err := Pack(ctx, m.Config, set, int8, embeddings, func(layer int) ([][]float32, error) { return readFinite(m.Layers[layer]...) })
+	p, err := Pack(ctx, m.Config, set, int8, embeddings, func(layer int) ([][]float32, error) { return readFinite(m.Groups[1+layer]...) })
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +51,11 @@ func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed,
 	return p, nil
 }
 
-// Pack packs weights from anywhere, with matrices as [out, in]. The embeddings are the positions, the token type, and the
-// norm's gain and shift. The result has no table of words, so only RunOn works.
+// Pack packs weights from anywhere, with matrices as [out, in]. The embeddings are the first group.
+// The result has no table of words, so only RunOn works.
 func Pack(ctx context.Context, c Config, set *kernels.Set, int8 bool, embeddings [][]float32, read func(layer int) ([][]float32, error)) (*Packed, error) {
 	p := &Packed{
-		config: c, positions: embeddings[0], tokenType: embeddings[1], firstNorm: packedNorm{embeddings[2], embeddings[3]},
+		config: c, positions: embeddings[Positions], tokenType: embeddings[TokenType], firstNorm: packedNorm{embeddings[EmbeddingGain], embeddings[EmbeddingShift]},
 		layers: make([]packedLayer, c.Layers),
 	}
 	p.workspaces.New = func() any {

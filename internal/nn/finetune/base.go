@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/mechtrace/mechtrace/internal/nn/bert"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
@@ -54,17 +55,17 @@ func (b *Base) network(targets int) trainable.Network {
 
 // pretrained returns the body's weights. The turn's mark starts as BERT's second token type, and the others as nothing.
 func (b *Base) pretrained() (trainable.Weights, error) {
-	bert := b.model.BERT
-	weights, err := trainable.ReadLayers(bert)
+	model := b.model.BERT
+	weights, err := trainable.ReadLayers(model)
 	if err != nil {
 		return nil, err
 	}
-	width := bert.Config.Hidden
-	weights[0][0] = trainable.Array{Dims: []int{b.limit, width}, Data: weights[0][0].Data[:b.limit*width]}
+	width := model.Config.Hidden
+	weights[0][bert.Positions] = trainable.Array{Dims: []int{b.limit, width}, Data: weights[0][bert.Positions].Data[:b.limit*width]}
 	vectors := trainable.NewArray(marks, width)
-	if second := vectors.Row(0); bert.Config.Types > 1 {
-		err = bert.Types.ReadAt(second, width)
-		for i, first := range weights[0][1].Data {
+	if second := vectors.Row(0); model.Config.Types > 1 {
+		err = model.Types.ReadAt(second, width)
+		for i, first := range weights[0][bert.TokenType].Data {
 			second[i] = (second[i] - first) / trainable.MarkGain
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 	"github.com/mechtrace/mechtrace/internal/nn/weights"
 )
@@ -127,11 +128,11 @@ func (c config) network(file *weights.File) (transformer.Network, error) {
 		root = "model."
 	}
 	n := transformer.Network{Words: f.Find(root+"embed_tokens.weight", c.Vocabulary, c.Hidden), Hidden: c.Hidden, Width: c.Hidden}
-	n.Steps = append(n.Steps, transformer.Step{Block: c.scaleBlock()})
-	blocks := map[string]*transformer.Block{sliding: c.layerBlock(c.SlidingTheta, c.Window/2+1), full: c.layerBlock(c.FullTheta, 0)}
+	n.Steps = append(n.Steps, transformer.Step{Stage: c.scaleStage()})
+	layers := map[string]stage.Stage{sliding: c.layerStage(sliding, c.SlidingTheta, c.Window/2+1), full: c.layerStage(full, c.FullTheta, 0)}
 	for i, kind := range c.LayerTypes {
 		name := func(part string) string { return fmt.Sprintf("%slayers.%d.%s.weight", root, i, part) }
-		n.Steps = append(n.Steps, transformer.Step{Block: blocks[kind], Weights: []weights.Stored{
+		n.Steps = append(n.Steps, transformer.Step{Stage: layers[kind], Weights: []weights.Stored{
 			beforeAttention: f.Find(name("input_layernorm"), c.Hidden),
 			query:           f.Linear(name("self_attn.q_proj"), c.Hidden, c.Heads*c.HeadSize),
 			queryNorm:       f.Find(name("self_attn.q_norm"), c.HeadSize),
@@ -147,6 +148,6 @@ func (c config) network(file *weights.File) (transformer.Network, error) {
 			afterMLP:        f.Find(name("post_feedforward_layernorm"), c.Hidden),
 		}})
 	}
-	n.Steps = append(n.Steps, transformer.Step{Block: c.normBlock(), Weights: []weights.Stored{f.Find(root+"norm.weight", c.Hidden)}})
+	n.Steps = append(n.Steps, transformer.Step{Stage: c.normStage(), Weights: []weights.Stored{f.Find(root+"norm.weight", c.Hidden)}})
 	return n, f.Err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
 
@@ -26,21 +27,22 @@ const (
 	afterMLP
 )
 
-func (c config) scaleBlock() *transformer.Block {
-	return &transformer.Block{Name: "gemma_scale", Graph: func(_ []*graph.Node, x *graph.Node, _ transformer.Layout) *graph.Node {
-		return graph.MulScalar(x, math.Sqrt(float64(c.Hidden)))
+func (c config) scaleStage() stage.Stage {
+	return stage.Stage{Name: "gemma_scale", Graph: func(in *stage.Operands) *graph.Node {
+		return graph.MulScalar(in.X, math.Sqrt(float64(c.Hidden)))
 	}}
 }
 
-func (c config) normBlock() *transformer.Block {
-	return &transformer.Block{Name: "gemma_norm", Graph: func(w []*graph.Node, x *graph.Node, _ transformer.Layout) *graph.Node {
-		return c.norm(x, w[0])
+func (c config) normStage() stage.Stage {
+	return stage.Stage{Name: "gemma_norm", Graph: func(in *stage.Operands) *graph.Node {
+		return c.norm(in.X, in.Weights[0])
 	}}
 }
 
-// layerBlock is a layer in which a token sees those nearer than reach, or all if reach is 0.
-func (c config) layerBlock(theta float64, reach int) *transformer.Block {
-	return &transformer.Block{Name: "gemma_layer", Graph: func(w []*graph.Node, x *graph.Node, l transformer.Layout) *graph.Node {
+// layerStage is a layer in which a token sees those nearer than reach, or all if reach is 0.
+func (c config) layerStage(kind string, theta float64, reach int) stage.Stage {
+	return stage.Stage{Name: "gemma_" + kind, Graph: func(in *stage.Operands) *graph.Node {
+		w, x, l := in.Weights, in.X, transformer.LayoutOf(in)
 		attended := c.attend(w, c.norm(x, w[beforeAttention]), l, theta, reach)
 		x = graph.Add(x, c.norm(attended, w[afterAttention]))
 		y := c.norm(x, w[beforeMLP])

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 	"github.com/mechtrace/mechtrace/internal/nn/weights"
 )
@@ -84,7 +85,7 @@ func readPooling(ctx context.Context, repo *hub.Repo, name string) (string, erro
 }
 
 func (m *Model) addHead(ctx context.Context, repo *hub.Repo, h head) error {
-	m.add("pooling "+h.pooling, transformer.Pooling(h.pooling))
+	m.add("pooling "+h.pooling, *transformer.Pooling(h.pooling))
 	m.plainHead.pooling = h.pooling
 	for i, module := range h.after {
 		if module.class() == "Dense" {
@@ -104,9 +105,9 @@ func (m *Model) addNormalize() {
 	m.plainHead.steps = append(m.plainHead.steps, plainStep{})
 }
 
-func (m *Model) add(identity string, block *transformer.Block, w ...weights.Stored) {
+func (m *Model) add(identity string, s stage.Stage, w ...weights.Stored) {
 	m.identity += identity + "\n"
-	m.Network.Steps = append(m.Network.Steps, transformer.Step{Block: block, Weights: w})
+	m.Network.Steps = append(m.Network.Steps, transformer.Step{Stage: s, Weights: w})
 }
 
 func (m *Model) addDense(ctx context.Context, repo *hub.Repo, folder string) error {

@@ -49,8 +49,10 @@ func Open(ctx context.Context, repo *hub.Repo, warn func(string)) (*Model, error
 		return nil, err
 	}
 	m := &Model{}
-	open := map[string]func(context.Context, *hub.Repo, settings) error{"bert": m.openBERT, gemma.ModelType: m.openGemma}[config.Type]
-	if open == nil {
+	open := m.openBERT
+	if config.Type == gemma.ModelType {
+		open = m.openGemma
+	} else if !bert.Reads(config.Type) {
 		return nil, fmt.Errorf("%s is a %q model; choose a plain BERT model, such as sentence-transformers/all-MiniLM-L6-v2, or EmbeddingGemma", repo.Name(), config.Type)
 	}
 	head, err := readHead(ctx, repo, warn)

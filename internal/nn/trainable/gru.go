@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/shapes"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
 
 // GRU is one recurrent layer and a maximum over the tokens. With a = xW + b and
@@ -49,17 +50,17 @@ func (GRU) grid() grid { return grid{shortestRow: 16, timeMajor: true, passToken
 
 func (m GRU) features() int { return m.Units }
 
-func (GRU) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, backward) {
-	run, arguments := p.run, slices.Concat(weights[0], []*tensor{x, p.position, p.steps})
+func (GRU) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, stage.Backward) {
+	run, arguments := p.Run, slices.Concat(weights[0], []*tensor{x, p.position, p.steps})
 	results := run.Run(graphs.Program{Name: "trainable_gru", Build: func(in []*node) []*node { return gruForward(run, in) }}, append(arguments, p.last)...)
 	pooled, tape := results[0], results[1:]
-	if !p.record {
+	if !p.Record {
 		run.Free(tape...)
 		return pooled, nil
 	}
 	return pooled, func(d *tensor) *tensor {
 		defer run.Free(append(tape, d)...)
-		return p.back("gru", 0, slices.Concat(arguments, []*tensor{p.owner, d}, tape), func(in inputs) []*node { return gruBackward(run, in) })
+		return p.Back("gru", 0, slices.Concat(arguments, []*tensor{p.owner, d}, tape), func(in []*node) []*node { return gruBackward(run, in) })
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
 
 // A Head is a linear map of a body's features, and the loss that it learns under.
@@ -73,9 +74,9 @@ func lossOf(run *graphs.Runner, head Head, outputs *tensor, targets [][]float32,
 	return loss, graphs.Put(run, slopes.Data, slopes.Dims...)
 }
 
-var linearHead = stage{name: "head", graph: func(in operands) *node {
-	matrix, bias := in.weights[0], in.weights[1]
-	return graph.Add(graph.ReduceSum(graph.Mul(graph.InsertAxes(in.x, -1), graph.InsertAxes(matrix, 0)), 1), graph.InsertAxes(bias, 0))
+var linearHead = stage.Stage{Name: "head", Graph: func(in *stage.Operands) *node {
+	matrix, bias := in.Weights[0], in.Weights[1]
+	return graph.Add(graph.ReduceSum(graph.Mul(graph.InsertAxes(in.X, -1), graph.InsertAxes(matrix, 0)), 1), graph.InsertAxes(bias, 0))
 }}
 
 // readOutputs returns the head's outputs for each slot.

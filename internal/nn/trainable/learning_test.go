@@ -6,8 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gomlx/gomlx/pkg/core/graph"
-
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
@@ -40,24 +38,6 @@ func TestEitherBodyLearnsClasses(t *testing.T) {
 				}
 			}
 		}
-	})
-}
-
-func TestDropoutDropsItsShareAndKeepsTheMean(t *testing.T) {
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
-		run := graphs.NewRunner(d)
-		defer run.Close()
-		const n = 20000
-		twice := graphs.Program{Name: "twice", Build: func(in []*node) []*node {
-			drop := dropout(in[1])
-			first, second := drop(in[0], 0.25), drop(in[0], 0.25)
-			return []*node{graph.ReduceAllMean(first), graph.ReduceAllMean(graph.Sign(first)), graph.ReduceAllMean(graph.Sign(graph.Mul(first, second)))}
-		}}
-		var got []float32
-		for _, mean := range run.Run(twice, graphs.Put(run, slices.Repeat([]float32{1}, n), n), graphs.Put(run, []uint64{1, 2, 3}, 3)) {
-			got = append(got, graphs.Get[float32](run, mean)...)
-		}
-		near(t, "the mean, the share kept, or the share kept twice", got, []float64{1, 0.75, 0.75 * 0.75}, 0.015)
 	})
 }
 

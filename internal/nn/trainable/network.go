@@ -11,6 +11,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
 
 type (
@@ -50,7 +51,7 @@ type Body interface {
 	features() int
 	grid() grid
 	// forward returns the batch's features [slots, features], given a word vector for each cell.
-	forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, backward)
+	forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, stage.Backward)
 }
 
 // A Network lacks only its table of word vectors. Its weights are the body's groups, then the head's one.
@@ -73,34 +74,26 @@ func (n Network) Start(body Weights, level float32, random *rand.Rand) Weights {
 	return append(slices.Clone(body), []Array{head, {[]int{len(bias)}, bias}})
 }
 
-// A pass takes one batch through a network.
+// A pass is a stage.Pass with its batch.
 type pass struct {
-	run *graphs.Runner
+	stage.Pass
 	*batch
-	record  bool       // the backward pass will be called, once
-	dropout *rand.Rand // draws the masks; nil for none
-	// learn takes over a group's gradients, once the pass has no more use for its weights. If it is nil
-	// they are not computed, which halves the work.
-	learn func(group int, gradients []*tensor)
 }
 
-// backward turns the gradient of an output into that of the input, and frees the first. It is nil unless the pass records.
-type backward func(d *tensor) *tensor
+// tapeCells is the largest batch whose stages keep their products for the backward pass (0.3 MB a cell in bert-base).
+// A pass that only predicts keeps them too, so as to share the others' programs.
+var tapeCells = 2048
+
+func newPass(b *batch, p stage.Pass) *pass {
+	p.Taped = b.size() <= tapeCells
+	return &pass{p, b}
+}
 
 // apply returns the outputs [slots, outputs].
-func (n Network) apply(p *pass, weights [][]*tensor, x *tensor) (*tensor, backward) {
-	features, throughBody := n.forward(p, weights, x)
+func (n Network) apply(p *pass, weights [][]*tensor, x *tensor) (*tensor, stage.Backward) {
+	features, back := n.forward(p, weights, x)
 	last := len(weights) - 1
-	outputs, throughHead := p.call(linearHead, last, weights[last], features)
-	if !p.record {
-		p.run.Free(features)
-		return outputs, nil
-	}
-	return outputs, func(d *tensor) *tensor {
-		d = throughHead(d)
-		p.run.Free(features)
-		return throughBody(d)
-	}
+	return p.Then(features, back, stage.Step{Stage: linearHead, Weights: weights[last], Group: last})
 }
 
 func upload(run *graphs.Runner, weights Weights) [][]*tensor {

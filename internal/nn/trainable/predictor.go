@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
 
 // Token is one input of a network.
@@ -107,7 +108,7 @@ func (p *Predictor) pass(probes []*probe, slopes bool) {
 		}
 	}
 	x := graphs.Put(run, vectors.Data, vectors.Dims...)
-	outputs, back := p.network.apply(&pass{run: run, batch: b, record: slopes}, p.weights, x)
+	outputs, back := p.network.apply(newPass(b, stage.Pass{Run: run, Record: slopes}), p.weights, x)
 	defer run.Free(x, outputs)
 	chosen := NewArray(outputs.Dims()...)
 	for i, values := range readOutputs(run, outputs)[:len(probes)] {
@@ -122,11 +123,8 @@ func (p *Predictor) pass(probes []*probe, slopes bool) {
 	for i, probe := range probes {
 		probe.slopes = make([]float64, len(probe.tokens))
 		for j, token := range probe.tokens {
-			if token.Fixed {
-				continue
-			}
-			for k, g := range gradients.Row(b.cells[i][j]) {
-				probe.slopes[j] += float64(g) * float64(token.Vector[k])
+			if !token.Fixed {
+				probe.slopes[j] = stage.Share(gradients.Row(b.cells[i][j]), token.Vector)
 			}
 		}
 	}

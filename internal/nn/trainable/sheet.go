@@ -6,7 +6,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
-	"github.com/mechtrace/mechtrace/internal/nn/transformer"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
 
 // Marked is BERT over word vectors that stay as they are. A token also gets a learned vector for each of its marks,
@@ -25,25 +25,16 @@ func (m Marked) shapes() [][][]int {
 const MarkGain = 4
 
 var (
-	addMarks = stage{name: "marks", graph: func(in operands) *node {
-		return graph.Add(in.x, graph.MulScalar(transformer.Product(in.given.next(), in.weights[0]), MarkGain))
+	addMarks = stage.Stage{Name: "marks", Graph: func(in *stage.Operands) *node {
+		return graph.Add(in.X, graph.MulScalar(stage.Product(in.Given[0], in.Weights[0]), MarkGain))
 	}}
-	meanPool = stage{name: "mean", graph: func(in operands) *node { return transformer.Product(in.given.next(), in.x) }}
+	meanPool = stage.Stage{Name: "mean", Graph: func(in *stage.Operands) *node { return stage.Product(in.Given[0], in.X) }}
 )
 
-func (m Marked) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, backward) {
+func (m Marked) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, stage.Backward) {
 	group := 1 + m.Config.Layers
-	marked, throughMarks := p.call(addMarks, group, weights[group], x, p.marks)
-	features, throughLayers := m.pooled(p, weights, marked, meanPool, p.shares)
-	if !p.record {
-		p.run.Free(marked)
-		return features, nil
-	}
-	return features, func(d *tensor) *tensor {
-		d = throughLayers(d)
-		p.run.Free(marked)
-		return throughMarks(d)
-	}
+	marked, back := p.Through(x, stage.Step{Stage: addMarks, Weights: weights[group], Group: group, Given: []*tensor{p.marks}})
+	return p.Then(marked, back, append(m.steps(p.batch, weights), stage.Step{Stage: meanPool, Given: []*tensor{p.shares}})...)
 }
 
 // A Text is one input of a Marked network.
@@ -108,7 +99,7 @@ func (s Sheet) start(run *graphs.Runner, body Marked) (b *batch, x *tensor, text
 func (p *Predictor) PredictSheet(run *graphs.Runner, s Sheet) [][]float64 {
 	b, x, texts := s.start(run, p.network.Body.(Marked))
 	defer b.free(run)
-	outputs, _ := p.network.apply(&pass{run: run, batch: b}, p.weights, x)
+	outputs, _ := p.network.apply(newPass(b, stage.Pass{Run: run}), p.weights, x)
 	defer run.Free(x, outputs)
 	return readOutputs(run, outputs)[:len(texts)]
 }
@@ -117,16 +108,14 @@ func (p *Predictor) PredictSheet(run *graphs.Runner, s Sheet) [][]float64 {
 func (p *Predictor) ExplainText(run *graphs.Runner, text Text, columns int) []float64 {
 	b, x, _ := Sheet{[][]Text{{text}}, 1, columns}.start(run, p.network.Body.(Marked))
 	defer b.free(run)
-	outputs, back := p.network.apply(&pass{run: run, batch: b, record: true}, p.weights, x)
+	outputs, back := p.network.apply(newPass(b, stage.Pass{Run: run, Record: true}), p.weights, x)
 	chosen := NewArray(outputs.Dims()...)
 	chosen.Data[p.output] = 1
 	dx := back(graphs.Put(run, chosen.Data, chosen.Dims...))
 	defer run.Free(x, outputs, dx)
 	gradients, shares := Array{dx.Dims(), graphs.Get[float32](run, dx)}, make([]float64, len(text.Words))
 	for i, word := range text.Words {
-		for k, g := range gradients.Row(i) {
-			shares[i] += float64(g) * float64(word[k])
-		}
+		shares[i] = stage.Share(gradients.Row(i), word)
 	}
 	return shares
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
 
 // leastTableRows makes the word tables of small items one shape.
@@ -49,6 +50,8 @@ func (t *Trainer) Step(answers [][]int32, targets []float32) float64 {
 	})
 }
 
+var lookUp = stage.Stage{Name: "words", Graph: func(in *stage.Operands) *node { return in.Gather(in.X, in.Given[0]) }}
+
 // gradients hands each group's gradients to learn, the word table's last, and returns the loss.
 func (t *Trainer) gradients(answers [][]int32, targets []float32, learn func(int, []*tensor)) (loss float64) {
 	run, weights := t.run, t.state[0]
@@ -64,10 +67,9 @@ func (t *Trainer) gradients(answers [][]int32, targets []float32, learn func(int
 			rows[b.cells[i][j]] = row
 		}
 	}
-	p := &pass{run: run, batch: b, record: true, dropout: t.Dropout, learn: learn}
+	p := newPass(b, stage.Pass{Run: run, Record: true, Dropout: t.Dropout, Learn: learn})
 	ids := graphs.Put(run, rows, len(rows), 1)
-	lookUp := stage{name: "words", graph: func(in operands) *node { return gather(run, in.x, in.given.next()) }}
-	x, throughTable := p.call(lookUp, -1, nil, weights[t.tableGroup()][0], ids)
+	x, throughTable := p.Through(weights[t.tableGroup()][0], stage.Step{Stage: lookUp, Given: []*tensor{ids}})
 	outputs, back := t.network.apply(p, weights[:t.tableGroup()], x)
 
 	loss, slopes := lossOf(run, t.network.Head, outputs, slices.Collect(slices.Chunk(targets, 1)), 1/float64(len(answers)))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
 
 // Tuner fits a Marked network by Adam, a Sheet at a time.
@@ -70,7 +71,7 @@ func (t *Tuner) Gradients(s Sheet, weight float64) (loss float64, gradients Weig
 func (t *Tuner) gradients(s Sheet, weight float64, learn func(int, []*tensor)) float64 {
 	b, x, texts := s.start(t.run, t.network.Body.(Marked))
 	defer b.free(t.run)
-	outputs, back := t.network.apply(&pass{run: t.run, batch: b, record: true, learn: learn}, t.state[0], x)
+	outputs, back := t.network.apply(newPass(b, stage.Pass{Run: t.run, Record: true, Learn: learn}), t.state[0], x)
 	targets := make([][]float32, len(texts))
 	for i, text := range texts {
 		targets[i] = text.Targets

@@ -1,15 +1,16 @@
-// Package transformer runs a sentence encoder on a GoMLX backend.
+// Package transformer has what sentence encoders share, and embeds and explains texts with one on a GoMLX backend.
 //
-// A network is a list of steps, and steps of the same kind share one compiled graph,
-// so 24 layers compile as fast as one. Texts are packed side by side into rows of a
-// few fixed lengths, so little is spent on padding and few shapes are compiled.
+// Texts are packed side by side into rows of a few fixed lengths, so little is spent on padding and few shapes are compiled.
 package transformer
 
 import (
+	"fmt"
+
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
 
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 	"github.com/mechtrace/mechtrace/internal/nn/weights"
 )
 
@@ -28,16 +29,10 @@ type Network struct {
 	Width int
 }
 
-// A Step is a Block with the weights to run it on.
+// A Step is a stage, which is given a Layout, with the weights to run it on.
 type Step struct {
-	Block   *Block
+	Stage   stage.Stage
 	Weights []weights.Stored
-}
-
-// A Block is one kind of step. Its graph must be differentiable in x.
-type Block struct {
-	Name  string // for people who read what was compiled
-	Graph func(w []*graph.Node, x *graph.Node, layout Layout) *graph.Node
 }
 
 // A Layout says, for each token of [rows, length], what it belongs to.
@@ -45,6 +40,9 @@ type Layout struct {
 	Text     *graph.Node // which of its row's texts, or -1 for padding
 	Position *graph.Node // within that text
 }
+
+// LayoutOf reads what a stage is given: the texts, then the positions.
+func LayoutOf(in *stage.Operands) Layout { return Layout{in.Given[0], in.Given[1]} }
 
 const unseen = -1e30
 
@@ -69,8 +67,8 @@ func (l Layout) members() *graph.Node {
 	return graph.ConvertDType(graph.Equal(slot, graph.InsertAxes(l.Text, 1)), dtypes.Float32)
 }
 
-// Pooling returns the block for "mean", "mean_sqrt_len", "cls" or "max", and otherwise nil.
-func Pooling(mode string) *Block {
+// Pooling returns the stage for "mean", "mean_sqrt_len", "cls" or "max", and otherwise nil.
+func Pooling(mode string) *stage.Stage {
 	count := func(members *graph.Node) *graph.Node {
 		return graph.MaxScalar(graph.ReduceAndKeep(members, graph.ReduceSum, 2), 1)
 	}
@@ -86,24 +84,26 @@ func Pooling(mode string) *Block {
 			return graph.Mul(m, graph.InsertAxes(graph.ConvertDType(first, dtypes.Float32), 1))
 		}
 	case "max":
-		return &Block{"max_pool", maxPool}
+		return &stage.Stage{Name: "max_pool", Graph: maxPool}
 	default:
 		return nil
 	}
-	return &Block{mode + "_pool", func(_ []*graph.Node, x *graph.Node, l Layout) *graph.Node {
-		return Product(share(l.members(), l), x)
+	return &stage.Stage{Name: mode + "_pool", Graph: func(in *stage.Operands) *graph.Node {
+		l := LayoutOf(in)
+		return stage.Product(share(l.members(), l), in.X)
 	}}
 }
 
-func maxPool(_ []*graph.Node, x *graph.Node, l Layout) *graph.Node {
-	others := graph.MulScalar(graph.OneMinus(l.members()), -1e9)
-	return graph.ReduceMax(graph.Add(graph.InsertAxes(x, 1), graph.InsertAxes(others, -1)), 2)
+func maxPool(in *stage.Operands) *graph.Node {
+	others := graph.MulScalar(graph.OneMinus(LayoutOf(in).members()), -1e9)
+	return graph.ReduceMax(graph.Add(graph.InsertAxes(in.X, 1), graph.InsertAxes(others, -1)), 2)
 }
 
-// Dense returns a block for pooled vectors. Its weights are a matrix and perhaps a bias.
-func Dense(tanh bool) *Block {
-	return &Block{"dense", func(w []*graph.Node, x *graph.Node, _ Layout) *graph.Node {
-		y := Linear(x, w[0])
+// Dense returns a stage for pooled vectors. Its weights are a matrix and perhaps a bias.
+func Dense(tanh bool) stage.Stage {
+	return stage.Stage{Name: fmt.Sprint("dense_", tanh), Graph: func(in *stage.Operands) *graph.Node {
+		w := in.Weights
+		y := Linear(in.X, w[0])
 		if len(w) > 1 {
 			y = graph.Add(y, graph.InsertAxes(w[1], 0, 0))
 		}
@@ -114,9 +114,9 @@ func Dense(tanh bool) *Block {
 	}}
 }
 
-// Normalize returns the block that scales pooled vectors to unit length.
-func Normalize() *Block {
-	return &Block{"normalize", func(_ []*graph.Node, x *graph.Node, _ Layout) *graph.Node {
-		return graph.Div(x, graph.Sqrt(graph.AddScalar(graph.ReduceAndKeep(graph.Square(x), graph.ReduceSum, -1), 1e-24)))
+// Normalize returns the stage that scales pooled vectors to unit length.
+func Normalize() stage.Stage {
+	return stage.Stage{Name: "normalize", Graph: func(in *stage.Operands) *graph.Node {
+		return graph.Div(in.X, graph.Sqrt(graph.AddScalar(graph.ReduceAndKeep(graph.Square(in.X), graph.ReduceSum, -1), 1e-24)))
 	}}
 }

@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
 	"sync"
 
-	"github.com/gomlx/gomlx/pkg/core/graph"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 	"github.com/mechtrace/mechtrace/internal/nn/weights"
 )
 
@@ -22,18 +21,11 @@ import (
 type Runner struct {
 	network Network
 	run     *graphs.Runner
-	steps   []loadedStep
+	steps   []stage.Step
 	words   *graphs.Array // nil if the table stays on disk
 
 	batchTokens int
 	workers     int // batches in flight
-}
-
-// A loadedStep's programs take the layout's two arrays, x, and the weights. Backward also
-// takes, last, the gradient of the output, and returns that of x.
-type loadedStep struct {
-	forward, backward graphs.Program
-	weights           []*graphs.Array
 }
 
 // NewRunner reads the weights and moves them to the device.
@@ -57,14 +49,13 @@ func NewRunner(ctx context.Context, d *device.Device, network Network) (*Runner,
 
 func (r *Runner) load(ctx context.Context) (err error) {
 	for i, step := range r.network.Steps {
-		first := slices.IndexFunc(r.network.Steps, func(s Step) bool { return s.Block == step.Block })
-		r.steps = append(r.steps, programsOf(step.Block, first))
+		r.steps = append(r.steps, stage.Step{Stage: step.Stage})
 		for _, stored := range step.Weights {
 			w, err := r.upload(ctx, stored)
 			if err != nil {
 				return err
 			}
-			r.steps[i].weights = append(r.steps[i].weights, w)
+			r.steps[i].Weights = append(r.steps[i].Weights, w)
 		}
 	}
 	// The table can be most of a model's size, and a corpus uses little of it. But a GPU would wait for its rows.
@@ -82,27 +73,10 @@ func (r *Runner) upload(ctx context.Context, stored weights.Stored) (*graphs.Arr
 	return graphs.Put(r.run, w.Data, w.Dims...), nil
 }
 
-// programsOf names a block's programs by the first step that uses it, so that later ones share them.
-func programsOf(block *Block, firstStep int) loadedStep {
-	forward := func(in []*graph.Node) []*graph.Node {
-		layout, x, weights := Layout{in[0], in[1]}, in[2], in[3:]
-		return []*graph.Node{block.Graph(weights, x, layout)}
-	}
-	backward := func(in []*graph.Node) []*graph.Node {
-		x, last := in[2], len(in)-1
-		return graph.Gradient(graph.ReduceAllSum(graph.Mul(forward(in[:last])[0], in[last])), x)
-	}
-	variant := fmt.Sprint(firstStep, "_", block.Name)
-	return loadedStep{
-		forward:  graphs.Program{Name: "encoder_forward", Variant: variant, Build: forward},
-		backward: graphs.Program{Name: "encoder_backward", Variant: variant, Build: backward},
-	}
-}
-
 // Close frees the device's memory.
 func (r *Runner) Close() {
 	for _, step := range r.steps {
-		r.run.Free(step.weights...)
+		r.run.Free(step.Weights...)
 	}
 	r.run.Free(r.words)
 	r.run.Close()
@@ -174,19 +148,12 @@ func (r *Runner) within(job func(*graphs.Runner) error) (err error) {
 }
 
 func (r *Runner) embed(ctx context.Context, run *graphs.Runner, b batch, texts [][]int32) ([]float32, error) {
-	p, x, err := r.start(run, b, texts)
+	steps, x, err := r.start(run, b, texts)
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range r.steps {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		next := run.Run(step.forward, p.inputs(x, step.weights)...)[0]
-		run.Free(x)
-		x = next
-	}
-	return finite(run, x)
+	pooled, _ := (&stage.Pass{Run: run, Context: ctx}).Then(x, nil, steps...)
+	return finite(run, pooled)
 }
 
 // Attribute returns gradient times input for each token of one text. It passes the
@@ -194,32 +161,23 @@ func (r *Runner) embed(ctx context.Context, run *graphs.Runner, b batch, texts [
 func (r *Runner) Attribute(ctx context.Context, ids []int32, slope func(vector []float32) []float32) ([]float64, error) {
 	shares := make([]float64, len(ids))
 	return shares, r.within(func(run *graphs.Runner) error {
-		p, x, err := r.start(run, batch{rows: [][]int{{0}}, height: 1, length: rowLength(len(ids))}, [][]int32{ids})
+		steps, x, err := r.start(run, batch{rows: [][]int{{0}}, height: 1, length: rowLength(len(ids))}, [][]int32{ids})
 		if err != nil {
 			return err
 		}
-		states := []*graphs.Array{x} // each step's input, then the output
-		for i, step := range r.steps {
-			states = append(states, run.Run(step.forward, p.inputs(states[i], step.weights)...)[0])
-		}
-		output := states[len(r.steps)]
+		output, back := (&stage.Pass{Run: run, Context: ctx, Record: true}).Through(x, steps...)
 		pooled, err := finite(run, output)
 		if err != nil {
 			return err
 		}
 		d := graphs.Compose(run, output.Dims(), func(d []float32) { copy(d, slope(pooled[:r.network.Width])) })
-		for i, step := range slices.Backward(r.steps) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			d = run.Run(step.backward, append(p.inputs(states[i], step.weights), d)...)[0]
-		}
-		gradient, err := finite(run, d)
+		gradient, err := finite(run, back(d))
 		if err != nil {
 			return err
 		}
-		for i, v := range graphs.View[float32](run, x)[:len(ids)*r.network.Hidden] {
-			shares[i/r.network.Hidden] += float64(v) * float64(gradient[i])
+		words, hidden := graphs.View[float32](run, x), r.network.Hidden
+		for i := range shares {
+			shares[i] = stage.Share(gradient[i*hidden:], words[i*hidden:][:hidden])
 		}
 		return nil
 	})

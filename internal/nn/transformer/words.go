@@ -6,14 +6,8 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/stage"
 )
-
-// placement is a Layout's data.
-type placement struct{ text, position *graphs.Array }
-
-func (p placement) inputs(x *graphs.Array, weights []*graphs.Array) []*graphs.Array {
-	return append([]*graphs.Array{p.text, p.position, x}, weights...)
-}
 
 // padding is the text and the id of a token that belongs to no text.
 const padding = -1
@@ -24,8 +18,8 @@ var lookUpWords = graphs.Program{Name: "encoder_words", Build: func(in []*graph.
 	return []*graph.Node{graph.Gather(table, graph.MaxScalar(ids, 0))}
 }}
 
-// start lays a batch out, and looks its words up.
-func (r *Runner) start(run *graphs.Runner, b batch, texts [][]int32) (p placement, x *graphs.Array, err error) {
+// start lays a batch out, gives the layout to each step, and looks the words up.
+func (r *Runner) start(run *graphs.Runner, b batch, texts [][]int32) (steps []stage.Step, x *graphs.Array, err error) {
 	size := b.height * b.length
 	text, ids, position := slices.Repeat([]int32{padding}, size), slices.Repeat([]int32{padding}, size), make([]int32, size)
 	for i, row := range b.rows {
@@ -37,12 +31,16 @@ func (r *Runner) start(run *graphs.Runner, b batch, texts [][]int32) (p placemen
 			}
 		}
 	}
-	p = placement{graphs.Put(run, text, b.height, b.length), graphs.Put(run, position, b.height, b.length)}
+	layout := []*graphs.Array{graphs.Put(run, text, b.height, b.length), graphs.Put(run, position, b.height, b.length)}
+	steps = slices.Clone(r.steps)
+	for i := range steps {
+		steps[i].Given = layout
+	}
 	if r.words != nil {
-		return p, run.Run(lookUpWords, r.words, graphs.Put(run, ids, b.height, b.length, 1))[0], nil
+		return steps, run.Run(lookUpWords, r.words, graphs.Put(run, ids, b.height, b.length, 1))[0], nil
 	}
 	x = graphs.Compose(run, []int{b.height, b.length, r.network.Hidden}, func(x []float32) { err = r.readWords(x, ids) })
-	return p, x, err
+	return steps, x, err
 }
 
 // readWords fills x from the table on disk.

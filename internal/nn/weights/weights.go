@@ -129,6 +129,12 @@ func (f *Finder) Linear(name string, in, out int) Stored {
 	return s
 }
 
+// FirstRow returns the first row of a table.
+func (s Stored) FirstRow() Stored {
+	s.dims = s.dims[1:]
+	return s
+}
+
 // Read reads the whole tensor.
 func (s Stored) Read() (Tensor, error) {
 	size := 1
