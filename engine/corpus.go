@@ -28,8 +28,8 @@ type shard struct {
 	evidence      []float64      // of each turn, once the Gaussians of a streamed fit are held
 	bare          []Conversation // without vectors; once set, the source is not asked again
 	conversations []Conversation
-	batch         Resident // nil unless loaded
-	current       bool     // the batch has the shard's q(s), and any evidence that is held
+	batch         Batch // nil unless loaded
+	current       bool  // the batch has the shard's q(s), and any evidence that is held
 }
 
 func (c *corpus) streamed() bool { return len(c.shards) > 1 }

@@ -4,8 +4,8 @@
 // the mathematics and the symbols used here.
 //
 // Callers need [Fit], [Apply] and [Explain], and an [Engine] from engine/cpu or engine/xla.
-// [Infer] gives paths, samples and the ELBO, and a [Filter] follows a conversation turn by turn. The other types in this file are the contract between the
-// fitting loop and an engine; engine/enginetest checks it.
+// [Infer] gives paths, samples and the ELBO, and a [Filter] follows a conversation turn by turn. [Engine], [Batch] and the types that they take
+// are the contract between the fitting loop and an engine; engine/enginetest checks it.
 package engine
 
 import "context"
@@ -28,23 +28,6 @@ type Engine interface {
 	// Ascend returns the logits after the ascent's steps.
 	Ascend(ctx context.Context, a *Ascent) ([][4]float64, error)
 	// Close frees what the engine has compiled.
-	Close() error
-}
-
-// A Batch is a set of loaded conversations, used by one goroutine at a time.
-// Its per-turn slices hold the conversations one after another.
-type Batch interface {
-	// Moments sums the turns' features under one weight, at least 0, for each turn.
-	Moments(ctx context.Context, weights []float64) (*Moments, error)
-	// Evaluate writes the form's value at each turn's features to dst.
-	Evaluate(ctx context.Context, f Form, dst []float64) error
-	// Sweep updates the members' chains given m.Group, then the group's chain,
-	// and overwrites all of m. A turn's evidence is its log emission in T1 less
-	// that in T0; a first turn's is ignored.
-	Sweep(ctx context.Context, p *Transitions, evidence []float64, m Marginals) (*Counts, error)
-	// Infer runs the given number of sweeps from a uniform q(s).
-	Infer(ctx context.Context, p *Transitions, evidence []float64, sweeps int) ([]Posterior, error)
-	// Close frees the batch's memory.
 	Close() error
 }
 
@@ -72,13 +55,6 @@ type Transitions struct {
 	// Coupled is false when the two group states are alike. A sweep then skips
 	// the group's chain: q(s) stays as it is and NG stays zero.
 	Coupled bool
-}
-
-// Marginals are what the fitting loop needs of each turn after a sweep.
-type Marginals struct {
-	Group    []float64 // q(s_t = 1)
-	Speaker  []float64 // q(the speaker of t is in T1 at t); 0 at t = 0
-	Previous []float64 // q(the speaker of t-1 is in S1 at t); 0 at t = 0
 }
 
 // Counts are a sweep's expected transitions. They add across conversations.

@@ -16,7 +16,7 @@ type statistics struct {
 	moments []*Moments // of T0 and T1, or none under soft feedback
 	// member and group correlate a turn's label with the speaker's S1, and with
 	// the group's state, at the next turn.
-	member, group correlation
+	member, group Correlation
 	elbo          float64
 }
 

@@ -85,10 +85,11 @@ func (s *sums) reduce(sum func([]float64) error) error {
 	return nil
 }
 
-// A correlation holds the additive sums behind Pearson's r: n, x, y, xx, yy and xy.
-type correlation [6]float64
+// A Correlation holds the additive sums behind Pearson's r: n, x, y, xx, yy and xy.
+type Correlation [6]float64
 
-func (c *correlation) observe(x, y float64) {
+// Observe adds a pair.
+func (c *Correlation) Observe(x, y float64) {
 	c[0]++
 	c[1] += x
 	c[2] += y
@@ -98,7 +99,7 @@ func (c *correlation) observe(x, y float64) {
 }
 
 // r is 0 where it is undefined: when either side varies by no more than rounding.
-func (c *correlation) r() float64 {
+func (c *Correlation) r() float64 {
 	const rounding = 1e-10
 	n := c[0]
 	xx, yy := n*c[3]-c[1]*c[1], n*c[4]-c[2]*c[2]

@@ -37,9 +37,6 @@ type timedEngine struct {
 
 func (e timedEngine) Load(ctx context.Context, frame engine.Frame, conversations []engine.Conversation) (engine.Batch, error) {
 	batch, err := e.Engine.Load(ctx, frame, conversations)
-	if resident, ok := batch.(engine.Resident); ok {
-		return timedResident{resident, e.phases}, err
-	}
 	return timedBatch{batch, e.phases}, err
 }
 
@@ -53,37 +50,17 @@ func (b timedBatch) Moments(ctx context.Context, weights []float64) (*engine.Mom
 	return b.Batch.Moments(ctx, weights)
 }
 
-func (b timedBatch) Evaluate(ctx context.Context, f engine.Form, dst []float64) error {
-	defer b.note("emissions", time.Now())
-	return b.Batch.Evaluate(ctx, f, dst)
-}
-
-func (b timedBatch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
-	defer b.note("chains", time.Now())
-	return b.Batch.Sweep(ctx, p, evidence, m)
-}
-
-type timedResident struct {
-	engine.Resident
-	phases
-}
-
-func (b timedResident) Moments(ctx context.Context, weights []float64) (*engine.Moments, error) {
+func (b timedBatch) SpeakerMoments(ctx context.Context, state int) (*engine.Moments, error) {
 	defer b.note("moments", time.Now())
-	return b.Resident.Moments(ctx, weights)
+	return b.Batch.SpeakerMoments(ctx, state)
 }
 
-func (b timedResident) SpeakerMoments(ctx context.Context, state int) (*engine.Moments, error) {
-	defer b.note("moments", time.Now())
-	return b.Resident.SpeakerMoments(ctx, state)
-}
-
-func (b timedResident) Observe(ctx context.Context, f engine.Form) error {
+func (b timedBatch) Observe(ctx context.Context, f engine.Form) error {
 	defer b.note("emissions", time.Now())
-	return b.Resident.Observe(ctx, f)
+	return b.Batch.Observe(ctx, f)
 }
 
-func (b timedResident) Update(ctx context.Context, p *engine.Transitions) (*engine.Tally, error) {
+func (b timedBatch) Update(ctx context.Context, p *engine.Transitions) (*engine.Tally, error) {
 	defer b.note("chains", time.Now())
-	return b.Resident.Update(ctx, p)
+	return b.Batch.Update(ctx, p)
 }

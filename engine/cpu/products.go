@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"context"
+	"errors"
 	"sort"
 
 	"gonum.org/v1/gonum/blas"
@@ -45,7 +46,7 @@ func (r *reader) features(turn int) []float64 {
 	return r.z
 }
 
-func (b *batch) Evaluate(ctx context.Context, f engine.Form, dst []float64) error {
+func (b *batch) Observe(ctx context.Context, f engine.Form) error {
 	width := b.frame.Width()
 	// folded moves the weight of what lies right of each band's diagonal block to its mirror image.
 	folded := make([]float64, width*width)
@@ -62,10 +63,26 @@ func (b *batch) Evaluate(ctx context.Context, f engine.Form, dst []float64) erro
 				hi := min(lo+band, width)
 				kernels.Dgemv(blas.NoTrans, hi-lo, hi, 1, folded[lo*width:], width, z, 1, 1, y[lo:], 1)
 			}
-			dst[turn] = floats.Dot(y, z) + f.Constant
+			b.evidence[turn] = floats.Dot(y, z) + f.Constant
 		}
 		return nil
 	})
+}
+
+func (b *batch) SpeakerMoments(ctx context.Context, state int) (*engine.Moments, error) {
+	if state != engine.T0 && state != engine.T1 || b.speaker == nil {
+		return nil, errors.New("the speakers' moments are those of T0 or T1 after an update")
+	}
+	if state == engine.T1 {
+		return b.Moments(ctx, b.speaker)
+	}
+	weights := make([]float64, b.turns)
+	for i := range b.conversations {
+		for turn := b.first[i] + 1; turn < b.first[i+1]; turn++ {
+			weights[turn] = max(0, 1-b.speaker[turn])
+		}
+	}
+	return b.Moments(ctx, weights)
 }
 
 func (b *batch) Moments(ctx context.Context, weights []float64) (*engine.Moments, error) {

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/mechtrace/mechtrace/engine"
@@ -16,7 +17,7 @@ func Benchmark(b *testing.B, e engine.Engine) {
 	}
 	batch, turns := load(b, e, dim, data)
 	form := engine.Form{Square: w.T0.Q, Linear: w.T0.Mu}
-	tables, evidence, values, m := transitions(w.Params), w.noise(turns, 3), make([]float64, turns), uniform(turns)
+	tables := transitions(w.Params)
 	request := []engine.Conversation{w.plain(500, 4, dim)}
 
 	measure := func(name string, turns int, kernel func() error) {
@@ -28,12 +29,13 @@ func Benchmark(b *testing.B, e engine.Engine) {
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*turns), "ns/turn")
 		})
 	}
-	measure("Evaluate", turns, func() error { return batch.Evaluate(ctx, form, values) })
-	measure("Sweep", turns, func() error {
-		_, err := batch.Sweep(ctx, tables, evidence, m)
+	measure("Observe", turns, func() error { return batch.Observe(ctx, form) })
+	must(b, batch.Store(ctx, engine.PerTurn{Evidence: w.noise(turns, 3)}))
+	measure("Update", turns, func() error {
+		_, err := batch.Update(ctx, tables)
 		return err
 	})
-	weights := uniform(turns).Group
+	weights := slices.Repeat([]float64{0.5}, turns)
 	measure("Moments", turns, func() error {
 		_, err := batch.Moments(ctx, weights)
 		return err

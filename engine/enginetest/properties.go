@@ -27,10 +27,6 @@ func load(t testing.TB, e engine.Engine, dim int, data []engine.Conversation) (b
 	return batch, turns
 }
 
-func uniform(turns int) engine.Marginals {
-	return engine.Marginals{Group: slices.Repeat([]float64{0.5}, turns), Speaker: make([]float64, turns), Previous: make([]float64, turns)}
-}
-
 // products holds both products to 1e-5 of their size, which TF32's 10 bits would miss.
 func (s suite) products(t *testing.T) {
 	const dim, turns = 37, 4201
@@ -48,7 +44,8 @@ func (s suite) products(t *testing.T) {
 	square.Add(square, mat.DenseCopyOf(square.T()))
 	form := engine.Form{Square: square.RawMatrix().Data, Linear: w.noise(dim, 1), Constant: 0.25}
 	got, want := make([]float64, turns), make([]float64, turns)
-	must(t, batch.Evaluate(t.Context(), form, got))
+	must(t, batch.Observe(t.Context(), form))
+	must(t, batch.Fetch(t.Context(), engine.PerTurn{Evidence: got}))
 	weights, sum, outer := make([]float64, turns), make([]float64, dim), mat.NewDense(dim, dim, nil)
 	for i := range turns {
 		want[i] = mat.Inner(z.RowView(i), square, z.RowView(i)) + floats.Dot(form.Linear, z.RawRowView(i)) + form.Constant
@@ -69,10 +66,10 @@ func (s suite) boundRises(t *testing.T) {
 	for seed := range uint64(5) {
 		w, data := awkward(seed)
 		batch, turns := load(t, s.engine, w.Dim, data)
-		evidence, m := w.noise(turns, 3), uniform(turns)
+		must(t, batch.Store(t.Context(), engine.PerTurn{Evidence: w.noise(turns, 3)}))
 		var bounds []float64
 		for sweep := range 10 {
-			counts, err := batch.Sweep(t.Context(), transitions(w.Params), evidence, m)
+			counts, err := batch.Update(t.Context(), transitions(w.Params))
 			must(t, err)
 			if bounds = append(bounds, counts.Bound); sweep > 0 && !(counts.Bound >= bounds[sweep-1]-1e-9) {
 				t.Fatalf("seed %d: the bound fell: %v", seed, bounds)

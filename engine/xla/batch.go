@@ -26,8 +26,6 @@ type batch struct {
 	reasoning float64 // of the last update's tally
 }
 
-var _ engine.Resident = (*batch)(nil)
-
 // A worker has some of a batch's blocks on one device. It has a runner while each runs it.
 type worker struct {
 	*batch

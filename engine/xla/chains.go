@@ -110,8 +110,3 @@ func speakers(turns, pairs *node) (speaker, previous *node) {
 	zero, opens := graph.ZerosLike(left), is(at(turns, fieldKind), opening)
 	return graph.Where(opens, zero, graph.Where(same, left, reaching(at(pairs, entering)))), graph.Where(graph.LogicalOr(same, opens), zero, left)
 }
-
-var speakerMarginals = graphs.Program{Name: "speaker_marginals", Build: func(in []*node) []*node {
-	speaker, previous := speakers(in[0], in[1])
-	return []*node{speaker, previous}
-}}

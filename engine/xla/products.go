@@ -63,13 +63,6 @@ func (w *worker) observe(k *block, form *array) {
 	}
 }
 
-func (b *batch) Evaluate(ctx context.Context, f engine.Form, dst []float64) error {
-	if err := b.Observe(ctx, f); err != nil {
-		return err
-	}
-	return b.Fetch(ctx, engine.PerTurn{Evidence: dst})
-}
-
 func (b *batch) Moments(ctx context.Context, weights []float64) (*engine.Moments, error) {
 	return b.moments(ctx, floats.Sum(weights), func(w *worker, k *block, m *engine.Moments) {
 		if own := b.ofBlock(k, weights, 0, k.used); floats.Max(own) > 0 {

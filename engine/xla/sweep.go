@@ -78,16 +78,11 @@ func (s *sweeper) smooth(weights *array, member int, pairs **array) *array {
 }
 
 func (b *batch) Update(ctx context.Context, p *engine.Transitions) (*engine.Tally, error) {
-	return b.update(ctx, p, func(*sweeper) {})
-}
-
-func (b *batch) update(ctx context.Context, p *engine.Transitions, swept func(*sweeper)) (*engine.Tally, error) {
 	size := tallyRows * (columnKinds + kindCount(len(p.LogF)))
 	parts := make([]float64, size*(1+len(b.workers)))
 	err := b.eachSweeper(ctx, p, func(s *sweeper) {
 		s.sweep(nil)
 		floats.Add(parts[size*(1+s.index):][:size], s.tally(len(p.LogF)))
-		swept(s)
 	})
 	if b.updated = err == nil; err != nil {
 		return nil, err
@@ -98,30 +93,6 @@ func (b *batch) update(ctx context.Context, p *engine.Transitions, swept func(*s
 	t := readTally(parts[:size], p)
 	b.reasoning = t.Reasoning
 	return t, nil
-}
-
-func (b *batch) Sweep(ctx context.Context, p *engine.Transitions, evidence []float64, m engine.Marginals) (*engine.Counts, error) {
-	if err := b.Store(ctx, engine.PerTurn{Evidence: evidence, Group: m.Group}); err != nil {
-		return nil, err
-	}
-	t, err := b.update(ctx, p, func(s *sweeper) {
-		out := s.Run(speakerMarginals, s.turns, s.pairs)
-		s.getTurns(m.Group, s.block, s.block.group)
-		s.getTurns(m.Speaker, s.block, out[0])
-		s.getTurns(m.Previous, s.block, out[1])
-		s.Free(out...)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &t.Counts, nil
-}
-
-func (b *batch) Infer(ctx context.Context, p *engine.Transitions, evidence []float64, sweeps int) ([]engine.Posterior, error) {
-	if err := b.Store(ctx, engine.PerTurn{Evidence: evidence}); err != nil {
-		return nil, err
-	}
-	return b.Posteriors(ctx, p, sweeps)
 }
 
 func (b *batch) Posteriors(ctx context.Context, p *engine.Transitions, sweeps int) ([]engine.Posterior, error) {

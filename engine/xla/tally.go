@@ -156,8 +156,8 @@ func readTally(sums []float64, p *engine.Transitions) *engine.Tally {
 		t.Bound += sum(rowBound, columnKinds+kind)
 		t.Reasoning += sum(rowSpeaker, columnKinds+kind)
 	}
-	correlation := func(y int) [6]float64 {
-		return [6]float64{
+	correlation := func(y int) engine.Correlation {
+		return engine.Correlation{
 			sum(rowOne, columnLabelled), sum(rowOne, columnLabel), sum(y, columnLabelled),
 			sum(rowLabel, columnLabel), sum(y+1, columnLabelled), sum(y, columnLabel),
 		}

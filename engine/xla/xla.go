@@ -19,7 +19,7 @@ import (
 // New returns the engine on an "xla" or "cuda" device. It compiles each graph
 // when first needed and keeps it, so one engine should serve a whole process.
 //
-// Its batches are an [engine.Resident], and its method Usage() device.Usage counts its work so far.
+// Its method Usage() device.Usage counts its work so far.
 func New(d *device.Device) (engine.Engine, error) {
 	d, err := device.OrFastest(d)
 	if err != nil {

@@ -84,7 +84,7 @@ func prepareMillion(ctx context.Context, d *device.Device) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	batch.(engine.Resident).Prepare(engine.Plan{Classes: workload.Classes, Coupled: true, Fitting: true})
+	batch.Prepare(engine.Plan{Classes: workload.Classes, Coupled: true, Fitting: true})
 	return nil, batch.Close()
 }
 

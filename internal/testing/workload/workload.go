@@ -8,7 +8,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"path/filepath"
-	"slices"
 
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/device"
@@ -82,21 +81,7 @@ func fitAndApply(ctx context.Context, d *device.Device) (numbers []float64, err 
 	for _, q := range posteriors {
 		numbers = append(append(numbers, q.Group...), q.Reasoning...)
 	}
-	swept, failed := sweepOnce(ctx, e, data)
-	return slices.Concat(numbers, fitted.Score, swept), errors.Join(err, failed)
-}
-
-// sweepOnce calls the one method of a batch that Fit and Apply do not need.
-func sweepOnce(ctx context.Context, e engine.Engine, data []engine.Conversation) ([]float64, error) {
-	batch, err := e.Load(ctx, engine.Frame{Centre: make([]float32, Dim)}, data)
-	if err != nil {
-		return nil, err
-	}
-	defer batch.Close()
-	perTurn := func(v float64) []float64 { return slices.Repeat([]float64{v}, 500*len(data)) }
-	m := engine.Marginals{Group: perTurn(0.5), Speaker: perTurn(0), Previous: perTurn(0)}
-	_, err = batch.Sweep(ctx, &engine.Transitions{LogG: make([][2][2]float64, Classes), LogF: make([][2][4][4]float64, Classes)}, perTurn(1), m)
-	return m.Speaker, err
+	return append(numbers, fitted.Score...), err
 }
 
 func classify(ctx context.Context, d *device.Device) ([]float64, error) {
