@@ -29,7 +29,7 @@ func installWheel(ctx context.Context, w wheel.Wheel, progress func(done, total 
 	}
 	if err := w.Extract(ctx, cpuWheelMember, folder, progress); err != nil {
 		return exists(filepath.Join(folder, cpuWheelMember)),
-			fmt.Errorf("the xla plugin could not be downloaded (%w); check the network, or set PIP_INDEX_URL or PIP_FIND_LINKS as you would for pip", err)
+			fmt.Errorf("the xla plugin could not be downloaded (%w); check the network, set PIP_INDEX_URL to your mirror, or run `pip install xla-cpu-pjrt`, whose plugin is found too", err)
 	}
 	return false, nil
 }
