@@ -24,7 +24,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/gofrs/flock"
 )
 
 const (
@@ -96,11 +96,11 @@ func (c Cache) Put(entries []Entry) (err error) {
 	if err := os.MkdirAll(c.folder, 0o700); err != nil {
 		return err
 	}
-	unlock, err := lockedfile.MutexAt(filepath.Join(c.folder, "lock")).Lock()
-	if err != nil {
+	lock := flock.New(filepath.Join(c.folder, "lock"), flock.SetFlag(os.O_RDWR|os.O_CREATE)) // NFS locks only what is open for writing
+	if err := lock.Lock(); err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Close()
 	index, vectors, err := c.open(os.O_RDWR | os.O_CREATE)
 	if err != nil {
 		return err
