@@ -51,6 +51,9 @@ func mustTrain(t *testing.T, d *device.Device, x []float32, labels []int, classe
 }
 
 func TestPublishedLossTable(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains six runs to the end")
+	}
 	counts := []int{1452, 5, 151, 53, 19, 29, 10, 2}
 	options := Options{Recipe: Published, Rates: []float64{1e-6, 1e-5, 1e-4, 1e-3, 0.5, 2.9}, Seeds: 1}
 	want := []float64{6.2401, 6.1479, 5.2370, 0.0886, 0.00967, 0.009665}
@@ -113,6 +116,9 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 }
 
 func TestBackendsAgree(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling is slow")
+	}
 	// More rows than lossRows, and enough of them that a CPU takes the published runs in groups.
 	x, labels := clusters(4, 22, 2, 1900, 300, 0, 41)
 	scaledBy := func(by float32) []float32 {
@@ -156,7 +162,7 @@ func TestBackendsAgree(t *testing.T) {
 func TestLearnsHeldOutClasses(t *testing.T) {
 	x, labels := clusters(6, 16, 4, 1500, 60, 0, 240)
 	heldOut, truth := clusters(7, 16, 4, 1500, 60, 0, 240)
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		steps := 0
 		c, report := mustTrain(t, d, x, labels, 4, Options{Progress: func(done, total int) { steps = done }})
 		if steps != 1000 || len(report.Runs) != 2 || report.Runs[report.Winner].FinalLoss > report.Runs[1-report.Winner].FinalLoss {
@@ -185,7 +191,7 @@ func TestLearnsHeldOutClasses(t *testing.T) {
 
 func TestSeedFixesTheResult(t *testing.T) {
 	x, labels := clusters(8, 9, 2, 40, 30)
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		first, _ := mustTrain(t, d, x, labels, 2, Options{Seed: 1, Steps: 20})
 		again, _ := mustTrain(t, d, x, labels, 2, Options{Seed: 1, Steps: 20})
 		other, _ := mustTrain(t, d, x, labels, 2, Options{Seed: 2, Steps: 20})
@@ -197,7 +203,7 @@ func TestSeedFixesTheResult(t *testing.T) {
 
 func TestDivergedRunsAreDropped(t *testing.T) {
 	x, labels := clusters(9, 6, 2, 20, 20)
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		c, report := mustTrain(t, d, x, labels, 2, Options{Recipe: Published, Rates: []float64{1e30, 0.01}, Seeds: 1, Steps: 30})
 		if !report.Runs[0].Diverged || report.Runs[1].Diverged || report.Winner != 1 || c.Validate() != nil {
 			t.Errorf("report %+v", report)
@@ -213,7 +219,7 @@ func TestDivergedRunsAreDropped(t *testing.T) {
 }
 
 func TestDegenerateDataGivesProbabilities(t *testing.T) {
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		for name, x := range map[string][]float32{"one dimension": {1, -1}, "zeros": make([]float32, 6), "identical rows": {0, 1, 0, 0, 1, 0}} {
 			c, _ := mustTrain(t, d, x, []int{0, 1}, 2, Options{Steps: 100})
 			for _, p := range must(c.Predict(x)).Evidence {
@@ -227,7 +233,7 @@ func TestDegenerateDataGivesProbabilities(t *testing.T) {
 
 func TestTrainStopsWhenCancelled(t *testing.T) {
 	x, labels := clusters(10, 4, 2, 5, 5)
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		steps := 0

@@ -81,7 +81,7 @@ func TestAutoSaysWhatItPassedOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	if d.Name() != device.CPU {
-		t.Skipf("%v is installed for the whole system", d)
+		devicetest.Missing(t, "a machine with no plugin for the whole system; this one has "+d.String())
 	}
 	if why := d.PassedOver(); why == nil || !strings.Contains(why.Error(), "xla was passed over") || !strings.Contains(why.Error(), "damaged") {
 		t.Errorf("got %v", why)

@@ -17,17 +17,20 @@ func int8Device() *device.Device {
 	return must(device.Open(device.Options{Backend: device.CPU, EncoderPrecision: device.Int8}))
 }
 
-// needInt8 holds a processor without the instructions to a clear refusal, which is all that it can show.
-func needInt8(t *testing.T) {
-	if !kernels.Best().HasInt8() {
+// A processor without the instructions is held to a clear refusal, which is all that it can show.
+func TestInt8RunsOrIsRefused(t *testing.T) {
+	if kernels.Best().HasInt8() {
+		t.Run("near sentence-transformers", int8StaysNear)
+		t.Run("cached apart", int8IsCachedApart)
+		return
+	}
+	t.Run("refused", func(t *testing.T) {
 		_, err := Open(t.Context(), tinyBERT, Options{Device: int8Device()})
 		wantError(t, err, "--encoder-precision int8", "VNNI")
-		t.Skip("this processor has no dot product of bytes")
-	}
+	})
 }
 
-func TestInt8StaysNearSentenceTransformers(t *testing.T) {
-	needInt8(t)
+func int8StaysNear(t *testing.T) {
 	want := readJSON[reference]("testdata/minilm.json")
 	e := open(t, Default, Options{Device: int8Device()})
 	got, _ := embed(t, e, want.Texts...)
@@ -41,8 +44,7 @@ func TestInt8StaysNearSentenceTransformers(t *testing.T) {
 	}
 }
 
-func TestInt8VectorsAreCachedApart(t *testing.T) {
-	needInt8(t)
+func int8IsCachedApart(t *testing.T) {
 	folder := t.TempDir()
 	exact := open(t, tinyBERT, Options{Device: devicetest.CPU(t), CacheDir: folder})
 	rough := open(t, tinyBERT, Options{Device: int8Device(), CacheDir: folder})
@@ -80,7 +82,7 @@ func TestOnlyAnOpenChoiceTakesTheKernelsOverXLA(t *testing.T) {
 
 func TestKernelsGiveTheSameBitsInAnyBatch(t *testing.T) {
 	if kernels.Best() == nil {
-		t.Skip("this processor runs no kernels")
+		devicetest.Missing(t, "this processor runs no kernels")
 	}
 	texts, e := exampleTurns()[:60], open(t, tinyBERT, Options{Device: devicetest.CPU(t)})
 	together, _ := embed(t, e, texts...)

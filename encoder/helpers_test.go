@@ -29,10 +29,13 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// open never touches the user's vector cache.
+// open never touches the user's vector cache. Unless a device is given it takes cpu, which compiles nothing.
 func open(t *testing.T, name string, options Options) *Encoder {
 	t.Helper()
 	options.NoCache = options.NoCache || options.CacheDir == ""
+	if options.Device == nil {
+		options.Device = devicetest.CPU(t)
+	}
 	e, err := Open(t.Context(), name, options)
 	if errors.Is(err, hub.ErrOffline) {
 		devicetest.Missing(t, err.Error())

@@ -2,35 +2,21 @@ package encoder
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
-
-	"github.com/mechtrace/mechtrace/internal/nn/hub"
-	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
 const tinyUnigram = "testdata/tiny-unigram"
 
-// openCached skips a test whose model is too large to download for it.
-func openCached(t *testing.T, name string) *Encoder {
-	t.Setenv("HF_HUB_OFFLINE", "1")
-	e, err := Open(t.Context(), name, Options{NoCache: true, Device: devicetest.XLA(t, "f32")})
-	if err != nil && !errors.Is(err, hub.ErrOffline) {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skipf("%s has not been downloaded", name)
-	}
-	t.Cleanup(func() { e.Close() })
-	return e
-}
-
 func TestMultilingualAgreesWithSentenceTransformers(t *testing.T) {
-	e := openCached(t, Multilingual)
+	if testing.Short() {
+		t.Skip("the model is large")
+	}
+	e := open(t, Multilingual, Options{})
 	want := readJSON[reference]("testdata/multilingual.json")
 	checkReference(t, e, want)
 	if e.EnglishOnly() {
@@ -108,7 +94,10 @@ func TestE5GetsItsPrefixOnlyWithANewReduction(t *testing.T) {
 }
 
 func TestE5AgreesWithSentenceTransformers(t *testing.T) {
-	e, want := openCached(t, "intfloat/e5-small-v2"), readJSON[reference]("testdata/e5.json")
+	if testing.Short() {
+		t.Skip("the model is large")
+	}
+	e, want := open(t, "intfloat/e5-small-v2", Options{}), readJSON[reference]("testdata/e5.json")
 	got, _ := embed(t, e, prefixed(must(e.FitReduction(t.Context(), want.Texts, 1)).Prefix, want.Texts)...)
 	wantClose(t, got, slices.Concat(want.Vectors...), tolerance)
 }

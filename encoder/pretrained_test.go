@@ -166,7 +166,7 @@ func TestHubFailuresNameTheRemedy(t *testing.T) {
 
 func TestConcurrentCallsAgree(t *testing.T) {
 	want := readJSON[reference](tinyBERT + ".json")
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		e := open(t, tinyBERT, Options{Device: d, CacheDir: t.TempDir(), Remember: 5})
 		got, errs := make([][]float32, 4), make([]error, 4)
 		var calls sync.WaitGroup

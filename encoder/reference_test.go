@@ -30,14 +30,19 @@ const tolerance = 2e-5
 const salient = "The water evaporates because faster molecules escape"
 
 func TestAgreesWithSentenceTransformers(t *testing.T) {
-	for name, model := range map[string]string{"tiny-bert": tinyBERT, "tiny-unigram": tinyUnigram, "tiny-gemma": tinyGemma, "minilm": Default} {
+	for name, model := range map[string]string{"tiny-bert": tinyBERT, "tiny-gemma": tinyGemma, "minilm": Default} {
 		t.Run(name, func(t *testing.T) {
 			want := readJSON[reference]("testdata/" + name + ".json")
-			devicetest.Each(t, func(t *testing.T, d *device.Device) {
+			devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 				checkReference(t, open(t, model, Options{Device: d}), want)
 			})
 		})
 	}
+}
+
+// Only its tokenizer sets it apart from tiny-bert, and no backend has a part in that.
+func TestUnigramAgreesWithSentenceTransformers(t *testing.T) {
+	checkReference(t, open(t, tinyUnigram, Options{}), readJSON[reference](tinyUnigram+".json"))
 }
 
 func checkReference(t *testing.T, e *Encoder, want reference) {
@@ -101,7 +106,7 @@ func withHead(t *testing.T, pooling string) string {
 
 func TestHonoursPoolingDenseAndLimit(t *testing.T) {
 	want := readJSON[reference](tinyBERT + ".json")
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		for pooling, vectors := range map[string][][]float32{
 			`{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}`: want.CLS,
 			`{"pooling_mode": "max"}`:                     want.Max,

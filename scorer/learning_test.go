@@ -24,6 +24,9 @@ func keyShare(tested []Tested) (saliency, words float64) {
 }
 
 func TestRNNLearnsWordOrderAndNothingFromShuffledScores(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains eight networks")
+	}
 	o := Options{Device: devicetest.XLA(t, device.F32), Settings: Settings{Folds: 4, Epochs: 15, Units: 32, Rates: []float64{0.005}}}
 	answers := madeUp(256, 1)
 	item := must(CrossValidate(t.Context(), answers, o)).Items[0]

@@ -47,7 +47,7 @@ func TestVersion1FilesGiveTheSameScoresOnEveryBackend(t *testing.T) {
 		if err := json.Unmarshal(must(os.ReadFile(path+".json")), &want); err != nil {
 			t.Fatal(err)
 		}
-		devicetest.Each(t, func(t *testing.T, d *device.Device) {
+		devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 			model := must(Load(path+".mt", d))
 			defer model.Close()
 			for i, got := range must(model.Predict(t.Context(), probes)) {

@@ -68,7 +68,7 @@ func (m *Model) Save(path string) error {
 }
 
 // Load reads a model's file, to be run on d.
-func Load(path string, d *Device) (*Model, error) {
+func Load(path string, d *device.Device) (*Model, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; give a file that Model.Save wrote", path, errors.Unwrap(err))
@@ -77,7 +77,7 @@ func Load(path string, d *Device) (*Model, error) {
 }
 
 // Decode is Load for a file's content. The name is for errors.
-func Decode(name string, data []byte, d *Device) (*Model, error) {
+func Decode(name string, data []byte, d *device.Device) (*Model, error) {
 	var file modelFile
 	arrays, _, err := modelFormat.Read(data, &file)
 	if err != nil {

@@ -32,11 +32,6 @@ const DefaultEncoder = "google-bert/bert-base-uncased"
 // Device is [device.Device]. The networks use float32 on all.
 type Device = device.Device
 
-// OpenDevice is [device.Open] with a backend and a plugin.
-func OpenDevice(backend, plugin string) (*Device, error) {
-	return device.Open(device.Options{Backend: backend, Plugin: plugin})
-}
-
 // Settings decide what training computes. A zero field takes the published value.
 type Settings struct {
 	Kind Kind `json:"kind"` // RNN if empty
@@ -63,7 +58,7 @@ type Settings struct {
 // Options configure Fit and CrossValidate. All may be left zero.
 type Options struct {
 	Settings
-	Device *Device
+	Device *device.Device
 	// Checkpoint is a folder that keeps each finished fold, so that an interrupted call can go on
 	// with the same result.
 	Checkpoint string

@@ -23,6 +23,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/scorer"
 )
@@ -176,7 +177,7 @@ func train(ctx context.Context, console *cli.Console, backend string, args []str
 	if o.Epochs, err = strconv.Atoi(args[1]); err != nil {
 		return err
 	}
-	if o.Device, err = scorer.OpenDevice(backend, ""); err != nil {
+	if o.Device, err = device.Open(device.Options{Backend: backend}); err != nil {
 		return err
 	}
 	answers, err := scorer.ReadFiles(args[:1], scorer.ReadOptions{})

@@ -13,8 +13,9 @@ import (
 )
 
 func TestNoArrayIsLeftOnTheDevice(t *testing.T) {
+	skipIfShort(t)
 	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
-		e, alive := open(t, d), pjrt.BuffersAlive()
+		e, alive := openWarm(t, d), pjrt.BuffersAlive()
 		apply(t, e, fitWave(t, e, 1), []engine.Conversation{wave(50, 3)})
 		if left := pjrt.BuffersAlive() - alive; left > 0 {
 			t.Errorf("%d are left", left)

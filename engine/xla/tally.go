@@ -39,7 +39,7 @@ const (
 
 // tally returns that product by columns, and the weights that a block keeps for its moments.
 func tally(classes, tileTurns int, precision dtypes.DType) graphs.Program {
-	return graphs.Program{Name: "tally", Variant: fmt.Sprint(classes, "_", tileTurns), Build: func(in []*node) []*node {
+	return graphs.Program{Name: "tally", Variant: fmt.Sprint(classes, "_", tileTurns, "_", precision), Build: func(in []*node) []*node {
 		turns, pairs, groupPairs, group, bound := in[0], in[1], in[2], in[3], in[4]
 		n := group.Shape().Size()
 		flat := func(x *node) *node { return graph.Reshape(wide(x), -1, n) }

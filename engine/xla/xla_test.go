@@ -1,7 +1,9 @@
 package xla
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/engine/cpu"
 	"github.com/mechtrace/mechtrace/engine/enginetest"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -29,10 +32,34 @@ func open(t testing.TB, d *device.Device) *xlaEngine {
 	return e.(*xlaEngine)
 }
 
+// Compiling is most of these tests' time, and the chains' programs are the same in either precision.
+var runners = map[string]*graphs.Runner{}
+
+// openWarm returns an engine that keeps what earlier ones on its backend have compiled.
+func openWarm(t *testing.T, d *device.Device) *xlaEngine {
+	t.Helper()
+	e, err := New(d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	warm := e.(*xlaEngine)
+	backend := fmt.Sprint(d.Name(), warm.gpu)
+	runners[backend] = cmp.Or(runners[backend], warm.runner)
+	warm.runner = runners[backend]
+	return warm
+}
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling is slow")
+	}
+}
+
 func TestConformance(t *testing.T) {
+	skipIfShort(t)
 	for precision, tolerance := range map[string]enginetest.Tolerance{device.F32: enginetest.Float32, device.F64: enginetest.Float64} {
 		t.Run(precision, func(t *testing.T) {
-			devicetest.EachXLA(t, precision, func(t *testing.T, d *device.Device) { enginetest.Run(t, open(t, d), tolerance) })
+			devicetest.EachXLA(t, precision, func(t *testing.T, d *device.Device) { enginetest.Run(t, openWarm(t, d), tolerance) })
 		})
 	}
 }
@@ -70,6 +97,7 @@ func apply(t *testing.T, e engine.Engine, p *engine.Params, data []engine.Conver
 }
 
 func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
+	skipIfShort(t)
 	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
 		e := open(t, d)
 		p := fitWave(t, e, 1)
@@ -95,6 +123,7 @@ func TestEachKernelCompilesOnceAndNewLengthsCompileNothing(t *testing.T) {
 
 // A stretched block's ring of lanes is no power of two, so the scan's products overlap.
 func TestStretchedBlocksGiveTheSamePosteriors(t *testing.T) {
+	skipIfShort(t)
 	e, reference := open(t, devicetest.XLA(t, device.F64)), cpu.New()
 	e.blocks, e.devices = []int{1024}, 1
 	data := []engine.Conversation{wave(700, 3), wave(400, 2)}
@@ -112,6 +141,7 @@ func TestStretchedBlocksGiveTheSamePosteriors(t *testing.T) {
 
 // The larger corpus is uploaded in pieces and summed in strips, which the conformance suite's are too small for.
 func TestARoundOnAGPUMovesOnlyParametersAndSums(t *testing.T) {
+	skipIfShort(t)
 	const dim = 128
 	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
 		e := open(t, d)
@@ -140,6 +170,7 @@ func TestARoundOnAGPUMovesOnlyParametersAndSums(t *testing.T) {
 }
 
 func TestASoftRoundStaysOnTheDevice(t *testing.T) {
+	skipIfShort(t)
 	devicetest.EachXLA(t, device.F32, func(t *testing.T, d *device.Device) {
 		e, data, used := open(t, d), noisy(40, 1), []device.Usage(nil)
 		for i, c := range data {

@@ -106,11 +106,11 @@ func (p *Packed) Run(ctx context.Context, texts [][]int32, use func(text, positi
 	return p.RunOn(ctx, lengths, func(text, position int) ([]float32, error) { return p.word(texts[text][position]) }, use)
 }
 
-// WordAt lends the vector of a text's word.
-type WordAt func(text, position int) ([]float32, error)
+// wordSource lends the vector of a text's word.
+type wordSource func(text, position int) ([]float32, error)
 
 // RunOn is Run for texts of the given lengths, whose words' vectors the caller has.
-func (p *Packed) RunOn(ctx context.Context, lengths []int, word WordAt, use func(text, position int, vector []float32)) error {
+func (p *Packed) RunOn(ctx context.Context, lengths []int, word wordSource, use func(text, position int, vector []float32)) error {
 	c, total := p.config, 0
 	w := p.workspaces.Get().(*workspace)
 	defer p.workspaces.Put(w)
@@ -146,7 +146,7 @@ func (p *Packed) RunOn(ctx context.Context, lengths []int, word WordAt, use func
 	return nil
 }
 
-func (p *Packed) embed(x *kernels.Tokens, lengths []int, wordAt WordAt) error {
+func (p *Packed) embed(x *kernels.Tokens, lengths []int, wordAt wordSource) error {
 	hidden := p.config.Hidden
 	sum, token := make([]float32, hidden), 0
 	for text, n := range lengths {

@@ -58,7 +58,7 @@ func TestAgainstPyTorch(t *testing.T) {
 			wantNear(t, name, got, model.Weights[name])
 		}
 	}
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		got := must(b.Gradients(t.Context(), d, model, examples))
 		for name, want := range must(file.ReadUnder("gradients/")) {
 			wantNear(t, "the gradient of "+name, got[name], want)
@@ -94,6 +94,9 @@ func madeUp(n int, seed uint64) []Example {
 }
 
 func TestLearnsFromTheTurnItsContextAndItsSpeakers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains for ten epochs")
+	}
 	b, d, train, test := open(t), devicetest.XLA(t, device.F32), madeUp(7000, 1), madeUp(200, 2)
 	for i, e := range train {
 		if i%2 == 0 {

@@ -71,31 +71,28 @@ func check(t *testing.T, what string, got *Tokens, want matrix, tolerance float6
 	}
 }
 
-// An emulator must not pass by running nothing.
+// An emulator must not pass by running nothing, so scripts/test-emulated says what to expect.
 func TestTheExpectedKernelsRun(t *testing.T) {
-	want := os.Getenv("MECHTRACE_TEST_KERNELS")
-	if want == "" {
-		t.Skip("scripts/test-emulated sets MECHTRACE_TEST_KERNELS")
-	}
 	got := Best().String()
 	if Best().HasInt8() {
 		got += " int8"
 	}
-	if got != want {
-		t.Errorf("this processor runs %s, want %s", got, want)
+	if want := os.Getenv("MECHTRACE_TEST_KERNELS"); want != "" {
+		if got != want {
+			t.Errorf("this processor runs %s, want %s", got, want)
+		}
+	} else if Best() == nil && os.Getenv("MECHTRACE_TEST_ALL") == "1" {
+		t.Error("this processor runs no kernels, so none is tested")
 	}
 }
 
+// scripts/test-emulated gives the products of bytes a processor that has them.
 func TestLinear(t *testing.T) {
-	eachSet(t, func(t *testing.T, s *Set, r *rand.Rand) { testLinear(t, s, r, false) })
-}
-
-func TestLinearInt8(t *testing.T) {
 	eachSet(t, func(t *testing.T, s *Set, r *rand.Rand) {
-		if !s.HasInt8() {
-			t.Skip("this processor has no dot product of bytes")
+		testLinear(t, s, r, false)
+		if s.HasInt8() {
+			t.Run("int8", func(t *testing.T) { testLinear(t, s, rand.New(rand.NewPCG(1, 2)), true) })
 		}
-		testLinear(t, s, r, true)
 	})
 }
 

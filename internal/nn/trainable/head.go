@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/nn/stage"
@@ -27,21 +26,6 @@ func (Regression) Outputs() int { return 1 }
 func (Regression) loss(outputs []float64, targets []float32) (float64, []float64) {
 	miss := outputs[0] - float64(targets[0])
 	return miss * miss, []float64{2 * miss}
-}
-
-// Classes learns a logit for each of this many classes, under cross-entropy. A target is a class's number.
-type Classes int
-
-// Outputs implements Head.
-func (c Classes) Outputs() int { return int(c) }
-
-func (Classes) loss(logits []float64, targets []float32) (float64, []float64) {
-	total, slopes := floats.LogSumExp(logits), make([]float64, len(logits))
-	for class, logit := range logits {
-		slopes[class] = math.Exp(logit - total)
-	}
-	slopes[int(targets[0])]--
-	return total - logits[int(targets[0])], slopes
 }
 
 // Binary learns the log-odds of this many targets, under the sum of their cross-entropies. Each is 1, 0, or negative if unknown.

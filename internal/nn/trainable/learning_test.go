@@ -11,39 +11,9 @@ import (
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
-func TestEitherBodyLearnsClasses(t *testing.T) {
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
-		for _, name := range []string{"gru", "bert"} {
-			f, run := loadFixture(t, name), graphs.NewRunner(d)
-			defer run.Close()
-			network := Network{f.body.Body, Classes(3)}
-			weights := network.Start(f.weights[:len(f.weights)-1], 0, rand.New(rand.NewPCG(1, 1)))
-			trainer := NewTrainer(run, network, weights, f.words, Adam, 0.03)
-			defer trainer.Close()
-			answers, classes := [][]int32{{2, 5, 6}, {2, 7, 8, 8}, {2, 9}}, []float32{2, 0, 1}
-			near(t, "the first loss", []float64{trainer.Step(answers, classes)}, []float64{math.Log(3)}, 0.1)
-			for range 40 {
-				trainer.Step(answers, classes)
-			}
-			f.Answers = answers
-			var logits [3][]float64
-			for class := range logits {
-				var err error
-				logits[class], err = trainer.Predictor().Of(class).Predict(t.Context(), f.tokens(trainer.Words()))
-				must(t, err)
-			}
-			for i, want := range classes {
-				if own := []float64{logits[0][i], logits[1][i], logits[2][i]}; own[int(want)] != slices.Max(own) {
-					t.Errorf("%s: text %d of class %v has the logits %v", name, i, want, own)
-				}
-			}
-		}
-	})
-}
-
 // The backward pass must draw the masks that the forward pass drew.
 func TestGradientsUnderDropoutAreThoseOfTheLoss(t *testing.T) {
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		f, run := loadFixture(t, "bert"), graphs.NewRunner(d)
 		defer run.Close()
 		body := f.body.Body.(Transformer)

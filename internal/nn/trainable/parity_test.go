@@ -100,7 +100,7 @@ func near[A, B float32 | float64](t *testing.T, what string, got []A, want []B, 
 func TestAgainstPyTorch(t *testing.T) {
 	for _, name := range []string{"gru", "bert"} {
 		t.Run(name, func(t *testing.T) {
-			devicetest.Each(t, func(t *testing.T, d *device.Device) {
+			devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 				f := loadFixture(t, name)
 				f.run = graphs.NewRunner(d)
 				defer f.run.Close()
