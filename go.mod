@@ -12,7 +12,6 @@ require (
 	github.com/gomlx/go-xla v0.2.2
 	github.com/gomlx/gomlx v0.27.2
 	github.com/google/uuid v1.6.0
-	github.com/jdx/go-netrc v1.0.0
 	github.com/nlpodyssey/safetensors v0.0.0-20250209183917-bfb01cc25f7c
 	github.com/prometheus/client_golang v1.25.0
 	github.com/rivo/uniseg v0.4.7
@@ -30,7 +29,6 @@ require (
 	golang.org/x/text v0.44.0
 	gonum.org/v1/gonum v0.17.0
 	gonum.org/v1/plot v0.17.0
-	gopkg.in/ini.v1 v1.67.3
 	k8s.io/klog/v2 v2.140.0
 	modernc.org/sqlite v1.63.0
 	pgregory.net/rapid v1.3.0
