@@ -75,7 +75,7 @@ func TestMPI(t *testing.T) {
 		killRank(t)
 		for _, geometry := range []string{"cpu", "gpu"} {
 			t.Setenv("MECHTRACE_GEOMETRY", geometry)
-			killRank(t, onXLA...)
+			killRank(t, slices.Concat(onXLA, []string{"--rounds", "40"})...) // whose rounds are slower
 		}
 	})
 
