@@ -26,10 +26,9 @@ jobs:
           go-version-file: go.mod
       - run: .ci/run
 
-  # Built on an older system, so that the binaries start wherever glibc is as new.
   pack:
     if: inputs.gpu
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

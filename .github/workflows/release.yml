@@ -18,10 +18,10 @@ jobs:
           go-version-file: go.mod
       - run: .ci/run
 
-  # Drafts a release with the archives. It is built on an older system, so that it starts wherever glibc is as new.
+  # Drafts a release with the archives.
   release:
     needs: test
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:
       contents: write
