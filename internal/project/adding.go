@@ -38,7 +38,7 @@ func (m *runner) records(conversations, originals []transcript.Conversation, how
 	for i, c := range conversations {
 		original := originals[i]
 		r := &workspace.Record{
-			Conversation: c, Fingerprint: workspace.Fingerprint(original), Origin: workspace.Words(original),
+			Conversation: c, Fingerprint: workspace.Fingerprint(original), Origin: original.ID(),
 			Seen: m.saw(original) && !m.saw(c), Reading: how, Edits: edits,
 		}
 		for t, turn := range original.Turns {

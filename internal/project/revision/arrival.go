@@ -150,7 +150,7 @@ func isLaterCopy(r *workspace.Record, old *relative) bool {
 	if old.Origin == r.Origin { // The text held no name, or format 1 did not note its words as they were.
 		return old.Reading.Anonymized && old.Fingerprint != r.Fingerprint && workspace.Fingerprint(old.Conversation) == r.Fingerprint
 	}
-	return hidesWords(old.Record) && workspace.Words(old.Conversation) == r.Origin
+	return hidesWords(old.Record) && old.Conversation.ID() == r.Origin
 }
 
 // lendLabels puts a record's labels on the turns of the closest stored conversation.

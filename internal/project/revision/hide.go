@@ -1,20 +1,15 @@
 package revision
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -113,30 +108,29 @@ func rewriteLabelling(r *workspace.Record, change func(string) string) {
 	r.Reading.Notes = []string{}
 }
 
-// readAnonymously puts conversations through the reader as one file, so that their names are replaced just as analyze replaces them.
-func readAnonymously(ctx context.Context, records []*workspace.Record) (transcript.File, error) {
-	rows, aliases := [][]string{{"conversation", "speaker", "text"}}, transcript.Speakers{}
+// buildAnonymously takes conversations for the rows of one file, so that their names are replaced just as analyze replaces them.
+func buildAnonymously(ctx context.Context, records []*workspace.Record) (transcript.File, error) {
+	aliases := transcript.Speakers{}
 	for _, r := range records {
 		maps.Copy(aliases, r.Aliases)
 	}
+	parts := make([]transcript.Part, len(records))
 	for i, r := range records {
 		maps.DeleteFunc(aliases, func(alias, _ string) bool {
 			return slices.ContainsFunc(r.Speakers, func(name string) bool { return strings.EqualFold(name, alias) })
 		})
 		for _, turn := range r.Turns {
-			rows = append(rows, []string{strconv.Itoa(i), table.Guard(r.Speakers[turn.Speaker]), table.Guard(cmp.Or(turn.Text, "-"))})
+			parts[i].Rows = append(parts[i].Rows, transcript.Row{Speaker: r.Speakers[turn.Speaker], Text: turn.Text})
 		}
 	}
+	var leftOut transcript.Part
 	for _, alias := range slices.Sorted(maps.Keys(aliases)) {
-		if aliases[alias] == "" { // Only someone who has a row can be left out of it.
-			rows = append(rows, []string{"", table.Guard(alias), "-"})
+		if aliases[alias] == "" {
+			leftOut.Rows = append(leftOut.Rows, transcript.Row{Speaker: alias})
 		}
 	}
-	var data bytes.Buffer
-	csv.NewWriter(&data).WriteAll(rows)
-	file, err := transcript.Parse(ctx, "conversations.csv", data.Bytes(), transcript.Options{
-		Anonymize: true, KeepRows: true, Speakers: aliases, FindRoles: transcript.RolesNone, SpeakerColumn: "2", TextColumn: "3", ConversationColumn: "1",
-	})
+	file, err := transcript.Build(ctx, transcript.FileRows{Path: "the stored conversations", Parts: append(parts, leftOut)},
+		transcript.Options{Anonymize: true, KeepRows: true, Speakers: aliases, FindRoles: transcript.RolesNone})
 	if err == nil && !slices.EqualFunc(records, file.Conversations, func(r *workspace.Record, c transcript.Conversation) bool { return len(r.Turns) == len(c.Turns) }) {
 		err = errors.New("the names could not be replaced here; add the file again, with its names replaced")
 	}
@@ -145,7 +139,7 @@ func readAnonymously(ctx context.Context, records []*workspace.Record) (transcri
 
 // anonymize replaces the speakers' names in the conversations of one file, and returns what does so in other texts.
 func anonymize(ctx context.Context, records []*workspace.Record) (func(string) string, error) {
-	file, err := readAnonymously(ctx, records)
+	file, err := buildAnonymously(ctx, records)
 	if err != nil {
 		return nil, err
 	}
@@ -155,9 +149,7 @@ func anonymize(ctx context.Context, records []*workspace.Record) (func(string) s
 			if r.Speakers[turn.Speaker] != "Speaker" || len(r.Speakers) > 1 { // which a file that names nobody has
 				r.Speakers[turn.Speaker] = read.Speakers[read.Turns[t].Speaker]
 			}
-			if turn.Text != "" {
-				r.Turns[t].Text = read.Turns[t].Text
-			}
+			r.Turns[t].Text = read.Turns[t].Text
 		}
 		r.Extra, r.Aliases = nil, nil
 		rewriteLabelling(r, file.ReplaceNames)
@@ -212,7 +204,7 @@ func mostlyShared(a, b string) bool {
 
 // namesOnlyIn lists the parts of names that a stored conversation knows, from renaming in the app, and its file does not.
 func namesOnlyIn(ctx context.Context, old *workspace.Record, replaceKnown func(string) string) (map[string]string, error) {
-	file, err := readAnonymously(ctx, []*workspace.Record{old})
+	file, err := buildAnonymously(ctx, []*workspace.Record{old})
 	names := map[string]string{}
 	for _, word := range wordsOf(strings.Join(slices.AppendSeq(slices.Clone(old.Speakers), maps.Keys(old.Aliases)), " ")) {
 		if file.ReplaceNames(word) != word && replaceKnown(word) == word {

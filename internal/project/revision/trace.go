@@ -45,7 +45,7 @@ func exactly(from, to *workspace.Record) trace {
 			return t
 		}
 	}
-	if workspace.Words(from.Conversation) == workspace.Words(to.Conversation) {
+	if from.Conversation.ID() == to.Conversation.ID() {
 		return byOffsets(from, to, asStored)
 	}
 	return nil

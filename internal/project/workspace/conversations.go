@@ -48,7 +48,7 @@ func (w *Workspace) entries(where string, args ...any) (entries []Entry, err err
 // Resembling lists the conversations that have a reading's fingerprint or its words, or had them before their names were replaced.
 func (w *Workspace) Resembling(r *Record) ([]int64, error) {
 	return column[int64](w.db, "SELECT id FROM conversations WHERE fingerprint = ?1 OR origin = ?2 OR words IN (?2, ?3) ORDER BY id",
-		r.Fingerprint, r.Origin, Words(r.Conversation))
+		r.Fingerprint, r.Origin, r.Conversation.ID())
 }
 
 // FromFile lists the conversations that were read from a file with that digest.

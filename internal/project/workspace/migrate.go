@@ -64,7 +64,7 @@ func completeVersion1(tx *sql.Tx) error {
 			return err
 		}
 		r.FindRoles()
-		words := Words(r.Conversation)
+		words := r.Conversation.ID()
 		if !r.Reading.Anonymized {
 			r.Source = r.File
 		}

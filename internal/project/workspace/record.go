@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"strings"
@@ -21,7 +20,7 @@ type Record struct {
 	transcript.Conversation
 	ID       int64
 	Revision int
-	// Fingerprint and Origin are the Fingerprint and the Words of its last reading, before any names were replaced.
+	// Fingerprint and Origin are the Fingerprint and the ID of its last reading, before any names were replaced.
 	Fingerprint, Origin string
 	Marks               []Mark // for each turn
 	Seen                bool   // a model is known to have trained on it under other words
@@ -100,21 +99,7 @@ func Fingerprint(c transcript.Conversation) string {
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Words identifies a conversation by what is said, whoever says it and however it is cut into turns.
-func Words(c transcript.Conversation) string {
-	if c.Vectors != nil { // whose texts may be empty
-		return Fingerprint(c)
-	}
-	hash := sha256.New()
-	for _, turn := range c.Turns {
-		for word := range strings.FieldsSeq(turn.Text) {
-			io.WriteString(hash, word)
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
-
-// Size is the number of bytes that a text adds to Words.
+// Size is the number of bytes that a text adds to its conversation's ID.
 func Size(text string) (size int) {
 	for word := range strings.FieldsSeq(text) {
 		size += len(word)
@@ -186,7 +171,7 @@ func writeRecord(tx *sql.Tx, r *Record) (err error) {
 		ON CONFLICT (id) DO UPDATE SET name = ?2, fingerprint = ?3, turns = ?4, speakers = ?5, reading = ?6, seen = ?7, silence = ?8,
 			upload = nullif(?9, 0), revision = ?10, origin = ?11, words = ?12, details = ?13 RETURNING id`,
 		r.ID, r.Name, r.Fingerprint, len(r.Turns), jsonColumn{r.Speakers}, jsonColumn{r.Reading}, r.Seen, packed(r.Silence),
-		r.Upload, r.Revision, r.Origin, Words(r.Conversation), r.details()).Scan(&r.ID)
+		r.Upload, r.Revision, r.Origin, r.Conversation.ID(), r.details()).Scan(&r.ID)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func talk(word string, turns int) transcript.Conversation {
 }
 
 func draft(c transcript.Conversation) Draft {
-	return Draft{Record: &Record{Conversation: c, Fingerprint: Fingerprint(c), Origin: Words(c), Marks: make([]Mark, len(c.Turns)), Reading: Reading{File: c.File, Format: "csv"}}}
+	return Draft{Record: &Record{Conversation: c, Fingerprint: Fingerprint(c), Origin: c.ID(), Marks: make([]Mark, len(c.Turns)), Reading: Reading{File: c.File, Format: "csv"}}}
 }
 
 func add(w *Workspace, c transcript.Conversation) Outcome {
@@ -216,7 +216,7 @@ func TestEveryEarlierVersionOpens(t *testing.T) {
 		if got, want := must(w.Record(1)).Conversation, talk("pump", 3); fmt.Sprint(got) != fmt.Sprint(want) || must(w.Entry(1)).Fingerprint != Fingerprint(want) {
 			t.Errorf("version %d: got %v", version+1, got)
 		}
-		if found := must(w.Resembling(&Record{Origin: Words(talk("pump", 3))})); len(found) != 1 {
+		if found := must(w.Resembling(&Record{Origin: new(talk("pump", 3)).ID()})); len(found) != 1 {
 			t.Errorf("version %d: its words find %v", version+1, found)
 		}
 		if version > 0 && (must(w.Labels(1))[0].Memo != "unsure" || len(must(w.History(nil, 0, 9))) != 1 || must(w.Upload(1)).Data == nil) {
