@@ -10,25 +10,30 @@ import (
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
+// A model is measured on conversations that it did not train on.
 func ExampleMeasure() {
-	data, err := pipeline.Example()
+	ctx := context.Background()
+	example, err := pipeline.Example()
 	if err != nil {
 		log.Fatal(err)
 	}
-	model, err := pipeline.Starter()
+	training, heldOut := example, example
+	training.Conversations, heldOut.Conversations = example.Conversations[:3], example.Conversations[3:6]
+
+	settings := pipeline.DefaultTrainOptions()
+	settings.Encoder, settings.Dimensions = encoder.Builtin, 8
+	model, _, err := pipeline.Train(ctx, nil, training, settings)
 	if err != nil {
 		log.Fatal(err)
 	}
-	data.Conversations = data.Conversations[:4]
-	options := pipeline.AnalyzeOptions{Runtime: pipeline.Runtime{Warn: func(message string) { fmt.Println(message) }}}
-	report, err := evaluate.Measure(context.Background(), nil, model, data, options)
+	// Measure would warn here if the model had trained on any of them.
+	options := pipeline.AnalyzeOptions{Runtime: pipeline.Runtime{Warn: func(message string) { fmt.Println("warning:", message) }}}
+	report, err := evaluate.Measure(ctx, nil, model, heldOut, options)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(report.Classifier.StudentAUC.Value > 0.8, report.ELBOPerTurn.Defined())
-	// Output:
-	// the model was trained on 4 of these conversations, so the metrics flatter it; judge it on others
-	// true true
+	fmt.Println(report.Conversations, "conversations; better than guessing:", report.Classifier.StudentAUC.Value > 0.7)
+	// Output: 3 conversations; better than guessing: true
 }
 
 func ExampleCrossValidate() {
@@ -38,7 +43,7 @@ func ExampleCrossValidate() {
 	}
 	data.Conversations = data.Conversations[:4]
 	options := pipeline.DefaultTrainOptions()
-	options.Encoder, options.Dimensions = encoder.Builtin, 32
+	options.Encoder, options.Dimensions = encoder.Builtin, 8
 	cv, err := evaluate.CrossValidate(context.Background(), nil, data, options, 2)
 	if err != nil {
 		log.Fatal(err)

@@ -60,6 +60,12 @@ func newStudy(t *testing.T) *Study {
 	return s
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains every variant, as TestAblations does")
+	}
+}
+
 func TestDeal(t *testing.T) {
 	conversations := talk(1, 12, 0).Conversations
 	unlabel(conversations[4])
@@ -238,6 +244,7 @@ func TestAblations(t *testing.T) {
 }
 
 func TestAblationsOnPartlyLabelledData(t *testing.T) {
+	skipIfShort(t)
 	train, test := talk(7, 2, 1), talk(8, 3, 1)
 	unlabel(test.Conversations[0])
 	s := newStudy(t)
@@ -263,6 +270,7 @@ func TestAblationsOnPartlyLabelledData(t *testing.T) {
 }
 
 func TestHumanFeedbackNeedsNoLabelOutsideADimension(t *testing.T) {
+	skipIfShort(t)
 	book, err := transcript.ParseCodebook([]byte(`{"dimensions": [{"name": "moves", "column": "move", "kind": "nominal", "role": "student",
 		"classes": [{"name": "None"}, {"name": "Evidence", "reasoning": true}]}]}`))
 	if err != nil {

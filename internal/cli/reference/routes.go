@@ -78,7 +78,8 @@ func routesPage(document []byte) (string, error) {
 		return "", fmt.Errorf("%s: %w", openAPI, err)
 	}
 	p := newPage("Routes", openAPI)
-	p.block("These are the routes of `mechtrace serve`, which also gives them as OpenAPI at `/api/v1/openapi.json`. " + a.Info.Description)
+	p.block("These are the routes of `mechtrace serve`, which also gives them as OpenAPI at `/api/v1/openapi.json`.")
+	p.block(a.Info.Description)
 	p.block("If the server has a token, send it as `Authorization: Bearer TOKEN`. A failure has an " + link("Error") + " as its body, and one of these statuses: " +
 		a.Components.Responses["Error"].Description)
 	for _, route := range a.Paths {
@@ -131,7 +132,7 @@ func (b body) describe(p *page, lead string) {
 	for _, content := range b.Content {
 		form := code(content.key)
 		if s := content.value.Schema; s != nil {
-			form, fields = s.kind()+" as "+form, append(fields, s.fields("")...)
+			form, fields = strings.Replace(s.kind(), "object", "an object", 1)+" as "+form, append(fields, s.fields("")...)
 		}
 		forms = append(forms, form)
 	}

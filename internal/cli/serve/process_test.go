@@ -38,7 +38,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("building the program is slow")
+	}
+}
+
 func serveCommand(t *testing.T, args ...string) *exec.Cmd {
+	skipIfShort(t)
 	cmd := exec.CommandContext(t.Context(), shipped.Program(t), append([]string{"serve", "--backend", "cpu", "--addr", "127.0.0.1:0"}, args...)...)
 	cmd.Env = append(os.Environ(), "MECHTRACE_TOKEN=")
 	return cmd
@@ -131,6 +138,7 @@ func readTable(path string) (header []string, rows [][]string) {
 }
 
 func TestTheAPIGivesAnalyzesNumbers(t *testing.T) {
+	skipIfShort(t)
 	lesson := writeLesson(t, 300, 4)
 	shipped.Program(t)            // is built from this folder
 	t.Chdir(filepath.Dir(lesson)) // so that both give the same source_file

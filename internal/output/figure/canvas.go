@@ -23,7 +23,7 @@ func newCanvas(format string, w, h vg.Length) (vg.CanvasWriterTo, error) {
 	case "pdf":
 		return pdfCanvas{vgpdf.New(w, h)}, nil
 	}
-	return nil, fmt.Errorf("no figure can be made as %q; choose one of %s", format, strings.Join(Formats, ", "))
+	return nil, fmt.Errorf("no figure can be made as %q; choose one of %s", format, strings.Join(formats, ", "))
 }
 
 // pdfCanvas draws text beyond ASCII as outlines. vgpdf would print its UTF-8 bytes in a one-byte code page.

@@ -19,8 +19,8 @@ import (
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
-// Formats lists the file types that Write takes.
-var Formats = []string{"svg", "png", "pdf"}
+// formats lists the file types that Write takes.
+var formats = []string{"svg", "png", "pdf"}
 
 // The figure is as wide as a page's text. Lengths are in points.
 const (

@@ -39,7 +39,7 @@ func WriteDisagreements(w io.Writer, a *metrics.Agreement, book *transcript.Code
 			csvout.Text(c.Speakers[turn.Speaker]), csvout.Text(turn.Text), csvout.Text(dimensions[d.Dimension].Name),
 		}
 		for _, codes := range d.Codes {
-			row = append(row, csvout.Text(CodeNames(dimensions[d.Dimension], codes)))
+			row = append(row, csvout.Text(codeNames(dimensions[d.Dimension], codes)))
 		}
 		rows = append(rows, row)
 	}

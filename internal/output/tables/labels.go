@@ -46,7 +46,7 @@ func Labels(w io.Writer, book *transcript.Codebook) *Table {
 				labels := make([]string, len(dimensions))
 				for _, a := range annotations {
 					if a.Coder == coder {
-						labels[a.Dimension] = csvout.Text(CodeNames(dimensions[a.Dimension], a.Codes))
+						labels[a.Dimension] = csvout.Text(codeNames(dimensions[a.Dimension], a.Codes))
 					}
 				}
 				write(slices.Concat(
@@ -70,8 +70,8 @@ func codersOf(annotations []transcript.Annotation) (names []string) {
 	return names
 }
 
-// CodeNames lists a set of codes in one cell, as reading takes them.
-func CodeNames(d transcript.Dimension, codes uint64) string {
+// codeNames lists a set of codes in one cell, as reading takes them.
+func codeNames(d transcript.Dimension, codes uint64) string {
 	var names []string
 	separator := "; "
 	for i, class := range d.Classes {

@@ -34,6 +34,6 @@ func MemoRows(c *transcript.Conversation, memos []Memo, book *transcript.Codeboo
 		}
 		turn, d := c.Turns[m.Turn], dimensions[m.Dimension]
 		write(csvout.Text(c.Name), strconv.Itoa(m.Turn+1), csvout.Text(c.Speakers[turn.Speaker]), csvout.Text(turn.Text),
-			csvout.Text(m.Coder), csvout.Text(d.Name), csvout.Text(CodeNames(d, m.Codes)), csvout.Text(m.Text))
+			csvout.Text(m.Coder), csvout.Text(d.Name), csvout.Text(codeNames(d, m.Codes)), csvout.Text(m.Text))
 	}
 }
