@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -100,7 +101,7 @@ func UTF8(data []byte) *Text {
 
 // byContent tells UTF-8 from Windows-1252, and both from what only the user can name.
 func (t *Text) byContent(wantUTF8 bool) (*Text, error) {
-	valid, err := io.Copy(io.Discard, transform.NewReader(t.raw(), encoding.UTF8Validator))
+	valid, err := io.Copy(io.Discard, transform.NewReader(bufio.NewReaderSize(t.raw(), int(min(t.src.Size(), 64<<10))), validator{}))
 	if !errors.Is(err, encoding.ErrInvalidUTF8) {
 		return t, err
 	}
@@ -152,8 +153,10 @@ func (t *Text) Reader() io.Reader {
 
 // Head returns at most the first n bytes of the text.
 func (t *Text) Head(n int) (string, error) {
-	head, err := io.ReadAll(io.LimitReader(t.Reader(), int64(n)))
-	return string(head), err
+	var head strings.Builder
+	head.Grow(int(min(t.src.Size(), int64(n))))
+	_, err := io.Copy(&head, io.LimitReader(t.Reader(), int64(n)))
+	return head.String(), err
 }
 
 // unmarkedUTF16 recognises UTF-16 by the zero half of its ASCII characters.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/transform"
 )
@@ -29,6 +30,16 @@ func (mixedDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err 
 		nSrc += size
 	}
 	return nDst, nSrc, nil
+}
+
+// validator is encoding.UTF8Validator, with the standard library's faster check for the usual case.
+type validator struct{ transform.NopResetter }
+
+func (validator) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	if len(src) <= len(dst) && utf8.Valid(src) {
+		return copy(dst, src), len(src), nil
+	}
+	return encoding.UTF8Validator.Transform(dst, src, atEOF)
 }
 
 // newlines turns "\r\n", a lone "\r", and the "\r\r\n" of a file converted twice into "\n".
