@@ -134,10 +134,10 @@ func (p Part) Check(labels coding.Scheme) error {
 	}
 	for i, r := range p.Rows {
 		if r.Role != "" && r.Role != roles.Student && r.Role != roles.Teacher {
-			return fmt.Errorf("Rows[%d] has the role %q; choose student or teacher", i, r.Role)
+			return fmt.Errorf("its Rows[%d] has the role %q; choose student or teacher", i, r.Role)
 		}
 		if labels.Dimensions != nil && slices.ContainsFunc(r.Annotations, func(a coding.Annotation) bool { return !labels.Allows(a) }) {
-			return fmt.Errorf("Rows[%d] has a label that is not in the codebook", i)
+			return fmt.Errorf("its Rows[%d] has a label that is not in the codebook", i)
 		}
 	}
 	return nil
