@@ -1,5 +1,4 @@
-// Package example holds the built-in example corpus: made-up small-group
-// conversations about science and engineering, labelled with the Russ codebook.
+// Package example holds made-up conversations about science and engineering, labelled with the Russ codebook.
 package example
 
 import (
@@ -11,7 +10,7 @@ import (
 // model trained on it, is used.
 const Notice = "The example conversations are made up: they are model-written and model-labelled, and no real student took part."
 
-//go:embed data/*.csv
+//go:embed data/*.csv lessons/*.csv
 var data embed.FS
 
 // File is one conversation: a CSV table with the columns speaker, text and label.
@@ -20,12 +19,17 @@ type File struct {
 	Data []byte
 }
 
-// Files returns the conversations in name order. The caller may change the result.
-func Files() []File {
-	entries := must(fs.ReadDir(data, "data"))
+// Files returns the example's small-group conversations in name order. The caller may change the result.
+func Files() []File { return filesIn("data") }
+
+// Lessons returns the lessons that the starters learn from, beside the example.
+func Lessons() []File { return filesIn("lessons") }
+
+func filesIn(folder string) []File {
+	entries := must(fs.ReadDir(data, folder))
 	files := make([]File, len(entries))
 	for i, entry := range entries {
-		files[i] = File{Name: entry.Name(), Data: must(data.ReadFile("data/" + entry.Name()))}
+		files[i] = File{Name: entry.Name(), Data: must(data.ReadFile(folder + "/" + entry.Name()))}
 	}
 	return files
 }
