@@ -73,8 +73,10 @@ compare: plugin
 	go run ./cmd/train --compare-backends --example
 	go run ./cmd/train --compare-backends --example --precision f64
 
+TRAIN_STARTER = go run ./cmd/mechtrace train internal/example/data/*.csv internal/example/lessons --metadata internal/example/phenomena.csv --backend cpu
 starter:
-	go run ./cmd/train --example --backend cpu --out pipeline/starter.mt
+	$(TRAIN_STARTER) --out pipeline/models/starter.mt
+	$(TRAIN_STARTER) --out pipeline/models/starter-builtin.mt --encoder builtin
 
 bench: plugin
 	benchmarks/engine/run $(ARGS)

@@ -10,6 +10,7 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -43,7 +44,7 @@ type Analyzer struct {
 	options  AnalyzeOptions
 	engine   engine.Engine
 	embedder embedder
-	tuned    *tunedNetwork
+	judge    judge.Judge
 
 	spaceFactor int64
 	code        int // the number of options.Code
@@ -60,12 +61,12 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	}
 	switch options.Rank {
 	case "":
-		if options.Rank = RankEvidence; !content.hasEvidence() || content.Chosen.Published {
+		if options.Rank = RankEvidence; !content.Chosen.judgeKind().probabilities || content.Chosen.Published {
 			options.Rank = RankGroup
 		}
 	case RankGroup:
 	case RankEvidence:
-		if !content.hasEvidence() {
+		if !content.Chosen.judgeKind().probabilities {
 			return nil, fmt.Errorf("AnalyzeOptions.Rank evidence needs a classifier, and this model was trained with Settings.Feedback %s; use AnalyzeOptions.Rank group", content.Chosen.Feedback)
 		}
 	default:
@@ -80,7 +81,7 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	if err := a.openEncoder(ctx, d); err != nil {
 		return nil, err
 	}
-	if err = a.openTuned(ctx, d); err == nil {
+	if a.judge, err = content.Chosen.judgeKind().open(ctx, d, content, options); err == nil {
 		d, err = engineDevice(d, 0)
 	}
 	if err == nil {
@@ -106,14 +107,14 @@ func (a *Analyzer) openEncoder(ctx context.Context, d *Device) error {
 	}
 	e, err := openEncoder(ctx, d, name, a.options.Runtime, nil)
 	if err != nil {
-		return err
+		return a.model.adviseWithoutEncoder(ctx, err)
 	}
 	if e.Fingerprint() != a.model.content.Fingerprint {
 		e.Close()
 		return fmt.Errorf("encoder %s is not the one that the model was trained with (%s): their fingerprints differ; "+
 			"name a copy of that one with AnalyzeOptions.Encoder, or train again", name, own)
 	}
-	a.embedder.encoder, a.embedder.fromExample = e, a.model.content.FromExample && own == encoder.Builtin
+	a.embedder.encoder, a.embedder.fromExample = e, (a.model.content.FromExample || a.model.content.FromStarter) && own == encoder.Builtin
 	return nil
 }
 
@@ -125,7 +126,10 @@ func (a *Analyzer) Close() (err error) {
 	if a.engine != nil {
 		err = errors.Join(err, a.engine.Close())
 	}
-	return errors.Join(err, a.tuned.close())
+	if a.judge != nil {
+		err = errors.Join(err, a.judge.Close())
+	}
+	return err
 }
 
 // Analyze returns a result for each conversation. They must have been read with the model's KeepRows.
@@ -154,6 +158,9 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 	}
 	if err := data.checkFeedback(a.model.content.Chosen); err != nil {
 		return err
+	}
+	if data.Phenomenon != "" && !a.model.ReadsPhenomenon() {
+		return errors.New("this model takes no account of Data.Phenomenon; leave it out, or use the starter or a newly trained model")
 	}
 	if a.options.Causal {
 		data.Read.FindRoles = cmp.Or(data.Read.FindRoles, transcript.RolesByNames)
@@ -200,25 +207,21 @@ func (a *Analyzer) analyze(ctx context.Context, data Data, conversations []trans
 	content := &a.model.content
 	for _, c := range conversations {
 		r := &Result{
-			Conversation: c, input: forEngine(c, content.Classes, nil, content.Chosen.Feedback),
+			Conversation: c, input: forEngine(c, content.Classes),
 			params: content.Params, ablated: content.Params.NoSystem || content.Params.NoFeedback, causal: a.options.Causal,
 		}
 		r.input.Labels = nil // they play no part, and may be those of another codebook
-		if results = append(results, r); data.Feedback != nil {
-			if r.Evidence, err = data.givenFeedback(c); err != nil {
-				return nil, err
-			}
-		}
+		r.judged = new(judge.From(&r.Conversation, nil))
+		r.judged.Labels, r.judged.Causal = roleBlindLabels(c, content.Classes), a.options.Causal
+		results = append(results, r)
 	}
-	if data.Feedback == nil {
-		if err := a.classify(ctx, results, conversations, tally); err != nil {
+	if content.Chosen.judgeKind().vectors {
+		if err := a.embed(ctx, data, results, conversations, tally); err != nil {
 			return nil, err
 		}
 	}
-	for _, r := range results {
-		if content.Params.SoftFeedback {
-			r.input.Soft = softFeedback(&r.Conversation, r.Evidence)
-		}
+	if err := a.score(ctx, data, results); err != nil {
+		return nil, nameConversation(err, conversations)
 	}
 	if err := a.inferStates(ctx, results); err != nil {
 		return nil, err
@@ -234,11 +237,12 @@ func (a *Analyzer) analyze(ctx context.Context, data Data, conversations []trans
 	return results, nil
 }
 
-// classify gives the results their vectors, and what the classifier says if there is one.
-func (a *Analyzer) classify(ctx context.Context, results []*Result, conversations []transcript.Conversation, tally *embedTally) error {
+// embed gives the results their vectors.
+func (a *Analyzer) embed(ctx context.Context, data Data, results []*Result, conversations []transcript.Conversation, tally *embedTally) error {
 	content := &a.model.content
+	var phenomena []string
 	for _, c := range conversations {
-		if content.Chosen.Feedback == FeedbackHuman {
+		if phenomena = append(phenomena, data.phenomenonOf(c)); content.Chosen.Feedback == FeedbackHuman {
 			if err := checkLabels(c, content.Classes, FeedbackHuman); err != nil {
 				return err
 			}
@@ -251,22 +255,31 @@ func (a *Analyzer) classify(ctx context.Context, results []*Result, conversation
 	if err != nil {
 		return err
 	}
-	tuned, err := a.tuned.read(ctx, conversations)
-	if err != nil {
-		return err
-	}
+	sentences, err := a.embedder.sentences(ctx, phenomena)
 	for i, r := range results {
 		n := len(r.Conversation.Turns) * a.embedder.dim
-		if r.input.Vectors, r.tuned, vectors = vectors[:n:n], tuned[i], vectors[n:]; content.Evidence == nil {
-			continue
-		}
-		prediction, err := content.Evidence.Predict(r.forEvidence())
-		if err != nil {
-			return fmt.Errorf("%s: %w", describe(r.Conversation), err)
-		}
-		r.Predicted, r.Evidence, r.NetworkEvidence = prediction.Class, prediction.Evidence, prediction.Network.Evidence
-		r.Codes = codeResults(content.Classes, content.Evidence.Codes, prediction.Codes)
-		r.input.Feedback = convert[int8](prediction.Class)
+		r.input.Vectors, vectors = vectors[:n:n], vectors[n:]
+		r.judged.Vectors, r.judged.Phenomenon = r.input.Vectors, sentences[phenomena[i]]
 	}
-	return nil
+	return err
+}
+
+// score gives the results what the judge says.
+func (a *Analyzer) score(ctx context.Context, data Data, results []*Result) error {
+	content, j := &a.model.content, a.judge
+	if data.Feedback != nil {
+		j = judge.Given{Probabilities: data.Feedback}
+	}
+	inputs := make([]*judge.Conversation, len(results))
+	for i, r := range results {
+		inputs[i] = r.judged
+	}
+	predictions, err := j.Score(ctx, inputs)
+	for i, p := range predictions {
+		r := results[i]
+		r.Predicted, r.Evidence, r.NetworkEvidence = p.Class, p.Evidence, p.Network.Evidence
+		r.Codes = codeResults(content.Classes, p.Codes)
+		feed(&r.input, &r.Conversation, p.Feedback, content.Params.SoftFeedback)
+	}
+	return err
 }

@@ -18,9 +18,9 @@ type CodeResult struct {
 	Predicted   []bool
 }
 
-func codeResults(book *transcript.Codebook, codes []judge.Code, predictions []judge.CodePrediction) (results []CodeResult) {
-	dimensions := book.AllDimensions()
-	for k, code := range codes {
+func codeResults(book *transcript.Codebook, predictions []judge.CodePrediction) (results []CodeResult) {
+	dimensions, codes := book.AllDimensions(), judge.CodesOf(book)
+	for k, code := range codes[:len(predictions)] {
 		results = append(results, CodeResult{code.Dimension, code.Class, dimensions[code.Dimension].Classes[code.Class].Name, predictions[k].Probability, predictions[k].Predicted})
 	}
 	return results

@@ -87,15 +87,10 @@ func textDigest(c transcript.Conversation) string {
 	return hex.EncodeToString(digest.Sum(nil)[:8])
 }
 
-func forEngine(c transcript.Conversation, book *transcript.Codebook, vectors []float32, feedback string) engine.Conversation {
-	e := engine.Conversation{
-		Members: len(c.Speakers), Vectors: vectors, Speakers: make([]int32, len(c.Turns)), Labels: convert[int8](roleBlindLabels(c, book)),
-	}
+func forEngine(c transcript.Conversation, book *transcript.Codebook) engine.Conversation {
+	e := engine.Conversation{Members: len(c.Speakers), Speakers: make([]int32, len(c.Turns)), Labels: convert[int8](roleBlindLabels(c, book))}
 	for t, turn := range c.Turns {
 		e.Speakers[t] = int32(turn.Speaker)
-	}
-	if feedback == FeedbackHuman {
-		e.Feedback = e.Labels
 	}
 	return e
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -20,6 +22,9 @@ type Data struct {
 	// Silence is one with the vector of silence, which is otherwise zero.
 	Embeddings, Silence string
 
+	// Phenomenon says in a sentence or two what is being explained, for the conversations that have no [PhenomenonAttribute].
+	Phenomenon string
+
 	// Conversations stand in for Paths. Read must then hold the Codebook and KeepRows that they were read with.
 	// Either all have Vectors, or none.
 	Conversations []transcript.Conversation
@@ -29,6 +34,18 @@ type Data struct {
 	Embed func(ctx context.Context, texts []string) ([][]float32, error)
 	// Feedback is a classifier of your own, for FeedbackGiven. It returns each turn's probability of showing reasoning.
 	Feedback func(c transcript.Conversation) ([]float64, error)
+}
+
+// PhenomenonAttribute, in any case, names the attribute that says what a conversation tries to explain.
+const PhenomenonAttribute = "phenomenon"
+
+func (d Data) phenomenonOf(c transcript.Conversation) string {
+	for _, name := range slices.Sorted(maps.Keys(c.Attributes)) {
+		if value := strings.TrimSpace(c.Attributes[name]); strings.EqualFold(name, PhenomenonAttribute) && value != "" {
+			return value
+		}
+	}
+	return strings.TrimSpace(d.Phenomenon)
 }
 
 // Load reads all of the data into memory, with each turn's vector where Embeddings gives them.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -126,6 +127,23 @@ func (e embedder) embed(ctx context.Context, conversations []transcript.Conversa
 	}
 	tally.countOddLengths(vectors, e.dim)
 	return vectors, nil
+}
+
+// sentences returns the vector of each text that is not empty. Without an encoder there are none.
+func (e embedder) sentences(ctx context.Context, texts []string) (map[string][]float32, error) {
+	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return text == "" })
+	if e.encoder == nil || len(texts) == 0 {
+		return nil, nil
+	}
+	vectors, _, err := e.encoder.Encode(ctx, e.reduction, texts)
+	if err != nil {
+		return nil, err
+	}
+	byText := make(map[string][]float32, len(texts))
+	for i, text := range texts {
+		byText[text] = vectors[i*e.dim:][:e.dim]
+	}
+	return byText, nil
 }
 
 func (t *embedTally) countOddLengths(vectors []float32, dim int) {

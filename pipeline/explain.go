@@ -47,7 +47,6 @@ type Word struct {
 
 // Explain gives the reasons for one turn, counted from 0, of a result that this Analyzer's model gave.
 func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanation, error) {
-	content := &a.model.content
 	if turn < 0 || turn >= len(r.input.Speakers) {
 		return nil, fmt.Errorf("%s has no turn %d", describe(r.Conversation), turn+1)
 	}
@@ -59,14 +58,7 @@ func (a *Analyzer) Explain(ctx context.Context, r *Result, turn int) (*Explanati
 	if r.input.Feedback != nil {
 		x.FeedbackClass = int(r.input.Feedback[turn])
 	}
-	if content.Evidence == nil {
-		return x, nil
-	}
-	reasons, err := content.Evidence.Explain(r.forEvidence(), turn)
-	if err != nil {
-		return nil, err
-	}
-	return a.addReasons(ctx, x, reasons, r, turn)
+	return a.addReasons(ctx, x, r, turn, judge.Evidence)
 }
 
 func (r *Result) explainStates(turn int) (engine.Explanation, error) {
@@ -84,14 +76,17 @@ func (a *Analyzer) ExplainCode(ctx context.Context, r *Result, turn, code int) (
 	if code < 0 || code >= len(r.Codes) {
 		return nil, fmt.Errorf("the model has %d codes, so there is no code %d", len(r.Codes), code)
 	}
-	reasons, err := a.model.content.Evidence.ExplainCode(r.forEvidence(), turn, code)
+	return a.addReasons(ctx, &Explanation{FeedbackClass: -1}, r, turn, code)
+}
+
+func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, r *Result, turn, code int) (*Explanation, error) {
+	reasons, err := a.judge.Explain(r.judged, turn, code)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", describe(r.Conversation), err)
 	}
-	return a.addReasons(ctx, &Explanation{FeedbackClass: -1}, reasons, r, turn)
-}
-
-func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons judge.Explanation, r *Result, turn int) (*Explanation, error) {
+	if reasons == nil {
+		return x, nil
+	}
 	x.Baseline = reasons.Baseline
 	for _, term := range reasons.Terms {
 		x.Terms = append(x.Terms, Term(term))
@@ -108,11 +103,7 @@ func (a *Analyzer) addReasons(ctx context.Context, x *Explanation, reasons judge
 			x.Words = append(x.Words, Word{word.Start, word.End, word.Weight})
 		}
 	}
-	tokens, err := a.tuned.words(r, turn, reasons)
-	if err != nil {
-		return nil, err
-	}
-	x.Words = mergeWords(append(x.Words, tokens...))
+	x.Words = mergeWords(x.Words)
 	return x, nil
 }
 

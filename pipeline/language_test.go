@@ -20,7 +20,7 @@ func TestTheStarterWarnsOnceOfAnotherLanguage(t *testing.T) {
 	for want, conversations := range [][]transcript.Conversation{english, {english[0], spanish, spanish}} {
 		var warnings []string
 		options := AnalyzeOptions{Runtime: Runtime{Memory: 1, Warn: func(w string) { warnings = append(warnings, w) }}}
-		analyzeAll(t, devicetest.CPU(t), must(Starter())(t), Data{Conversations: conversations}, options)
+		analyzeAll(t, devicetest.CPU(t), must(BuiltinStarter())(t), Data{Conversations: conversations}, options)
 		warnings = slices.DeleteFunc(warnings, func(w string) bool { return !strings.Contains(w, encoder.Multilingual) })
 		if len(warnings) != want || want > 0 && !strings.Contains(warnings[0], `English: 2, such as "agua"`) {
 			t.Errorf("warnings: %q", warnings)

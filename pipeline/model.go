@@ -47,10 +47,19 @@ func (m *Model) Parameters() *engine.Params {
 	return &p
 }
 
-// TrainedOn reports whether a labelled training conversation had exactly the text of c.
+// ReadsPhenomenon reports whether saying what is being explained makes a difference to the model.
+func (m *Model) ReadsPhenomenon() bool {
+	return m.content.Reduction != nil && m.content.Evidence != nil && m.content.Evidence.ReadsPhenomenon()
+}
+
+// FromStarter reports whether the model began as a starter, which its labels then revised.
+func (m *Model) FromStarter() bool { return m.content.FromStarter }
+
+// TrainedOn reports whether a labelled training conversation, the model's or its starter's, had exactly the text of c.
 func (m *Model) TrainedOn(c transcript.Conversation) bool {
-	_, found := slices.BinarySearch(m.content.TextDigests, textDigest(c))
-	return found
+	digest := textDigest(c)
+	_, found := slices.BinarySearch(m.content.TextDigests, digest)
+	return found || m.content.FromStarter && isMadeUp(digest)
 }
 
 func labelledDigests(outlines []outline) []string {

@@ -19,7 +19,7 @@ import (
 )
 
 // modelFormat's version rises whenever an older program would misread a new file. testdata has a file of each.
-var modelFormat = bundle.Format{Kind: "model", Version: 2}
+var modelFormat = bundle.Format{Kind: "model", Version: 3}
 
 // modelContent is a model as its file holds it.
 type modelContent struct {
@@ -33,6 +33,7 @@ type modelContent struct {
 	Params      *engine.Params       `json:"parameters,omitempty"`
 	TextDigests []string             `json:"text_digests,omitempty"`
 	FromExample bool                 `json:"from_example,omitempty"`
+	FromStarter bool                 `json:"from_starter,omitempty"`
 }
 
 const tunedPrefix = "tuned/"
@@ -43,18 +44,9 @@ func (c *modelContent) arrays() map[string]*[]float32 {
 	if r := c.Reduction; r != nil {
 		fields["reduction/weights"], fields["reduction/mean"], fields["reduction/components"] = &r.Weights, &r.Mean, &r.Components
 	}
-	if e := c.Evidence; e != nil && e.Network != nil {
-		fields["classifier/network"] = &e.Network.Weights
-	}
-	wording := func(prefix string, r *judge.Regression) {
-		if r != nil {
-			fields[prefix+"/wording"], fields[prefix+"/before"] = &r.Wording, &r.Before
-		}
-	}
-	if e := c.Evidence; e != nil {
-		wording("classifier", e.Regression)
-		for k, code := range e.Codes {
-			wording(fmt.Sprint("classifier/code-", k), code.Regression)
+	if c.Evidence != nil {
+		for name, field := range c.Evidence.Arrays() {
+			fields["classifier/"+name] = field
 		}
 	}
 	return fields
@@ -62,13 +54,8 @@ func (c *modelContent) arrays() map[string]*[]float32 {
 
 // split returns a copy without its arrays, and the arrays.
 func (c modelContent) split() (modelContent, bundle.Arrays) {
-	c.Reduction, c.Evidence = copyOf(c.Reduction), copyOf(c.Evidence)
-	if e := c.Evidence; e != nil {
-		e.Network, e.Regression = copyOf(e.Network), copyOf(e.Regression)
-		e.Codes = slices.Clone(e.Codes)
-		for k, code := range e.Codes {
-			e.Codes[k].Regression = copyOf(code.Regression)
-		}
+	if c.Reduction = copyOf(c.Reduction); c.Evidence != nil {
+		c.Evidence = c.Evidence.Copy()
 	}
 	arrays := bundle.Arrays{Float32: map[string][]float32{}}
 	for name, field := range c.arrays() {
@@ -96,11 +83,6 @@ func (c *modelContent) join(arrays bundle.Arrays) {
 			}
 		}
 	}
-}
-
-// hasEvidence reports whether each turn gets a probability of evidence.
-func (c *modelContent) hasEvidence() bool {
-	return c.Evidence != nil || c.Chosen.Feedback == FeedbackGiven
 }
 
 // listCodes gives a classifier of version 1 the codes of its one ladder.
@@ -139,7 +121,7 @@ func (c *modelContent) validate() error {
 	}
 	dim, classes := c.Params.Dim, c.Params.Classes
 	if len(c.Classes.Classes) != classes || c.Reduction != nil && c.Reduction.Dim != dim ||
-		c.Evidence != nil && (c.Evidence.Network.Dim != dim || len(c.Evidence.Network.Counts) != classes) {
+		c.Evidence != nil && (c.Evidence.Dim() != dim || c.Evidence.Classes() != classes) {
 		return errors.New("its parts differ in size")
 	}
 	same := func(a, b judge.Code) bool { a.Regression = nil; return a == b }
@@ -147,6 +129,19 @@ func (c *modelContent) validate() error {
 		return errors.New("its codes are not its codebook's")
 	}
 	return c.validateTuned()
+}
+
+func (c *modelContent) validateTuned() error {
+	if joined := c.Evidence != nil && c.Evidence.Tuned != nil; joined != c.Chosen.FineTune || joined != (c.Tuned != nil) || joined && c.Reduction == nil {
+		return errors.New("its tuned network does not match its settings")
+	}
+	if c.Tuned == nil {
+		return nil
+	}
+	if c.Tuned.Targets != c.Evidence.Targets() {
+		return errors.New("its tuned network is for other codes")
+	}
+	return c.Tuned.Validate()
 }
 
 // MarshalBinary returns the model's file.

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -68,7 +69,7 @@ func (s Settings) Validate() error {
 		field, value string
 		choices      []string
 	}{
-		{"Settings.Feedback", s.Feedback, []string{FeedbackClassifier, FeedbackHuman, FeedbackNone, FeedbackGiven}},
+		{"Settings.Feedback", s.Feedback, slices.Sorted(maps.Keys(judgeKinds()))},
 		{"Settings.Init", s.Init, []string{InitInformed, InitKMeans}},
 		{"Settings.Keep", s.Keep, []string{KeepBest, KeepLast}},
 		{"Settings.ClassifierRecipe", s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},
@@ -98,7 +99,7 @@ func (s Settings) Validate() error {
 
 // soft reports whether the switching model takes each turn's probability.
 func (s Settings) soft() bool {
-	return (s.Feedback == FeedbackClassifier || s.Feedback == FeedbackGiven) && !s.Published && s.Init == InitInformed
+	return s.judgeKind().probabilities && !s.Published && s.Init == InitInformed
 }
 
 // engineOptions translates the settings. The three additions serve a k-means start, and checkpoints of version 1.

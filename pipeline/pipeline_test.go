@@ -40,30 +40,14 @@ func TestTheExampleTeachesWhatHoldsOnOtherConversations(t *testing.T) {
 				evidence = append(evidence, turn.Label > 0)
 			}
 		}
-		if a, b := metrics.AUC(signal, evidence).Value, metrics.AUC(group, evidence).Value; a < 0.8 || b < 0.7 {
+		if a, b := metrics.AUC(signal, evidence).Value, metrics.AUC(group, evidence).Value; !(a >= 0.8 && b >= 0.7) {
 			t.Errorf("held-out AUC is %.2f for the signal and %.2f for the group", a, b)
 		}
 	})
 }
 
-func TestTheStarterIsWhatMakeStarterBuilds(t *testing.T) {
-	data, o, d := must(Example())(t), DefaultTrainOptions(), devicetest.CPU(t)
-	o.Encoder = "builtin"
-	fresh := analyzeAll(t, d, train(t, d, data, o).Model, data, AnalyzeOptions{})
-	starter := must(Starter())(t)
-	for i, r := range analyzeAll(t, d, starter, data, AnalyzeOptions{}) {
-		// Processors differ in their last bits, and a thousand steps of training spread that.
-		if d := largestDifference(r.Evidence, fresh[i].Evidence); !(d < 0.02) {
-			t.Fatalf("%s differs by %g; run `make starter`", r.Conversation.Name, d)
-		}
-	}
-	if !strings.Contains(starter.Notice(), "model-written and model-labelled") {
-		t.Errorf("the notice is %q", starter.Notice())
-	}
-}
-
 func TestAnExplanationAddsUpAndNamesTheWord(t *testing.T) {
-	a := must(NewAnalyzer(t.Context(), devicetest.CPU(t), must(Starter())(t), AnalyzeOptions{}))(t)
+	a := must(NewAnalyzer(t.Context(), devicetest.CPU(t), must(BuiltinStarter())(t), AnalyzeOptions{}))(t)
 	defer a.Close()
 	const text = "okay the heat makes it evaporate"
 	file := must(transcript.Parse(t.Context(), "talk.csv", []byte("speaker,text\nA,what now\nB,"+text+"\nA,oh\n"), transcript.Options{}))(t)
@@ -128,7 +112,7 @@ func TestBadVectorsAreNamed(t *testing.T) {
 }
 
 func TestAModelRefusesAnotherEncoder(t *testing.T) {
-	other := *must(Starter())(t)
+	other := *must(BuiltinStarter())(t)
 	other.content.Fingerprint = "another"
 	_, err := NewAnalyzer(t.Context(), devicetest.CPU(t), &other, AnalyzeOptions{})
 	wantError(t, err, "their fingerprints differ")

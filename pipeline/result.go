@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -26,7 +27,7 @@ type Result struct {
 	ablated, causal bool
 	params          *engine.Params
 	posterior       engine.Posterior // the group's, over the turns that the engine saw
-	tuned           [][]float64      // the tuned network's log-odds
+	judged          *judge.Conversation
 	input           engine.Conversation
 }
 

@@ -3,58 +3,63 @@ package pipeline
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/example"
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-//go:embed starter.mt
-var starterFile []byte
+// `make starter` trains the two starters. The model of reasons is a stored file, and is never made again.
+var (
+	//go:embed models/starter.mt
+	starterFile []byte
+	//go:embed models/starter-builtin.mt
+	builtinStarterFile []byte
+	//go:embed models/reasons.mt
+	reasonsFile []byte
 
-var starter = sync.OnceValues(func() (*Model, error) { return ParseModel(starterFile) })
+	starter, builtinStarter, reasons = parsedOnce(starterFile), parsedOnce(builtinStarterFile), parsedOnce(reasonsFile)
+)
 
-// Starter returns the built-in model for the Russ codebook, which needs no labels and no download.
-// It learned from the made-up conversations of [Example]: show its [Model.Notice] with its results.
-func Starter() (*Model, error) { return starter() }
-
-// Example returns the built-in conversations, which are made up, model-written and model-labelled
-// with the Russ codebook.
-func Example() (Data, error) {
-	data := Data{Read: transcript.Options{Codebook: transcript.Russ()}}
-	for _, file := range example.Files() {
-		read, err := transcript.Parse(context.Background(), file.Name, file.Data, data.Read)
-		if err != nil {
-			return Data{}, err
-		}
-		data.Conversations = append(data.Conversations, read.Conversations...)
-	}
-	return data, nil
+func parsedOnce(file []byte) func() (*Model, error) {
+	return sync.OnceValues(func() (*Model, error) { return ParseModel(file) })
 }
 
-// Notice is what users must be told beside the results of a model that learned from the example.
-// It is empty for any other model.
-func (m *Model) Notice() string {
-	if !m.content.FromExample {
-		return ""
+// Starter returns the model that finds mechanistic reasoning, by the Russ codebook, with no labels. It reads through
+// [encoder.Default], which is downloaded once. It learned from made-up conversations: show its [Model.Notice] with its results.
+func Starter() (*Model, error) { return reasons() }
+
+// BuiltinStarter is [Starter] on [encoder.Builtin]. It needs no download, and is less accurate.
+func BuiltinStarter() (*Model, error) { return builtinStarter() }
+
+// Reasons returns the model that finds turns in which a student gives a reason, about anything. It goes mostly by a turn's
+// length and by words such as "because", and needs no download.
+func Reasons() (*Model, error) { return reasons() }
+
+// adviseWithoutEncoder adds the choices to the error of a starter whose encoder cannot be had.
+func (m *Model) adviseWithoutEncoder(ctx context.Context, err error) error {
+	if own, _ := starter(); m != own || ctx.Err() != nil {
+		return err
 	}
-	return "This model learned from made-up conversations, model-written and model-labelled, not from real students. " +
-		"Treat its results as a first guess: label a sample of your own transcripts to check it, or to train your own."
+	return fmt.Errorf("%w. The starter reads through that encoder: try again with a network, name a folder that holds a copy with AnalyzeOptions.Encoder, "+
+		"or give AnalyzeOptions.Encoder builtin for a less accurate starter that needs no download", err)
 }
 
-var exampleDigests = sync.OnceValue(func() (digests []string) {
-	data, _ := Example()
-	for _, c := range data.Conversations {
-		digests = append(digests, textDigest(c))
+// starterToRevise returns the starter that this run's labels build on, or nil if none suits its codebook, encoder and language.
+func (t *trainer) starterToRevise(dim int, sample []string) (*modelContent, error) {
+	if t.Feedback != FeedbackClassifier || t.Published || !slices.Equal(t.codebook.Names(), transcript.Russ().Names()) || t.madeUpShare() == 1 || words.NotEnglish(sample) {
+		return nil, nil
 	}
-	return digests
-})
-
-// includesExample reports whether any of the sorted digests is that of an example conversation.
-func includesExample(digests []string) bool {
-	return slices.ContainsFunc(exampleDigests(), func(digest string) bool {
-		_, found := slices.BinarySearch(digests, digest)
-		return found
-	})
+	open := starter
+	if t.Encoder == encoder.Builtin {
+		open = builtinStarter
+	}
+	m, err := open()
+	if err != nil || m.content.Fingerprint != t.model.Fingerprint || m.content.Reduction.Dim != dim {
+		return nil, err
+	}
+	return &m.content, nil
 }

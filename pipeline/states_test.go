@@ -32,7 +32,7 @@ func lesson(t *testing.T) Data {
 func TestAnEpisodeIsFoundAndOnlyThoseWhoSpokeReason(t *testing.T) {
 	const teacher, bo, cy = 0, 2, 3
 	devicetest.Each(t, func(t *testing.T, d *Device) {
-		r := analyzeAll(t, d, must(Starter())(t), lesson(t), AnalyzeOptions{})[0]
+		r := analyzeAll(t, d, must(Reasons())(t), lesson(t), AnalyzeOptions{})[0]
 		episodes := r.Episodes()
 		if len(episodes) != 1 || episodes[0].First < 37 || episodes[0].First > 45 || episodes[0].Last < 78 || episodes[0].Last > 86 || episodes[0].Students[0] != bo {
 			t.Fatalf("the episodes are %+v", episodes)
@@ -52,7 +52,7 @@ func TestAnEpisodeIsFoundAndOnlyThoseWhoSpokeReason(t *testing.T) {
 func TestATeacherAloneHasNoEpisode(t *testing.T) {
 	data := lesson(t)
 	data.Conversations[0].Turns = data.Conversations[0].Turns[:1]
-	r := analyzeAll(t, devicetest.CPU(t), must(Starter())(t), data, AnalyzeOptions{})[0]
+	r := analyzeAll(t, devicetest.CPU(t), must(BuiltinStarter())(t), data, AnalyzeOptions{})[0]
 	if paths := must(r.MostLikely())(t); r.Group[0] != 0 || r.Episodes() != nil || paths.Members[0][0] != engine.T0 || must(r.ELBO())(t)[0] != 0 {
 		t.Errorf("the group has %v, and the paths are %v", r.Group, paths)
 	}
@@ -63,7 +63,7 @@ func TestCuttingATranscriptChangesNoCausalFigure(t *testing.T) {
 	example.Conversations = example.Conversations[:3]
 	published := quickOptions(FeedbackClassifier)
 	published.Published = true
-	for name, model := range map[string]*Model{"starter": must(Starter())(t), "published": train(t, d, example, published).Model, "version 1": storedModel(t, 1)} {
+	for name, model := range map[string]*Model{"starter": must(BuiltinStarter())(t), "published": train(t, d, example, published).Model, "version 1": storedModel(t, 1)} {
 		whole := example.Conversations[0]
 		data := Data{Conversations: []transcript.Conversation{whole}}
 		for _, turns := range []int{1, 3, 25} {
@@ -101,20 +101,12 @@ func TestSuppliedFeedbackIsChecked(t *testing.T) {
 	}
 }
 
-func TestTheStarterShowsBecauseAsPointingToReasoning(t *testing.T) {
-	a := must(NewAnalyzer(t.Context(), devicetest.CPU(t), must(Starter())(t), AnalyzeOptions{}))(t)
+func TestTheModelOfReasonsShowsBecauseAsPointingToThem(t *testing.T) {
+	a := must(NewAnalyzer(t.Context(), devicetest.CPU(t), must(Reasons())(t), AnalyzeOptions{}))(t)
 	defer a.Close()
 	r := must(a.Analyze(t.Context(), lesson(t).Conversations))(t)[0]
 	strongest := slices.MaxFunc(must(a.Explain(t.Context(), r, 43))(t).Words, func(a, b Word) int { return cmp.Compare(a.LogOdds, b.LogOdds) })
 	if word := r.Conversation.Turns[43].Text[strongest.Start:strongest.End]; word != "because" {
 		t.Errorf("the strongest word is %q", word)
-	}
-}
-
-func TestAFewLabelsBesideTheExampleKeepTheLeanOnTheRule(t *testing.T) {
-	mixed := trainer{outlines: []outline{{Text: exampleDigests()[0], Labelled: 90}, {Text: "own", Labelled: 10}}, report: TrainReport{Labelled: 100}}
-	own := trainer{outlines: mixed.outlines[1:], report: TrainReport{Labelled: 10}}
-	if mixed.doubt() < 0.75 || mixed.doubt() >= exampleDoubt || own.doubt() != 0 {
-		t.Errorf("the doubts are %v and %v", mixed.doubt(), own.doubt())
 	}
 }

@@ -74,7 +74,9 @@ func TestFilesOfEveryVersionStillOpen(t *testing.T) {
 
 func writeStored(t *testing.T, path string) {
 	folder, d := t.TempDir(), devicetest.CPU(t)
-	must(0, train(t, d, storedText(t), quickOptions(FeedbackClassifier)).Save(filepath.Join(folder, "model.mt")))(t)
+	small := quickOptions(FeedbackClassifier)
+	small.Dimensions = 2
+	must(0, train(t, d, storedText(t), small).Save(filepath.Join(folder, "model.mt")))(t)
 	_, _, err := synthetic.Corpus{Turns: 120, MeanLength: 40, Dim: 4}.Write(folder)
 	must(0, err)(t)
 	data, o := storedRun(folder)

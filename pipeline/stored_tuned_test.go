@@ -25,7 +25,7 @@ func storedTuningRun(t *testing.T) (Data, TrainOptions) {
 func storedTunedResults(t *testing.T, d *Device, m *Model) []float64 {
 	data, o := storedTuningRun(t)
 	r := analyzeAll(t, d, m, data, AnalyzeOptions{Runtime: o.Runtime})[0]
-	return slices.DeleteFunc(slices.Concat(r.Evidence, r.Group, r.Codes[1].Probability, slices.Concat(r.tuned...)), math.IsNaN)
+	return slices.DeleteFunc(slices.Concat(r.Evidence, r.Group, r.Codes[1].Probability, slices.Concat(r.judged.Tuned...)), math.IsNaN)
 }
 
 func TestAStoredTunedModelAndItsCheckpointStillOpen(t *testing.T) {
@@ -35,12 +35,11 @@ func TestAStoredTunedModelAndItsCheckpointStillOpen(t *testing.T) {
 	}
 	folder, want := unpackStored(t, path)
 	t.Chdir(folder)
-	check := func(t *testing.T, d *Device, m *Model, tolerance float64) {
-		if moved := largestDifference(want.Results, storedTunedResults(t, d, m)); len(want.Results) == 0 || !(moved < tolerance) {
+	devicetest.Each(t, func(t *testing.T, d *Device) {
+		if moved := largestDifference(want.Results, storedTunedResults(t, d, must(LoadModel("model.mt"))(t))); len(want.Results) == 0 || !(moved < 1e-4) {
 			t.Errorf("the results moved by %g", moved)
 		}
-	}
-	devicetest.Each(t, func(t *testing.T, d *Device) { check(t, d, must(LoadModel("model.mt"))(t), 1e-4) })
+	})
 
 	t.Run("tuning goes on", func(t *testing.T) {
 		d := devicetest.XLA(t, device.F32)
@@ -49,7 +48,12 @@ func TestAStoredTunedModelAndItsCheckpointStillOpen(t *testing.T) {
 		if got.ResumedAfter != "step 20 of fine-tuning" {
 			t.Errorf("went on after %q", got.ResumedAfter)
 		}
-		check(t, d, got.Model, 2e-3)
+		// The checkpoint holds the network alone, whose log-odds come last. The regressions are fitted again.
+		results := storedTunedResults(t, d, got.Model)
+		byNetwork := len(results) - 60*got.content.Evidence.Targets()
+		if moved := largestDifference(want.Results[byNetwork:], results[byNetwork:]); !(moved < 2e-3) {
+			t.Errorf("the tuned network's log-odds moved by %g", moved)
+		}
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -13,15 +14,20 @@ import (
 // teachersTurn stands in Conversation.Soft for a turn that the engine is not to see.
 const teachersTurn = -1
 
-// softFeedback returns the probabilities with the teachers' turns marked.
-func softFeedback(c *transcript.Conversation, probabilities []float64) []float64 {
-	soft := slices.Clone(probabilities)
-	for t := range soft {
+// feed gives the engine's conversation a judge's feedback, with the teachers' turns marked if it is soft.
+func feed(input *engine.Conversation, c *transcript.Conversation, f judge.Feedback, soft bool) {
+	if f.Class != nil {
+		input.Feedback = convert[int8](f.Class)
+	}
+	if !soft {
+		return
+	}
+	input.Soft = slices.Clone(f.Evidence)
+	for t := range input.Soft {
 		if c.RoleAt(t) == transcript.Teacher {
-			soft[t] = teachersTurn
+			input.Soft[t] = teachersTurn
 		}
 	}
-	return soft
 }
 
 // studentsTurns leaves out the marked turns, and so may have none.

@@ -26,7 +26,7 @@ type outline struct {
 	Content                  [16]byte  // a digest of its text, speakers, labels and vectors
 	Coding, Roles            [8]byte   // and of its annotations, and its members
 	Coded                    bool      // some turn has an annotation
-	Path                     string
+	Path, Phenomenon         string
 }
 
 // A survey is the first pass over the training data, of which each rank reads some files.
@@ -61,7 +61,7 @@ func (t *trainer) survey(ctx context.Context) (*survey, error) {
 			if err := checkLabels(c, t.codebook, t.Feedback); err != nil {
 				return err
 			}
-			mine.add(c, number, place, t.data.Embeddings == "")
+			mine.add(c, number, place, t.data)
 		}
 		return nil
 	})
@@ -75,14 +75,14 @@ func (t *trainer) survey(ctx context.Context) (*survey, error) {
 	})
 }
 
-func (s *survey) add(c transcript.Conversation, file, place int, needsText bool) {
+func (s *survey) add(c transcript.Conversation, file, place int, data Data) {
 	o := outlineOf(c)
-	o.File, o.Place = file, place
+	o.File, o.Place, o.Phenomenon = file, place, data.phenomenonOf(c)
 	s.Outlines = append(s.Outlines, o)
 	if c.Vectors != nil && s.Dim == 0 {
 		s.Dim, s.Silence = len(c.Vectors[0]), c.Silence
 	}
-	if !needsText || c.Vectors != nil {
+	if data.Embeddings != "" || c.Vectors != nil {
 		return
 	}
 	// Priorities follow from the text alone, so the sample depends neither on the files' order nor on the ranks.
@@ -172,7 +172,10 @@ func (t *trainer) checkSurvey(s *survey) error {
 	if s.Dim > 0 && len(s.Sample) > 0 {
 		return errors.New("some files bring vectors and others only text; train on one kind")
 	}
-	if _, labelled := totals(s.Outlines); labelled == 0 && t.Feedback != FeedbackGiven && (t.Init == InitInformed || t.Feedback == FeedbackClassifier) {
+	if examplesIn(t.codebook) != nil && len(s.Sample) == 0 && t.Feedback == FeedbackClassifier && !t.Published {
+		return errors.New(`the codebook's "examples" need an encoder, and the data brings its own vectors; give the text alone, or take the examples out`)
+	}
+	if _, labelled := totals(s.Outlines); labelled == 0 && t.needsLabels() {
 		if len(t.codebook.Dimensions) > 0 {
 			return errors.New("no student's turn is labelled in a dimension that has a class for reasoning, so there is nothing to learn from; " +
 				"check the roles, and that the tables have the codebook's columns")
@@ -181,6 +184,16 @@ func (t *trainer) checkSurvey(s *survey) error {
 			"(or name yours with Options.LabelColumn or Options.Codebook), or analyze with pipeline.Starter", len(t.codebook.Classes)-1)
 	}
 	return nil
+}
+
+func (t *trainer) needsLabels() bool {
+	switch {
+	case t.Feedback == FeedbackGiven:
+		return false
+	case t.Feedback == FeedbackClassifier:
+		return !t.soft() || t.FineTune || !CanStartFromExamples(t.codebook)
+	}
+	return t.Init == InitInformed
 }
 
 func totals(outlines []outline) (turns, labelled int) {

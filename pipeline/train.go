@@ -12,6 +12,7 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -45,7 +46,7 @@ type Seconds struct {
 	Fit        float64 `json:"fit"`
 }
 
-// trainer is one rank's run, which goes: survey, embed, classify, fit.
+// trainer is one rank's run, which goes: survey, embed, learn the judge, fit.
 type trainer struct {
 	TrainOptions
 	device   *Device
@@ -56,6 +57,9 @@ type trainer struct {
 	given    *embeddings
 	saved    *checkpoint.Folder
 	base     *finetune.Base // the encoder, if it is to be tuned
+	start    *judge.Model   // the starter's judge, if the labels are to revise that
+	// sentences has the vector of each phenomenon and of each of the codebook's examples.
+	sentences map[string][]float32
 
 	outlines   []outline // of all conversations
 	first, end int       // this rank's share of them
@@ -111,19 +115,22 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 	t.plan(survey.Outlines)
 	lap(&t.report.Seconds.Read)
 
-	if t.Feedback == FeedbackGiven {
-		return t.takeFeedback(ctx)
+	kind := t.judgeKind()
+	if kind.vectors {
+		s, err = t.embed(ctx, survey)
+	} else {
+		s, err = t.doWithoutVectors()
 	}
-	if s, err = t.embed(ctx, survey); err != nil {
+	if err != nil {
 		return s, err
 	}
 	lap(&t.report.Seconds.Encode)
 
-	if t.Feedback == FeedbackClassifier {
-		if err := t.classify(ctx); err != nil {
-			return s, err
-		}
-		s.SoftFeedback = s.SoftFeedback && t.model.Evidence.KnowsRoles() // a checkpoint of version 1 goes on as it began
+	if err := kind.learn(t, ctx); err != nil {
+		return s, err
+	}
+	if m := t.model.Evidence; m != nil {
+		s.SoftFeedback = s.SoftFeedback && m.KnowsRoles() // a checkpoint of version 1 goes on as it began
 		lap(&t.report.Seconds.Classifier)
 	}
 	t.reader = nil // lets go of the text
@@ -162,7 +169,7 @@ func (t *trainer) open(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		t.data = Data{Read: t.data.Read, Conversations: conversations, Feedback: t.data.Feedback}
+		t.data = Data{Read: t.data.Read, Conversations: conversations, Feedback: t.data.Feedback, Phenomenon: t.data.Phenomenon}
 	}
 	if t.given, err = t.data.openEmbeddings(); err != nil {
 		return err
@@ -189,10 +196,10 @@ func (t *trainer) plan(outlines []outline) {
 	turns, labelled := totals(outlines)
 	t.report = TrainReport{Backend: t.device.Name(), Conversations: len(outlines), Turns: turns, Labelled: labelled}
 	t.model = modelContent{
-		Chosen: t.Settings, Classes: t.codebook.Clone(), TextDigests: labelledDigests(outlines),
+		Chosen: t.Settings, Classes: withoutExamples(t.codebook), TextDigests: labelledDigests(outlines),
 		Summary: Info{Conversations: len(outlines), Turns: turns, Labelled: labelled},
 	}
-	t.model.FromExample = includesExample(t.model.TextDigests)
+	t.model.FromExample = slices.ContainsFunc(t.model.TextDigests, isMadeUp)
 }
 
 // structure is that of the model to fit, but for its vectors.

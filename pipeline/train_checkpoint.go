@@ -45,10 +45,13 @@ func (t *trainer) claim(facts map[string]string) (err error) {
 // facts are what a checkpoint's run must share with this one. Their names and forms are stored: add, never change.
 func (t *trainer) facts() (map[string]string, error) {
 	transcripts, coding := sha256.New(), sha256.New()
+	sentences := sha256.New()
+	fmt.Fprintf(sentences, "%q", examplesIn(t.codebook))
 	json.NewEncoder(coding).Encode(t.codebook.Dimensions)
 	for _, o := range t.outlines {
 		fmt.Fprintf(transcripts, "%d %x\n", o.FirstRow, o.Content)
 		fmt.Fprintf(coding, "%x %x\n", o.Coding, o.Roles)
+		fmt.Fprintf(sentences, "%q", o.Phenomenon)
 	}
 	var codes []string
 	for _, class := range t.codebook.Classes {
@@ -56,27 +59,28 @@ func (t *trainer) facts() (map[string]string, error) {
 	}
 	classes, _ := json.Marshal(codes)
 	facts := map[string]string{
-		"the data":                      fmt.Sprintf("%d turns (digest %.6x)", t.report.Turns, transcripts.Sum(nil)),
-		"the codebook":                  string(classes),
-		"the digest of roles and codes": fmt.Sprintf("%.6x", coding.Sum(nil)),
-		"the encoder":                   "given vectors",
-		"the number of ranks":           strconv.Itoa(t.peers.Size()),
-		"--keep-rows":                   strconv.FormatBool(t.data.Read.KeepRows),
-		"--feedback":                    t.Feedback,
-		"--no-system":                   strconv.FormatBool(t.NoSystem),
-		"--init":                        t.Init,
-		"--rounds":                      strconv.Itoa(t.Rounds),
-		"--keep":                        t.Keep,
-		"--classifier-recipe":           t.ClassifierRecipe,
-		"--classifier-share":            fmt.Sprint(t.ClassifierShare),
-		"--seed":                        fmt.Sprint(t.Seed),
-		"--published":                   strconv.FormatBool(t.Published),
-		"--dimensions":                  strconv.Itoa(t.Dimensions),
-		"--feedback-strength":           fmt.Sprint(t.FeedbackStrength),
-		"--stickiness":                  fmt.Sprint(t.Stickiness),
-		"the classes' strengths":        fmt.Sprint(t.codebook.Strengths()),
-		"--fine-tune":                   strconv.FormatBool(t.FineTune),
-		"--fine-tune-epochs":            strconv.Itoa(t.FineTuneEpochs),
+		"the data":                             fmt.Sprintf("%d turns (digest %.6x)", t.report.Turns, transcripts.Sum(nil)),
+		"the codebook":                         string(classes),
+		"the digest of roles and codes":        fmt.Sprintf("%.6x", coding.Sum(nil)),
+		"the digest of phenomena and examples": fmt.Sprintf("%.6x", sentences.Sum(nil)),
+		"the encoder":                          "given vectors",
+		"the number of ranks":                  strconv.Itoa(t.peers.Size()),
+		"--keep-rows":                          strconv.FormatBool(t.data.Read.KeepRows),
+		"--feedback":                           t.Feedback,
+		"--no-system":                          strconv.FormatBool(t.NoSystem),
+		"--init":                               t.Init,
+		"--rounds":                             strconv.Itoa(t.Rounds),
+		"--keep":                               t.Keep,
+		"--classifier-recipe":                  t.ClassifierRecipe,
+		"--classifier-share":                   fmt.Sprint(t.ClassifierShare),
+		"--seed":                               fmt.Sprint(t.Seed),
+		"--published":                          strconv.FormatBool(t.Published),
+		"--dimensions":                         strconv.Itoa(t.Dimensions),
+		"--feedback-strength":                  fmt.Sprint(t.FeedbackStrength),
+		"--stickiness":                         fmt.Sprint(t.Stickiness),
+		"the classes' strengths":               fmt.Sprint(t.codebook.Strengths()),
+		"--fine-tune":                          strconv.FormatBool(t.FineTune),
+		"--fine-tune-epochs":                   strconv.Itoa(t.FineTuneEpochs),
 	}
 	if t.model.Fingerprint != "" {
 		facts["the encoder"] = t.model.Fingerprint

@@ -21,8 +21,7 @@ const classifierTurns = 200_000
 type taught struct {
 	Model    *judge.Model
 	Tuned    *finetune.Model
-	Feedback [][]int8
-	Evidence [][]float64
+	Feedback []judge.Feedback
 }
 
 // classify trains the one classifier on rank 0, and gives every turn of this rank's share its feedback.
@@ -31,6 +30,9 @@ func (t *trainer) classify(ctx context.Context) error {
 		return err
 	}
 	chosen := chooseLabelled(t.outlines, t.Seed)
+	if chosen == nil { // the codebook's examples are all there is to learn from
+		chosen = []int{0}
+	}
 	examples, err := t.examples(ctx, chosen)
 	if err != nil {
 		return err
@@ -45,16 +47,14 @@ func (t *trainer) classify(ctx context.Context) error {
 	err = t.reader.eachOutlined(ctx, t.share(), func(i int, c transcript.Conversation) error {
 		t.progress("classifying", i+1, len(t.share()))
 		if place, ok := slices.BinarySearch(chosen, t.first+i); ok {
-			t.feed(i, &c, result.Feedback[place], result.Evidence[place])
+			feed(&t.corpus.conversations[i], &c, result.Feedback[place], t.soft())
 			return nil
 		}
-		vectors, err := t.corpus.vectors(i, i+1)
+		input, err := t.forJudge(i, &c)
 		if err != nil {
 			return err
 		}
-		prediction, err := result.Model.Untuned().WithoutCodes().Predict(judge.From(c, vectors))
-		t.feed(i, &c, convert[int8](prediction.Class), prediction.Evidence)
-		return err
+		return t.steer(ctx, result.Model.ForFeedback(), i, &c, input)
 	})
 	if err != nil {
 		return err
@@ -62,10 +62,12 @@ func (t *trainer) classify(ctx context.Context) error {
 	return t.saveClassifier()
 }
 
-func (t *trainer) feed(i int, c *transcript.Conversation, classes []int8, probabilities []float64) {
-	if t.corpus.conversations[i].Feedback = classes; t.soft() {
-		t.corpus.conversations[i].Soft = softFeedback(c, probabilities)
-	}
+// forJudge lays out conversation i of the share. Its vectors last until the next call.
+func (t *trainer) forJudge(i int, c *transcript.Conversation) (judge.Conversation, error) {
+	vectors, err := t.corpus.vectors(i, i+1)
+	input := judge.From(c, vectors)
+	input.Phenomenon = t.sentences[t.share()[i].Phenomenon]
+	return input, err
 }
 
 // chooseLabelled returns the numbers of the labelled conversations, or of a seeded sample of them that
@@ -95,8 +97,8 @@ func (t *trainer) examples(ctx context.Context, chosen []int) (examples []judge.
 		}
 	}
 	err = t.reader.eachOutlined(ctx, outlines, func(i int, c transcript.Conversation) error {
-		vectors, err := t.corpus.vectors(places[i], places[i]+1)
-		example := judge.From(c, slices.Clone(vectors))
+		example, err := t.forJudge(places[i], &c)
+		example.Vectors = slices.Clone(example.Vectors)
 		example.Labels, example.Codes = roleBlindLabels(c, t.codebook), judge.LabelsOf(&c, t.codebook, codes)
 		examples = append(examples, example)
 		return err
@@ -107,8 +109,8 @@ func (t *trainer) examples(ctx context.Context, chosen []int) (examples []judge.
 func (t *trainer) teach(ctx context.Context, examples []judge.Conversation) (taught, error) {
 	fitted, err := judge.Fit(ctx, t.device, examples, len(t.codebook.Classes), judge.Options{
 		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
-		Share:   t.ClassifierShare, Alone: t.Published, Doubt: t.doubt(),
-		Codes: judge.CodesOf(t.codebook), Progress: t.stage("learning the codes"),
+		Share:   t.ClassifierShare, Alone: t.Published, Start: t.start, MadeUp: t.madeUpShare(),
+		Codes: judge.CodesOf(t.codebook), Examples: embeddedExamples(t.codebook, t.sentences), Progress: t.stage("learning the codes"),
 	})
 	if err != nil {
 		return taught{}, err
@@ -120,23 +122,9 @@ func (t *trainer) teach(ctx context.Context, examples []judge.Conversation) (tau
 		return taught{}, err
 	}
 	for _, prediction := range fitted.Predictions {
-		result.Feedback, result.Evidence = append(result.Feedback, convert[int8](prediction.Class)), append(result.Evidence, prediction.Evidence)
+		result.Feedback = append(result.Feedback, prediction.Feedback)
 	}
 	return result, nil
-}
-
-// exampleDoubt leans a model of the made-up example on the rule, which knows real talk better. docs/accuracy.md measures it.
-const exampleDoubt = 0.85
-
-// doubt falls as the user's own labels join the example's.
-func (t *trainer) doubt() float64 {
-	madeUp := 0
-	for _, o := range t.outlines {
-		if slices.Contains(exampleDigests(), o.Text) {
-			madeUp += o.Labelled
-		}
-	}
-	return exampleDoubt * (float64(madeUp) / float64(max(t.report.Labelled, 1)))
 }
 
 func (t *trainer) warnOfUnlearned(codes []judge.Code) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/mechtrace/mechtrace/encoder"
@@ -63,6 +64,9 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 		if err := t.reduce(ctx, &e, survey.Sample); err != nil {
 			return s, err
 		}
+		if err := t.embedSentences(ctx, e); err != nil {
+			return s, err
+		}
 		if s.KeepRows {
 			if s.Silence, err = t.embedSilence(ctx, e); err != nil {
 				return s, err
@@ -83,6 +87,16 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 	return s, err
 }
 
+// doWithoutVectors stands in for embed.
+func (t *trainer) doWithoutVectors() (s engine.Structure, err error) {
+	if t.Checkpoint != "" {
+		return s, errors.New("TrainOptions.Checkpoint cannot tell whether Data.Feedback has changed; leave it out")
+	}
+	s, t.model.Chosen.Encoder = t.structure(), ""
+	t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device))
+	return s, err
+}
+
 // findableAnywhere makes a folder's name absolute, so that the model works from any other folder.
 func findableAnywhere(name string) string {
 	if info, err := os.Stat(name); err == nil && info.IsDir() && name != encoder.Builtin {
@@ -93,24 +107,42 @@ func findableAnywhere(name string) string {
 	return name
 }
 
-// reduce has rank 0 fit the one reduction that serves all ranks.
-func (t *trainer) reduce(ctx context.Context, e *embedder, sample []sampledTurn) (err error) {
-	e.reduction, err = cluster.Combine(t.peers, 0, func([]int) (*encoder.Reduction, error) {
+// reduce has rank 0 fit the one reduction that serves all ranks. A model that revises a starter takes the starter's.
+func (t *trainer) reduce(ctx context.Context, e *embedder, sample []sampledTurn) error {
+	texts := make([]string, len(sample))
+	for i, turn := range sample {
+		texts[i] = turn.Text
+	}
+	starter, err := t.starterToRevise(e.dim, texts)
+	if err != nil {
+		return err
+	}
+	e.reduction, err = cluster.Combine(t.peers, 0, func([]int) (reduction *encoder.Reduction, err error) {
 		var saved modelContent
 		if found, err := t.loadPart("reduction", &saved); found || err != nil {
 			return saved.Reduction, err
 		}
-		texts := make([]string, len(sample))
-		for i, turn := range sample {
-			texts[i] = turn.Text
-		}
-		reduction, err := e.encoder.FitReduction(ctx, texts, e.dim)
-		if err != nil {
+		if starter != nil {
+			reduction = starter.Reduction
+		} else if reduction, err = e.encoder.FitReduction(ctx, texts, e.dim); err != nil {
 			return nil, err
 		}
 		return reduction, t.savePart("reduction", modelContent{Reduction: reduction})
 	})
-	t.model.Reduction = e.reduction
+	// A checkpoint of an earlier release has a reduction of its own.
+	if t.model.Reduction = e.reduction; err == nil && starter != nil && slices.Equal(e.reduction.Components, starter.Reduction.Components) {
+		t.start, t.model.FromStarter = starter.Evidence, true
+	}
+	return err
+}
+
+// embedSentences gives the phenomena and the codebook's examples their vectors.
+func (t *trainer) embedSentences(ctx context.Context, e embedder) (err error) {
+	texts := examplesIn(t.codebook)
+	for _, o := range t.outlines {
+		texts = append(texts, o.Phenomenon)
+	}
+	t.sentences, err = e.sentences(ctx, texts)
 	return err
 }
 
@@ -167,7 +199,7 @@ func (t *trainer) embedShare(ctx context.Context, e embedder, batches *batchProg
 	var batch []transcript.Conversation
 	var buffer []float32
 	err := t.reader.eachOutlined(ctx, share, func(i int, conversation transcript.Conversation) (err error) {
-		c.conversations[i] = forEngine(conversation, t.codebook, nil, t.Feedback)
+		c.conversations[i] = forEngine(conversation, t.codebook)
 		waiting := c.firstTurn[i+1] - c.filled
 		if waiting <= 0 {
 			return nil

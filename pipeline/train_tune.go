@@ -67,14 +67,6 @@ func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations 
 		return nil, nil
 	}
 	tuning := fitted.Tuning(conversations, t.Seed)
-	examplesOf := func(turns []judge.LabelledTurn) (examples []finetune.Example) {
-		for _, turn := range turns {
-			e := inContext(&conversations[turn.Conversation], turn.Turn)
-			e.Targets = turn.Targets
-			examples = append(examples, e)
-		}
-		return examples
-	}
 	if labelled := len(tuning.Train) + len(tuning.HeldOut); labelled < fewToTune {
 		t.warn("Settings.FineTune has only %d labelled turns to learn from; expect little gain below some thousands", labelled)
 	}
@@ -82,7 +74,7 @@ func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations 
 	if err != nil {
 		return nil, err
 	}
-	network, err := t.base.Train(ctx, t.device, examplesOf(tuning.Train), options)
+	network, err := t.base.Train(ctx, t.device, tuning.Examples(tuning.Train), options)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +83,7 @@ func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations 
 		return nil, err
 	}
 	defer predictor.Close()
-	logOdds, err := predictor.Predict(ctx, examplesOf(tuning.HeldOut), t.stage("weighing the tuned encoder"))
+	logOdds, err := predictor.Predict(ctx, tuning.Examples(tuning.HeldOut), t.stage("weighing the tuned encoder"))
 	if err != nil {
 		return nil, err
 	}

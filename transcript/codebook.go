@@ -95,12 +95,13 @@ func ParseCodebook(data []byte) (*Codebook, error) {
 type writtenClasses []struct {
 	Name, Description string
 	Codes             []any
+	Examples          []string
 	Reasoning         bool
 }
 
 func (written writtenClasses) read() (classes []Class, err error) {
 	for _, w := range written {
-		class := Class{Name: w.Name, Codes: []string{}, Description: w.Description, Reasoning: w.Reasoning}
+		class := Class{Name: w.Name, Codes: []string{}, Description: w.Description, Examples: w.Examples, Reasoning: w.Reasoning}
 		for _, code := range w.Codes {
 			switch code.(type) {
 			case string, json.Number, bool:

@@ -79,7 +79,7 @@ func (c *Codebook) Clone() *Codebook {
 func cloneClasses(classes []Class) []Class {
 	classes = slices.Clone(classes)
 	for i := range classes {
-		classes[i].Codes = slices.Clone(classes[i].Codes)
+		classes[i].Codes, classes[i].Examples = slices.Clone(classes[i].Codes), slices.Clone(classes[i].Examples)
 	}
 	return classes
 }

@@ -25,7 +25,7 @@ func (f *fold) encode(ctx context.Context, e *encoder.Encoder) error {
 	var texts []string
 	trainingTurns := 0
 	for i, c := range slices.Concat(f.training, f.heldOut) {
-		input := judge.From(c, nil)
+		input := judge.From(&c, nil)
 		f.inputs, texts = append(f.inputs, input), append(texts, input.Texts...)
 		if i < len(f.training) {
 			trainingTurns = len(texts)
@@ -58,7 +58,7 @@ func (f *fold) tryEvidence(ctx context.Context, b *benchmark, trials []trial) er
 		}
 		predictions := fitted.Predictions
 		for i, c := range f.heldOut {
-			p, err := fitted.Model.Predict(inputs[len(f.training)+i])
+			p, err := fitted.Model.Predict(&inputs[len(f.training)+i])
 			if err != nil {
 				return err
 			}
@@ -83,7 +83,7 @@ func (f *fold) tryStates(ctx context.Context, b *benchmark, trials []trial) erro
 		predictions[c.Name] = f.predictions[i]
 	}
 	training := pipeline.Data{Read: f.read, Conversations: f.training, Feedback: func(c transcript.Conversation) ([]float64, error) {
-		return predictions[c.Name].Evidence, nil
+		return predictions[c.Name].Feedback.Evidence, nil
 	}}
 	heldOut := training
 	heldOut.Conversations = f.heldOut
@@ -96,6 +96,7 @@ func (f *fold) tryStates(ctx context.Context, b *benchmark, trials []trial) erro
 		}
 		smoothed := func(r *pipeline.Result) error {
 			measured := forMetrics(r.Conversation,
+				metrics.Signal{Name: "without surroundings", Values: predictions[r.Conversation.Name].Feedback.Evidence},
 				metrics.Signal{Name: "the network alone", Values: predictions[r.Conversation.Name].Network.Evidence},
 				metrics.Signal{Name: "the default's group state", Values: r.Group})
 			measured.Group = r.Group

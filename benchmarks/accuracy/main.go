@@ -18,7 +18,7 @@ import (
 const introduction = `Usage: go run ./benchmarks/accuracy [flags] FOLDER
 
 Measures how well mechtrace finds reasoning. FOLDER holds talkmoves/train, talkmoves/test,
-talkmoves/codebook.json and moves.json, delidata/delidata.csv and codebook.json, and ausem/ausem.csv (see docs/accuracy.md).`
+talkmoves/codebook.json and moves.json, delidata/delidata.csv and codebook.json, science/lessons and lessons.csv, and ausem/ausem.csv (see docs/accuracy.md).`
 
 // deliTraining is how many of DeliData's chats, from the first, may be used to make choices.
 const deliTraining = 350
@@ -51,7 +51,7 @@ func main() { cli.Main("accuracy", run) }
 func run(ctx context.Context, console *cli.Console, args []string) error {
 	b := &benchmark{console: console}
 	parts := map[string]func(context.Context) error{
-		"talkmoves": b.talkMoves, "delidata": b.deliData, "starter": b.starter, "ablations": b.ablations,
+		"talkmoves": b.talkMoves, "delidata": b.deliData, "science": b.science, "reasons": b.reasons, "ablations": b.ablations,
 		"codes": b.codes, "few-labels": b.fewLabels, "prevalence": b.prevalence,
 		"talkmoves-choices": b.talkMovesChoices,
 	}

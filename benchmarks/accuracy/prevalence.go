@@ -17,7 +17,7 @@ const sampleSize, trials = 300, 200
 
 // prevalence checks the intervals on the test lessons, where the true shares are known.
 func (b *benchmark) prevalence(ctx context.Context) error {
-	starter, err1 := pipeline.Starter()
+	starter, err1 := pipeline.Reasons()
 	binary, err2 := b.trainOn(ctx, b.train, b.encoder, false)
 	moves, err3 := b.trainOn(ctx, b.trainRows, encoder.Builtin, false)
 	if err := cmp.Or(err1, err2, err3); err != nil {
@@ -30,7 +30,7 @@ func (b *benchmark) prevalence(ctx context.Context) error {
 		name  string
 		model *pipeline.Model
 		corpus
-	}{{"builtin, by row", moves, b.testRows}, {"the starter", starter, b.test}, {"the default", binary, b.test}} {
+	}{{"builtin, by row", moves, b.testRows}, {"reasons", starter, b.test}, {"the default", binary, b.test}} {
 		results = nil
 		err := b.analyze(ctx, run.model, run.data(), pipeline.AnalyzeOptions{}, func(r *pipeline.Result) error {
 			results = append(results, r)

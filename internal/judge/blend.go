@@ -9,12 +9,12 @@ func (b blend) logOdds(byRegression, byNetwork float64) float64 {
 	return b.centre + b.shift + b.regression*(byRegression-b.centre) + b.network*(byNetwork-b.centre)
 }
 
-// blendSpread is the prior standard deviation of both weights and of the shift.
+// blendSpread is the prior standard deviation of the shift, of the regression's weight, and at most of the network's.
 const blendSpread = 0.2
 
 // priorBlend stands if the network saw every conversation. A network that has seen few labels is mostly noise.
-func priorBlend(labels int) blend {
-	network := 0.1 * float64(labels) / float64(labels+500)
+func priorBlend(labels float64) blend {
+	network := 0.1 * labels / (labels + 500)
 	return blend{regression: 1 - network, network: network}
 }
 
@@ -22,32 +22,23 @@ func priorBlend(labels int) blend {
 // negative weight is left out, and the rest is fitted again.
 func (q *question) fitBlend(ctx context.Context, prior blend, outOfFold, byNetwork []float64, isUnseen func(row int) bool) (blend, error) {
 	var unseen []int
+	var target []float64
 	for i := range q.places {
 		if isUnseen(i) {
-			unseen = append(unseen, i)
+			unseen, target = append(unseen, i), append(target, q.target[i])
 		}
 	}
-	prior.centre = logit(q.rate)
+	centre, features := logit(q.rate), []float64{1, 0, 0}
 	for {
-		regressionSpread, networkSpread := blendSpread*indicator(prior.regression > 0), blendSpread*indicator(prior.network > 0)
-		d := newDesign(len(unseen), 3)
-		for row, i := range unseen {
-			d.target[row], d.offset[row] = q.target[i], prior.logOdds(outOfFold[i], byNetwork[i])
-			copy(d.row(row), []float32{
-				blendSpread,
-				float32(regressionSpread * (outOfFold[i] - prior.centre)),
-				float32(networkSpread * (byNetwork[i] - prior.centre)),
-			})
-		}
-		w, err := d.solve(ctx, span{})
-		if err != nil {
+		w := []float64{prior.shift, prior.regression, prior.network}
+		spreads := []float64{blendSpread, blendSpread * indicator(prior.regression > 0), min(blendSpread, 2*prior.network)}
+		err := refine(ctx, w, spreads, target, func(row int) ([]float64, float64) {
+			features[1], features[2] = outOfFold[unseen[row]]-centre, byNetwork[unseen[row]]-centre
+			return features, centre
+		})
+		switch b := (blend{centre, w[0], w[1], w[2]}); {
+		case err != nil:
 			return blend{}, err
-		}
-		b := prior
-		b.shift += blendSpread * float64(w.dense[0])
-		b.regression += regressionSpread * float64(w.dense[1])
-		b.network += networkSpread * float64(w.dense[2])
-		switch {
 		case b.network < 0:
 			prior.network = 0
 		case b.regression < 0:

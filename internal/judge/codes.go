@@ -5,10 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/mechtrace/mechtrace/classifier"
 )
 
 // A Code is one class of one of a codebook's dimensions, which a turn has or lacks.
@@ -20,9 +16,9 @@ type Code struct {
 	Teachers bool `json:"teachers,omitempty"`
 	// Reasoning is set if it counts as evidence, so that its regression starts from the rule.
 	Reasoning bool `json:"reasoning,omitempty"`
-	// Level, if it is above 0, is the class of the network that is this code. It then needs no regression.
+	// Level, if it is above 0, is the class of evidence that is this code. It then needs no regression.
 	Level int `json:"level,omitempty"`
-	// Regression is also nil if no turn was labelled for the code.
+	// Regression is also nil if the code has neither labels nor examples.
 	Regression *Regression `json:"regression,omitempty"`
 }
 
@@ -39,49 +35,48 @@ type CodePrediction struct {
 	Predicted   []bool
 }
 
-// fitCodes gives each code its regression, and returns the out-of-fold log-odds of the turns that are labelled for it.
-func (c *corpus) fitCodes(ctx context.Context, codes []Code, progress func(done, total int)) ([]heldOut, error) {
+// fitCodes gives each code its regression, and returns the held-out log-odds of the turns that are labelled for it.
+func (c *corpus) fitCodes(ctx context.Context, o Options) (codes []Code, all []heldOut, err error) {
 	var t *table
-	all := make([]heldOut, len(codes))
-	for k := range codes {
-		places, answers := c.labelledFor(codes[k], k)
-		if codes[k].Level > 0 || places == nil {
+	codes, all = slices.Clone(o.Codes), make([]heldOut, len(o.Codes))
+	for k, code := range codes {
+		places, answers := c.labelledFor(code, k)
+		beliefs := c.beliefs(nil, o.examples(k), code.Reasoning)
+		if code.Level > 0 {
+			continue
+		}
+		if o.examples(k).With != nil && !hasBoth(answers) {
+			codes[k].Regression = beliefs[0].Regression
+			continue
+		}
+		if places == nil {
 			continue
 		}
 		if t == nil || !slices.Equal(t.places, places) { // a dimension's codes mostly share their turns
 			t = c.newTable(places, shared)
 		}
-		q := t.ask(answers, codes[k].Reasoning)
-		whole, outOfFold, err := q.solveWithFolds(ctx)
+		q, err := t.ask(ctx, answers, beliefs)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		b, err := q.fitBlend(ctx, blend{regression: 1}, outOfFold, make([]float64, len(places)), func(int) bool { return true })
-		if err != nil {
-			return nil, err
+		if codes[k].Regression, all[k], err = q.learn(ctx, nil); err != nil {
+			return nil, nil, err
 		}
-		for i := range outOfFold {
-			outOfFold[i] = b.logOdds(outOfFold[i], 0)
-		}
-		codes[k].Regression, all[k] = q.assemble(whole, b, 0), heldOut{places, outOfFold}
-		if codes[k].Regression.Threshold = thresholdForF1(outOfFold, answers); progress != nil {
-			progress(k+1, len(codes))
+		if codes[k].Regression.Threshold = thresholdForF1(all[k].logOdds, answers); o.Progress != nil {
+			o.Progress(k+1, len(codes))
 		}
 	}
-	return all, nil
+	return codes, all, nil
 }
 
-// heldOut holds labelled turns' log-odds from fits that did not see their labels.
-type heldOut struct {
-	places  []place
-	logOdds []float64
+func hasBoth(answers []float64) bool {
+	return slices.Contains(answers, 0) && slices.Contains(answers, 1)
 }
 
 func (c *corpus) labelledFor(code Code, k int) (places []place, answers []float64) {
-	for i := range c.conversations {
-		conversation := &c.conversations[i]
+	for i, conversation := range c.settings {
 		for turn := 0; conversation.Codes != nil && turn < len(conversation.Codes[k]); turn++ {
-			if label := conversation.Codes[k][turn]; label >= 0 && code.covers(conversation, turn) {
+			if label := conversation.Codes[k][turn]; label >= 0 && code.covers(conversation.Conversation, turn) {
 				places, answers = append(places, place{i, turn}), append(answers, float64(label))
 			}
 		}
@@ -106,26 +101,16 @@ func thresholdForF1(logOdds, answers []float64) float64 {
 }
 
 // predictCode takes the log-odds of the code's regression, if it has one.
-func (m *Model) predictCode(c *Conversation, code Code, logOdds []float64, p Prediction) CodePrediction {
+func (m *Model) predictCode(c *Conversation, code Code, logOdds []float64, p *Prediction) CodePrediction {
 	out := CodePrediction{slices.Repeat([]float64{math.NaN()}, len(c.Speakers)), make([]bool, len(c.Speakers))}
 	for turn := range c.Speakers {
 		switch {
 		case !code.covers(c, turn):
 		case code.Level > 0:
-			out.Probability[turn], out.Predicted[turn] = p.Evidence[turn]*m.levelShare(p.Network, turn, code.Level), p.Class[turn] == code.Level
+			out.Probability[turn], out.Predicted[turn] = p.Evidence[turn]*m.sharesAt(p, turn)[code.Level-1], p.Class[turn] == code.Level
 		case code.Regression != nil:
 			out.Probability[turn], out.Predicted[turn] = sigmoid(logOdds[turn]), logOdds[turn] > code.Regression.Threshold
 		}
 	}
 	return out
-}
-
-// levelShare is the network's probability of a class, given that the turn shows evidence.
-func (m *Model) levelShare(alone classifier.Prediction, turn, level int) float64 {
-	classes := len(m.Network.Counts)
-	p := alone.Probability[turn*classes:][:classes]
-	if sum := floats.Sum(p[1:]); sum > 0 {
-		return p[level] / sum
-	}
-	return 1 / float64(classes-1)
 }

@@ -31,10 +31,13 @@ const (
 	likePrevious   // the cosine of their vectors
 	likeStudent
 	namesSomeone
-	contextWidth
 
-	contextWidth1 = saysBecause
+	// Version 2 has only those above.
+	likePhenomenon // how far the turn's cosine with it exceeds the usual; 0 if none is given
+	contextWidth
 )
+
+var contextWidths = [...]int{1: saysBecause, 2: likePhenomenon, 3: contextWidth}
 
 // contextSpread is the prior standard deviation of each feature's weight. It is fixed, since a
 // feature that hardly varies in a small corpus would get a huge weight if it were standardised.
@@ -44,7 +47,7 @@ var contextSpread = [contextWidth]float64{
 	previousLength: 0.5, previousAsks: 1,
 	saysBecause: 1, connectives: 0.5, byTeacher: 2, afterOwn: 1, afterTeacher: 1, afterStudent: 1,
 	echoesPrevious: 1.5, echoesStudent: 1.5, echoesContent: 1.5, repeatsStudent: 1, coversStudent: 1.5,
-	likePrevious: 1.5, likeStudent: 1.5, namesSomeone: 1,
+	likePrevious: 1.5, likeStudent: 1.5, namesSomeone: 1, likePhenomenon: 3,
 }
 
 const (
@@ -53,6 +56,8 @@ const (
 	imaginedTurns     = 2
 	// usualLength stands in for the turn before the first.
 	usualLength = 2
+	// usualLikeness is about the cosine of a student's turn with its lesson's phenomenon.
+	usualLikeness = 0.05
 )
 
 type tally struct{ turns, words, questions float64 }
@@ -69,20 +74,25 @@ type standing struct {
 
 // setting is one conversation, counted up.
 type setting struct {
-	Conversation
+	*Conversation
 	surfaces  []surface
 	standings []standing
 	echoes    []echo
+	buckets   []uint16  // of one turn after another
+	ends      []int     // of each turn's buckets, after two zeros
+	nothing   []float32 // the vector of the turn before the first
 }
 
-// newSetting reads every text of c once, and shows each turn's buckets, and those of the turn before, to visit, which must not keep them.
-func newSetting(c Conversation, version int, visit func(turn int, own, before []uint16)) *setting {
+// newSetting reads every text of c once.
+func newSetting(c *Conversation, version int) *setting {
 	turns := len(c.Speakers)
-	s := &setting{c, make([]surface, turns), make([]standing, turns), make([]echo, turns)}
+	s := &setting{
+		Conversation: c, surfaces: make([]surface, turns), standings: make([]standing, turns), echoes: make([]echo, turns),
+		ends: make([]int, turns+2), nothing: make([]float32, len(c.Vectors)/max(turns, 1)),
+	}
 	var (
 		r         reader
 		heard     hearing
-		before    []uint16
 		total     tally
 		bySpeaker = map[int]tally{}
 	)
@@ -90,14 +100,33 @@ func newSetting(c Conversation, version int, visit func(turn int, own, before []
 		s.surfaces[turn] = r.read(c.text(turn))
 		bySpeaker[speaker], total = bySpeaker[speaker].plus(s.surfaces[turn]), total.plus(s.surfaces[turn])
 		s.standings[turn] = standing{bySpeaker[speaker], total, len(bySpeaker)}
-		s.echoes[turn] = heard.next(&c, turn, r.said)
-		visit(turn, r.buckets, before)
-		before = append(before[:0], r.buckets...)
+		s.echoes[turn] = heard.next(c, turn, r.said)
+		s.buckets = append(s.buckets, r.buckets...)
+		s.ends[turn+2] = len(s.buckets)
 	}
 	for turn := 0; version == 1 && !c.Causal && turn < turns; turn++ {
 		s.standings[turn] = standing{bySpeaker[c.Speakers[turn]], total, len(bySpeaker)}
 	}
 	return s
+}
+
+// A view is all that a regression sees of one turn.
+type view struct {
+	vector, previous []float32
+	own, before      []uint16 // the buckets of its wording, and of the turn before
+	features         [contextWidth]float64
+}
+
+func (s *setting) view(turn int) view {
+	v := view{vector: s.vector(turn), previous: s.nothing, features: s.features(turn)}
+	if v.own, v.before = s.wordings(turn); turn > 0 {
+		v.previous = s.vector(turn - 1)
+	}
+	return v
+}
+
+func (s *setting) wordings(turn int) (own, before []uint16) {
+	return s.buckets[s.ends[turn+1]:s.ends[turn+2]], s.buckets[s.ends[turn]:s.ends[turn+1]]
 }
 
 func (s *setting) features(turn int) (f [contextWidth]float64) {
@@ -121,12 +150,15 @@ func (s *setting) features(turn int) (f [contextWidth]float64) {
 		f[previousLength] = math.Log1p(float64(s.surfaces[turn-1].words))
 		f[previousAsks] = indicator(s.surfaces[turn-1].question)
 		f[s.follows(turn)] = 1
-		f[likePrevious] = s.cosine(turn, turn-1)
+		f[likePrevious] = cosine(s.vector(turn), s.vector(turn-1))
 	}
 	f[echoesPrevious], f[namesSomeone] = e.previous, indicator(e.names)
 	if e.studentTurn >= 0 {
 		f[echoesStudent], f[echoesContent], f[coversStudent] = e.student, e.content, e.covers
-		f[repeatsStudent], f[likeStudent] = indicator(e.student == 1), s.cosine(turn, e.studentTurn)
+		f[repeatsStudent], f[likeStudent] = indicator(e.student == 1), cosine(s.vector(turn), s.vector(e.studentTurn))
+	}
+	if s.Phenomenon != nil {
+		f[likePhenomenon] = cosine(s.vector(turn), s.Phenomenon) - usualLikeness
 	}
 	return f
 }
@@ -143,11 +175,9 @@ func (s *setting) follows(turn int) int {
 }
 
 // cosine takes vectors to be of unit length, as the encoders' are.
-func (s *setting) cosine(a, b int) (sum float64) {
-	dim := len(s.Vectors) / len(s.Speakers)
-	other := s.vector(b, dim)
-	for i, v := range s.vector(a, dim) {
-		sum += float64(v) * float64(other[i])
+func cosine(a, b []float32) (sum float64) {
+	for i, v := range a {
+		sum += float64(v) * float64(b[i])
 	}
 	return sum
 }

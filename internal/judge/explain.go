@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/mechtrace/mechtrace/classifier"
 )
 
 // Explanation takes one turn's log-odds of evidence apart.
@@ -16,19 +18,36 @@ type Explanation struct {
 	Baseline float64
 	// Terms begins with "meaning". Unless the network judges alone, "wording" and the context follow.
 	Terms []Term
-	// Gradient is that of the meaning term with respect to the turn's vector.
+	// Gradient is that of the meaning and phenomenon terms with respect to the turn's vector.
 	Gradient []float64
 	// Words divides the terms for wording and for words of explaining, before they are centred, among the turn's words and marks.
 	Words []Word
-	// The tuned term, if there is one, is TargetWeight times the tuned network's log-odds for Target, centred.
-	Target       int
-	TargetWeight float64
+
+	// The tuned term, if there is one, is targetWeight times the tuned network's log-odds for target, centred.
+	target       int
+	targetWeight float64
+}
+
+func (e *Explanation) add(term Term) {
+	e.Terms, e.LogOdds = append(e.Terms, term), e.LogOdds+term.LogOdds
+}
+
+// rescale turns the log-odds z into shift + by z.
+func (e *Explanation) rescale(shift, by float64) {
+	for i := range e.Terms {
+		e.Terms[i].LogOdds *= by
+	}
+	for i := range e.Words {
+		e.Words[i].LogOdds *= by
+	}
+	floats.Scale(by, e.Gradient)
+	e.Baseline, e.LogOdds = shift+by*e.Baseline, shift+by*e.LogOdds
 }
 
 // Term is one reason for or against, measured from an average training turn.
 type Term struct {
 	// Key is one of meaning, wording, length, question, speaker_talk, speaker_questions, previous_turn,
-	// explaining, uptake, tuned, level and role.
+	// explaining, uptake, phenomenon, surroundings, tuned, level and role.
 	Key string `json:"key"`
 	// Name and Detail are for a reader: what the term looks at, and what it saw here.
 	Name    string  `json:"name"`
@@ -45,97 +64,108 @@ type Word struct {
 // never stands in for log-odds of minus infinity.
 const never = -20
 
-// Explain gives the reasons for Predict's probability of evidence at one turn, counted from 0.
-func (m *Model) Explain(c Conversation, turn int) (Explanation, error) {
-	if err := m.checkTurn(c, turn); err != nil {
-		return Explanation{}, err
-	}
-	if m.KnowsRoles() && c.isTeacher(turn) {
-		role := Term{"role", "Who speaks", "a teacher, whose turns are context and never evidence", never}
-		return Explanation{LogOdds: never, Terms: []Term{role}, Gradient: make([]float64, m.Network.Dim)}, nil
-	}
-	return m.explain(m.Regression, c, turn)
-}
-
-// ExplainCode is Explain for the probability of one of the model's codes.
-func (m *Model) ExplainCode(c Conversation, turn, number int) (Explanation, error) {
-	if err := m.checkTurn(c, turn); err != nil {
-		return Explanation{}, err
-	}
-	switch code := m.Codes[number]; {
-	case !code.covers(&c, turn):
-		return Explanation{}, fmt.Errorf("that code is not one for the speaker of turn %d", turn+1)
-	case code.Level > 0:
-		return m.explainLevel(c, turn, code.Level)
-	case code.Regression == nil:
-		return Explanation{}, errors.New("the model has seen no label for that code")
-	default:
-		return m.explain(code.Regression, c, turn)
-	}
-}
-
-func (m *Model) checkTurn(c Conversation, turn int) error {
+// Explain implements Judge.
+func (m *Model) Explain(c *Conversation, turn, code int) (*Explanation, error) {
 	if turn < 0 || turn >= len(c.Speakers) {
-		return fmt.Errorf("the conversation has %d turns, so there is no turn %d", len(c.Speakers), turn+1)
+		return nil, fmt.Errorf("the conversation has %d turns, so there is no turn %d", len(c.Speakers), turn+1)
 	}
-	return m.checkInput(&c)
+	if err := m.checkInput(c); err != nil {
+		return nil, err
+	}
+	switch s := newSetting(c, m.Version); {
+	case code == Evidence && m.KnowsRoles() && c.isTeacher(turn):
+		role := Term{"role", "Who speaks", "a teacher, whose turns are context and never evidence", never}
+		return &Explanation{LogOdds: never, Terms: []Term{role}, Gradient: make([]float64, m.Dim())}, nil
+	case code == Evidence:
+		return m.explain(m.Regression, s, turn)
+	case !m.Codes[code].covers(c, turn):
+		return nil, fmt.Errorf("that code is not one for the speaker of turn %d", turn+1)
+	case m.Codes[code].Level > 0:
+		return m.explainLevel(s, turn, m.Codes[code].Level)
+	case m.Codes[code].Regression == nil:
+		return nil, errors.New("the model has seen no label for that code")
+	default:
+		return m.explain(m.Codes[code].Regression, s, turn)
+	}
 }
 
 // explainLevel adds, to the reasons for evidence, what it costs that the evidence may be of another class.
-func (m *Model) explainLevel(c Conversation, turn, level int) (Explanation, error) {
-	e, err := m.Explain(c, turn)
-	if err != nil || len(m.Network.Counts) == 2 {
+func (m *Model) explainLevel(s *setting, turn, level int) (*Explanation, error) {
+	e, err := m.explain(m.Regression, s, turn)
+	if err != nil || m.Classes() == 2 {
 		return e, err
 	}
-	alone, err := m.Network.Predict(c.vector(turn, m.Network.Dim))
+	alone, err := m.askNetwork(s.Vectors)
 	if err != nil {
-		return e, err
+		return nil, err
 	}
-	m.tuneLevels(&c, turn, alone.Probability)
-	share := m.levelShare(alone, 0, level)
-	logOdds := min(max(logit(sigmoid(e.LogOdds)*share), never), e.LogOdds)
-	e.Terms = append(e.Terms, Term{"level", "Which kind of evidence", fmt.Sprintf("this one with a chance of %.0f%%", 100*share), logOdds - e.LogOdds})
-	e.LogOdds = logOdds
+	shares := make([]float64, m.Classes()-1)
+	m.levelShares(shares, s, turn, alone)
+	logOdds := min(max(logit(sigmoid(e.LogOdds)*shares[level-1]), never), e.LogOdds)
+	e.add(Term{"level", "Which kind of evidence", fmt.Sprintf("this one with a chance of %.0f%%", 100*shares[level-1]), logOdds - e.LogOdds})
 	return e, nil
 }
 
-func (m *Model) explain(r *Regression, c Conversation, turn int) (Explanation, error) {
-	dim := m.Network.Dim
-	alone, gradient, err := m.Network.EvidenceGradient(c.vector(turn, dim))
-	if err != nil {
-		return Explanation{}, err
+func (m *Model) explain(r *Regression, s *setting, turn int) (e *Explanation, err error) {
+	v, alone, gradient := s.view(turn), 0.0, make([]float64, m.Dim())
+	if m.Network != nil {
+		if alone, gradient, err = m.Network.EvidenceGradient(v.vector); err != nil {
+			return nil, err
+		}
 	}
 	meaning := Term{"meaning", "What the turn is about", "compared with the labelled turns", alone}
 	if r == nil {
-		return Explanation{LogOdds: alone, Terms: []Term{meaning}, Gradient: gradient}, nil
+		return &Explanation{LogOdds: alone, Terms: []Term{meaning}, Gradient: gradient}, nil
 	}
-	meaning.LogOdds = r.meaning(c.vector(turn, dim), sigmoid(alone))
+	meaning.LogOdds = r.meaning(v, min(max(alone, -networkLimit), networkLimit))
 	floats.Scale(r.Network.Weights[0]*indicator(math.Abs(alone) < networkLimit), gradient)
 	floats.Add(gradient, r.Vector.Weights)
+	for j := 0; m.Version > 2 && j < len(s.Phenomenon); j++ {
+		gradient[j] += r.Context.Weights[likePhenomenon] * float64(s.Phenomenon[j])
+	}
 
 	var text reader
-	var before float64
-	text.read(c.text(turn))
-	s := newSetting(c, m.Version, func(t int, _, buckets []uint16) {
-		if t == turn {
-			before = r.wordingBefore(buckets)
-		}
-	})
-	e := Explanation{LogOdds: r.Baseline, Baseline: r.Baseline, Gradient: gradient, Words: text.shareOut(r.Wording, r.Weighing)}
-	e.Terms = append([]Term{
-		meaning,
-		{"wording", "How it is worded", "its words and pairs of words", r.Weighing.wording(r.Wording, text.buckets) - r.WordingMean},
-	}, s.terms(r.Context, turn, before)...)
-	for _, term := range e.Terms {
-		e.LogOdds += term.LogOdds
+	text.read(s.text(turn))
+	e = &Explanation{LogOdds: r.Baseline, Baseline: r.Baseline, Gradient: gradient, Words: text.shareOut(r.Wording, r.Weighing)}
+	e.add(meaning)
+	e.add(Term{"wording", "How it is worded", "its words and pairs of words", r.wording(v)})
+	for _, term := range s.terms(r.Context, turn, r.turnBefore(v)) {
+		e.add(term)
 	}
 	if m.Version > 1 {
 		text.creditCues(e.Words, r.Context.Weights)
 	}
-	return m.explainTuned(e, r, &c, turn), nil
+	if err := m.explainSurroundings(e, r, s, turn); err != nil {
+		return nil, err
+	}
+	m.explainTuned(e, r, s.Conversation, turn)
+	return e, nil
 }
 
-// terms groups the context features, since related ones mean little apart. before is the term for the wording of the turn before.
+// explainSurroundings does to an explanation what Surroundings.revise does to the log-odds.
+func (m *Model) explainSurroundings(e *Explanation, r *Regression, s *setting, turn int) (err error) {
+	if r.Surroundings == nil {
+		return nil
+	}
+	var alone classifier.Prediction
+	if r.Network.Weights[0] != 0 {
+		if alone, err = m.askNetwork(s.Vectors); err != nil {
+			return err
+		}
+	}
+	own := s.ownLogOdds([]*Regression{r}, networkLogOdds(alone.Evidence))[0]
+	w, n := r.Surroundings.weights(s.Causal), r.Surroundings.neighbourhoods(own)[turn]
+	e.rescale(w[constant]-w[itself]*r.Surroundings.Centre, 1+w[itself])
+	n[constant], n[itself] = 0, 0
+	detail := "how much the turns before and after it look the same way"
+	if s.Causal {
+		detail = "how much the turns before it look the same way"
+	}
+	e.add(Term{"surroundings", "The talk around it", detail, w.weigh(&n)})
+	return nil
+}
+
+// terms groups the context features, since related ones mean little apart. before is the term for what the turn before says.
 func (s *setting) terms(context Linear, turn int, before float64) []Term {
 	features := s.features(turn)
 	sum := func(group ...int) (logOdds float64) {
@@ -164,7 +194,7 @@ func (s *setting) terms(context Linear, turn int, before float64) []Term {
 		{"speaker_questions", "How often this speaker asks", questions, sum(questionRate, questionShare, questionShareSquared)},
 		{"previous_turn", "The turn before", previous, before + sum(previousLength, previousAsks, afterOwn, afterTeacher, afterStudent)},
 	}
-	if len(context.Weights) == contextWidth1 {
+	if len(context.Weights) == contextWidths[1] {
 		return terms
 	}
 	uptake := fmt.Sprintf("%.0f%% of its words are in the turn before, and %.0f%% in what another student has just said",
@@ -172,10 +202,18 @@ func (s *setting) terms(context Linear, turn int, before float64) []Term {
 	if s.echoes[turn].names {
 		uptake += "; it names a student"
 	}
-	return append(terms,
+	terms = append(terms,
 		Term{"explaining", "Words of explaining", count(own.connectives, "word") + " such as because, so and if", sum(saysBecause, connectives)},
 		Term{"uptake", "What it takes up", uptake,
 			sum(echoesPrevious, echoesStudent, echoesContent, repeatsStudent, coversStudent, likePrevious, likeStudent, namesSomeone)})
+	if len(context.Weights) == contextWidths[2] {
+		return terms
+	}
+	likeness := "none was given"
+	if s.Phenomenon != nil {
+		likeness = fmt.Sprintf("a likeness of %.2f, where 1 is the same meaning", features[likePhenomenon]+usualLikeness)
+	}
+	return append(terms, Term{"phenomenon", "How near it is to the phenomenon", likeness, sum(likePhenomenon)})
 }
 
 func (s surface) describeLength() string { return count(s.words, "word") }

@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/device"
 )
@@ -25,13 +27,30 @@ type Options struct {
 	Share float64
 	// Alone leaves out the regression for evidence and ignores roles there, which gives the published classifier.
 	Alone bool
-	// Doubt, from 0 to 1, moves the log-odds of evidence that share of the way to the rule's. It is for labels that are not of real talk.
-	Doubt float64
+	// Start, if it is not nil, is a model for the same classes and vectors, which the labels then revise.
+	Start *Model
+	// MadeUp is the share of the labels that are not of real talk.
+	MadeUp float64
 	// Codes are those to learn, without their regressions.
 	Codes []Code
+	// Examples, if it is not nil, has those of the evidence and then each code's.
+	Examples []Examples
 	// Progress counts the codes.
 	Progress func(done, total int)
 }
+
+func (o Options) examples(code int) Examples {
+	if o.Examples == nil {
+		return Examples{}
+	}
+	return o.Examples[code+1]
+}
+
+// madeUpShift, in log-odds, allows for made-up talk holding about three times the reasoning of real lessons.
+const madeUpShift = -0.8
+
+// revisingFreedom holds back the terms that a few labels fit by chance, where there is a trained model to lose.
+const revisingFreedom = 0.2
 
 // Fitted is the result of Fit.
 type Fitted struct {
@@ -52,15 +71,16 @@ type place struct{ conversation, turn int }
 
 // corpus is a checked training set.
 type corpus struct {
-	conversations []Conversation
-	dim, classes  int
-	labelled      []place
-	// rate is the share of the labelled turns that show evidence.
-	rate float64
+	settings     []*setting
+	dim, classes int
+	madeUp       float64
+	freedom      float64 // of the context's weights and the network's
+	labelled     []place
+	answers      []float64 // whether each of those shows evidence
 }
 
 // Fit learns from the labelled turns; unlabelled ones count as context. Labels run from 0 to
-// classes-1. The network is trained on d, and the regression on the host.
+// classes-1. The network is trained on d, and the regressions on the host.
 func Fit(ctx context.Context, d *device.Device, conversations []Conversation, classes int, o Options) (*Fitted, error) {
 	share := cmp.Or(o.Share, DefaultShare)
 	if !(share > 0 && share <= 1) {
@@ -70,77 +90,113 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 	if err != nil {
 		return nil, err
 	}
-	seen := c.pickForNetwork(share, o.Network.Seed)
-	f := &Fitted{Model: &Model{Version: Version}, seen: seen}
-	if f.Model.Network, f.Report, err = c.trainNetwork(ctx, d, seen, o.Network); err != nil {
-		return nil, err
-	}
-	if f.Predictions, err = c.predict(ctx, f.Model); err != nil {
-		return nil, err
-	}
-	codes := slices.Clone(o.Codes)
-	byCode, err := c.fitCodes(ctx, codes, o.Progress)
-	if err != nil {
-		return nil, err
-	}
-	byNetwork := make([]float64, len(c.labelled))
-	for i, at := range c.labelled {
-		byNetwork[i] = networkLogOdds(f.Predictions[at.conversation].Evidence[at.turn])
-	}
-	var outOfFold []float64
-	if !o.Alone {
-		if f.Model.Regression, outOfFold, err = c.fitRegression(ctx, byNetwork, seen, o.Doubt); err != nil {
+	m := &Model{Version: Version}
+	f := &Fitted{Model: m, seen: c.pickForNetwork(share, o.Network.Seed)}
+	if hasBoth(c.answers) {
+		if m.Network, f.Report, err = c.trainNetwork(ctx, d, f.seen, o.Network); err != nil {
 			return nil, err
 		}
 	}
-	f.Model.Codes, f.outOfFold = codes, append([]heldOut{{c.labelled, outOfFold}}, byCode...)
+	alone := make([]classifier.Prediction, len(conversations))
 	for i, conversation := range conversations {
-		f.Predictions[i] = f.Model.judge(conversation, f.Predictions[i].Network)
+		if alone[i], err = m.askNetwork(conversation.Vectors); err != nil {
+			return nil, &ConversationError{i, err}
+		}
 	}
-	for i, logOdds := range outOfFold {
-		f.Model.decide(f.Predictions[c.labelled[i].conversation], c.labelled[i].turn, logOdds)
+	var evidence heldOut
+	if m.Codes, f.outOfFold, err = c.fitCodes(ctx, o); err == nil && !o.Alone {
+		if m.Regression, evidence, err = c.fitEvidence(ctx, alone, f.seen, o); err == nil {
+			m.Levels, err = c.fitLevels(ctx, o)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.outOfFold = append([]heldOut{evidence}, f.outOfFold...)
+	for i, s := range c.settings {
+		f.Predictions = append(f.Predictions, m.judge(s, alone[i]))
+	}
+	for i, at := range evidence.places {
+		m.decide(&f.Predictions[at.conversation], at.turn, evidence.own[i], evidence.logOdds[i])
 	}
 	return f, nil
 }
 
+func (c *corpus) fitEvidence(ctx context.Context, alone []classifier.Prediction, seen []bool, o Options) (*Regression, heldOut, error) {
+	var trained *Regression
+	if o.Start != nil {
+		trained = o.Start.Regression
+	}
+	beliefs := c.beliefs(trained, o.examples(Evidence), true)
+	if !hasBoth(c.answers) {
+		return beliefs[0].Regression, heldOut{}, nil
+	}
+	q, err := c.newTable(c.labelled, flat).ask(ctx, c.answers, beliefs)
+	if err != nil {
+		return nil, heldOut{}, err
+	}
+	network := &opinion{seen: seen, prior: priorBlend(c.freedom * (1 - c.madeUp) * float64(len(c.labelled)))}
+	for _, p := range alone {
+		network.logOdds = append(network.logOdds, networkLogOdds(p.Evidence))
+	}
+	r, held, err := q.learn(ctx, network)
+	if err != nil {
+		return nil, heldOut{}, err
+	}
+	shift := madeUpShift * c.madeUp
+	r.Baseline, r.Surroundings.Centre = r.Baseline+shift, r.Surroundings.Centre+shift
+	floats.AddConst(shift, held.own)
+	floats.AddConst(shift, held.logOdds)
+	// Halfway, in log-odds, between "more likely than not" and "more likely than usual". The
+	// first misses much of what is rare, and the second flags two turns for each true one.
+	r.Threshold = (logit(q.rate) + shift) / 2
+	return r, held, nil
+}
+
 func newCorpus(conversations []Conversation, classes int, o Options) (*corpus, error) {
-	c := &corpus{conversations: conversations, classes: classes}
-	withEvidence := 0
-	for i, conversation := range conversations {
-		turns := len(conversation.Speakers)
-		if c.dim == 0 && turns > 0 {
-			c.dim = max(len(conversation.Vectors)/turns, 1)
-		}
-		if err := conversation.check(c.dim); err != nil {
-			return nil, fmt.Errorf("conversation %d: %w", i+1, err)
-		}
-		if conversation.Labels != nil && len(conversation.Labels) != turns {
-			return nil, fmt.Errorf("conversation %d: %d turns have %d labels", i+1, turns, len(conversation.Labels))
-		}
-		for turn, label := range conversation.Labels {
-			if label >= classes {
-				return nil, fmt.Errorf("conversation %d: turn %d has label %d, but the last class is %d", i+1, turn+1, label, classes-1)
-			}
-			if label >= 0 && (o.Alone || !conversation.isTeacher(turn)) {
-				c.labelled, withEvidence = append(c.labelled, place{i, turn}), withEvidence+min(label, 1)
-			}
+	c := &corpus{classes: classes, madeUp: o.MadeUp, freedom: 1}
+	if o.Start != nil {
+		c.freedom = revisingFreedom
+	}
+	for i := range conversations {
+		if err := c.add(&conversations[i], o.Alone); err != nil {
+			return nil, &ConversationError{i, err}
 		}
 	}
-	switch withEvidence {
-	case 0:
+	switch {
+	case o.examples(Evidence).With != nil && !o.Alone:
+	case !slices.Contains(c.answers, 1):
 		return nil, errors.New("no turn is labelled as showing evidence; label some students' turns with evidence and some without")
-	case len(c.labelled):
+	case !slices.Contains(c.answers, 0):
 		return nil, errors.New("every labelled turn shows evidence; label some students' turns without evidence too")
 	}
-	c.rate = float64(withEvidence) / float64(len(c.labelled))
 	return c, nil
 }
 
-func (c *corpus) label(at place) int { return c.conversations[at.conversation].Labels[at.turn] }
-
-func (c *corpus) vector(at place) []float32 {
-	return c.conversations[at.conversation].vector(at.turn, c.dim)
+func (c *corpus) add(conversation *Conversation, teachersToo bool) error {
+	turns := len(conversation.Speakers)
+	if c.dim == 0 && turns > 0 {
+		c.dim = max(len(conversation.Vectors)/turns, 1)
+	}
+	if err := conversation.check(c.dim); err != nil {
+		return err
+	}
+	if conversation.Labels != nil && len(conversation.Labels) != turns {
+		return fmt.Errorf("%d turns have %d labels", turns, len(conversation.Labels))
+	}
+	for turn, label := range conversation.Labels {
+		if label >= c.classes {
+			return fmt.Errorf("turn %d has label %d, but the last class is %d", turn+1, label, c.classes-1)
+		}
+		if label >= 0 && (teachersToo || !conversation.isTeacher(turn)) {
+			c.labelled, c.answers = append(c.labelled, place{len(c.settings), turn}), append(c.answers, indicator(label > 0))
+		}
+	}
+	c.settings = append(c.settings, newSetting(conversation, Version))
+	return nil
 }
+
+func (c *corpus) label(at place) int { return c.settings[at.conversation].Labels[at.turn] }
 
 // pickForNetwork marks a seeded share of the labelled conversations, rounded up, and more if it
 // takes more to hold every class.
@@ -157,7 +213,7 @@ func (c *corpus) pickForNetwork(share float64, seed uint64) []bool {
 	rand.New(rand.NewPCG(seed, 2)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 
 	// The slack keeps a product such as 0.07 x 100 from being rounded up to 8.
-	picked, wanted := make([]bool, len(c.conversations)), int(math.Ceil(share*float64(len(order))-1e-9))
+	picked, wanted := make([]bool, len(c.settings)), int(math.Ceil(share*float64(len(order))-1e-9))
 	// Rare classes choose first, since their conversations usually hold the common ones too.
 	rarestFirst := make([]int, c.classes)
 	for class := range rarestFirst {
@@ -184,21 +240,7 @@ func (c *corpus) trainNetwork(ctx context.Context, d *device.Device, seen []bool
 	rows := slices.DeleteFunc(slices.Clone(c.labelled), func(at place) bool { return !seen[at.conversation] })
 	x, labels := make([]float32, 0, len(rows)*c.dim), make([]int, len(rows))
 	for i, at := range rows {
-		x, labels[i] = append(x, c.vector(at)...), c.label(at)
+		x, labels[i] = append(x, c.settings[at.conversation].vector(at.turn)...), c.label(at)
 	}
 	return classifier.Train(ctx, d, x, c.dim, labels, c.classes, o)
-}
-
-func (c *corpus) predict(ctx context.Context, m *Model) ([]Prediction, error) {
-	predictions := make([]Prediction, len(c.conversations))
-	for i, conversation := range c.conversations {
-		err := ctx.Err()
-		if err != nil {
-			return nil, err
-		}
-		if predictions[i], err = m.Predict(conversation); err != nil {
-			return nil, fmt.Errorf("conversation %d: %w", i+1, err)
-		}
-	}
-	return predictions, nil
 }

@@ -21,6 +21,9 @@ func TestLearnsEachKindOfCue(t *testing.T) {
 	cues := map[string]cue{"wording": byWord, "speaker's role": byRole, "non-linear vector": byQuadrant, "linear vector": byAxis}
 	for name, cue := range cues {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() {
+				t.Skip("slow")
+			}
 			m := fit(t, sample(1, 20, 100, cue), 4, Options{}).Model
 			test := sample(2, 1, 600, cue)[0]
 			p := predict(t, m, test)
@@ -58,7 +61,7 @@ func TestTrainingFeedbackIsOutOfFold(t *testing.T) {
 	f := fit(t, train, 2, quick)
 	byHeart := correlation(predict(t, f.Model, train[0]).Evidence, train[0].Labels)
 	outOfFold := correlation(f.Predictions[0].Evidence, train[0].Labels)
-	if byHeart < 0.5 || math.Abs(outOfFold) > 0.15 {
+	if !(byHeart >= 0.5 && math.Abs(outOfFold) <= 0.15) {
 		t.Errorf("random labels correlate %.2f in sample and %.2f out of fold", byHeart, outOfFold)
 	}
 }
@@ -73,12 +76,12 @@ func TestUnlabelledTurnsGetTheModelsOwnPrediction(t *testing.T) {
 	if !reflect.DeepEqual(f.Predictions[1], predict(t, f.Model, train[1])) {
 		t.Error("the unlabelled conversation differs from Predict")
 	}
-	for turn, want := range predict(t, f.Model, train[2]).Evidence {
-		if same := f.Predictions[2].Evidence[turn] == want; same != (turn%3 == 0) {
+	for turn, want := range predict(t, f.Model, train[2]).Feedback.Evidence {
+		if same := f.Predictions[2].Feedback.Evidence[turn] == want; same != (turn%3 == 0) {
 			t.Errorf("turn %d: equal to Predict is %v", turn, same)
 		}
 	}
-	if r := correlation(f.Predictions[3].Evidence, train[3].Labels); r < 0.9 {
+	if r := correlation(f.Predictions[3].Evidence, train[3].Labels); !(r >= 0.9) {
 		t.Errorf("labels and texts are out of step: r = %.2f", r)
 	}
 }
@@ -183,14 +186,24 @@ func TestFitRefuses(t *testing.T) {
 	}
 }
 
-func TestRegressionStopsWhenCancelled(t *testing.T) {
-	c, err := newCorpus(sample(11, 2, 50, byWord), 2, quick)
+func askEvidence(t *testing.T, train []Conversation) *question {
+	t.Helper()
+	c, err := newCorpus(train, 2, quick)
 	if err != nil {
 		t.Fatal(err)
 	}
+	q, err := c.newTable(c.labelled, flat).ask(t.Context(), c.answers, c.beliefs(nil, Examples{}, true))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return q
+}
+
+func TestRegressionStopsWhenCancelled(t *testing.T) {
+	q := askEvidence(t, sample(11, 2, 50, byWord))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := c.fitRegression(ctx, make([]float64, 100), make([]bool, 2), 0); !errors.Is(err, context.Canceled) {
+	if _, _, err := q.learn(ctx, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -198,11 +211,7 @@ func TestRegressionStopsWhenCancelled(t *testing.T) {
 // At the optimum each weight equals its column's sum of residuals, which is checked here without
 // the objective's code.
 func TestSolveReachesTheOptimum(t *testing.T) {
-	c, err := newCorpus(sample(12, 3, 200, byRole), 2, quick)
-	if err != nil {
-		t.Fatal(err)
-	}
-	d, heldOut := c.askEvidence(), span{100, 250}
+	d, heldOut := askEvidence(t, sample(12, 3, 200, byRole)), span{100, 250}
 	w, err := d.solve(t.Context(), heldOut)
 	if err != nil {
 		t.Fatal(err)
@@ -231,20 +240,16 @@ func TestSolveReachesTheOptimum(t *testing.T) {
 
 func TestStoredWeightsGiveTheFittedLogOdds(t *testing.T) {
 	train := sample(13, 3, 60, byRole)
-	c, err := newCorpus(train, 2, quick)
-	if err != nil {
-		t.Fatal(err)
-	}
-	table := c.askEvidence()
+	table := askEvidence(t, train)
 	w, err := table.solve(t.Context(), span{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	m, b := fit(t, train, 2, quick).Model, blend{centre: -1, shift: 0.3, regression: 0.7, network: 0.4}
 	m.Regression = table.assemble(w, b, -0.5)
-	for i, at := range c.labelled {
+	for i, at := range table.places {
 		p := predict(t, m, train[at.conversation])
-		want := b.logOdds(table.logOdds(w, i), networkLogOdds(p.Network.Evidence[at.turn]))
+		want := b.logOdds(table.logOdds(w, i), networkLogOdds(p.Network.Evidence)[at.turn])
 		if got := logit(p.Evidence[at.turn]); !near(got, want, 1e-4) {
 			t.Fatalf("labelled turn %d has log-odds %v, want %v", i, got, want)
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 )
 
@@ -83,4 +84,22 @@ func (d *design) solve(ctx context.Context, heldOut span) (weights, error) {
 	}
 	o.evaluate(result.X)
 	return o.weights, nil
+}
+
+// refine moves a few weights from their prior means to their most probable values. Row i has the log-odds offset + features . weights.
+func refine(ctx context.Context, weights, spreads, target []float64, row func(i int) (features []float64, offset float64)) error {
+	d := newDesign(len(target), len(weights))
+	d.target = target
+	for i := range target {
+		features, offset := row(i)
+		d.offset[i] = offset + floats.Dot(weights, features)
+		for j, x := range features {
+			d.row(i)[j] = float32(spreads[j] * x)
+		}
+	}
+	w, err := d.solve(ctx, span{})
+	for j := 0; err == nil && j < len(weights); j++ {
+		weights[j] += spreads[j] * float64(w.dense[j])
+	}
+	return err
 }

@@ -42,7 +42,7 @@ func TestVersionOneKeepsItsPredictions(t *testing.T) {
 
 func TestValidateRefuses(t *testing.T) {
 	for want, spoil := range map[string]func(m *Model){
-		"version 3":             func(m *Model) { m.Version = 3 },
+		"version 4":             func(m *Model) { m.Version = 4 },
 		"no network":            func(m *Model) { m.Network = nil },
 		"classifier has":        func(m *Model) { m.Network.Weights = nil },
 		"context term has 0":    func(m *Model) { m.Regression.Context.Weights = nil },
@@ -59,7 +59,7 @@ func TestValidateRefuses(t *testing.T) {
 }
 
 func TestContextFeatures(t *testing.T) {
-	s := newSetting(lesson, 1, func(int, []uint16, []uint16) {})
+	s := newSetting(&lesson, 1)
 	// The turns have 4, 8, 0 and 4 words, and the first and last ask something.
 	want := [contextWidth]float64{
 		length: math.Log(9), lengthPast6: math.Log(9) - 2, wordShare: 0.5, turnShare: 0.25,
@@ -67,7 +67,7 @@ func TestContextFeatures(t *testing.T) {
 		previousLength: math.Log(5), previousAsks: 1,
 	}
 	features := s.features(1)
-	for i, got := range features[:contextWidth1] {
+	for i, got := range features[:contextWidths[1]] {
 		if !near(got, want[i], 1e-12) {
 			t.Errorf("feature %d is %v, want %v", i, got, want[i])
 		}
@@ -85,9 +85,9 @@ func TestWordingIgnoresCaseApostrophesAndWhichNumber(t *testing.T) {
 	}
 }
 
-func explain(t *testing.T, m *Model, c Conversation, turn int) Explanation {
+func explain(t *testing.T, m *Model, c Conversation, turn int) *Explanation {
 	t.Helper()
-	e, err := m.Explain(c, turn)
+	e, err := m.Explain(&c, turn, Evidence)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +118,7 @@ func TestExplanationAddsUpToThePrediction(t *testing.T) {
 			}
 		}
 	}
-	if _, err := whole.Explain(lesson, 4); err == nil {
+	if _, err := whole.Explain(&lesson, 4, Evidence); err == nil {
 		t.Error("explained a turn past the end")
 	}
 }
@@ -128,7 +128,7 @@ func TestExplanationNamesTheWord(t *testing.T) {
 	e := explain(t, m, lesson, 1)
 	var top Word
 	context := m.Regression.Context
-	sum := -m.Regression.WordingMean + context.part(saysBecause, 0) + context.part(connectives, 0)
+	sum := (1 + m.Regression.Surroundings.Both[itself]) * (-m.Regression.WordingMean + context.part(saysBecause, 0) + context.part(connectives, 0))
 	for _, word := range e.Words {
 		if sum += word.LogOdds; word.LogOdds > top.LogOdds {
 			top = word
@@ -154,7 +154,7 @@ func TestTermsAreMeasuredFromTheAverageTrainingTurn(t *testing.T) {
 		}
 	}
 	for key, sum := range sums {
-		if !near(sum, 0, 1e-3) {
+		if key != "surroundings" && !near(sum, 0, 1e-3) { // which are measured from the held-out log-odds
 			t.Errorf("%s sums to %v over the training turns", key, sum)
 		}
 	}

@@ -15,19 +15,15 @@ const folds = 4
 // A question is a table with a yes or a no for each of its turns.
 type question struct {
 	table
-	rate     float64 // of yes
-	fromRule bool
+	rate    float64 // of yes
+	beliefs []belief
 }
 
-// ask shares the table's columns. If fromRule is set, the weights' prior means are the rule's, and otherwise 0.
-func (t *table) ask(answers []float64, fromRule bool) *question {
-	q := &question{table: *t, rate: (floats.Sum(answers) + 0.5) / (float64(len(answers)) + 1), fromRule: fromRule}
+// ask shares the table's columns.
+func (t *table) ask(ctx context.Context, answers []float64, beliefs []belief) (*question, error) {
+	q := &question{table: *t, rate: (floats.Sum(answers) + 0.5) / (float64(len(answers)) + 1)}
 	q.target, q.offset = answers, make([]float64, len(answers))
-	meanRule := stat.Mean(t.rule, nil)
-	for i := range q.offset {
-		q.offset[i] = logit(q.rate) + indicator(fromRule)*(t.rule[i]-meanRule)
-	}
-	return q
+	return q, q.startFrom(ctx, beliefs)
 }
 
 // solveWithFolds returns the weights, and for each turn the log-odds from a fit without its fold.
@@ -53,48 +49,77 @@ func (q *question) solveWithFolds(ctx context.Context) (whole weights, outOfFold
 	return whole, outOfFold, err
 }
 
-// fitRegression returns the regression for evidence, and its out-of-fold log-odds for each labelled turn.
-func (c *corpus) fitRegression(ctx context.Context, byNetwork []float64, seenByNetwork []bool, doubt float64) (*Regression, []float64, error) {
-	q := c.askEvidence()
+// heldOut holds labelled turns' log-odds from fits that did not see their labels: their own, and with their surroundings.
+type heldOut struct {
+	places       []place
+	own, logOdds []float64
+}
+
+// An opinion is the network's log-odds for each turn of each conversation.
+type opinion struct {
+	logOdds [][]float64
+	seen    []bool // in its training, for each conversation
+	prior   blend
+}
+
+// learn returns the regression that answers the question, but for its Threshold. The network may be nil.
+func (q *question) learn(ctx context.Context, network *opinion) (*Regression, heldOut, error) {
 	whole, outOfFold, err := q.solveWithFolds(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, heldOut{}, err
 	}
-	b, err := q.fitBlend(ctx, priorBlend(len(c.labelled)), outOfFold, byNetwork, func(i int) bool { return !seenByNetwork[c.labelled[i].conversation] })
+	if network == nil {
+		network = &opinion{make([][]float64, len(q.settings)), make([]bool, len(q.settings)), blend{regression: 1}}
+	}
+	byNetwork := make([]float64, len(q.places))
+	for i, at := range q.places {
+		if logOdds := network.logOdds[at.conversation]; logOdds != nil {
+			byNetwork[i] = logOdds[at.turn]
+		}
+	}
+	b, err := q.fitBlend(ctx, network.prior, outOfFold, byNetwork, func(i int) bool { return !network.seen[q.places[i].conversation] })
 	if err != nil {
-		return nil, nil, err
+		return nil, heldOut{}, err
 	}
-	for i := range outOfFold {
-		outOfFold[i] = (1-doubt)*b.logOdds(outOfFold[i], byNetwork[i]) + doubt*q.rule[i]
+	r, own := q.assemble(whole, b, stat.Mean(byNetwork, nil)), make([][]float64, len(q.settings))
+	for i, at := range q.places {
+		if own[at.conversation] == nil {
+			own[at.conversation] = q.settings[at.conversation].ownLogOdds([]*Regression{r}, network.logOdds[at.conversation])[0]
+		}
+		outOfFold[i] = b.logOdds(outOfFold[i], byNetwork[i])
+		own[at.conversation][at.turn] = outOfFold[i]
 	}
-	r := q.assemble(whole, b, stat.Mean(byNetwork, nil))
-	r.leanOnRule(doubt)
-	// Halfway, in log-odds, between "more likely than not" and "more likely than usual". The
-	// first misses much of what is rare, and the second flags two turns for each true one.
-	r.Threshold = logit(c.rate) / 2
-	return r, outOfFold, nil
+	var start *Surroundings
+	if q.beliefs != nil {
+		start = q.beliefs[0].Surroundings
+	}
+	if r.Surroundings, err = q.fitSurroundings(ctx, own, start); err != nil {
+		return nil, heldOut{}, err
+	}
+	held := heldOut{q.places, outOfFold, make([]float64, len(outOfFold))}
+	for i := range own {
+		own[i] = r.Surroundings.revise(own[i], false)
+	}
+	for i, at := range q.places {
+		held.logOdds[i] = own[at.conversation][at.turn]
+	}
+	return r, held, nil
 }
 
-func (c *corpus) askEvidence() *question {
-	answers := make([]float64, len(c.labelled))
-	for i, at := range c.labelled {
-		answers[i] = indicator(c.label(at) > 0)
-	}
-	return c.newTable(c.labelled, flat).ask(answers, true)
-}
-
-// assemble folds the table's scales and the blend into weights on the raw features.
+// assemble folds the table's scales, the beliefs and the blend into weights on the raw features.
 func (q *question) assemble(w weights, b blend, networkMean float64) *Regression {
 	raw := make([]float64, len(q.means))
 	for j := range raw {
 		raw[j] = q.spreads[j] * float64(w.dense[j])
 	}
-	floats.AddScaled(raw[q.dim:], indicator(q.fromRule), ruleWeights[:])
-	r := &Regression{
-		Network:  Linear{[]float64{0}, []float64{networkMean}},
-		Vector:   Linear{raw[:q.dim], q.means[:q.dim]},
-		Context:  Linear{raw[q.dim:], q.means[q.dim:]},
-		Weighing: q.weighing, Wording: make([]float32, wordingBuckets), Before: make([]float32, wordingBuckets),
+	term := func(from, to int) Linear { return Linear{raw[from:to], q.means[from:to]} }
+	r := &Regression{Network: Linear{[]float64{0}, []float64{networkMean}}, Weighing: q.weighing}
+	vectors := len(raw) - contextWidth
+	if r.Vector, r.Context = term(0, q.dim), term(vectors, len(raw)); vectors > q.dim {
+		r.Previous = term(q.dim, vectors)
+	}
+	if q.weighing != unworded {
+		r.Wording, r.Before = make([]float32, wordingBuckets), make([]float32, wordingBuckets)
 	}
 	for j, bucket := range q.buckets {
 		if bucket < wordingBuckets {
@@ -103,26 +128,25 @@ func (q *question) assemble(w weights, b blend, networkMean float64) *Regression
 			r.Before[bucket-wordingBuckets] = float32(beforeSpread * w.sparse[j])
 		}
 	}
+	for _, belief := range q.beliefs {
+		r.addWeights(belief.Regression, belief.weight)
+	}
 	rows, meanLogOdds := float64(len(q.places)), 0.0
-	for i, row := range q.sparse {
+	for i, at := range q.places {
+		own, before := q.settings[at.conversation].wordings(at.turn)
 		meanLogOdds += q.logOdds(w, i) / rows
-		for _, e := range row {
-			if part := float64(e.value) * w.sparse[e.column] / rows; q.buckets[e.column] < wordingBuckets {
-				r.WordingMean += part
-			} else {
-				r.BeforeMean += part
-			}
-		}
+		r.WordingMean += r.Weighing.wording(r.Wording, own) / rows
+		r.BeforeMean += shared.wording(r.Before, before) / rows
 	}
 	r.scale(b.regression)
 	r.Baseline, r.Network.Weights[0] = b.logOdds(meanLogOdds, networkMean), b.network
 	return r
 }
 
-// scale multiplies the log-odds.
+// scale multiplies the own log-odds.
 func (r *Regression) scale(by float64) {
 	r.Baseline, r.WordingMean, r.BeforeMean = by*r.Baseline, by*r.WordingMean, by*r.BeforeMean
-	for _, term := range []Linear{r.Network, r.Vector, r.Context} {
+	for _, term := range []Linear{r.Network, r.Vector, r.Previous, r.Context} {
 		floats.Scale(by, term.Weights)
 	}
 	for _, table := range [][]float32{r.Wording, r.Before} {

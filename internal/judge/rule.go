@@ -6,7 +6,7 @@ import (
 )
 
 // The rule is what is believed before any label: a student's turn is likelier to hold reasoning if it is long, and
-// if it has the words with which English joins a claim to its grounds. Regressions for reasoning start from it.
+// if it has the words with which English joins a claim to its grounds. Under a codebook of one's own, regressions for reasoning start from it.
 var ruleWeights = [contextWidth]float64{length: 1.6, saysBecause: 2, connectives: 0.5}
 
 // ruleIntercept puts a turn of 24 words and no such word at even odds.
@@ -51,12 +51,9 @@ func (r *reader) creditCues(words []Word, weights []float64) {
 	}
 }
 
-// leanOnRule turns the log-odds z into (1 - doubt) z + doubt rule.
-func (r *Regression) leanOnRule(doubt float64) {
-	r.scale(1 - doubt)
-	r.Baseline += doubt * ruleIntercept
-	for j, weight := range ruleWeights {
-		r.Context.Weights[j] += doubt * weight
-		r.Baseline += doubt * weight * r.Context.Means[j]
-	}
+func rule(dim int) *Regression {
+	r := blank(dim)
+	r.Baseline, r.Threshold = ruleIntercept, -1
+	copy(r.Context.Weights, ruleWeights[:])
+	return r
 }

@@ -101,7 +101,7 @@ func fit(t *testing.T, conversations []Conversation, classes int, o Options) *Fi
 
 func predict(t *testing.T, m *Model, c Conversation) Prediction {
 	t.Helper()
-	p, err := m.Predict(c)
+	p, err := m.Predict(&c)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 const (
 	baselineSpread = 5
 	vectorSpread   = 1.0 // for vectors scaled to lie at unit distance from their mean
+	previousSpread = 0.4 // for that of the turn before
 	wordingSpread  = 2.0
 	beforeSpread   = 1.0 // for the wording of the turn before
 )
@@ -18,37 +19,34 @@ const (
 // leastTurns is how many labelled turns a bucket must occur in to get a weight.
 const leastTurns = 3
 
-// table is labelled turns as a design whose dense columns are the vector, the context and a constant.
+// table is labelled turns as a design whose dense columns are the vector, for evidence that of the turn before, the context and a constant.
 // Its sparse columns are the buckets of the turn's wording and, past wordingBuckets, of the turn before.
 type table struct {
 	design
+	*corpus
 	places         []place
 	weighing       weighing
-	dim            int
-	means, spreads []float64 // of the vector and the context
+	means, spreads []float64 // of the vectors and the context
 	buckets        []uint16  // the bucket of each sparse column
-	rule           []float64 // each row's log-odds by the rule
 }
 
 func (c *corpus) newTable(places []place, w weighing) *table {
-	features := c.dim + contextWidth
-	t := &table{design: *newDesign(len(places), features+1), places: places, weighing: w, dim: c.dim, means: make([]float64, features)}
-	t.sparse = make([][]entry, 0, len(places))
-	var s *setting
+	vectors := c.dim
+	if w == flat {
+		vectors *= 2
+	}
+	features := vectors + contextWidth
+	t := &table{design: *newDesign(len(places), features+1), corpus: c, places: places, weighing: w, means: make([]float64, features)}
 	for i, at := range places {
-		if i == 0 || at.conversation != places[i-1].conversation {
-			s = newSetting(c.conversations[at.conversation], Version, func(turn int, own, before []uint16) {
-				if next := len(t.sparse); next < len(places) && places[next] == (place{at.conversation, turn}) {
-					t.sparse = append(t.sparse, t.entries(own, before))
-				}
-			})
+		row, v := t.row(i), c.settings[at.conversation].view(at.turn)
+		copy(row, v.vector)
+		copy(row[c.dim:vectors], v.previous)
+		for j, x := range v.features {
+			row[vectors+j] = float32(x)
 		}
-		row := t.row(i)
-		copy(row, c.vector(at))
-		for j, v := range s.features(at.turn) {
-			row[c.dim+j] = float32(v)
+		if row[features] = baselineSpread; w != unworded {
+			t.sparse = append(t.sparse, t.entries(v.own, v.before))
 		}
-		row[features], t.rule = baselineSpread, append(t.rule, ruleLogOdds(s.surfaces[at.turn]))
 	}
 	t.centreAndScale()
 	t.dropRareBuckets()
@@ -82,16 +80,27 @@ func (t *table) centreAndScale() {
 	}
 	// The floor keeps rounding noise in identical vectors from being blown up.
 	distance := max(math.Sqrt(squares/float64(rows)), 1e-3)
-	t.spreads = append(slices.Repeat([]float64{vectorSpread / distance}, t.dim), contextSpread[:]...)
-	if t.weighing == flat { // echoes tell codes apart, and only add noise to the evidence
-		clear(t.spreads[t.dim+echoesPrevious:])
-	}
+	t.spreads = slices.Concat(
+		slices.Repeat([]float64{vectorSpread / distance}, t.dim),
+		slices.Repeat([]float64{previousSpread / distance}, len(t.means)-contextWidth-t.dim),
+		t.contextSpreads())
 	for i := range rows {
 		row := t.row(i)
 		for j, mean := range t.means {
 			row[j] = float32((float64(row[j]) - mean) * t.spreads[j])
 		}
 	}
+}
+
+func (t *table) contextSpreads() []float64 {
+	spreads := contextSpread
+	if t.weighing != shared { // echoes tell codes apart, and only add noise to the evidence
+		clear(spreads[echoesPrevious:likePhenomenon])
+	}
+	// Made-up talk shows what reasoning means, but not who speaks when in a real lesson, nor what "because" or a word of the topic is worth.
+	floats.Scale(1-t.madeUp, spreads[wordShare:])
+	floats.Scale(t.freedom, spreads[:])
+	return spreads[:]
 }
 
 // dropRareBuckets turns each row's buckets into columns.

@@ -7,9 +7,9 @@ import (
 )
 
 // From lays a conversation out for a model, without its codes.
-func From(c transcript.Conversation, vectors []float32) Conversation {
+func From(c *transcript.Conversation, vectors []float32) Conversation {
 	turns := len(c.Turns)
-	e := Conversation{Texts: make([]string, turns), Vectors: vectors, Speakers: make([]int, turns), Labels: make([]int, turns)}
+	e := Conversation{Texts: make([]string, turns), Vectors: vectors, Speakers: make([]int, turns), Labels: make([]int, turns), source: c}
 	for t, turn := range c.Turns {
 		e.Texts[t], e.Speakers[t], e.Labels[t] = turn.Text, turn.Speaker, turn.Label
 	}

@@ -26,13 +26,6 @@ type TunedBlend struct {
 
 func (b TunedBlend) term(tuned float64) float64 { return b.Weight * (tuned - b.Mean) }
 
-// Untuned returns the model as it was before a tuned network was joined to it.
-func (m *Model) Untuned() *Model {
-	bare := *m
-	bare.Tuned = nil
-	return &bare
-}
-
 // targeted lists, by their places in regressions, those that have a target.
 func (m *Model) targeted() (places []int) {
 	for k, r := range m.regressions() {
@@ -44,7 +37,7 @@ func (m *Model) targeted() (places []int) {
 }
 
 func (m *Model) levelTargets() int {
-	if classes := len(m.Network.Counts); classes > 2 {
+	if classes := m.Classes(); classes > 2 {
 		return classes - 1
 	}
 	return 0
@@ -53,8 +46,8 @@ func (m *Model) levelTargets() int {
 // Targets is the number of log-odds that a tuned network gives this model for a turn.
 func (m *Model) Targets() int { return len(m.targeted()) + m.levelTargets() }
 
-// NeedsTuned reports whether the model reads that turn's entry of Conversation.Tuned.
-func (m *Model) NeedsTuned(c *Conversation, turn int) bool {
+// needsTuned reports whether the model reads that turn's entry of Conversation.Tuned.
+func (m *Model) needsTuned(c *Conversation, turn int) bool {
 	return !c.isTeacher(turn) || slices.ContainsFunc(m.Codes, func(code Code) bool { return code.Teachers && code.Regression != nil })
 }
 
@@ -76,14 +69,14 @@ func (m *Model) checkTuned(c *Conversation) error {
 	}
 	targets := m.Targets()
 	for turn := range c.Speakers {
-		if len(c.Tuned) != len(c.Speakers) || len(c.Tuned[turn]) != targets && (c.Tuned[turn] != nil || m.NeedsTuned(c, turn)) {
+		if len(c.Tuned) != len(c.Speakers) || len(c.Tuned[turn]) != targets && (c.Tuned[turn] != nil || m.needsTuned(c, turn)) {
 			return fmt.Errorf("turn %d lacks the tuned network's %d log-odds", turn+1, targets)
 		}
 	}
 	return nil
 }
 
-// addTuned revises what logOdds returned.
+// addTuned revises the log-odds of each regression.
 func (m *Model) addTuned(c *Conversation, logOdds [][]float64) {
 	if m.Tuned == nil {
 		return
@@ -98,47 +91,24 @@ func (m *Model) addTuned(c *Conversation, logOdds [][]float64) {
 	}
 }
 
-// tuneLevels revises how the classes' probabilities, of the turns from first on, divide the probability of evidence.
-func (m *Model) tuneLevels(c *Conversation, first int, probabilities []float64) {
-	if m.Tuned == nil || m.levelTargets() == 0 {
-		return
-	}
-	for p := range slices.Chunk(probabilities, len(m.Network.Counts)) {
-		if tuned := c.Tuned[first]; tuned != nil {
-			evidence := floats.Sum(p[1:])
-			floats.Scale(1-m.Tuned.Levels, p[1:])
-			floats.AddScaled(p[1:], m.Tuned.Levels*evidence, m.tunedShares(tuned))
-		}
-		first++
-	}
-}
-
 // tunedShares is the tuned network's probability of each class from 1, given that the turn shows evidence.
 func (m *Model) tunedShares(tuned []float64) []float64 {
 	shares := slices.Clone(tuned[len(tuned)-m.levelTargets():])
 	for i, logOdds := range shares {
-		shares[i] = sigmoid(max(logOdds, never)) * indicator(m.Network.Counts[i+1] > 0)
+		shares[i] = sigmoid(max(logOdds, never)) * indicator(m.knows(i+1))
 	}
 	floats.Scale(1/floats.Sum(shares), shares)
 	return shares
 }
 
 // explainTuned does to a regression's explanation what addTuned does to its log-odds.
-func (m *Model) explainTuned(e Explanation, r *Regression, c *Conversation, turn int) Explanation {
+func (m *Model) explainTuned(e *Explanation, r *Regression, c *Conversation, turn int) {
 	if m.Tuned == nil {
-		return e
+		return
 	}
-	target := slices.Index(m.targeted(), slices.Index(m.regressions(), r))
-	b := m.Tuned.Blends[target]
-	for i := range e.Terms {
-		e.Terms[i].LogOdds *= b.Own
-	}
-	for i := range e.Words {
-		e.Words[i].LogOdds *= b.Own
-	}
-	floats.Scale(b.Own, e.Gradient)
-	term := Term{"tuned", "What it says, in its context", "as the fine-tuned encoder reads it after the turn before", b.term(c.Tuned[turn][target])}
-	e.Baseline, e.LogOdds = b.Shift+b.Own*e.Baseline, b.Shift+b.Own*e.LogOdds+term.LogOdds
-	e.Terms, e.Target, e.TargetWeight = append(e.Terms, term), target, b.Weight
-	return e
+	e.target = slices.Index(m.targeted(), slices.Index(m.regressions(), r))
+	b := m.Tuned.Blends[e.target]
+	e.rescale(b.Shift, b.Own)
+	e.targetWeight = b.Weight
+	e.add(Term{"tuned", "What it says, in its context", "as the fine-tuned encoder reads it after the turn before", b.term(c.Tuned[turn][e.target])})
 }

@@ -50,21 +50,21 @@ func TestATunedNetworkIsBelievedAsFarAsItIsRight(t *testing.T) {
 	for turn, label := range c.Labels {
 		right += indicator(p.Class[turn] == label) / float64(len(c.Labels))
 	}
-	if untuned := correlation(predict(t, f.Model.Untuned(), c).Evidence, c.Labels); right < 0.9 || untuned > 0.3 {
+	if untuned := correlation(predict(t, f.Model.ForFeedback(), c).Evidence, c.Labels); right < 0.9 || untuned > 0.3 {
 		t.Errorf("%.2f of the classes are right; without the network, r is %.2f", right, untuned)
 	}
 	for turn := range 20 {
-		e, err := f.Model.ExplainCode(c, turn, 1)
+		e, err := f.Model.Explain(&c, turn, 1)
 		sum := e.Baseline
 		for _, term := range e.Terms {
 			sum += term.LogOdds
 		}
-		if want := p.Codes[1].Probability[turn]; err != nil || !near(sigmoid(sum), want, 1e-6) || e.TargetWeight < 0.5 {
-			t.Errorf("turn %d: the terms give %v, want %v; the weight is %v; %v", turn, sigmoid(sum), want, e.TargetWeight, err)
+		if want := p.Codes[1].Probability[turn]; err != nil || !near(sigmoid(sum), want, 1e-6) || e.targetWeight < 0.5 {
+			t.Errorf("turn %d: the terms give %v, want %v; the weight is %v; %v", turn, sigmoid(sum), want, e.targetWeight, err)
 		}
 	}
 	c.Tuned[3] = nil
-	if _, err := f.Model.Predict(c); err == nil {
+	if _, err := f.Model.Predict(&c); err == nil {
 		t.Error("a tuned model judged a turn without its network")
 	}
 }

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 )
 
 // One labelled turn in so many is held out, up to a number that is plenty for three weights.
@@ -25,6 +27,16 @@ type Tuning struct {
 type LabelledTurn struct {
 	Conversation, Turn int
 	Targets            []int8
+}
+
+// Examples lays turns out for the network.
+func (t *Tuning) Examples(turns []LabelledTurn) (examples []finetune.Example) {
+	for _, turn := range turns {
+		e := inContext(&t.conversations[turn.Conversation], turn.Turn)
+		e.Targets = turn.Targets
+		examples = append(examples, e)
+	}
+	return examples
 }
 
 // Tuning divides the labelled turns of the conversations that were given to Fit. It holds out whole conversations
@@ -107,7 +119,8 @@ func (t *Tuning) fitBlend(ctx context.Context, target int, regression heldOut, l
 	q := &question{rate: (yes + 0.5) / (yes + no + 1)}
 	var byRegression, byTuned []float64
 	for i, turn := range t.HeldOut {
-		if at := (place{turn.Conversation, turn.Turn}); turn.Targets[target] >= 0 {
+		at := place{turn.Conversation, turn.Turn}
+		if _, labelled := outOfFold[at]; labelled {
 			q.places, q.target = append(q.places, at), append(q.target, float64(turn.Targets[target]))
 			byRegression, byTuned = append(byRegression, outOfFold[at]), append(byTuned, logOdds[i][target])
 		}
@@ -120,7 +133,7 @@ func (t *Tuning) fitBlend(ctx context.Context, target int, regression heldOut, l
 	return TunedBlend{Shift: b.logOdds(0, mean), Own: b.regression, Weight: b.network, Mean: mean}, err
 }
 
-// fitLevels finds, by EM, the weight of a mixture of the two networks' opinions of which class a turn has.
+// fitLevels finds, by EM, the weight of a mixture of the two opinions of which class a turn has.
 func (t *Tuning) fitLevels(logOdds [][]float64) float64 {
 	const priorTurns, rounds = 10, 100
 	m := t.fitted.Model
@@ -130,8 +143,8 @@ func (t *Tuning) fitLevels(logOdds [][]float64) float64 {
 	for i, turn := range t.HeldOut {
 		if turn.Targets[0] == 1 && !t.fitted.seen[turn.Conversation] {
 			level := t.conversations[turn.Conversation].Labels[turn.Turn]
-			alone := t.fitted.Predictions[turn.Conversation].Network
-			chances = append(chances, [2]float64{m.levelShare(alone, turn.Turn, level), m.tunedShares(logOdds[i])[level-1]})
+			untuned := m.sharesAt(&t.fitted.Predictions[turn.Conversation], turn.Turn)
+			chances = append(chances, [2]float64{untuned[level-1], m.tunedShares(logOdds[i])[level-1]})
 		}
 	}
 	weight, credits := prior, make([]float64, len(chances))

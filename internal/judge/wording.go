@@ -113,6 +113,8 @@ const (
 	shared weighing = ""
 	// flat suits evidence, which one clause gives however much else is said.
 	flat weighing = "flat"
+	// unworded marks a regression that has no weights for wording.
+	unworded weighing = "none"
 )
 
 func (w weighing) value(n int) float64 {
@@ -124,6 +126,9 @@ func (w weighing) value(n int) float64 {
 
 // wording is the term for a turn with the given buckets, before it is centred.
 func (w weighing) wording(weights []float32, buckets []uint16) (sum float64) {
+	if weights == nil {
+		return 0
+	}
 	for _, b := range buckets {
 		sum += float64(weights[b])
 	}
@@ -140,6 +145,9 @@ func (r *reader) shareOut(weights []float32, w weighing) []Word {
 	shares := slices.Grow([]Word(nil), len(r.spans))
 	for _, span := range r.spans {
 		shares = append(shares, Word{Start: span.Start, End: span.End})
+	}
+	if weights == nil {
+		return shares
 	}
 	for i, b := range r.inOrder {
 		half := float64(weights[b]) * w.value(len(r.buckets)) / repeats[b] / 2

@@ -20,7 +20,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/flagnames"
 )
 
-var format = bundle.Format{Kind: "checkpoint", Version: 2}
+var format = bundle.Format{Kind: "checkpoint", Version: 3}
 
 // Folder is an open checkpoint. A nil Folder saves nothing and finds nothing.
 type Folder struct {

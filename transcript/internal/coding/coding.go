@@ -21,6 +21,8 @@ type Class struct {
 	Name        string   `json:"name"`
 	Codes       []string `json:"codes"`
 	Description string   `json:"description,omitempty"`
+	// Examples are a few turns that have the class. A model can rank turns by them before any is labelled.
+	Examples []string `json:"examples,omitempty"`
 	// Reasoning makes a class of a nominal dimension count as evidence. In a ladder every class above the first does.
 	Reasoning bool `json:"reasoning,omitempty"`
 	// Strength is how hard a class of a ladder pushes the states under the published feedback, up to 128. With 0, its number does.
@@ -91,6 +93,9 @@ func IndexClasses(classes []Class) (map[string]int, error) {
 		}
 		if !(class.Strength >= 0 && class.Strength <= 128) {
 			return nil, fmt.Errorf(`the "strength" of %q is %v; it must be from 0 to 128`, class.Name, class.Strength)
+		}
+		if slices.ContainsFunc(class.Examples, func(text string) bool { return table.Trim(text) == "" }) {
+			return nil, fmt.Errorf(`one of the "examples" of %q is empty; write it or take it out`, class.Name)
 		}
 		for _, code := range append([]string{class.Name}, class.Codes...) {
 			if other, taken := index[codeKey(code)]; taken && other != i {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
@@ -14,16 +13,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/encoder"
-	"github.com/mechtrace/mechtrace/evaluate"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// starter measures the built-in model against labels from other codebooks, none of which it has seen.
-func (b *benchmark) starter(ctx context.Context) error {
-	model, err := pipeline.Starter()
+// reasons measures the built-in model of reason-giving against labels that it has not seen.
+func (b *benchmark) reasons(ctx context.Context) error {
+	model, err := pipeline.Reasons()
 	if err != nil {
 		return err
 	}
@@ -39,29 +36,13 @@ func (b *benchmark) starter(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		t := b.newTable(fmt.Sprintf("The starter on %s (episodes: %v)", set.name, r.Episodes), "signal", "yield", "rho", "student AUC")
-		t.signal("the starter", r.Windows.Signals[0])
+		t := b.newTable(fmt.Sprintf("The model of reasons on %s (episodes: %v)", set.name, r.Episodes), "signal", "yield", "rho", "student AUC")
+		t.signal("reasons", r.Windows.Signals[0])
 		for _, name := range append(baselines, metrics.TurnLength) {
 			t.signal(name, r.Windows.Signal(name))
 		}
 	}
-	return cmp.Or(b.heldOutExample(ctx), b.writtenAnswers(ctx, model))
-}
-
-func (b *benchmark) heldOutExample(ctx context.Context) error {
-	data, err := pipeline.Example()
-	if err != nil {
-		return err
-	}
-	options := pipeline.DefaultTrainOptions()
-	options.Encoder = encoder.Builtin
-	cv, err := evaluate.CrossValidate(ctx, b.device, data, options, choiceFolds)
-	if err != nil {
-		return err
-	}
-	t := b.newTable("The starter's recipe on held-out conversations of the example", "AUC", "student AUC", "the rule's student AUC")
-	t.row(cv.Pooled.Classifier.AUC, cv.Pooled.Classifier.StudentAUC, cv.Pooled.Windows.Signal(metrics.Rule).StudentAUC)
-	return nil
+	return b.writtenAnswers(ctx, model)
 }
 
 // writtenAnswers takes each of AuSeM's answers as a conversation of one turn.
@@ -81,19 +62,19 @@ func (b *benchmark) writtenAnswers(ctx context.Context, model *pipeline.Model) e
 			Name: row[item], Speakers: []string{"S"}, Turns: []transcript.Turn{{Text: row[text], Label: transcript.Unlabelled}},
 		})
 	}
-	scores, byStarter, byLength := map[string][]float64{}, map[string][]float64{}, map[string][]float64{}
+	scores, byModel, byLength := map[string][]float64{}, map[string][]float64{}, map[string][]float64{}
 	err = b.analyze(ctx, model, answers.data(), pipeline.AnalyzeOptions{}, func(r *pipeline.Result) error {
 		rows = rows[1:]
 		given, err := strconv.ParseFloat(rows[0][score], 64)
 		for _, name := range []string{rows[0][item], "all"} {
-			scores[name], byStarter[name] = append(scores[name], given), append(byStarter[name], r.Evidence[0])
+			scores[name], byModel[name] = append(scores[name], given), append(byModel[name], r.Evidence[0])
 			byLength[name] = append(byLength[name], float64(len(strings.Fields(rows[0][text]))))
 		}
 		return err
 	})
-	t := b.newTable("Rank correlation with AuSeM's scores", "item", "answers", "the starter", "length")
+	t := b.newTable("Rank correlation with AuSeM's scores", "item", "answers", "reasons", "length")
 	for _, name := range slices.Sorted(maps.Keys(scores)) {
-		t.row(name, len(scores[name]), metrics.Spearman(byStarter[name], scores[name]), metrics.Spearman(byLength[name], scores[name]))
+		t.row(name, len(scores[name]), metrics.Spearman(byModel[name], scores[name]), metrics.Spearman(byLength[name], scores[name]))
 	}
 	return err
 }
@@ -102,8 +83,8 @@ func (b *benchmark) writtenAnswers(ctx context.Context, model *pipeline.Model) e
 func (b *benchmark) fewLabels(ctx context.Context) error {
 	const labels, draws = 100, 5
 	t := b.newTable(fmt.Sprintf("%d labels, on the test lessons", labels), "model", "yield", "rho", "student AUC")
-	model, err := pipeline.Starter()
-	for draw, name := 0, "the starter"; err == nil; draw, name = draw+1, fmt.Sprint("draw ", draw+1) {
+	model, err := pipeline.Reasons()
+	for draw, name := 0, "reasons"; err == nil; draw, name = draw+1, fmt.Sprint("draw ", draw+1) {
 		var r *metrics.Report
 		if r, err = b.measure(ctx, model, b.test, pipeline.DefaultWindow); err != nil {
 			break

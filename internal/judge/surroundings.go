@@ -1,0 +1,102 @@
+package judge
+
+import "context"
+
+// Surroundings revise a turn's own log-odds by those of the turns around it, since reasoning comes in stretches.
+type Surroundings struct {
+	// Centre is the mean own log-odds of the labelled turns.
+	Centre float64 `json:"centre"`
+	// Earlier stands in for Both where no later turn may be seen.
+	Both    neighbourhood `json:"both"`
+	Earlier neighbourhood `json:"earlier"`
+}
+
+// A neighbourhood is what is known around a turn, or a weight for each part of that. Log-odds are measured from the centre.
+type neighbourhood [neighbourhoodWidth]float64
+
+const (
+	constant = iota
+	itself
+	nearBefore // a mean of the earlier turns' log-odds in which the last one or two count most
+	farBefore  // and one that reaches back about seven turns
+	nearAfter
+	farAfter
+	neighbourhoodWidth
+)
+
+// Each step away multiplies a turn's weight in those means by this.
+const nearDecay, farDecay = 0.3, 0.85
+
+var neighbourhoodSpread = neighbourhood{constant: 1, itself: 0.1, nearBefore: 0.1, farBefore: 0.1, nearAfter: 0.1, farAfter: 0.1}
+
+func (w *neighbourhood) weigh(n *neighbourhood) (sum float64) {
+	for i := range w {
+		sum += w[i] * n[i]
+	}
+	return sum
+}
+
+func (s *Surroundings) weights(causal bool) *neighbourhood {
+	if causal {
+		return &s.Earlier
+	}
+	return &s.Both
+}
+
+func (s *Surroundings) neighbourhoods(own []float64) []neighbourhood {
+	all := make([]neighbourhood, len(own))
+	fade := func(mean, logOdds, decay float64) float64 { return decay*mean + (1-decay)*(logOdds-s.Centre) }
+	for turn, logOdds := range own {
+		all[turn][constant], all[turn][itself] = 1, logOdds-s.Centre
+		if next := turn + 1; next < len(own) {
+			all[next][nearBefore], all[next][farBefore] = fade(all[turn][nearBefore], logOdds, nearDecay), fade(all[turn][farBefore], logOdds, farDecay)
+		}
+	}
+	for turn := len(own) - 1; turn > 0; turn-- {
+		all[turn-1][nearAfter], all[turn-1][farAfter] = fade(all[turn][nearAfter], own[turn], nearDecay), fade(all[turn][farAfter], own[turn], farDecay)
+	}
+	return all
+}
+
+// revise returns a conversation's log-odds, given its turns' own. Nil Surroundings change nothing.
+func (s *Surroundings) revise(own []float64, causal bool) []float64 {
+	revised := append([]float64(nil), own...)
+	if s != nil {
+		for turn, n := range s.neighbourhoods(own) {
+			revised[turn] += s.weights(causal).weigh(&n)
+		}
+	}
+	return revised
+}
+
+// fitSurroundings takes the own log-odds of each conversation's turns, which at a labelled turn must come from a fit that did not see it.
+// It starts from those of another regression, which may be nil.
+func (q *question) fitSurroundings(ctx context.Context, own [][]float64, start *Surroundings) (*Surroundings, error) {
+	s := new(Surroundings)
+	if start != nil {
+		*s = *start
+	}
+	s.Centre = 0
+	for _, at := range q.places {
+		s.Centre += own[at.conversation][at.turn] / float64(len(q.places))
+	}
+	rows := make([]neighbourhood, len(q.places))
+	var around []neighbourhood
+	for i, at := range q.places {
+		if i == 0 || at.conversation != q.places[i-1].conversation {
+			around = s.neighbourhoods(own[at.conversation])
+		}
+		rows[i] = around[at.turn]
+	}
+	for _, causal := range []bool{false, true} {
+		weights, spreads := s.weights(causal), neighbourhoodSpread
+		if causal {
+			clear(spreads[nearAfter:])
+		}
+		err := refine(ctx, weights[:], spreads[:], q.target, func(i int) ([]float64, float64) { return rows[i][:], rows[i][itself] + s.Centre })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
