@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // The backends, and the precisions of matrix products.
@@ -48,7 +49,8 @@ func (o Options) Validate() error {
 	case "", F32:
 	case Int8:
 		if o.Backend == CUDA || o.Backend == XLA {
-			return fmt.Errorf("Options.EncoderPrecision int8 runs on the cpu backend, not on %s; leave out Options.Backend", o.Backend)
+			return setting.Errorf("%v int8 runs on the cpu backend, not on %s; leave out %v",
+				setting.EncoderPrecision, o.Backend, setting.Backend)
 		}
 	default:
 		return fmt.Errorf("unknown encoder precision %q: choose f32 or int8", o.EncoderPrecision)
@@ -129,7 +131,7 @@ func Open(o Options) (*Device, error) {
 		d.handle, err = graphs.OpenGo()
 	case o.Backend == CUDA || o.Backend == XLA:
 		if d.handle, err = graphs.OpenXLA(o.Backend == CUDA, plugin); err != nil {
-			err = fmt.Errorf("Options.Backend=%s cannot run: %w", o.Backend, err)
+			err = setting.Errorf("%v=%s cannot run: %w", setting.Backend, o.Backend, err)
 		}
 	case plugin != "":
 		d.handle, err = graphs.OpenPlugin(plugin)

@@ -1,12 +1,12 @@
 package encoder
 
 import (
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 const (
@@ -38,7 +38,7 @@ func (a *slowAdvice) watch(options Options, byGraphs bool, texts [][]int32) func
 }
 
 // consider takes the time that the current call has needed for done of its total tokens.
-func (a *slowAdvice) consider(elapsed time.Duration, done, total int, warn func(string)) {
+func (a *slowAdvice) consider(elapsed time.Duration, done, total int, warn func(error)) {
 	spent := time.Duration(a.spent.Load()) + elapsed
 	if done == total {
 		a.spent.Add(int64(elapsed))
@@ -48,7 +48,7 @@ func (a *slowAdvice) consider(elapsed time.Duration, done, total int, warn func(
 		return
 	}
 	a.once.Do(func() {
-		warn(fmt.Sprintf("at this pace, embedding on the cpu backend takes %v or more; XLA is many times faster: "+
-			"install the xla plugin, then use Options.Backend=xla", expected.Round(10*time.Second)))
+		warn(setting.Errorf("at this pace, embedding on the cpu backend takes %v or more; XLA is many times faster: "+
+			"%v, then use %v=xla", expected.Round(10*time.Second), setting.Install(device.XLA), setting.Backend))
 	})
 }

@@ -2,14 +2,13 @@ package encoder
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // An embedder is a [transformer.Runner] or a [sentence.Packed].
@@ -24,9 +23,10 @@ func kernelsFor(d *device.Device, model *sentence.Model) (*kernels.Set, error) {
 	best := kernels.Best()
 	switch {
 	case inInt8(d) && !model.Packable():
-		return nil, fmt.Errorf("Options.EncoderPrecision int8 is for BERT models only; use %s", device.F32)
+		return nil, setting.Errorf("%v int8 is for BERT models only; use %s", setting.EncoderPrecision, device.F32)
 	case inInt8(d) && !best.HasInt8():
-		return nil, errors.New("Options.EncoderPrecision int8 needs a processor with VNNI or Arm's dot product, and this one has neither; use f32")
+		return nil, setting.Errorf("%v int8 needs a processor with VNNI or Arm's dot product, and this one has neither; use f32",
+			setting.EncoderPrecision)
 	case model.Packable() && (inInt8(d) || d.Name() == device.CPU || graphs.Of(d).Optional):
 		return best, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -66,7 +67,7 @@ func TestInt8IsNeverIgnored(t *testing.T) {
 	_, err = device.Open(device.Options{Backend: device.XLA, EncoderPrecision: device.Int8})
 	wantError(t, err, "--encoder-precision int8", "--backend")
 	said := ""
-	if open(t, Builtin, Options{Device: int8Device(), Warn: func(w string) { said = w }}); !strings.Contains(said, "does nothing") {
+	if open(t, Builtin, Options{Device: int8Device(), Warn: func(w error) { said = setting.ForCommand(w) }}); !strings.Contains(said, "does nothing") {
 		t.Errorf("builtin said %q", said)
 	}
 }

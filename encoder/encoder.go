@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
 
@@ -43,7 +44,7 @@ type Options struct {
 	// NoCache, it makes a server's repeated requests fast and leaves nothing on disk.
 	Remember int
 	// Warn and Progress may be nil.
-	Warn     func(message string)
+	Warn     func(warning error)
 	Progress func(stage string, done, total int)
 }
 
@@ -91,7 +92,7 @@ type method interface {
 func Open(ctx context.Context, name string, options Options) (*Encoder, error) {
 	if name == Builtin {
 		if inInt8(options.Device) && options.Warn != nil {
-			options.Warn("Options.EncoderPrecision int8 does nothing for the builtin encoder")
+			options.Warn(setting.Errorf("%v int8 does nothing for the builtin encoder", setting.EncoderPrecision))
 		}
 		return &Encoder{name, builtin{}}, nil
 	}
@@ -121,7 +122,8 @@ func (e *Encoder) Close() error { return e.method.close() }
 // Embed returns a pretrained encoder's unit-length vectors, len(texts) x Width, before any reduction and with no prefix.
 func (e *Encoder) Embed(ctx context.Context, texts []string) ([]float32, Stats, error) {
 	if e.name == Builtin {
-		return nil, Stats{}, fmt.Errorf("the builtin encoder has no vectors until it is fitted to a model's data; name a pretrained one, such as Settings.Encoder %s", Default)
+		return nil, Stats{}, setting.Errorf("the builtin encoder has no vectors until it is fitted to a model's data; name a pretrained one, such as %v %s",
+			setting.Encoder, Default)
 	}
 	return e.encode(ctx, &Reduction{Kind: kindTruncate, Width: e.Width(), Dim: e.Width()}, texts)
 }

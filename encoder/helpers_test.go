@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/internal/example"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -95,7 +95,7 @@ func wantClose(t *testing.T, got, want []float32, tolerance float64) {
 func wantError(t *testing.T, err error, words ...string) {
 	t.Helper()
 	for _, w := range words {
-		if err == nil || !strings.Contains(flagnames.Reword(err.Error()), w) || strings.Contains(flagnames.Reword(err.Error()), "\n") {
+		if err == nil || !strings.Contains(setting.ForCommand(err), w) || strings.Contains(setting.ForCommand(err), "\n") {
 			t.Fatalf("got error %v, want one line with %q", err, w)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // largeFile is the size in bytes from which a download shows its progress.
@@ -37,7 +38,7 @@ type pretrained struct {
 
 func openPretrained(ctx context.Context, name string, options Options) (*pretrained, error) {
 	if options.Warn == nil {
-		options.Warn = func(string) {}
+		options.Warn = func(error) {}
 	}
 	if options.Progress == nil {
 		options.Progress = func(string, int, int) {}
@@ -46,7 +47,7 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 	if options.Device, err = device.OrFastest(options.Device); err != nil {
 		return nil, err
 	}
-	repo, err := hub.Open(name, hub.Options{Warn: options.Warn, Progress: func(_ string, done, total int64) {
+	repo, err := hub.Open(name, hub.Options{Warn: setting.Texts(options.Warn), Progress: func(_ string, done, total int64) {
 		if total >= largeFile {
 			options.Progress(StageDownload, int(done), int(total))
 		}
@@ -54,9 +55,10 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 	if err != nil {
 		return nil, fmt.Errorf("encoder: %w", err)
 	}
-	model, err := sentence.Open(ctx, repo, options.Warn)
+	model, err := sentence.Open(ctx, repo, setting.Texts(options.Warn))
 	if errors.Is(err, hub.ErrOffline) {
-		err = fmt.Errorf("%w; run once with a connection, give Settings.Encoder a folder that holds the model, or train with Settings.Encoder builtin, which needs no download", err)
+		err = setting.Errorf("%w; run once with a connection, give %v a folder that holds the model, or train with %v builtin, which needs no download",
+			err, setting.Encoder, setting.Encoder)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("encoder: %w", err)

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/device"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -74,10 +74,10 @@ func TestRememberKeepsOnlyTheLatest(t *testing.T) {
 
 func TestUnwritableCacheWarnsOnce(t *testing.T) {
 	var warnings []string
-	e := open(t, tinyBERT, Options{CacheDir: tinyBERT + "/vocab.txt", Warn: func(w string) { warnings = append(warnings, w) }})
+	e := open(t, tinyBERT, Options{CacheDir: tinyBERT + "/vocab.txt", Warn: func(w error) { warnings = append(warnings, setting.ForCommand(w)) }})
 	embed(t, e, "one")
 	embed(t, e, "two")
-	if len(warnings) != 1 || !strings.Contains(flagnames.Reword(warnings[0]), "--no-cache") {
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "--no-cache") {
 		t.Errorf("warnings: %q", warnings)
 	}
 }
@@ -201,7 +201,7 @@ func TestAStoppedRunKeepsWhatItFinished(t *testing.T) {
 
 func TestAdvisesXLAOnlyForALongWait(t *testing.T) {
 	var said []string
-	warn := func(w string) { said = append(said, w) }
+	warn := func(w error) { said = append(said, setting.ForCommand(w)) }
 	var a slowAdvice
 	a.consider(time.Second, 1, 1000, warn)     // too early to tell
 	a.consider(20*time.Second, 100, 100, warn) // soon over
@@ -210,7 +210,7 @@ func TestAdvisesXLAOnlyForALongWait(t *testing.T) {
 	}
 	a.consider(10*time.Second, 10, 100, warn)
 	a.consider(20*time.Second, 20, 100, warn)
-	if len(said) != 1 || !strings.Contains(said[0], "2m0s") || !strings.Contains(flagnames.Reword(said[0]), "--install-backend xla") {
+	if len(said) != 1 || !strings.Contains(said[0], "2m0s") || !strings.Contains(said[0], "--install-backend xla") {
 		t.Errorf("said %q", said)
 	}
 }

@@ -2,18 +2,18 @@ package encoder
 
 import (
 	"cmp"
-	"fmt"
 	"sync"
 
 	"github.com/mechtrace/mechtrace/encoder/internal/veccache"
 	"github.com/mechtrace/mechtrace/internal/files/folders"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // A store is every place where a vector may be found without computing it.
 type store struct {
 	disk     *veccache.Cache // or nil
 	remember int
-	warn     func(string)
+	warn     func(error)
 	warned   sync.Once
 
 	mu     sync.Mutex
@@ -35,7 +35,7 @@ func newStore(options Options, fingerprint string, width int) *store {
 	}
 	folder, err := folders.Vectors()
 	if err != nil && options.CacheDir == "" {
-		s.warn(fmt.Sprintf("vectors will not be cached (%v); set MECHTRACE_CACHE to a folder", err))
+		s.warn(setting.Errorf("vectors will not be cached (%v); set MECHTRACE_CACHE to a folder", err))
 		return s
 	}
 	s.disk = new(veccache.New(cmp.Or(options.CacheDir, folder), fingerprint, width))
@@ -85,7 +85,7 @@ func (s *store) put(entries []veccache.Entry) {
 	if s.disk != nil {
 		if err := s.disk.Put(entries); err != nil {
 			s.warned.Do(func() {
-				s.warn(fmt.Sprintf("vectors are not being cached (%v); set MECHTRACE_CACHE to another folder, or pass Runtime.NoCache", err))
+				s.warn(setting.Errorf("vectors are not being cached (%v); set MECHTRACE_CACHE to another folder, or pass %v", err, setting.NoCache))
 			})
 		}
 	}

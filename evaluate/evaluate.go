@@ -8,6 +8,7 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/output/tables"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/study"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -33,8 +34,8 @@ func Measure(ctx context.Context, d *device.Device, model *pipeline.Model, data 
 		return nil, err
 	}
 	if options.Warn != nil {
-		measured.WarnOfSeen(options.Warn)
-		measured.WarnOfRepeats(options.Warn)
+		measured.WarnOfSeen(setting.Texts(options.Warn))
+		measured.WarnOfRepeats(setting.Texts(options.Warn))
 	}
 	return measured.Report(), nil
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
@@ -16,7 +17,7 @@ func TestMeasureWarnsOfTrainingData(t *testing.T) {
 	}
 	data.Conversations = data.Conversations[:4]
 	var warnings string
-	options := pipeline.AnalyzeOptions{Runtime: pipeline.Runtime{Warn: func(message string) { warnings += message }}}
+	options := pipeline.AnalyzeOptions{Runtime: pipeline.Runtime{Warn: func(message error) { warnings += setting.ForCommand(message) }}}
 	report, err := Measure(t.Context(), devicetest.CPU(t), model, data, options)
 	if err != nil {
 		t.Fatal(err)

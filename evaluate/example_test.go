@@ -27,7 +27,7 @@ func ExampleMeasure() {
 		log.Fatal(err)
 	}
 	// Measure would warn here if the model had trained on any of them.
-	options := pipeline.AnalyzeOptions{Runtime: pipeline.Runtime{Warn: func(message string) { fmt.Println("warning:", message) }}}
+	options := pipeline.AnalyzeOptions{Runtime: pipeline.Runtime{Warn: func(message error) { fmt.Println("warning:", message) }}}
 	report, err := evaluate.Measure(ctx, nil, model, heldOut, options)
 	if err != nil {
 		log.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/judge"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -51,13 +52,13 @@ type Analyzer struct {
 }
 
 // NewAnalyzer readies a model on a device. It downloads the model's encoder if that is not on this machine.
-func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOptions) (_ *Analyzer, err error) {
+func NewAnalyzer(ctx context.Context, d *device.Device, m *Model, options AnalyzeOptions) (_ *Analyzer, err error) {
 	if d, err = device.OrFastest(d); err != nil {
 		return nil, err
 	}
 	content := &m.content
 	if options.Code != "" && options.Rank != "" {
-		return nil, errors.New("AnalyzeOptions.Code and AnalyzeOptions.Rank both choose the signal; give one")
+		return nil, setting.Errorf("%v and %v both choose the signal; give one", setting.Code, setting.Rank)
 	}
 	switch options.Rank {
 	case "":
@@ -67,10 +68,11 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	case RankGroup:
 	case RankEvidence:
 		if !content.Chosen.judgeKind().probabilities {
-			return nil, fmt.Errorf("AnalyzeOptions.Rank evidence needs a classifier, and this model was trained with Settings.Feedback %s; use AnalyzeOptions.Rank group", content.Chosen.Feedback)
+			return nil, setting.Errorf("%v evidence needs a classifier, and this model was trained with %v %s; use %v group",
+				setting.Rank, setting.Feedback, content.Chosen.Feedback, setting.Rank)
 		}
 	default:
-		return nil, fmt.Errorf("AnalyzeOptions.Rank is %q; choose evidence or group", options.Rank)
+		return nil, setting.Errorf("%v is %q; choose evidence or group", setting.Rank, options.Rank)
 	}
 	a := &Analyzer{model: m, options: options, spaceFactor: spaceFactor(d), embedder: embedder{reduction: content.Reduction, dim: content.Params.Dim}}
 	if options.Code != "" {
@@ -94,11 +96,12 @@ func NewAnalyzer(ctx context.Context, d *Device, m *Model, options AnalyzeOption
 	return a, nil
 }
 
-func (a *Analyzer) openEncoder(ctx context.Context, d *Device) error {
+func (a *Analyzer) openEncoder(ctx context.Context, d *device.Device) error {
 	own, name := a.model.content.Chosen.Encoder, a.options.Encoder
 	if own == "" {
 		if name != "" {
-			return errors.New("this model was trained on given vectors, so it takes Data.Embeddings and no AnalyzeOptions.Encoder")
+			return setting.Errorf("this model was trained on given vectors, so it takes %v and no %v",
+				setting.Embeddings, setting.AnalysisEncoder)
 		}
 		return nil
 	}
@@ -111,8 +114,8 @@ func (a *Analyzer) openEncoder(ctx context.Context, d *Device) error {
 	}
 	if e.Fingerprint() != a.model.content.Fingerprint {
 		e.Close()
-		return fmt.Errorf("encoder %s is not the one that the model was trained with (%s): their fingerprints differ; "+
-			"name a copy of that one with AnalyzeOptions.Encoder, or train again", name, own)
+		return setting.Errorf("encoder %s is not the one that the model was trained with (%s): their fingerprints differ; "+
+			"name a copy of that one with %v, or train again", name, own, setting.AnalysisEncoder)
 	}
 	a.embedder.encoder, a.embedder.fromExample = e, (a.model.content.FromExample || a.model.content.FromStarter) && own == encoder.Builtin
 	return nil
@@ -160,7 +163,7 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 		return err
 	}
 	if data.Phenomenon != "" && !a.model.ReadsPhenomenon() {
-		return errors.New("this model takes no account of Data.Phenomenon; leave it out, or use the starter or a newly trained model")
+		return setting.Errorf("this model takes no account of %v; leave it out, or use the starter or a newly trained model", setting.Phenomenon)
 	}
 	if a.options.Causal {
 		data.Read.FindRoles = cmp.Or(data.Read.FindRoles, transcript.RolesByNames)

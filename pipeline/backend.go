@@ -11,14 +11,14 @@ const compilingPaysFrom = 50_000
 
 // engineDevice returns the device for the switching model, which is cpu if the choice is open and XLA would be slower.
 // refitted counts the turns whose Gaussians are fitted in every round.
-func engineDevice(d *Device, refitted int) (*Device, error) {
+func engineDevice(d *device.Device, refitted int) (*device.Device, error) {
 	if graphs.Of(d).Optional && refitted < compilingPaysFrom {
 		return device.Open(device.Options{Backend: device.CPU})
 	}
 	return d, nil
 }
 
-func (t *trainer) fittingDevice() (*Device, error) {
+func (t *trainer) fittingDevice() (*device.Device, error) {
 	if t.soft() || t.engineOptions().Hold {
 		return engineDevice(t.device, 0)
 	}

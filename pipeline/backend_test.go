@@ -18,7 +18,7 @@ func TestOnlyAnOpenChoiceMovesTheFitToCPU(t *testing.T) {
 		t.Skipf("auto takes %v here", auto)
 	}
 	for _, c := range []struct {
-		d         *Device
+		d         *device.Device
 		published bool
 		turns     int
 		want      string

@@ -13,7 +13,7 @@ import (
 
 // Comparison is how far one device's fit lies from the reference's.
 type Comparison struct {
-	Device *Device
+	Device *device.Device
 	// Seconds is the time of the fit, compiling included.
 	Seconds float64
 	// ELBO is the largest relative difference over the rounds. Parameters and Posteriors are the largest
@@ -31,7 +31,7 @@ func (c Comparison) Agrees() bool {
 // Compare fits the switching model on each device, and compares each fit with that of the last, the reference.
 // The vectors and the classifier's feedback are made once, on the first device, so that every fit gets the same.
 // Each keeps its last round, since rounding alone can decide between two rounds that score alike.
-func Compare(ctx context.Context, devices []*Device, data Data, options TrainOptions) ([]Comparison, error) {
+func Compare(ctx context.Context, devices []*device.Device, data Data, options TrainOptions) ([]Comparison, error) {
 	if len(devices) == 0 || options.Checkpoint != "" || options.Peers != nil {
 		return nil, errors.New("comparing needs a device, and takes no checkpoint and no peers")
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -27,7 +28,7 @@ func checkConversation(c transcript.Conversation) error {
 	if c.Vectors != nil && len(c.Vectors) != len(c.Turns) {
 		return fmt.Errorf("%s has %d turns but %d vectors", describe(c), len(c.Turns), len(c.Vectors))
 	}
-	if c.Members != nil && len(c.Members) != len(c.Speakers) {
+	if len(c.Members) != len(c.Speakers) {
 		return fmt.Errorf("%s has %d speakers but %d members", describe(c), len(c.Speakers), len(c.Members))
 	}
 	for _, m := range c.Members {
@@ -45,13 +46,14 @@ func checkConversation(c transcript.Conversation) error {
 
 // checkLabels makes sure that the labels suit the codebook, and the feedback.
 func checkLabels(c transcript.Conversation, book *transcript.Codebook, feedback string) error {
-	classes := len(book.Classes)
+	classes := len(book.Classes())
 	for t, label := range roleBlindLabels(c, book) {
 		if label >= classes {
 			return fmt.Errorf("%s, turn %d: class %d is not in the model's codebook, which has classes 0 to %d", describe(c), t+1, label, classes-1)
 		}
 		if label < 0 && feedback == FeedbackHuman {
-			return fmt.Errorf("%s, turn %d has no label, and human feedback needs one on every turn; label it, or train with Settings.Feedback classifier", describe(c), t+1)
+			return setting.Errorf("%s, turn %d has no label, and human feedback needs one on every turn; label it, or train with %v classifier",
+				describe(c), t+1, setting.Feedback)
 		}
 	}
 	return nil
@@ -60,10 +62,10 @@ func checkLabels(c transcript.Conversation, book *transcript.Codebook, feedback 
 // roleBlindLabels are for the models that ignore roles. A teacher's turn that dimensions leave outside has no evidence.
 func roleBlindLabels(c transcript.Conversation, book *transcript.Codebook) []int {
 	labels := make([]int, len(c.Turns))
-	coded := len(book.Dimensions) > 0 && slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
+	coded := !book.Plain && slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
 	for t, turn := range c.Turns {
-		if labels[t] = max(turn.Label, transcript.Unlabelled); coded && c.RoleAt(t) == transcript.Teacher {
-			labels[t] = max(turn.Label, 0)
+		if labels[t] = max(turn.Label(), transcript.Unlabelled); coded && c.RoleAt(t) == transcript.Teacher {
+			labels[t] = max(turn.Label(), 0)
 		}
 	}
 	return labels

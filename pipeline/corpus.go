@@ -2,11 +2,12 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline/internal/vectorfile"
 )
 
@@ -47,7 +48,7 @@ func workingBytes(turns, members, dim int, keepRows bool) int64 {
 }
 
 // spaceFactor is how many times workingBytes a device takes. A GPU works on a whole shard at once, where a CPU takes tiles.
-func spaceFactor(d *Device) int64 {
+func spaceFactor(d *device.Device) int64 {
 	if graphs.Of(d).GPUGeometry {
 		return 4
 	}
@@ -65,7 +66,8 @@ func newCorpus(outlines []outline, s engine.Structure, memory, spaceFactor int64
 			for enough < memory || c.cut(outlines, s, enough) == nil {
 				enough *= 2
 			}
-			return nil, fmt.Errorf("Runtime.Memory is too small for %d turns and their longest conversation; %dMiB is enough", c.turns(), enough>>20)
+			return nil, setting.Errorf("%v is too small for %d turns and their longest conversation; %dMiB is enough",
+				setting.Memory, c.turns(), enough>>20)
 		}
 	}
 	if c.Shards() == 1 {

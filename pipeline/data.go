@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -65,11 +66,11 @@ func (d Data) validate() error {
 	case len(d.Paths) > 0 && len(d.Conversations) > 0:
 		return errors.New("the data has both paths and conversations; give one or the other")
 	case d.Embeddings != "" && len(d.Paths) == 0:
-		return errors.New("Data.Embeddings goes with the files whose rows it embeds; name them")
+		return setting.Errorf("%v goes with the files whose rows it embeds; name them", setting.Embeddings)
 	case d.Embed != nil && d.Embeddings != "":
-		return errors.New("Data.Embed and Data.Embeddings both give the vectors; keep one")
+		return setting.Errorf("Data.Embed and %v both give the vectors; keep one", setting.Embeddings)
 	case d.Silence != "" && d.Embeddings == "":
-		return errors.New("Data.Silence goes with Data.Embeddings; an encoder embeds silence by itself")
+		return setting.Errorf("%v goes with %v; an encoder embeds silence by itself", setting.Silence, setting.Embeddings)
 	}
 	for _, c := range d.Conversations {
 		if err := checkConversation(c); err != nil {

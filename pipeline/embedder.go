@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -47,7 +49,7 @@ func (t embedTally) warn(r Runtime) {
 	}
 	if t.NotEnglish > 0 {
 		r.warn("conversations that seem not to be in English: %d, such as %s. This model reads only English, and will miss reasoning in them; "+
-			"label some, and train with Settings.Encoder %s", t.NotEnglish, t.FirstNotEnglish, encoder.Multilingual)
+			"label some, and train with %v %s", t.NotEnglish, t.FirstNotEnglish, setting.Encoder, encoder.Multilingual)
 	}
 	if t.OddLengths > 0 {
 		r.warn("%d of the given vectors are far from unit length, which the model expects; they are used as they are", t.OddLengths)
@@ -76,7 +78,7 @@ func (p *batchProgress) scale(done, total int) (int, int) {
 }
 
 // openEncoder opens an encoder whose progress counts turns through batches, or texts if batches is nil.
-func openEncoder(ctx context.Context, d *Device, name string, r Runtime, batches *batchProgress) (*encoder.Encoder, error) {
+func openEncoder(ctx context.Context, d *device.Device, name string, r Runtime, batches *batchProgress) (*encoder.Encoder, error) {
 	return encoder.Open(ctx, name, encoder.Options{
 		Device: d, NoCache: r.NoCache, CacheDir: r.CacheDir, Remember: r.Remember, Warn: r.Warn,
 		Progress: func(stage string, done, total int) {
@@ -160,7 +162,8 @@ func (e embedder) check(c transcript.Conversation) error {
 		return fmt.Errorf("%s comes with vectors, but the model makes its own from the text, with %s; give it the text alone, or train a model on these vectors",
 			describe(c), e.encoder.Name())
 	case e.encoder == nil && c.Vectors == nil:
-		return fmt.Errorf("%s has no vectors, and the model is one for given vectors; add Data.Embeddings, made as they were for training", describe(c))
+		return setting.Errorf("%s has no vectors, and the model is one for given vectors; add %v, made as they were for training",
+			describe(c), setting.Embeddings)
 	}
 	for t, vector := range c.Vectors {
 		if len(vector) != e.dim {

@@ -9,14 +9,14 @@ import (
 
 // CanStartFromExamples reports whether a class that counts as reasoning lists examples, so that [Train] needs no labels.
 func CanStartFromExamples(book *transcript.Codebook) bool {
-	dimensions := book.AllDimensions()
+	dimensions := book.Dimensions
 	return slices.ContainsFunc(judge.CodesOf(book), func(code judge.Code) bool {
 		return code.Reasoning && len(dimensions[code.Dimension].Classes[code.Class].Examples) > 0
 	})
 }
 
 func examplesIn(book *transcript.Codebook) (texts []string) {
-	for _, d := range book.AllDimensions() {
+	for _, d := range book.Dimensions {
 		for _, class := range d.Classes {
 			texts = append(texts, class.Examples...)
 		}
@@ -27,7 +27,7 @@ func examplesIn(book *transcript.Codebook) (texts []string) {
 // withoutExamples is for a model's file, which holds no text: examples may be quotations.
 func withoutExamples(book *transcript.Codebook) *transcript.Codebook {
 	book = book.Clone()
-	for _, d := range append(book.AllDimensions(), transcript.Dimension{Classes: book.Classes}) {
+	for _, d := range book.Dimensions {
 		for i := range d.Classes {
 			d.Classes[i].Examples = nil
 		}
@@ -45,7 +45,7 @@ func embeddedExamples(book *transcript.Codebook, vectors map[string][]float32) [
 		}
 		return all
 	}
-	all, dimensions := make([]judge.Examples, 1), book.AllDimensions()
+	all, dimensions := make([]judge.Examples, 1), book.Dimensions
 	for _, code := range judge.CodesOf(book) {
 		classes := dimensions[code.Dimension].Classes
 		own := judge.Examples{With: of(classes[code.Class]), Without: of(classes[0])}

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/internal/testing/synthetic"
 )
@@ -23,7 +24,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func wantError(t *testing.T, err error, part string) {
 	t.Helper()
-	if err == nil || !strings.Contains(flagnames.Reword(err.Error()), part) {
+	if err == nil || !strings.Contains(setting.ForCommand(err), part) {
 		t.Errorf("got error %v, want one with %q", err, part)
 	}
 }
@@ -49,7 +50,7 @@ type trained struct {
 	*TrainReport
 }
 
-func train(t *testing.T, d *Device, data Data, o TrainOptions) trained {
+func train(t *testing.T, d *device.Device, data Data, o TrainOptions) trained {
 	t.Helper()
 	model, report, err := Train(t.Context(), d, data, o)
 	if err != nil {
@@ -63,7 +64,7 @@ func trainError(t *testing.T, data Data, o TrainOptions) error {
 	return err
 }
 
-func analyzeAll(t *testing.T, d *Device, m *Model, data Data, o AnalyzeOptions) (results []*Result) {
+func analyzeAll(t *testing.T, d *device.Device, m *Model, data Data, o AnalyzeOptions) (results []*Result) {
 	t.Helper()
 	a := must(NewAnalyzer(t.Context(), d, m, o))(t)
 	defer a.Close()

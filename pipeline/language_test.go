@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -14,12 +15,12 @@ import (
 
 func TestTheStarterWarnsOnceOfAnotherLanguage(t *testing.T) {
 	english := must(Example())(t).Conversations
-	spanish := transcript.Conversation{Name: "agua", Speakers: []string{"Ana"}, Turns: []transcript.Turn{
+	spanish := transcript.Conversation{Name: "agua", Speakers: []string{"Ana"}, Members: []transcript.Member{{Role: transcript.Student}}, Turns: []transcript.Turn{
 		{Text: "El agua se evapora porque las moléculas más rápidas escapan."},
 	}}
 	for want, conversations := range [][]transcript.Conversation{english, {english[0], spanish, spanish}} {
 		var warnings []string
-		options := AnalyzeOptions{Runtime: Runtime{Memory: 1, Warn: func(w string) { warnings = append(warnings, w) }}}
+		options := AnalyzeOptions{Runtime: Runtime{Memory: 1, Warn: func(w error) { warnings = append(warnings, setting.ForCommand(w)) }}}
 		analyzeAll(t, devicetest.CPU(t), must(BuiltinStarter())(t), Data{Conversations: conversations}, options)
 		warnings = slices.DeleteFunc(warnings, func(w string) bool { return !strings.Contains(w, encoder.Multilingual) })
 		if len(warnings) != want || want > 0 && !strings.Contains(warnings[0], `English: 2, such as "agua"`) {

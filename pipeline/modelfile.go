@@ -120,7 +120,7 @@ func (c *modelContent) validate() error {
 		}
 	}
 	dim, classes := c.Params.Dim, c.Params.Classes
-	if len(c.Classes.Classes) != classes || c.Reduction != nil && c.Reduction.Dim != dim ||
+	if len(c.Classes.Classes()) != classes || c.Reduction != nil && c.Reduction.Dim != dim ||
 		c.Evidence != nil && (c.Evidence.Dim() != dim || c.Evidence.Classes() != classes) {
 		return errors.New("its parts differ in size")
 	}
@@ -180,7 +180,7 @@ func ParseModel(data []byte) (*Model, error) {
 func LoadModel(path string) (*Model, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w; make a model with `train`", path, fs.ErrNotExist)
+		return nil, fmt.Errorf("%s: %w; make a model with `mechtrace train`", path, fs.ErrNotExist)
 	}
 	if err != nil {
 		return nil, err

@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/judge"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // What steers the switching model: the values of [Settings.Feedback].
@@ -66,33 +65,35 @@ func DefaultSettings() Settings {
 // Validate reports the first setting that is out of range.
 func (s Settings) Validate() error {
 	for _, c := range []struct {
-		field, value string
-		choices      []string
+		name    setting.Name
+		value   string
+		choices []string
 	}{
-		{"Settings.Feedback", s.Feedback, slices.Sorted(maps.Keys(judgeKinds()))},
-		{"Settings.Init", s.Init, []string{InitInformed, InitKMeans}},
-		{"Settings.Keep", s.Keep, []string{KeepBest, KeepLast}},
-		{"Settings.ClassifierRecipe", s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},
+		{setting.Feedback, s.Feedback, slices.Sorted(maps.Keys(judgeKinds()))},
+		{setting.Init, s.Init, []string{InitInformed, InitKMeans}},
+		{setting.Keep, s.Keep, []string{KeepBest, KeepLast}},
+		{setting.ClassifierRecipe, s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},
 	} {
 		if !slices.Contains(c.choices, c.value) {
-			return fmt.Errorf("%s is %q; choose one of %s", c.field, c.value, strings.Join(c.choices, ", "))
+			return setting.Errorf("%v is %q; choose one of %s", c.name, c.value, strings.Join(c.choices, ", "))
 		}
 	}
 	if s.Rounds < 0 {
-		return fmt.Errorf("Settings.Rounds is %d; it cannot be negative", s.Rounds)
+		return setting.Errorf("%v is %d; it cannot be negative", setting.Rounds, s.Rounds)
 	}
 	if !(s.ClassifierShare > 0 && s.ClassifierShare <= 1) {
-		return fmt.Errorf("Settings.ClassifierShare is %v; it must be above 0 and at most 1", s.ClassifierShare)
+		return setting.Errorf("%v is %v; it must be above 0 and at most 1", setting.ClassifierShare, s.ClassifierShare)
 	}
 	switch {
 	case s.Dimensions < 0 || s.Dimensions > maxDimensions:
-		return fmt.Errorf("Settings.Dimensions is %d; it must be from 1 to %d", s.Dimensions, maxDimensions)
+		return setting.Errorf("%v is %d; it must be from 1 to %d", setting.Dimensions, s.Dimensions, maxDimensions)
 	case !(s.FeedbackStrength >= 0 && s.FeedbackStrength <= 10):
-		return fmt.Errorf("Settings.FeedbackStrength is %v; it must be above 0 and at most 10", s.FeedbackStrength)
+		return setting.Errorf("%v is %v; it must be above 0 and at most 10", setting.FeedbackStrength, s.FeedbackStrength)
 	case !(s.Stickiness >= 0 && s.Stickiness <= 100):
-		return fmt.Errorf("Settings.Stickiness is %v; it must be above 0 and at most 100", s.Stickiness)
+		return setting.Errorf("%v is %v; it must be above 0 and at most 100", setting.Stickiness, s.Stickiness)
 	case !s.soft() && (s.FeedbackStrength != 0 || s.Stickiness != 0 || s.Feedback == FeedbackGiven):
-		return errors.New("Settings.FeedbackStrength, Settings.Stickiness and given feedback are for the default model, not for Settings.Published, a k-means start, human feedback or none")
+		return setting.Errorf("%v, %v and given feedback are for the default model, not for %v, a k-means start, human feedback or none",
+			setting.FeedbackStrength, setting.Stickiness, setting.Published)
 	}
 	return s.validateTuning()
 }
@@ -122,22 +123,22 @@ type Runtime struct {
 	// Remember is how many of the latest texts' vectors a pretrained encoder holds in memory, as a server wants.
 	Remember int
 
-	Warn func(message string)
+	Warn func(message error)
 	// Inform is told what is no cause for worry, such as how long fine-tuning will take.
-	Inform func(message string)
+	Inform func(message error)
 	// Progress is told that done of total steps of a stage are finished. A total of 0 is unknown.
 	Progress func(stage string, done, total int)
 }
 
 func (r Runtime) warn(format string, args ...any) {
 	if r.Warn != nil {
-		r.Warn(fmt.Sprintf(format, args...))
+		r.Warn(setting.Errorf(format, args...))
 	}
 }
 
 func (r Runtime) inform(format string, args ...any) {
 	if r.Inform != nil {
-		r.Inform(fmt.Sprintf(format, args...))
+		r.Inform(setting.Errorf(format, args...))
 	}
 }
 

@@ -13,16 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/engine/xla"
 )
 
-// Device is [device.Device].
-type Device = device.Device
-
-// DeviceOptions is [device.Options].
-type DeviceOptions = device.Options
-
-// OpenDevice is [device.Open].
-func OpenDevice(options DeviceOptions) (*Device, error) { return device.Open(options) }
-
-func newEngine(d *Device) (engine.Engine, error) {
+func newEngine(d *device.Device) (engine.Engine, error) {
 	if d.Name() == device.CPU {
 		return cpu.New(), nil
 	}

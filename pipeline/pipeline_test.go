@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/files/npy"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
@@ -20,7 +21,7 @@ func TestTheExampleTeachesWhatHoldsOnOtherConversations(t *testing.T) {
 	all := must(Example())(t)
 	data, test := all, all
 	data.Conversations, test.Conversations = all.Conversations[:14], all.Conversations[14:]
-	devicetest.Each(t, func(t *testing.T, d *Device) {
+	devicetest.Each(t, func(t *testing.T, d *device.Device) {
 		file := must(train(t, d, data, quickOptions(FeedbackClassifier)).MarshalBinary())(t)
 		first := data.Conversations[0]
 		for _, private := range []string{first.Name, first.Speakers[0], first.Turns[3].Text} {
@@ -37,7 +38,7 @@ func TestTheExampleTeachesWhatHoldsOnOtherConversations(t *testing.T) {
 		for _, r := range analyzeAll(t, d, model, test, AnalyzeOptions{}) {
 			signal, group = append(signal, r.Signal...), append(group, r.GroupSignal()...)
 			for _, turn := range r.Conversation.Turns {
-				evidence = append(evidence, turn.Label > 0)
+				evidence = append(evidence, turn.Label() > 0)
 			}
 		}
 		if a, b := metrics.AUC(signal, evidence).Value, metrics.AUC(group, evidence).Value; !(a >= 0.8 && b >= 0.7) {
@@ -119,12 +120,12 @@ func TestAModelRefusesAnotherEncoder(t *testing.T) {
 }
 
 func talk(turns, members int, text func(turn int) string) transcript.Conversation {
-	c := transcript.Conversation{Name: "talk"}
+	c := transcript.Conversation{Name: "talk", Members: slices.Repeat([]transcript.Member{{Role: transcript.Student}}, members)}
 	for member := range members {
 		c.Speakers = append(c.Speakers, fmt.Sprint("m", member))
 	}
 	for t := range turns {
-		c.Turns = append(c.Turns, transcript.Turn{Speaker: t % members, Text: text(t), Label: t % 3 / 2 * 7})
+		c.Turns = append(c.Turns, transcript.Turn{Speaker: t % members, Text: text(t), Codes: 1 << (t % 3 / 2 * 7)})
 	}
 	return c
 }

@@ -22,7 +22,7 @@ const littleMemory = 200_000
 
 func TestStreamingGivesTheResultsOfMemory(t *testing.T) {
 	data := madeUp(t, 1500, 1)
-	check := func(t *testing.T, d *Device) {
+	check := func(t *testing.T, d *device.Device) {
 		o := quickOptions(FeedbackClassifier)
 		want := train(t, d, data, o)
 		o.Memory = littleMemory
@@ -125,7 +125,7 @@ func TestTheClassifiersSampleIsBoundedAndHasEveryClass(t *testing.T) {
 }
 
 // stopAt interrupts a run when a stage has made that much progress.
-func stopAt(t *testing.T, d *Device, data Data, o TrainOptions, stage string, done int) {
+func stopAt(t *testing.T, d *device.Device, data Data, o TrainOptions, stage string, done int) {
 	t.Helper()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
@@ -141,7 +141,7 @@ func stopAt(t *testing.T, d *Device, data Data, o TrainOptions, stage string, do
 
 func TestAStoppedRunGoesOnToTheSameModel(t *testing.T) {
 	data := madeUp(t, 1000, 5)
-	devicetest.Each(t, func(t *testing.T, d *Device) {
+	devicetest.Each(t, func(t *testing.T, d *device.Device) {
 		o := quickOptions(FeedbackClassifier)
 		o.Memory = littleMemory
 		want := train(t, d, data, o)

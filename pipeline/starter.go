@@ -3,11 +3,11 @@ package pipeline
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -44,8 +44,8 @@ func (m *Model) adviseWithoutEncoder(ctx context.Context, err error) error {
 	if own, _ := starter(); m != own || ctx.Err() != nil {
 		return err
 	}
-	return fmt.Errorf("%w. The starter reads through that encoder: try again with a network, name a folder that holds a copy with AnalyzeOptions.Encoder, "+
-		"or give AnalyzeOptions.Encoder builtin for a less accurate starter that needs no download", err)
+	return setting.Errorf("%w. The starter reads through that encoder: try again with a network, name a folder that holds a copy with %v, "+
+		"or give %v builtin for a less accurate starter that needs no download", err, setting.AnalysisEncoder, setting.AnalysisEncoder)
 }
 
 // starterToRevise returns the starter that this run's labels build on, or nil if none suits its codebook, encoder and language.

@@ -126,7 +126,7 @@ func TestOnlyLabelsOfTheRussCodebookInEnglishReviseTheStarter(t *testing.T) {
 		t.Errorf("seven labels lose the starter: %v, %v", r[0].Evidence, r[1].Evidence)
 	}
 	own, spanish := storedText(t), storedText(t)
-	own.Read.Codebook.Classes[1].Name = "Something else"
+	own.Read.Codebook.Classes()[1].Name = "Something else"
 	for i := range spanish.Conversations[0].Turns {
 		spanish.Conversations[0].Turns[i].Text = "El agua se evapora porque las moléculas más rápidas escapan."
 	}
@@ -166,7 +166,7 @@ func TestTheStarterOnRealScienceLessons(t *testing.T) {
 	excess, labelled := 0.0, 0.0
 	for _, r := range analyzeAll(t, devicetest.CPU(t), must(starter())(t), data, AnalyzeOptions{}) {
 		for i, turn := range r.Conversation.Turns {
-			if y := float64(min(turn.Label, 1)); y >= 0 {
+			if y := float64(min(turn.Label(), 1)); y >= 0 {
 				found, labels = append(found, r.Evidence[i]), append(labels, y == 1)
 				excess, labelled = excess+r.Evidence[i]-y, labelled+y
 			}

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -31,7 +32,7 @@ func lesson(t *testing.T) Data {
 
 func TestAnEpisodeIsFoundAndOnlyThoseWhoSpokeReason(t *testing.T) {
 	const teacher, bo, cy = 0, 2, 3
-	devicetest.Each(t, func(t *testing.T, d *Device) {
+	devicetest.Each(t, func(t *testing.T, d *device.Device) {
 		r := analyzeAll(t, d, must(Reasons())(t), lesson(t), AnalyzeOptions{})[0]
 		episodes := r.Episodes()
 		if len(episodes) != 1 || episodes[0].First < 37 || episodes[0].First > 45 || episodes[0].Last < 78 || episodes[0].Last > 86 || episodes[0].Students[0] != bo {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/internal/testing/synthetic"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -46,7 +47,7 @@ func storedRun(folder string) (Data, TrainOptions) {
 	return Data{Paths: []string{filepath.Join(folder, "data")}, Embeddings: filepath.Join(folder, "vectors.npy")}, o
 }
 
-func storedResults(t *testing.T, d *Device, folder string) []float64 {
+func storedResults(t *testing.T, d *device.Device, folder string) []float64 {
 	r := analyzeAll(t, d, must(LoadModel(filepath.Join(folder, "model.mt")))(t), storedText(t), AnalyzeOptions{})[0]
 	return slices.Concat(r.Evidence, r.Group, r.Signal, r.reasoning)
 }
@@ -57,7 +58,7 @@ func TestFilesOfEveryVersionStillOpen(t *testing.T) {
 		if _, err := os.Stat(path); err != nil && *addStored {
 			writeStored(t, path)
 		}
-		devicetest.Each(t, func(t *testing.T, d *Device) {
+		devicetest.Each(t, func(t *testing.T, d *device.Device) {
 			folder, want := unpackStored(t, path)
 			tolerance := map[string]float64{"f64": 1e-6, "f32": 2e-3}[d.Precision()]
 			if d := largestDifference(want.Results, storedResults(t, d, folder)); len(want.Results) == 0 || !(d < tolerance) {

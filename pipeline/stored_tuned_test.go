@@ -22,7 +22,7 @@ func storedTuningRun(t *testing.T) (Data, TrainOptions) {
 	return readPlaces(t, must(os.ReadFile("talk.csv"))(t)), o
 }
 
-func storedTunedResults(t *testing.T, d *Device, m *Model) []float64 {
+func storedTunedResults(t *testing.T, d *device.Device, m *Model) []float64 {
 	data, o := storedTuningRun(t)
 	r := analyzeAll(t, d, m, data, AnalyzeOptions{Runtime: o.Runtime})[0]
 	return slices.DeleteFunc(slices.Concat(r.Evidence, r.Group, r.Codes[1].Probability, slices.Concat(r.judged.Tuned...)), math.IsNaN)
@@ -35,7 +35,7 @@ func TestAStoredTunedModelAndItsCheckpointStillOpen(t *testing.T) {
 	}
 	folder, want := unpackStored(t, path)
 	t.Chdir(folder)
-	devicetest.Each(t, func(t *testing.T, d *Device) {
+	devicetest.Each(t, func(t *testing.T, d *device.Device) {
 		if moved := largestDifference(want.Results, storedTunedResults(t, d, must(LoadModel("model.mt"))(t))); len(want.Results) == 0 || !(moved < 1e-4) {
 			t.Errorf("the results moved by %g", moved)
 		}

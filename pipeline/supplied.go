@@ -2,9 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -25,7 +25,7 @@ func (d Data) embedWith(ctx context.Context, c *transcript.Conversation) (err er
 // checkFeedback holds Data.Feedback to the models that take it.
 func (d Data) checkFeedback(s Settings) error {
 	if (d.Feedback != nil) != (s.Feedback == FeedbackGiven) {
-		return errors.New("Data.Feedback and Settings.Feedback given go together, in training and in analysis")
+		return setting.Errorf("Data.Feedback and %v given go together, in training and in analysis", setting.Feedback)
 	}
 	return nil
 }

@@ -6,13 +6,13 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/coders"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -110,12 +110,12 @@ func outlineOf(c transcript.Conversation) outline {
 		roles = append(roles, m.Role...)
 	}
 	for _, turn := range c.Turns {
-		coding, o.Coded = coders.AppendCoding(coding, turn), o.Coded || turn.Label >= 0 || turn.Annotations != nil
-		if turn.Label >= 0 {
+		coding, o.Coded = coders.AppendCoding(coding, turn), o.Coded || turn.Label() >= 0 || turn.Annotations != nil
+		if turn.Label() >= 0 {
 			o.Labelled++
-			o.Classes[turn.Label/64] |= 1 << (turn.Label % 64)
+			o.Classes[turn.Label()/64] |= 1 << (turn.Label() % 64)
 		}
-		record = binary.AppendVarint(binary.AppendVarint(record, int64(turn.Speaker)), int64(turn.Label))
+		record = binary.AppendVarint(binary.AppendVarint(record, int64(turn.Speaker)), int64(turn.Label()))
 		for _, row := range turn.Rows {
 			record = binary.AppendVarint(record, int64(row))
 		}
@@ -176,12 +176,13 @@ func (t *trainer) checkSurvey(s *survey) error {
 		return errors.New(`the codebook's "examples" need an encoder, and the data brings its own vectors; give the text alone, or take the examples out`)
 	}
 	if _, labelled := totals(s.Outlines); labelled == 0 && t.needsLabels() {
-		if len(t.codebook.Dimensions) > 0 {
+		if !t.codebook.Plain {
 			return errors.New("no student's turn is labelled in a dimension that has a class for reasoning, so there is nothing to learn from; " +
 				"check the roles, and that the tables have the codebook's columns")
 		}
-		return fmt.Errorf("no turn has a label, so there is nothing to learn from; label some turns with classes 0 to %d in a column named \"label\" "+
-			"(or name yours with Options.LabelColumn or Options.Codebook), or analyze with pipeline.Starter", len(t.codebook.Classes)-1)
+		return setting.Errorf("no turn has a label, so there is nothing to learn from; label some turns with classes 0 to %d in a column named \"label\" "+
+			"(or name yours with %v or %v), or %v",
+			len(t.codebook.Classes())-1, setting.LabelColumn, setting.Codebook, setting.UseStarter)
 	}
 	return nil
 }

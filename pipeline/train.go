@@ -49,7 +49,7 @@ type Seconds struct {
 // trainer is one rank's run, which goes: survey, embed, learn the judge, fit.
 type trainer struct {
 	TrainOptions
-	device   *Device
+	device   *device.Device
 	data     Data
 	peers    cluster.Peers
 	codebook *transcript.Codebook
@@ -70,7 +70,7 @@ type trainer struct {
 }
 
 // Train fits a model to the data. The same data, settings and device give the same model.
-func Train(ctx context.Context, d *Device, data Data, options TrainOptions) (*Model, *TrainReport, error) {
+func Train(ctx context.Context, d *device.Device, data Data, options TrainOptions) (*Model, *TrainReport, error) {
 	t := &trainer{TrainOptions: options, device: d, data: data}
 	defer t.close()
 	structure, err := t.prepare(ctx)
@@ -160,7 +160,7 @@ func (t *trainer) open(ctx context.Context) (err error) {
 	if err := t.codebook.Validate(); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(t.codebook.AllDimensions(), func(d transcript.Dimension) bool { return d.Reasoning() != 0 }) {
+	if !slices.ContainsFunc(t.codebook.Dimensions, func(d transcript.Dimension) bool { return d.Reasoning() != 0 }) {
 		return errors.New(`no class of the codebook counts as a student's reasoning, which is what a model finds; add "reasoning": true to at least one`)
 	}
 	t.data.Read = t.Runtime.forReading(t.data.Read)
@@ -205,7 +205,7 @@ func (t *trainer) plan(outlines []outline) {
 // structure is that of the model to fit, but for its vectors.
 func (t *trainer) structure() engine.Structure {
 	return engine.Structure{
-		Classes: len(t.codebook.Classes), Strengths: t.codebook.Strengths(), KeepRows: t.data.Read.KeepRows,
+		Classes: len(t.codebook.Classes()), Strengths: t.codebook.Strengths(), KeepRows: t.data.Read.KeepRows,
 		NoSystem: t.NoSystem, NoFeedback: t.Feedback == FeedbackNone, SoftFeedback: t.soft(),
 	}
 }

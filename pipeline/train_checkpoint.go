@@ -47,14 +47,18 @@ func (t *trainer) facts() (map[string]string, error) {
 	transcripts, coding := sha256.New(), sha256.New()
 	sentences := sha256.New()
 	fmt.Fprintf(sentences, "%q", examplesIn(t.codebook))
-	json.NewEncoder(coding).Encode(t.codebook.Dimensions)
+	dimensions := t.codebook.Dimensions
+	if t.codebook.Plain {
+		dimensions = nil
+	}
+	json.NewEncoder(coding).Encode(dimensions)
 	for _, o := range t.outlines {
 		fmt.Fprintf(transcripts, "%d %x\n", o.FirstRow, o.Content)
 		fmt.Fprintf(coding, "%x %x\n", o.Coding, o.Roles)
 		fmt.Fprintf(sentences, "%q", o.Phenomenon)
 	}
 	var codes []string
-	for _, class := range t.codebook.Classes {
+	for _, class := range t.codebook.Classes() {
 		codes = append(codes, class.Name)
 	}
 	classes, _ := json.Marshal(codes)

@@ -107,7 +107,7 @@ func (t *trainer) examples(ctx context.Context, chosen []int) (examples []judge.
 }
 
 func (t *trainer) teach(ctx context.Context, examples []judge.Conversation) (taught, error) {
-	fitted, err := judge.Fit(ctx, t.device, examples, len(t.codebook.Classes), judge.Options{
+	fitted, err := judge.Fit(ctx, t.device, examples, len(t.codebook.Classes()), judge.Options{
 		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
 		Share:   t.ClassifierShare, Alone: t.Published, Start: t.start, MadeUp: t.madeUpShare(),
 		Codes: judge.CodesOf(t.codebook), Examples: embeddedExamples(t.codebook, t.sentences), Progress: t.stage("learning the codes"),
@@ -130,7 +130,7 @@ func (t *trainer) teach(ctx context.Context, examples []judge.Conversation) (tau
 func (t *trainer) warnOfUnlearned(codes []judge.Code) {
 	var names []string
 	for _, code := range codes {
-		if d := t.codebook.AllDimensions()[code.Dimension]; code.Level == 0 && code.Regression == nil && !slices.Contains(names, d.Name) {
+		if d := t.codebook.Dimensions[code.Dimension]; code.Level == 0 && code.Regression == nil && !slices.Contains(names, d.Name) {
 			names = append(names, d.Name)
 		}
 	}

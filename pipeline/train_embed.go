@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline/internal/vectorfile"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -35,7 +35,8 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 		t.shared().warn("the data brings its own vectors, so encoder %s is not used", t.Encoder)
 	}
 	if s.Dim > 0 && t.Dimensions != 0 && t.Dimensions != s.Dim {
-		return s, fmt.Errorf("Settings.Dimensions is %d, but the data brings vectors of %d, which are used as they are", t.Dimensions, s.Dim)
+		return s, setting.Errorf("%v is %d, but the data brings vectors of %d, which are used as they are",
+			setting.Dimensions, t.Dimensions, s.Dim)
 	}
 	e, batches := embedder{dim: s.Dim}, &batchProgress{}
 	if t.model.Chosen.Encoder = ""; s.Dim == 0 {
@@ -47,7 +48,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 			return s, err
 		}
 		if t.Dimensions > e.encoder.Width() {
-			return s, fmt.Errorf("Settings.Dimensions is %d, but the vectors of %s have only %d", t.Dimensions, t.Encoder, e.encoder.Width())
+			return s, setting.Errorf("%v is %d, but the vectors of %s have only %d", setting.Dimensions, t.Dimensions, t.Encoder, e.encoder.Width())
 		}
 		s.Dim = cmp.Or(t.Dimensions, min(dimensions, e.encoder.Width()))
 		e.dim = s.Dim
@@ -90,7 +91,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 // doWithoutVectors stands in for embed.
 func (t *trainer) doWithoutVectors() (s engine.Structure, err error) {
 	if t.Checkpoint != "" {
-		return s, errors.New("TrainOptions.Checkpoint cannot tell whether Data.Feedback has changed; leave it out")
+		return s, setting.Errorf("%v cannot tell whether Data.Feedback has changed; leave it out", setting.Checkpoint)
 	}
 	s, t.model.Chosen.Encoder = t.structure(), ""
 	t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device))

@@ -9,10 +9,11 @@ import (
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // fit runs the rounds on d, going on from the last that every rank has saved.
-func (t *trainer) fit(ctx context.Context, d *Device, s engine.Structure) (*engine.Fitted, error) {
+func (t *trainer) fit(ctx context.Context, d *device.Device, s engine.Structure) (*engine.Fitted, error) {
 	e, err := newEngine(d)
 	if err != nil {
 		return nil, err
@@ -22,7 +23,7 @@ func (t *trainer) fit(ctx context.Context, d *Device, s engine.Structure) (*engi
 		defer func() { t.report.Device = counted.Usage() }()
 	}
 	o := t.engineOptions()
-	o.Warn, o.Progress = t.shared().Warn, t.stage("fitting")
+	o.Warn, o.Progress = setting.Texts(t.shared().Warn), t.stage("fitting")
 	if t.peers.Size() > 1 {
 		o.Sum = func(values []float64) error { return cluster.Sum(t.peers, values) }
 	}

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline/internal/checkpoint"
 )
 
@@ -24,15 +24,18 @@ const fewToTune = 1000
 func (s Settings) validateTuning() error {
 	switch {
 	case s.FineTuneEpochs < 0 || s.FineTuneEpochs > 100:
-		return fmt.Errorf("Settings.FineTuneEpochs is %d; it must be from 1 to 100, or 0 for the default", s.FineTuneEpochs)
+		return setting.Errorf("%v is %d; it must be from 1 to 100, or 0 for the default", setting.FineTuneEpochs, s.FineTuneEpochs)
 	case !s.FineTune:
 		return nil
 	case s.Published:
-		return errors.New("Settings.FineTune is not a part of the published method; give it or Settings.Published, not both")
+		return setting.Errorf("%v is not a part of the published method; give it or %v, not both",
+			setting.FineTune, setting.Published)
 	case s.Feedback != FeedbackClassifier:
-		return fmt.Errorf("Settings.FineTune trains a part of the classifier, and Settings.Feedback %s has none; leave one of them out", s.Feedback)
+		return setting.Errorf("%v trains a part of the classifier, and %v %s has none; leave one of them out",
+			setting.FineTune, setting.Feedback, s.Feedback)
 	case s.Encoder == encoder.Builtin:
-		return fmt.Errorf("Settings.FineTune needs a pretrained encoder, and builtin is none; give Settings.Encoder %s", encoder.Default)
+		return setting.Errorf("%v needs a pretrained encoder, and builtin is none; give %v %s",
+			setting.FineTune, setting.Encoder, encoder.Default)
 	}
 	return nil
 }
@@ -43,12 +46,13 @@ func (t *trainer) checkTunable(s *survey) error {
 	case !t.FineTune:
 		return nil
 	case s.Dim > 0 || t.given != nil:
-		return errors.New("Settings.FineTune trains the encoder on the text, so it takes no vectors made elsewhere; give the text alone")
+		return setting.Errorf("%v trains the encoder on the text, so it takes no vectors made elsewhere; give the text alone", setting.FineTune)
 	case t.device.Name() == device.CPU:
-		return errors.New("Settings.FineTune needs the xla or the cuda backend, and this run is on cpu, where it would take many hours; " +
-			"install the xla plugin, and leave Options.Backend at auto")
+		return setting.Errorf("%v needs the xla or the cuda backend, and this run is on cpu, where it would take many hours; "+
+			"%v, and leave %v at auto", setting.FineTune, setting.Install("xla"), setting.Backend)
 	case checkpoint.Version(t.Checkpoint) == 1:
-		return fmt.Errorf("checkpoint %s is from a run without Settings.FineTune; name a new TrainOptions.Checkpoint folder", t.Checkpoint)
+		return setting.Errorf("checkpoint %s is from a run without %v; name a new %v folder",
+			t.Checkpoint, setting.FineTune, setting.Checkpoint)
 	}
 	return nil
 }
@@ -68,7 +72,7 @@ func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations 
 	}
 	tuning := fitted.Tuning(conversations, t.Seed)
 	if labelled := len(tuning.Train) + len(tuning.HeldOut); labelled < fewToTune {
-		t.warn("Settings.FineTune has only %d labelled turns to learn from; expect little gain below some thousands", labelled)
+		t.warn("%v has only %d labelled turns to learn from; expect little gain below some thousands", setting.FineTune, labelled)
 	}
 	options, err := t.tuningOptions(len(tuning.Train), len(tuning.HeldOut))
 	if err != nil {
@@ -93,11 +97,12 @@ func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations 
 func (t *trainer) tuningOptions(train, heldOut int) (finetune.Options, error) {
 	o := finetune.Options{Seed: t.Seed, Epochs: t.FineTuneEpochs, Progress: t.stage("fine-tuning")}
 	o.Estimate = func(left time.Duration) {
-		advice := ""
+		estimate := fmt.Sprintf("fine-tuning on %d turns, with %d held out, will take %s on %s", train, heldOut, roughly(left), t.device.Name())
 		if t.saved == nil && left > 10*time.Minute {
-			advice = "; with TrainOptions.Checkpoint, a stopped run goes on where it was"
+			t.inform("%s; with %v, a stopped run goes on where it was", estimate, setting.Checkpoint)
+		} else {
+			t.inform("%s", estimate)
 		}
-		t.inform("fine-tuning on %d turns, with %d held out, will take %s on %s%s", train, heldOut, roughly(left), t.device.Name(), advice)
 	}
 	if t.saved == nil {
 		return o, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/internal/testing/workload"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -74,7 +75,7 @@ func TestFineTuning(t *testing.T) {
 	d, data, test, o := devicetest.XLA(t, device.F32), byPlace(t, 20, 1), byPlace(t, 2, 2), tuningOptions(t)
 	var said []string
 	o.Dimensions = 1 // or the frozen vector of the turn before would tell
-	o.FineTuneEpochs, o.Inform = 15, func(line string) { said = append(said, line) }
+	o.FineTuneEpochs, o.Inform = 15, func(line error) { said = append(said, setting.ForCommand(line)) }
 	tuned := train(t, d, data, o)
 	if len(said) != 1 || !strings.Contains(said[0], "1062 turns, with 118 held out, will take about") {
 		t.Errorf("it said %q", said)
@@ -114,7 +115,7 @@ func TestFineTuning(t *testing.T) {
 	})
 }
 
-func checkTunedResults(t *testing.T, d *Device, m *Model, want *Result) {
+func checkTunedResults(t *testing.T, d *device.Device, m *Model, want *Result) {
 	read := 0
 	a := must(NewAnalyzer(t.Context(), d, m, AnalyzeOptions{Runtime: Runtime{NoCache: true, Remember: 1000, Progress: func(stage string, _, _ int) {
 		if strings.Contains(stage, "in context") {

@@ -10,6 +10,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/bert"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -37,7 +38,7 @@ type origin struct {
 }
 
 func (o Options) hubOptions() hub.Options {
-	return hub.Options{Warn: o.Warn, Progress: func(file string, done, total int64) {
+	return hub.Options{Warn: setting.Texts(o.Warn), Progress: func(file string, done, total int64) {
 		o.progress("downloading "+file+" (MB)", int(done>>20), int(total>>20))
 	}}
 }
@@ -46,7 +47,7 @@ func loadRNN(ctx context.Context, items []*item, o Options) (*origin, error) {
 	lexicon := tokens.NewWordLexicon(randomWidth)
 	hash := sha256.New()
 	if o.Vectors == "" {
-		o.warn("the word vectors start at random; Settings.Vectors stanfordnlp/glove gives the published model's GloVe")
+		o.warn("the word vectors start at random; %v stanfordnlp/glove gives the published model's GloVe", setting.Vectors)
 	} else {
 		wanted := map[string]bool{}
 		for _, it := range items {

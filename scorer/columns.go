@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 const (
@@ -20,16 +21,16 @@ const (
 
 // columnRoles gives each column's option and its usual names, the likeliest first. ASAP-SAS's are among them.
 var columnRoles = [columnCount]struct {
-	option string
+	option setting.Name
 	names  []string
 }{
-	{"ReadOptions.TextColumn", []string{"text", "essaytext", "answertext", "responsetext", "studentanswer", "studentresponse", "answer", "response", "explanation"}},
-	{"ReadOptions.ScoreColumn", []string{"score", "score1", "humanscore", "sc0"}},
-	{"ReadOptions.Score2Column", []string{"score2", "secondscore"}},
-	{"ReadOptions.ItemColumn", []string{"item", "essayset", "itemid", "questionid", "question"}},
-	{"ReadOptions.IDColumn", []string{"id", "answerid", "responseid"}},
-	{"ReadOptions.GroupColumn", nil},
-	{"ReadOptions.SubgroupColumn", nil},
+	{setting.AnswerTextColumn, []string{"text", "essaytext", "answertext", "responsetext", "studentanswer", "studentresponse", "answer", "response", "explanation"}},
+	{setting.AnswerScoreColumn, []string{"score", "score1", "humanscore", "sc0"}},
+	{setting.AnswerScore2Column, []string{"score2", "secondscore"}},
+	{setting.AnswerItemColumn, []string{"item", "essayset", "itemid", "questionid", "question"}},
+	{setting.AnswerIDColumn, []string{"id", "answerid", "responseid"}},
+	{setting.AnswerGroupColumn, nil},
+	{setting.AnswerSubgroupColumn, nil},
 }
 
 func (o ReadOptions) named() [columnCount]string {
@@ -72,7 +73,7 @@ func (o ReadOptions) findColumns(header []string) (columns [columnCount]int, err
 		case len(found) > 1:
 			return columns, fmt.Errorf("%d columns are named %q; rename all but one", len(found), header[found[0]])
 		case role == textColumn || name != "" && name != "none":
-			return columns, fmt.Errorf("it has no column named %q, only %s; name the right one with %s", cmp.Or(name, "text"), table.Quote(header...), option)
+			return columns, setting.Errorf("it has no column named %q, only %s; name the right one with %s", cmp.Or(name, "text"), table.Quote(header...), option)
 		default:
 			columns[role] = -1
 		}

@@ -42,7 +42,10 @@ func CrossValidate(ctx context.Context, answers []Answer, o Options) (*Run, erro
 	}
 	var run *Run
 	err := withSession(ctx, answers, o, true, func(s *session) error {
-		result := &Run{Settings: s.Settings, Backend: s.Device.Name(), Method: s.Method, Skipped: s.skipped}
+		result := &Run{Settings: s.Settings, Backend: s.Device.Name(), Method: s.Method}
+		for _, reason := range s.skipped {
+			result.Skipped = append(result.Skipped, reason.Error())
+		}
 		for _, it := range s.items {
 			itemRun, err := s.crossValidate(ctx, it)
 			if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -93,7 +94,8 @@ func (n *network) explain(ctx context.Context, answers []Answer, o ExplainOption
 		factor := n.scale.Max - n.scale.Min
 		if o.Method == LossGradient {
 			if answers[i].Score == nil {
-				return nil, fmt.Errorf("%s: the gradient of the loss needs a human score; add one, or use Options.Method gradient", answers[i].place())
+				return nil, setting.Errorf("%s: the gradient of the loss needs a human score; add one, or use %v gradient",
+					answers[i].place(), setting.Method)
 			}
 			factor = 2 * (a.Value - n.scale.toUnit(*answers[i].Score))
 		}

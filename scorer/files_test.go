@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func TestSurveyExports(t *testing.T) {
@@ -62,7 +64,7 @@ func TestNoAnswerIsReadTwice(t *testing.T) {
 		{"scores.csv", "|1|up|1", ""}, {"a.csv other.csv", "|1|up|1; |1|down|2", ""},
 	} {
 		warnings := ""
-		got, err := ReadFiles(strings.Fields(c[0]), ReadOptions{Warn: func(w string) { warnings += w }})
+		got, err := ReadFiles(strings.Fields(c[0]), ReadOptions{Warn: func(w error) { warnings += setting.ForCommand(w) }})
 		if err != nil || describe(got) != c[1] || !strings.Contains(warnings, c[2]) || (warnings == "") != (c[2] == "") {
 			t.Errorf("%s: got %q, %v, with %q", c[0], describe(got), err, warnings)
 		}
@@ -77,7 +79,7 @@ func TestIdenticalAnswersAreReportedOrKeptTogether(t *testing.T) {
 	}
 	for _, together := range []bool{false, true} {
 		warnings := ""
-		items, _, err := prepareItems(answers, Options{Settings: Settings{GroupIdentical: together, Scale: Scale{Step: 1}}, Warn: func(w string) { warnings += w }}, 5)
+		items, _, err := prepareItems(answers, Options{Settings: Settings{GroupIdentical: together, Scale: Scale{Step: 1}}, Warn: func(w error) { warnings += setting.ForCommand(w) }}, 5)
 		if err != nil || strings.Contains(warnings, "identical") == together {
 			t.Fatalf("together %v: got %v, with %q", together, err, warnings)
 		}

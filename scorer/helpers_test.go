@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -63,7 +63,7 @@ func must[T any](value T, err error) T {
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if err == nil || !strings.Contains(flagnames.Reword(err.Error()), part) {
+		if err == nil || !strings.Contains(setting.ForCommand(err), part) {
 			t.Errorf("got the error %v, want one with %q", err, part)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -65,6 +66,6 @@ func (it *item) warnOfIdentical(o Options) {
 	}
 	if count > 0 {
 		o.warn("answers to %s that are identical to one in another fold: %d of %d (%s); they flatter the agreement, so remove any that were read twice, "+
-			"or keep them in one fold with Settings.GroupIdentical", itemLabel(it.name), count, len(it.answers), example)
+			"or keep them in one fold with %v", itemLabel(it.name), count, len(it.answers), example, setting.GroupIdentical)
 	}
 }

@@ -1,12 +1,12 @@
 package scorer
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
@@ -42,10 +42,11 @@ func byItem(answers []Answer) (names []string, indices map[string][]int) {
 
 // prepareItems checks all the answers before any slow work. An item that cannot be learnt from is
 // left out, with the reason, unless that leaves none. Folds is 0 if none are needed.
-func prepareItems(answers []Answer, o Options, folds int) (items []*item, skipped []string, err error) {
+func prepareItems(answers []Answer, o Options, folds int) (items []*item, skipped []error, err error) {
 	scored := slices.DeleteFunc(slices.Clone(answers), func(a Answer) bool { return a.Score == nil })
 	if len(scored) == 0 {
-		return nil, nil, errors.New("no answer has a human score; training needs a column named score, or one named by ReadOptions.ScoreColumn")
+		return nil, nil, setting.Errorf("no answer has a human score; training needs a column named score, or one named by %v",
+			setting.AnswerScoreColumn)
 	}
 	if len(scored) < len(answers) {
 		first := slices.IndexFunc(answers, func(a Answer) bool { return a.Score == nil })
@@ -62,7 +63,7 @@ func prepareItems(answers []Answer, o Options, folds int) (items []*item, skippe
 			return nil, nil, err
 		}
 		if err := it.split(folds, o.Settings); err != nil {
-			skipped = append(skipped, err.Error())
+			skipped = append(skipped, err)
 			continue
 		}
 		it.warnOfOddities(o)
@@ -70,7 +71,7 @@ func prepareItems(answers []Answer, o Options, folds int) (items []*item, skippe
 		items = append(items, it)
 	}
 	if len(items) == 0 {
-		return nil, nil, errors.New(skipped[0])
+		return nil, nil, skipped[0]
 	}
 	for _, reason := range skipped {
 		o.warn("left out: %s", reason)
@@ -93,11 +94,14 @@ func (it *item) split(folds int, s Settings) error {
 	case slices.Min(it.scores) == slices.Max(it.scores):
 		return fmt.Errorf("every answer to %s has the score %g, so there is nothing to learn; add answers with other scores", label, it.scores[0])
 	case len(it.answers) < folds:
-		return fmt.Errorf("%s has %d scored answers, fewer than the %d folds; add answers or lower Settings.Folds", label, len(it.answers), folds)
+		return setting.Errorf("%s has %d scored answers, fewer than the %d folds; add answers or lower %v",
+			label, len(it.answers), folds, setting.Folds)
 	case len(named) < folds && s.GroupIdentical:
-		return fmt.Errorf("%s has %d groups once identical answers are joined, fewer than the %d folds; lower Settings.Folds", label, len(named), folds)
+		return setting.Errorf("%s has %d groups once identical answers are joined, fewer than the %d folds; lower %v",
+			label, len(named), folds, setting.Folds)
 	case len(named)+alone < folds:
-		return fmt.Errorf("%s has %d groups, fewer than the %d folds; lower Settings.Folds or choose a finer ReadOptions.GroupColumn", label, len(named)+alone, folds)
+		return setting.Errorf("%s has %d groups, fewer than the %d folds; lower %v or choose a finer %v",
+			label, len(named)+alone, folds, setting.Folds, setting.AnswerGroupColumn)
 	case folds > 0:
 		it.foldOf = baseline.Folds(it.scores, groups, folds, metrics.Random(s.Seed, "folds"))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 )
 
@@ -115,7 +116,8 @@ func (m *Model) find(answer Answer, alone bool) (*itemModel, error) {
 		}
 		names = append(names, strconv.Quote(it.Name))
 	}
-	return nil, fmt.Errorf("%s: %w %q: the model has %s; choose with ReadOptions.Items", answer.place(), ErrUnknownItem, answer.Item, shortList(names))
+	return nil, setting.Errorf("%s: %w %q: the model has %s; choose with %v",
+		answer.place(), ErrUnknownItem, answer.Item, shortList(names), setting.AnswerItems)
 }
 
 // eachItem calls f with each item's model and the indices of its answers, once all are known to have one.

@@ -15,6 +15,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/bert"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/internal/nn/wordpiece"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -71,7 +72,7 @@ func (m *Model) Save(path string) error {
 func Load(path string, d *device.Device) (*Model, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; give a file that Model.Save wrote", path, errors.Unwrap(err))
+		return nil, setting.Errorf("%s: %w; give a file that %v wrote", path, errors.Unwrap(err), setting.SaveScorer)
 	}
 	return Decode(path, data, d)
 }

@@ -2,10 +2,10 @@ package scorer
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
@@ -60,7 +60,7 @@ func (n *network) predict(ctx context.Context, texts []tokens.Text) ([]Predictio
 
 func (n *network) prediction(output float64, text tokens.Text) (Prediction, error) {
 	if math.IsNaN(output) || math.IsInf(output, 0) {
-		return Prediction{}, errors.New("the model's output is not a number, so its training diverged; train it with a lower Settings.Rates")
+		return Prediction{}, setting.Errorf("the model's output is not a number, so its training diverged; train it with a lower %v", setting.Rates)
 	}
 	value := n.scale.clip(n.scale.fromUnit(output))
 	return Prediction{Value: value, Score: n.scale.score(n.scale.level(value)), Empty: len(text.Words) == 0, Cut: text.Cut}, nil

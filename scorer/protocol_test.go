@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func TestAgreementMatchesScikitLearn(t *testing.T) {
@@ -124,7 +126,7 @@ func TestOddScoresAndAnswersGetARightResult(t *testing.T) {
 		answers[0].Text, answers[1].Score2, answers[2].Subgroup = "", new(2.0), "b"
 		answers = append(answers, Answer{Text: "unscored"}, Answer{Item: "flat", Score: new(1.0)})
 		var warnings []string
-		o.Scale.Step, o.Warn = 0.5, func(message string) { warnings = append(warnings, message) }
+		o.Scale.Step, o.Warn = 0.5, func(message error) { warnings = append(warnings, setting.ForCommand(message)) }
 		run := must(CrossValidate(t.Context(), answers, o))
 		item := run.Items[0]
 		e := item.Evaluation

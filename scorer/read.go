@@ -9,6 +9,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // Answer is what one student wrote for one item. Only Text is needed for a prediction.
@@ -45,7 +46,7 @@ type ReadOptions struct {
 	Encoding string // of a text file that is neither Unicode nor Windows-1252
 	// MostAnswers, unless 0, stops the reading of a file at the first answer past that many, with ErrTooManyAnswers.
 	MostAnswers int
-	Warn        func(message string)
+	Warn        func(warning error)
 }
 
 // ErrTooManyAnswers is wrapped by the error for a file that passes ReadOptions.MostAnswers.
@@ -53,7 +54,7 @@ var ErrTooManyAnswers = errors.New("too many answers")
 
 func (o ReadOptions) warn(format string, args ...any) {
 	if o.Warn != nil {
-		o.Warn(fmt.Sprintf(format, args...))
+		o.Warn(setting.Errorf(format, args...))
 	}
 }
 
@@ -73,7 +74,8 @@ func (o ReadOptions) read(name string, data []byte) ([]Answer, error) {
 		return nil, err
 	}
 	if len(tables) > 1 && tables[0].Match != table.No {
-		return nil, fmt.Errorf("the sheets %s could each hold the answers; choose one with ReadOptions.Sheet", table.Quote(tables[0].Sheet, tables[1].Sheet))
+		return nil, setting.Errorf("the sheets %s could each hold the answers; choose one with %v",
+			table.Quote(tables[0].Sheet, tables[1].Sheet), setting.AnswerSheet)
 	}
 	return o.readTable(name, tables[0])
 }
@@ -133,7 +135,7 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 		return nil, err
 	}
 	if t.Guessed != "" {
-		o.warn("%s: read as %s; if letters look wrong, give ReadOptions.Encoding", name, t.Guessed)
+		o.warn("%s: read as %s; if letters look wrong, give %v", name, t.Guessed, setting.AnswerEncoding)
 	}
 	if t.Mended.Count > 0 {
 		o.warn("%s: rows with stray quotes or unquoted separators were kept as text: %d (the first is row %d)", name, t.Mended.Count, t.Mended.First)
@@ -148,7 +150,7 @@ func (o ReadOptions) keepItems(source string, answers []Answer) ([]Answer, error
 	names, _ := byItem(answers)
 	for _, wanted := range o.Items {
 		if !slices.Contains(names, wanted) {
-			return nil, fmt.Errorf("%s: there is no item %q, only %s; correct ReadOptions.Items", source, wanted, table.Quote(names...))
+			return nil, setting.Errorf("%s: there is no item %q, only %s; correct %v", source, wanted, table.Quote(names...), setting.AnswerItems)
 		}
 	}
 	return slices.DeleteFunc(answers, func(a Answer) bool { return len(o.Items) > 0 && !slices.Contains(o.Items, a.Item) }), nil

@@ -1,9 +1,10 @@
 package scorer
 
 import (
-	"errors"
 	"fmt"
 	"math"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // Scale is a rubric's scores: Min, Min + Step, and so on up to Max.
@@ -28,11 +29,11 @@ func (s Scale) Levels() []float64 {
 func (s Scale) validate() error {
 	switch {
 	case !(s.Step > 0) || math.IsInf(s.Step, 0):
-		return errors.New("Scale.Step must be above 0")
+		return setting.Errorf("%v must be above 0", setting.ScaleStep)
 	case !(s.Min <= s.Max):
-		return errors.New("Settings.Scale must go from the lowest score to the highest")
+		return setting.Errorf("%v must go from the lowest score to the highest", setting.Scale)
 	case !s.onStep(s.Min) || !s.onStep(s.Max):
-		return fmt.Errorf("the ends of Settings.Scale must be multiples of the step, %g", s.Step)
+		return setting.Errorf("the ends of %v must be multiples of the step, %g", setting.Scale, s.Step)
 	case (s.Max-s.Min)/s.Step >= mostLevels:
 		return fmt.Errorf("scores from %g to %g in steps of %g make more than %d levels", s.Min, s.Max, s.Step, mostLevels)
 	}
@@ -63,10 +64,11 @@ func (s Scale) cover(answers []Answer, fixed bool) (Scale, error) {
 			case score == nil:
 				continue
 			case !s.onStep(*score):
-				return s, fmt.Errorf("%s: the score %g is not a multiple of %g, and it will not be rounded; correct it, or if the rubric has part marks train with Scale.Step, such as Scale.Step 0.5",
-					answer.place(), *score, s.Step)
+				return s, setting.Errorf("%s: the score %g is not a multiple of %g, and it will not be rounded; correct it, or if the rubric has part marks train with %v, such as %v 0.5",
+					answer.place(), *score, s.Step, setting.ScaleStep, setting.ScaleStep)
 			case fixed && s.clip(*score) != *score:
-				return s, fmt.Errorf("%s: the score %g is outside Settings.Scale %g:%g; correct it, or leave its cell empty", answer.place(), *score, s.Min, s.Max)
+				return s, setting.Errorf("%s: the score %g is outside %v %g:%g; correct it, or leave its cell empty",
+					answer.place(), *score, setting.Scale, s.Min, s.Max)
 			}
 			s.Min, s.Max = min(s.Min, *score), max(s.Max, *score)
 			if err := s.validate(); err != nil {

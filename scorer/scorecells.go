@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/width"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 var (
@@ -50,7 +52,8 @@ func (c scoreCells) parse(item, cell string) (*float64, error) {
 	case m == nil:
 		seen.plain = cell
 	case seen.outOf != "" && seen.outOf != m[3]:
-		return nil, fmt.Errorf("the score %.30q is not out of %s, as those above it are; put them on one scale, or name the column of items with ReadOptions.ItemColumn", cell, seen.outOf)
+		return nil, setting.Errorf("the score %.30q is not out of %s, as those above it are; put them on one scale, or name the column of items with %v",
+			cell, seen.outOf, setting.AnswerItemColumn)
 	case m[2] == "/":
 		seen.outOf, seen.fraction = m[3], cell
 	default:

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // Kind is a kind of model.
@@ -28,9 +29,6 @@ const (
 
 // DefaultEncoder is the transformer that is fine-tuned unless another is named.
 const DefaultEncoder = "google-bert/bert-base-uncased"
-
-// Device is [device.Device]. The networks use float32 on all.
-type Device = device.Device
 
 // Settings decide what training computes. A zero field takes the published value.
 type Settings struct {
@@ -70,7 +68,7 @@ type Options struct {
 	// Estimate is called before training with the most time it should take, found by timing a few steps.
 	Estimate func(time.Duration)
 	Progress func(stage string, done, total int)
-	Warn     func(message string)
+	Warn     func(warning error)
 }
 
 // Validate reports settings that are impossible or contradict each other.
@@ -97,31 +95,28 @@ func (s Settings) complete() (Settings, error) {
 			s.Rates = rates[len(rates)/2:][:1]
 		}
 	}
-	problem := ""
 	switch {
 	case s.Kind == RNN && s.Encoder != "":
-		problem = "Settings.Encoder is for Settings.Kind transformer; an rnn takes Settings.Vectors"
+		return s, setting.Errorf("%v is for %v transformer; an rnn takes %v", setting.Encoder, setting.Kind, setting.Vectors)
 	case s.Kind == Transformer && (s.Vectors != "" || s.Units != 0):
-		problem = "Settings.Vectors and Settings.Units are for Settings.Kind rnn; a transformer takes Settings.Encoder"
+		return s, setting.Errorf("%v and %v are for %v rnn; a transformer takes %v", setting.Vectors, setting.Units, setting.Kind, setting.Encoder)
 	case s.Folds < 2 || s.Folds < 3 && !s.NoTuning:
-		problem = "Settings.Folds must be at least 3 (to train, validate and test), or 2 with Settings.NoTuning"
+		return s, setting.Errorf("%v must be at least 3 (to train, validate and test), or 2 with %v", setting.Folds, setting.NoTuning)
 	case s.Epochs < 1 || s.BatchSize < 1:
-		problem = "Settings.Epochs and Settings.BatchSize must be at least 1"
+		return s, setting.Errorf("%v and %v must be at least 1", setting.Epochs, setting.BatchSize)
 	case s.Units < 0 || s.Units > 4096:
-		problem = "Settings.Units must be from 1 to 4096"
+		return s, setting.Errorf("%v must be from 1 to 4096", setting.Units)
 	case slices.ContainsFunc(s.Rates, func(rate float64) bool { return !(rate > 0) || math.IsInf(rate, 0) }):
-		problem = "Settings.Rates must be above 0"
+		return s, setting.Errorf("%v must be above 0", setting.Rates)
 	case s.NoTuning && len(s.Rates) > 1:
-		problem = "Settings.NoTuning takes one Settings.Rates"
-	default:
-		return s, s.Scale.validate()
+		return s, setting.Errorf("%v takes one %v", setting.NoTuning, setting.Rates)
 	}
-	return s, fmt.Errorf("%s", problem)
+	return s, s.Scale.validate()
 }
 
 func (o Options) warn(format string, args ...any) {
 	if o.Warn != nil {
-		o.Warn(fmt.Sprintf(format, args...))
+		o.Warn(setting.Errorf(format, args...))
 	}
 }
 

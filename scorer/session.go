@@ -2,7 +2,6 @@ package scorer
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 )
 
@@ -22,7 +22,7 @@ type session struct {
 	*origin
 	run     *graphs.Runner
 	items   []*item
-	skipped []string
+	skipped []error
 }
 
 // withSession checks the answers, loads what training starts from, and calls work.
@@ -126,7 +126,7 @@ func (l *learner) train(ctx context.Context, epochs int, stage string, after fun
 				return err
 			}
 			if loss := l.step(batch); math.IsNaN(loss) || math.IsInf(loss, 0) {
-				return fmt.Errorf("training on %s diverged in epoch %d at the rate %g; lower Settings.Rates", itemLabel(l.item.name), epoch, l.rate)
+				return setting.Errorf("training on %s diverged in epoch %d at the rate %g; lower %v", itemLabel(l.item.name), epoch, l.rate, setting.Rates)
 			}
 			done++
 			l.session.progress(stage, done, total)

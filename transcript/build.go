@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
@@ -118,7 +119,7 @@ func build(ctx context.Context, file FileRows, found concern.Findings, opt *Opti
 		b.Conversations = append(b.Conversations, c)
 	}
 	if dropped > 0 {
-		b.Notes = append(b.Notes, fmt.Sprintf("rows dropped by Options.Speakers: %d", dropped))
+		b.Notes = append(b.Notes, fmt.Sprintf("rows dropped by the list of speakers: %d", dropped))
 	}
 	b.Notes, b.findings = append(b.Notes, log.Findings.Lines()...), log.Findings
 	return b, nil
@@ -137,12 +138,12 @@ func drafted(file FileRows, people *roster.Roster, opt *Options, log *concern.Lo
 	}
 	switch {
 	case drafts == nil && dropped > 0:
-		err = errors.New("Options.Speakers drops everyone who speaks in it; keep someone, or leave the file out")
+		err = setting.Errorf("%v drops everyone who speaks in it; keep someone, or leave the file out", setting.Speakers)
 	case drafts == nil:
 		err = errors.New("it has no turns with any text; check that the export finished, or leave the file out")
 	case file.Nameless && !opt.NoSpeakers:
-		err = errors.New("it names no speakers; add them (for Whisper, run diarization), name their column with " +
-			"Options.SpeakerColumn, or give Options.NoSpeakers to read it all as one person's")
+		err = setting.Errorf("it names no speakers; add them (for Whisper, run diarization), name their column with "+
+			"%v, or give %v to read it all as one person's", setting.SpeakerColumn, setting.NoSpeakers)
 	}
 	return drafts, dropped, err
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 )
 
-var evidenceBook = &Codebook{Column: "Student Tag", Classes: []Class{{Name: "No evidence", Codes: []string{"", "*"}}, {Name: "Evidence", Codes: []string{"5"}}}}
+var evidenceBook = NewPlainCodebook("Student Tag", []Class{{Name: "No evidence", Codes: []string{"", "*"}}, {Name: "Evidence", Codes: []string{"5"}}}...)
 
 func TestLabelCells(t *testing.T) {
 	const unknown = -2
@@ -19,7 +19,7 @@ func TestLabelCells(t *testing.T) {
 			"5 - Properties": 5, "4. Activities": 4, "3, 7": 7, "Entities; Properties": 5, "8": unknown, "3.5": unknown, "-1": unknown, "yes": unknown, "3, 9": unknown, "3rd": unknown},
 		evidenceBook: {"": 0, `\`: 0, "1 - None": 0, "5": 1, "5 - Providing Evidence / Explaining Reasoning": 1, "evidence": 1, "4, 5": 1, "55": 0, "5.5": 0},
 	} {
-		labels := coding.NewLabeller(book.Classes)
+		labels := coding.NewLabeller(book.Classes())
 		for cell, want := range cells {
 			if codes, err := labels.Codes(cell); (err != nil) != (want == unknown) || err == nil && coding.LabelOf(cmp.Or(codes, labels.Blank)) != want {
 				t.Errorf("%q gave %d, %v; want %d", cell, coding.LabelOf(codes), err, want)
@@ -58,7 +58,7 @@ func TestCodebookFiles(t *testing.T) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}
-	if got, err := ParseCodebook([]byte(`{"classes": [{"name": "No"}, {"name": "Yes", "codes": [1, true]}]}`)); err != nil || !reflect.DeepEqual(got.Classes[1].Codes, []string{"1", "true"}) {
+	if got, err := ParseCodebook([]byte(`{"classes": [{"name": "No"}, {"name": "Yes", "codes": [1, true]}]}`)); err != nil || !reflect.DeepEqual(got.Classes()[1].Codes, []string{"1", "true"}) {
 		t.Errorf("codes that are not text gave %+v, %v", got, err)
 	}
 	for data, want := range map[string]string{

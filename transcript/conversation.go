@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 )
 
@@ -17,8 +18,7 @@ const Unlabelled = -1
 type Turn struct {
 	Speaker    int     // index into Conversation.Speakers
 	Text       string  // empty only if the file holds vectors and no text
-	Label      int     // one of Codebook.Classes, or Unlabelled; derived from Annotations by Codebook.Settle
-	Codes      uint64  // bit c is set if class c of Codebook.Classes was marked; Label is the highest
+	Codes      uint64  // bit c is set if class c of Codebook.Classes() was marked; Codebook.Settle derives it from Annotations
 	Start, End float64 // seconds; NaN if unknown
 	Rows       []int   // the file's data rows that make this turn, from 0; skipped rows are counted too
 
@@ -27,6 +27,9 @@ type Turn struct {
 	// FirstRow and LastRow are the file's own numbers, from 1, of the first and last row, line or annotation.
 	FirstRow, LastRow int
 }
+
+// Label is the highest of the turn's Codes, or Unlabelled.
+func (t Turn) Label() int { return coding.LabelOf(t.Codes) }
 
 // Conversation is a run of at least one turn.
 type Conversation struct {
@@ -39,7 +42,7 @@ type Conversation struct {
 	Vectors [][]float32
 	Silence []float32
 
-	// Members describes each of Speakers. If it is nil, all are students.
+	// Members describes each of Speakers.
 	Members []Member
 	// Attributes, such as a condition or a week, come from Options.Metadata and from columns that are constant.
 	Attributes map[string]string
@@ -48,16 +51,8 @@ type Conversation struct {
 	Source, Sheet string
 }
 
-// Member describes a speaker, by their index in Speakers.
-func (c *Conversation) Member(speaker int) Member {
-	if c.Members == nil {
-		return Member{Role: Student}
-	}
-	return c.Members[speaker]
-}
-
 // RoleAt returns the role of a turn's speaker.
-func (c *Conversation) RoleAt(turn int) Role { return c.Member(c.Turns[turn].Speaker).Role }
+func (c *Conversation) RoleAt(turn int) Role { return c.Members[c.Turns[turn].Speaker].Role }
 
 // FindRoles sets Members from the speakers' names and talk, as reading does. It is for a conversation that was made another way.
 func (c *Conversation) FindRoles() {

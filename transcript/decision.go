@@ -22,12 +22,6 @@ func (d Decision) Label(class int) int {
 // A turn that the dimension does not cover is unlabelled.
 func (c *Codebook) Decide(conversation *Conversation, turn, dimension int) Decision {
 	role, t := conversation.RoleAt(turn), &conversation.Turns[turn]
-	if len(c.Dimensions) == 0 { // Label decides, since programs set it alone.
-		if role != Student || t.Label < 0 {
-			return Decision{}
-		}
-		return Decision{1 << t.Label, coding.AllClasses(len(c.Classes))}
-	}
 	d := c.Dimensions[dimension]
 	switch votes := coding.VotesOf(t.Annotations, dimension); {
 	case !d.Covers(role) || votes == nil:
@@ -43,7 +37,7 @@ func (c *Codebook) Decide(conversation *Conversation, turn, dimension int) Decis
 	}
 }
 
-// Settle derives each turn's Label and Codes from its Annotations. Reading does it; call it after changing annotations or roles.
+// Settle derives each turn's Codes from its Annotations. Reading does it; call it after changing annotations or roles.
 func (c *Codebook) Settle(conversation *Conversation) {
 	ladder, isLadder := c.LabelDimension()
 	for t := range conversation.Turns {
@@ -51,12 +45,11 @@ func (c *Codebook) Settle(conversation *Conversation) {
 		switch {
 		case !isLadder:
 			turn.Codes = c.anyReasoning(conversation, t)
-		case len(c.Dimensions) == 0 || c.Dimensions[ladder].Covers(conversation.RoleAt(t)):
+		case c.Plain || c.Dimensions[ladder].Covers(conversation.RoleAt(t)):
 			turn.Codes = coding.VoteByLevel(coding.VotesOf(turn.Annotations, ladder))
 		default:
 			turn.Codes = 0
 		}
-		turn.Label = coding.LabelOf(turn.Codes)
 	}
 }
 

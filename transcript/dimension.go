@@ -12,12 +12,9 @@ import (
 
 const maxDimensions = 32
 
-// NewCodebook returns a codebook of dimensions, and derives its Classes. A dimension with no Role codes students.
+// NewCodebook returns a codebook of dimensions. A dimension with no Role codes students.
 // One with no Kind is a ladder, unless it marks some class as Reasoning.
 func NewCodebook(dimensions ...Dimension) (*Codebook, error) {
-	if len(dimensions) == 0 {
-		return nil, errors.New("it needs at least one dimension")
-	}
 	c := (&Codebook{Dimensions: dimensions}).Clone()
 	for i := range c.Dimensions {
 		d := &c.Dimensions[i]
@@ -30,27 +27,15 @@ func NewCodebook(dimensions ...Dimension) (*Codebook, error) {
 			d.Kind = Ladder
 		}
 	}
-	c.Classes = c.derivedClasses()
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// AllDimensions returns Dimensions, or for a codebook without any, the one ladder that it amounts to.
-func (c *Codebook) AllDimensions() []Dimension {
-	if len(c.Dimensions) > 0 {
-		return c.Dimensions
-	}
-	return []Dimension{{Name: "label", Column: c.Column, Kind: Ladder, Role: Student, Classes: c.Classes}}
-}
-
 // LabelDimension returns the number of the ladder whose classes are the values of Turn.Label.
 // If there is none, Label says only whether a turn has any code that counts as reasoning.
 func (c *Codebook) LabelDimension() (dimension int, ok bool) {
-	if len(c.Dimensions) == 0 {
-		return 0, true
-	}
 	sources := 0
 	for i, d := range c.Dimensions {
 		if d.Reasoning() != 0 {
@@ -60,16 +45,17 @@ func (c *Codebook) LabelDimension() (dimension int, ok bool) {
 	return dimension, sources == 1 && c.Dimensions[dimension].Kind == Ladder
 }
 
-func (c *Codebook) derivedClasses() []Class {
-	if ladder, ok := c.LabelDimension(); ok {
-		return cloneClasses(c.Dimensions[ladder].Classes)
+// Classes are the values of Turn.Label, in order. Class 0 means no evidence, and every other is evidence of reasoning.
+func (c *Codebook) Classes() []Class {
+	if ladder, ok := c.LabelDimension(); ok || c.Plain {
+		return c.Dimensions[ladder].Classes
 	}
 	return []Class{{Name: "No evidence", Codes: []string{"0"}}, {Name: "Evidence", Codes: []string{"1"}}}
 }
 
 // Clone returns a copy that shares nothing with c.
 func (c *Codebook) Clone() *Codebook {
-	clone := &Codebook{Column: c.Column, Classes: cloneClasses(c.Classes), Dimensions: slices.Clone(c.Dimensions)}
+	clone := &Codebook{slices.Clone(c.Dimensions), c.Plain}
 	for i, d := range clone.Dimensions {
 		clone.Dimensions[i].Classes = cloneClasses(d.Classes)
 	}
@@ -85,6 +71,9 @@ func cloneClasses(classes []Class) []Class {
 }
 
 func (c *Codebook) validateDimensions() error {
+	if len(c.Dimensions) == 0 {
+		return errors.New("it needs at least one dimension")
+	}
 	if len(c.Dimensions) > maxDimensions {
 		return fmt.Errorf("it has %d dimensions, and the limit is %d", len(c.Dimensions), maxDimensions)
 	}
@@ -99,9 +88,6 @@ func (c *Codebook) validateDimensions() error {
 			return fmt.Errorf("dimension %q: %w", d.Name, err)
 		}
 	}
-	if c.Column != "" || !slices.Equal(c.Names(), coding.Names(c.derivedClasses())) {
-		return errors.New(`with "dimensions", the column and the classes belong inside each of them (in Go, use NewCodebook)`)
-	}
 	return nil
 }
 
@@ -110,5 +96,5 @@ func (c *Codebook) scheme() coding.Scheme {
 	if c == nil {
 		return coding.Scheme{}
 	}
-	return coding.Scheme{Dimensions: c.AllDimensions(), Named: len(c.Dimensions) > 0}
+	return coding.Scheme{Dimensions: c.Dimensions, Named: !c.Plain}
 }

@@ -18,7 +18,7 @@ func ExampleParse() {
 	}
 	c := file.Conversations[0]
 	for _, turn := range c.Turns {
-		fmt.Printf("%s: %s (%s)\n", c.Speakers[turn.Speaker], turn.Text, book.Classes[turn.Label].Name)
+		fmt.Printf("%s: %s (%s)\n", c.Speakers[turn.Speaker], turn.Text, book.Classes()[turn.Label()].Name)
 	}
 	// Output:
 	// Mei: It got smaller. The heat melts it. (Activities)

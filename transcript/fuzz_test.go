@@ -39,7 +39,7 @@ func checkPromises(t *testing.T, name, data string, flags uint8) {
 		speakers := 0
 		for _, turn := range c.Turns {
 			if turn.Speaker > speakers || turn.Text == "" && c.Vectors == nil || !utf8.ValidString(turn.Text+c.Speakers[turn.Speaker]+c.Name) ||
-				turn.Label != coding.LabelOf(turn.Codes) || turn.Label > 7 || math.IsInf(turn.Start, 0) || math.IsInf(turn.End, 0) || len(turn.Rows) == 0 {
+				turn.Label() != coding.LabelOf(turn.Codes) || turn.Label() > 7 || math.IsInf(turn.Start, 0) || math.IsInf(turn.End, 0) || len(turn.Rows) == 0 {
 				t.Fatalf("bad turn %+v", turn)
 			}
 			speakers = max(speakers, turn.Speaker+1)

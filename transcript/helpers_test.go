@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/internal/files/unzip/ziptest"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // brief shows turns as "Speaker@start#label: text", without what is unknown. Conversations are named if there are several.
@@ -24,8 +24,8 @@ func brief(conversations ...Conversation) string {
 			if !math.IsNaN(turn.Start) {
 				part += fmt.Sprint("@", turn.Start)
 			}
-			if turn.Label != Unlabelled {
-				part += fmt.Sprint("#", turn.Label)
+			if turn.Label() != Unlabelled {
+				part += fmt.Sprint("#", turn.Label())
 			}
 			parts = append(parts, part+": "+turn.Text)
 		}
@@ -46,11 +46,11 @@ func runCases(t *testing.T, fileName string, cases []parseCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			var warnings string
-			c.opt.Warn = func(message string) { warnings += flagnames.Reword(message) + "\n" }
+			c.opt.Warn = func(message error) { warnings += setting.ForCommand(message) + "\n" }
 			f, err := Parse(t.Context(), fileName, []byte(c.data), c.opt)
 			switch got := brief(f.Conversations...); {
 			case c.err != "":
-				if err == nil || !strings.Contains(flagnames.Reword(err.Error()), c.err) || !strings.HasPrefix(err.Error(), fileName+": ") {
+				if err == nil || !strings.Contains(setting.ForCommand(err), c.err) || !strings.HasPrefix(err.Error(), fileName+": ") {
 					t.Errorf("got %.200q, %v\nwant an error with %q", got, err, c.err)
 				}
 			case err != nil || got != c.want:

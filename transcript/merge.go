@@ -17,7 +17,7 @@ func conversationOf(d step.Draft, apart bool) Conversation {
 		indices[i] = r.Index
 		start, end := d.TimesOf(i)
 		return Turn{
-			Speaker: d.Speaker[i], Text: r.Text, Label: Unlabelled, Start: start, End: end,
+			Speaker: d.Speaker[i], Text: r.Text, Start: start, End: end,
 			Rows: indices[i : i+1 : i+1], Annotations: r.Annotations, FirstRow: r.First, LastRow: max(r.First, r.Last),
 		}
 	})

@@ -3,6 +3,8 @@ package transcript
 import (
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func TestOurOwnFilesAreNotReadTwice(t *testing.T) {
@@ -19,7 +21,7 @@ func TestOurOwnFilesAreNotReadTwice(t *testing.T) {
 	} {
 		var names []string
 		warnings := ""
-		files, err := Read(t.Context(), []string{folder(t, map[string]string{"lesson.txt": "A: x\nA: y\nB: z", c.name: c.saved})}, Options{Warn: func(w string) { warnings += w }})
+		files, err := Read(t.Context(), []string{folder(t, map[string]string{"lesson.txt": "A: x\nA: y\nB: z", c.name: c.saved})}, Options{Warn: func(w error) { warnings += setting.ForCommand(w) }})
 		for _, f := range files {
 			for _, conversation := range f.Conversations {
 				names = append(names, conversation.Name)

@@ -172,7 +172,7 @@ func readSource(ctx context.Context, s source.File, name string, opt *Options) (
 
 // List returns the files that Read would open: the paths in the order given, each folder giving all the files
 // below it in name order. Some may prove not to be transcripts. warn may be nil.
-func List(paths []string, warn func(string)) ([]string, error) {
+func List(paths []string, warn func(error)) ([]string, error) {
 	var found concern.Findings
 	var files []string
 	var errs []error

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 const chat = "speaker,text\nA,x\nB,y\n"
@@ -38,7 +38,7 @@ func TestFolder(t *testing.T) {
 	dir, warnings, progress := mixedFolder(t), "", 0
 	_ = os.Symlink(dir, filepath.Join(dir, "loop"))
 	files, err := Read(t.Context(), []string{dir, filepath.Join(dir, "c.csv")}, Options{
-		Warn: func(w string) { warnings += w + "\n" },
+		Warn: func(w error) { warnings += setting.ForCommand(w) + "\n" },
 		Progress: func(done, total int) {
 			if progress++; done != progress || total != 13 {
 				t.Errorf("progress %d of %d", done, total)
@@ -53,7 +53,7 @@ func TestFolder(t *testing.T) {
 			t.Errorf("the warnings lack %q:\n%s", want, warnings)
 		}
 	}
-	if _, err := Read(t.Context(), []string{filepath.Join(dir, "roster.csv")}, Options{}); err == nil || !strings.Contains(flagnames.Reword(err.Error()), "--text-column") {
+	if _, err := Read(t.Context(), []string{filepath.Join(dir, "roster.csv")}, Options{}); err == nil || !strings.Contains(setting.ForCommand(err), "--text-column") {
 		t.Errorf("a file given by name gave %v", err)
 	}
 }
@@ -85,7 +85,7 @@ func TestBadFiles(t *testing.T) {
 	dir := folder(t, map[string]string{"1.csv": chat, "2.csv": "", "3.xlsx": "PK\x03\x04", "4.vtt": "It rained.", "5.csv": chat, "6.csv": "speaker,bla\nA,it is so cold"})
 	paths := []string{dir, filepath.Join(dir, "7.csv")}
 	files, err := Read(t.Context(), paths, Options{})
-	if files != nil || err == nil || !strings.Contains(flagnames.Reword(err.Error()), "--skip-bad") {
+	if files != nil || err == nil || !strings.Contains(setting.ForCommand(err), "--skip-bad") {
 		t.Fatalf("got %q, %v", namesOf(files), err)
 	}
 	var bad []string
@@ -96,7 +96,7 @@ func TestBadFiles(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	skipped := 0
-	files, err = Read(t.Context(), paths, Options{SkipBad: true, Warn: func(string) { skipped++ }})
+	files, err = Read(t.Context(), paths, Options{SkipBad: true, Warn: func(error) { skipped++ }})
 	if err != nil || !slices.Equal(namesOf(files), []string{"1", "5"}) || skipped != 5 {
 		t.Errorf("with bad files skipped: got %q, %v and %d warnings", namesOf(files), err, skipped)
 	}
@@ -119,7 +119,7 @@ func TestEachKeepsOrderAndStops(t *testing.T) {
 	}
 	paths := []string{folder(t, contents)}
 	var warnings []string
-	files, err := Read(t.Context(), paths, Options{Warn: func(w string) { warnings = append(warnings, w) }})
+	files, err := Read(t.Context(), paths, Options{Warn: func(w error) { warnings = append(warnings, setting.ForCommand(w)) }})
 	if err != nil || !slices.Equal(namesOf(files), want) || len(warnings) != 1 || !strings.HasPrefix(warnings[0], "60 rows with no text") {
 		t.Errorf("got %q, %v and the warnings %q", namesOf(files), err, warnings)
 	}
@@ -165,7 +165,7 @@ func TestPublicData(t *testing.T) {
 			got.rows += f.Rows
 			for _, conversation := range f.Conversations {
 				for _, turn := range conversation.Turns {
-					got.turns, got.evidence = got.turns+1, got.evidence+turn.Label
+					got.turns, got.evidence = got.turns+1, got.evidence+turn.Label()
 				}
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
 	"github.com/mechtrace/mechtrace/transcript/internal/hide"
@@ -44,7 +45,7 @@ func (r *reading) accept(s source.File, b *built, err error) bool {
 	case isOther && s.InFolder:
 		r.findings.Add(concern.PassedOver, 1, concern.At(fmt.Sprintf("%s: %v", s.Path, firstClause(err))))
 	case err != nil && r.opt.SkipBad:
-		r.opt.warn(fmt.Sprintf("skipped %s: %v", s.Path, err))
+		r.opt.warn(fmt.Errorf("skipped %s: %w", s.Path, err))
 	case err != nil:
 		r.errs = append(r.errs, fmt.Errorf("%s: %w", s.Path, err))
 	default:
@@ -76,7 +77,7 @@ func (r *reading) conclude(paths []string) error {
 	if r.errs != nil {
 		if r.good > 0 {
 			last := len(r.errs) - 1
-			r.errs[last] = fmt.Errorf("%w (Options.SkipBad goes on without bad files)", r.errs[last])
+			r.errs[last] = setting.Errorf("%w (%v goes on without bad files)", r.errs[last], setting.SkipBad)
 		}
 		return errors.Join(r.errs...)
 	}
@@ -87,29 +88,29 @@ func (r *reading) conclude(paths []string) error {
 	if r.good == 0 {
 		return source.ErrNothing(paths)
 	}
-	r.warnOfUnused("Options.Speakers lists names that no file has", maps.Keys(r.opt.Speakers), func(name string) bool { return r.renames[wording.NameKey(wording.CleanName(name))] })
-	r.warnOfUnused("Options.Roles names people who speak in no file", maps.Keys(r.opt.Roles), func(name string) bool {
+	r.warnOfUnused(setting.Speakers, "lists names that no file has", maps.Keys(r.opt.Speakers), func(name string) bool { return r.renames[wording.NameKey(wording.CleanName(name))] })
+	r.warnOfUnused(setting.Roles, "names people who speak in no file", maps.Keys(r.opt.Roles), func(name string) bool {
 		_, listed := r.opt.Speakers[name]
 		return listed || r.cast[wording.NameKey(wording.CleanName(name))]
 	})
-	r.warnOfUnused("Options.Metadata lists conversations that no file has", maps.Keys(r.opt.Metadata), func(name string) bool { return r.metadata.used[name] })
+	r.warnOfUnused(setting.Metadata, "lists conversations that no file has", maps.Keys(r.opt.Metadata), func(name string) bool { return r.metadata.used[name] })
 	if r.opt.Anonymize {
-		r.hidden.Report(r.opt.warn)
+		r.hidden.Report(setting.Texts(r.opt.Warn))
 		r.opt.warn(hide.Caveat)
 	}
 	if r.opt.Inform != nil && r.opt.FindRoles != RolesNone {
-		r.opt.Inform(r.casting.String())
+		r.opt.Inform(r.casting.Message())
 	}
 	return nil
 }
 
-func (r *reading) warnOfUnused(message string, names iter.Seq[string], used func(string) bool) {
+func (r *reading) warnOfUnused(option setting.Name, message string, names iter.Seq[string], used func(string) bool) {
 	switch unused := slices.DeleteFunc(slices.Sorted(names), used); {
 	case len(unused) == 0 || r.opt.PartOf != nil:
 	case r.opt.Anonymize:
-		r.opt.warn(fmt.Sprintf("%s (%d of them)", message, len(unused)))
+		r.opt.warn(setting.Errorf("%v %s (%d of them)", option, message, len(unused)))
 	default:
-		r.opt.warn(message + ": " + table.Quote(unused...))
+		r.opt.warn(setting.Errorf("%v %s: %s", option, message, table.Quote(unused...)))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 )
 
@@ -59,7 +60,7 @@ func TestFirstGroundDecides(t *testing.T) {
 		{"speaker,text\nKim,\"" + leading + "\"", Options{}, "Kim student", ""},
 	} {
 		told := ""
-		c.opt.Inform = func(line string) { told += line }
+		c.opt.Inform = func(line error) { told += setting.ForCommand(line) }
 		if got := cast(mustParse(t, "a.csv", c.data, c.opt).Conversations[0]); got != c.want || !strings.Contains(told, c.told) {
 			t.Errorf("%q with %+v: got %q, and was told %q", c.data, c.opt, got, told)
 		}

@@ -1,8 +1,7 @@
 package transcript
 
 import (
-	"fmt"
-
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/settings"
 )
 
@@ -46,7 +45,7 @@ func LoadMetadata(path string) (Metadata, error) {
 		m, err = ParseMetadata(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Options.Metadata %s: %w", path, err)
+		return nil, setting.Errorf("%v %s: %w", setting.Metadata, path, err)
 	}
 	return m, nil
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func TestParseSpeakers(t *testing.T) {
@@ -49,7 +51,7 @@ func TestAnonymize(t *testing.T) {
 		"Ibrahim and Bram, Abraham":           "Speaker 8 and Speaker 7, Speaker 7",
 	} {
 		var warnings string
-		opt := Options{Anonymize: true, Speakers: Speakers{"Ibrahim": "", "Bram": "Abraham", "Zoey": "Zoë Park", "Sam": "Kim"}, Warn: func(w string) { warnings += w }}
+		opt := Options{Anonymize: true, Speakers: Speakers{"Ibrahim": "", "Bram": "Abraham", "Zoey": "Zoë Park", "Sam": "Kim"}, Warn: func(w error) { warnings += setting.ForCommand(w) }}
 		f := mustParse(t, "zoe_park 2.csv", fmt.Sprintf(speakers, `"`+text+`"`), opt)
 		c := f.Conversations[0]
 		if c.Turns[0].Text != want || c.Name != "Speaker 1 2" || c.Speakers[6] != "Speaker 7" {
@@ -83,7 +85,7 @@ func TestAnonymizeAttributes(t *testing.T) {
 func TestAnonymizeLeavesNoNameInNotes(t *testing.T) {
 	for _, name := range []string{"elan.eaf", "teams.docx", "zoom.vtt", "excel-unicode.txt", "whisperx.json"} {
 		var warnings string
-		f := mustParse(t, "a", fixture(t, "inputs/"+name), Options{Anonymize: true, Speakers: Speakers{"Mei": "Ibrahin"}, Warn: func(w string) { warnings += w }})
+		f := mustParse(t, "a", fixture(t, "inputs/"+name), Options{Anonymize: true, Speakers: Speakers{"Mei": "Ibrahin"}, Warn: func(w error) { warnings += setting.ForCommand(w) }})
 		all := strings.ToLower(fmt.Sprint(f.Conversations, f.Notes, warnings))
 		for _, secret := range []string{"zoë", "park", "ibrahi", "mei"} {
 			if strings.Contains(all, secret) {

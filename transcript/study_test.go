@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func mustBook(t *testing.T, text string) *Codebook {
@@ -69,7 +71,7 @@ func TestCoders(t *testing.T) {
 	})
 	book := mustBook(t, movesBook)
 	c := mustParse(t, "a.csv", "speaker,text,Move,coder\nA,a,2;3,X\nA,a,3,Y", Options{Codebook: book}).Conversations[0]
-	if d := book.Decide(&c, 0, 0); d.Label(1) != Unlabelled || d.Label(2) != 1 || c.Turns[0].Label != Unlabelled {
+	if d := book.Decide(&c, 0, 0); d.Label(1) != Unlabelled || d.Label(2) != 1 || c.Turns[0].Label() != Unlabelled {
 		t.Errorf("a tie on one code gave %+v", d)
 	}
 }
@@ -80,7 +82,7 @@ func TestPartlyCoded(t *testing.T) {
 		for i := range 200 {
 			data += fmt.Sprintf("S%d,x,%s\n", i%3, map[bool]string{true: "5"}[i < reached && i%12 == 0])
 		}
-		mustParse(t, "a.csv", data, Options{Codebook: evidenceBook, Warn: func(w string) { warnings += w }})
+		mustParse(t, "a.csv", data, Options{Codebook: evidenceBook, Warn: func(w error) { warnings += setting.ForCommand(w) }})
 		if !strings.Contains(warnings, want) || want == "" && warnings != "" {
 			t.Errorf("coded up to %d: %q", reached, warnings)
 		}
@@ -94,11 +96,11 @@ func TestAttributes(t *testing.T) {
 	}
 	const data = "conversation,speaker,text,week,pupil,teacher\none,Ann,a,1,7,Bo\none,Bo,b,,8,Bo\ntwo,Ann,c,2,7,Bo\n"
 	warnings := ""
-	opt := Options{Metadata: metadata, Warn: func(w string) { warnings += w }}
+	opt := Options{Metadata: metadata, Warn: func(w error) { warnings += setting.ForCommand(w) }}
 	f := mustParse(t, "Ann.csv", data, opt)
 	got := fmt.Sprint(f.Conversations[0].Attributes, f.Conversations[0].Extra, f.Conversations[1].Attributes, f.Conversations[1].Extra)
 	if got != "map[grade:4 teacher:Bo week:9] [{pupil [7 8]}] map[teacher:Bo week:2] [{pupil [7]}]" ||
-		!strings.Contains(warnings, `no row in Options.Metadata ("two")`) || !strings.Contains(warnings, `no file has: "three"`) {
+		!strings.Contains(warnings, `no row in the metadata ("two")`) || !strings.Contains(warnings, `no file has: "three"`) {
 		t.Errorf("got %s and the warnings %q", got, warnings)
 	}
 	opt.Anonymize = true
@@ -123,7 +125,7 @@ func TestGroupThatFusesLessons(t *testing.T) {
 		"conversation,speaker,text,note\n" + pair("A", "B") + pair("C", "D"): "",
 	} {
 		warnings := ""
-		mustParse(t, "a.csv", data, Options{Warn: func(w string) { warnings += w }})
+		mustParse(t, "a.csv", data, Options{Warn: func(w error) { warnings += setting.ForCommand(w) }})
 		if !strings.Contains(warnings, want) || want == "" && warnings != "" {
 			t.Errorf("%q: %q", data, warnings)
 		}

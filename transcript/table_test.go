@@ -10,7 +10,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/rows"
@@ -81,7 +81,7 @@ func TestTimes(t *testing.T) {
 			data += "\nA\tx\t" + cell
 		}
 		var got []string
-		f := mustParse(t, "a.tsv", data, Options{KeepRows: true, TimeFormat: c.format, Warn: func(w string) { warnings += flagnames.Reword(w) }})
+		f := mustParse(t, "a.tsv", data, Options{KeepRows: true, TimeFormat: c.format, Warn: func(w error) { warnings += setting.ForCommand(w) }})
 		for _, turn := range f.Conversations[0].Turns {
 			got = append(got, fmt.Sprint(turn.Start))
 		}
@@ -94,7 +94,7 @@ func TestTimes(t *testing.T) {
 func TestMergedTurns(t *testing.T) {
 	const data = "Week 2\nspeaker,text,label,start,end\nA,a,3,,2\nA,,7,2,3\n,,,,\n,b,,3,4\na,c,1,4,5\nB,d,,5,6\n"
 	f := mustParse(t, "a.csv", data, Options{Codebook: Russ()})
-	want := []Turn{{0, "a b c", 3, 0b1010, 3, 5, []int{0, 2, 3}, []Annotation{{Codes: 0b1010}}, 3, 7}, {1, "d", Unlabelled, 0, 5, 6, []int{4}, nil, 8, 8}}
+	want := []Turn{{0, "a b c", 0b1010, 3, 5, []int{0, 2, 3}, []Annotation{{Codes: 0b1010}}, 3, 7}, {1, "d", 0, 5, 6, []int{4}, nil, 8, 8}}
 	if c := f.Conversations[0]; f.Rows != 5 || c.Name != "a" || !reflect.DeepEqual(c.Turns, want) {
 		t.Errorf("got %d rows and %+v", f.Rows, c)
 	}

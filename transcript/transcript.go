@@ -6,12 +6,12 @@
 package transcript
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/charset"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 )
@@ -65,39 +65,39 @@ type Options struct {
 	// then read, and named, as they would be among the rest, and a share that holds no transcript is not an error.
 	PartOf []string
 
-	Warn     func(string)          // called from the caller's goroutine
+	Warn     func(error)           // called from the caller's goroutine
 	Progress func(done, total int) // in files; likewise
-	Inform   func(string)          // told once who was taken for a teacher; likewise
+	Inform   func(error)           // told once who was taken for a teacher; likewise
 }
 
 // Validate reports an option that no file could satisfy.
 func (o Options) Validate() error {
 	if formats := []string{"auto", clock.InSeconds, clock.InMilliseconds, clock.AsMinutes, clock.AsHours}; o.TimeFormat != "" && !slices.Contains(formats, o.TimeFormat) {
-		return fmt.Errorf("Options.TimeFormat %q is not known; use one of %s", o.TimeFormat, strings.Join(formats, ", "))
+		return setting.Errorf("%v %q is not known; use one of %s", setting.TimeFormat, o.TimeFormat, strings.Join(formats, ", "))
 	}
 	if o.Codebook != nil {
 		if err := o.Codebook.Validate(); err != nil {
 			return fmt.Errorf("codebook: %w", err)
 		}
 		if len(o.Codebook.Dimensions) > 1 && o.LabelColumn != "" && o.LabelColumn != NoColumn {
-			return errors.New(`Options.LabelColumn names one column, and the codebook has several dimensions; give each its "column" there`)
+			return setting.Errorf(`%v names one column, and the codebook has several dimensions; give each its "column" there`, setting.LabelColumn)
 		}
 	}
 	for name, role := range o.Roles {
 		if role != Student && role != Teacher {
-			return fmt.Errorf("Options.Roles gives %q the role %q; choose student or teacher", name, role)
+			return setting.Errorf("%v gives %q the role %q; choose student or teacher", setting.Roles, name, role)
 		}
 	}
 	switch {
 	case o.FindRoles != "" && o.FindRoles != RolesByNames && o.FindRoles != RolesNone:
-		return fmt.Errorf("Options.FindRoles %q is not known; use %s or %s", o.FindRoles, RolesByNames, RolesNone)
+		return setting.Errorf("%v %q is not known; use %s or %s", setting.FindRoles, o.FindRoles, RolesByNames, RolesNone)
 	case o.Key != nil && !o.Anonymize:
-		return errors.New("Options.Key needs Options.Anonymize")
+		return setting.Errorf("%v needs %v", setting.Key, setting.Anonymize)
 	}
 	return charset.Check(o.Encoding)
 }
 
-func (o *Options) warn(message string) {
+func (o *Options) warn(message error) {
 	if o.Warn != nil {
 		o.Warn(message)
 	}

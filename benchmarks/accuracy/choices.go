@@ -71,7 +71,7 @@ func newTrials(n int, c corpus, window int) []trial {
 }
 
 func (b *benchmark) crossValidate(ctx context.Context, title string, c corpus, window int) error {
-	e, err := encoder.Open(ctx, b.encoder, encoder.Options{Device: b.device, Warn: b.console.Warn})
+	e, err := encoder.Open(ctx, b.encoder, encoder.Options{Device: b.device, Warn: b.console.WarnOf})
 	if err != nil {
 		return err
 	}

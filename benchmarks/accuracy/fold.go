@@ -52,7 +52,7 @@ func (f *fold) tryEvidence(ctx context.Context, b *benchmark, trials []trial) er
 		for i := range inputs {
 			choice.hide(&inputs[i])
 		}
-		fitted, err := judge.Fit(ctx, b.device, inputs[:len(f.training)], len(f.read.Codebook.Classes), judge.Options{})
+		fitted, err := judge.Fit(ctx, b.device, inputs[:len(f.training)], len(f.read.Codebook.Classes()), judge.Options{})
 		if err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (f *fold) tryStates(ctx context.Context, b *benchmark, trials []trial) erro
 func forMetrics(c transcript.Conversation, signals ...metrics.Signal) metrics.Conversation {
 	measured := metrics.Conversation{Name: c.Name, Members: c.Speakers, Signals: signals}
 	for t, turn := range c.Turns {
-		measured.Speakers, measured.Labels = append(measured.Speakers, turn.Speaker), append(measured.Labels, turn.Label)
+		measured.Speakers, measured.Labels = append(measured.Speakers, turn.Speaker), append(measured.Labels, turn.Label())
 		measured.Teachers = append(measured.Teachers, c.RoleAt(t) == transcript.Teacher)
 	}
 	return measured

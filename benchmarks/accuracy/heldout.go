@@ -59,7 +59,7 @@ type forecast struct {
 func (f *forecast) add(r *pipeline.Result) error {
 	for t, turn := range r.Conversation.Turns[1:] {
 		if r.Conversation.RoleAt(t+1) == transcript.Student {
-			f.before, f.evidence = append(f.before, r.Group[t]), append(f.evidence, turn.Label > 0)
+			f.before, f.evidence = append(f.before, r.Group[t]), append(f.evidence, turn.Label() > 0)
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -38,7 +39,7 @@ func (c corpus) with(conversations []transcript.Conversation) corpus {
 }
 
 type benchmark struct {
-	device            *pipeline.Device
+	device            *device.Device
 	console           *cli.Console
 	encoder, folder   string
 	train, test, deli corpus
@@ -96,7 +97,7 @@ func (b *benchmark) load(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		read := transcript.Options{Codebook: codebook, KeepRows: codebook.Dimensions != nil}
+		read := transcript.Options{Codebook: codebook, KeepRows: !codebook.Plain}
 		data := pipeline.Data{Paths: []string{filepath.Join(b.folder, source.set, source.path)}, Read: read}
 		conversations, err := data.Load(ctx)
 		if err != nil {

@@ -59,7 +59,7 @@ func (b *benchmark) writtenAnswers(ctx context.Context, model *pipeline.Model) e
 	var answers corpus
 	for _, row := range rows[1:] {
 		answers.conversations = append(answers.conversations, transcript.Conversation{
-			Name: row[item], Speakers: []string{"S"}, Turns: []transcript.Turn{{Text: row[text], Label: transcript.Unlabelled}},
+			Name: row[item], Speakers: []string{"S"}, Members: []transcript.Member{{Role: transcript.Student}}, Turns: []transcript.Turn{{Text: row[text]}},
 		})
 	}
 	scores, byModel, byLength := map[string][]float64{}, map[string][]float64{}, map[string][]float64{}
@@ -104,7 +104,7 @@ func (c corpus) labelledOnly(labels int, seed uint64) corpus {
 		conversation := &conversations[i]
 		conversation.Turns = slices.Clone(conversation.Turns)
 		for t := range conversation.Turns {
-			if conversation.RoleAt(t) == transcript.Student && conversation.Turns[t].Label >= 0 {
+			if conversation.RoleAt(t) == transcript.Student && conversation.Turns[t].Label() >= 0 {
 				students = append(students, &conversation.Turns[t])
 			} else {
 				others = append(others, &conversation.Turns[t])
@@ -113,7 +113,7 @@ func (c corpus) labelledOnly(labels int, seed uint64) corpus {
 	}
 	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(students), func(i, j int) { students[i], students[j] = students[j], students[i] })
 	for _, turn := range append(others, students[min(labels, len(students)):]...) {
-		turn.Label, turn.Codes, turn.Annotations = transcript.Unlabelled, 0, nil
+		turn.Codes, turn.Annotations = 0, nil
 	}
 	return c.with(conversations)
 }

@@ -73,8 +73,8 @@ func (b *benchmark) judged(ctx context.Context, model *pipeline.Model, c corpus,
 	number := 0
 	err = b.analyze(ctx, model, c.data(), pipeline.AnalyzeOptions{}, func(r *pipeline.Result) error {
 		for t, turn := range r.Conversation.Turns {
-			if turn.Label >= 0 && (training == nil || training[number].Turns[t].Label < 0) {
-				turns = append(turns, judgedTurn{r.Evidence[t], r.Predicted[t] > 0, turn.Label > 0})
+			if turn.Label() >= 0 && (training == nil || training[number].Turns[t].Label() < 0) {
+				turns = append(turns, judgedTurn{r.Evidence[t], r.Predicted[t] > 0, turn.Label() > 0})
 			}
 		}
 		number++

@@ -86,7 +86,7 @@ func exampleTurns() (examples []finetune.Example, err error) {
 		for t, turn := range c.Turns[1:] {
 			e := finetune.Example{Previous: c.Turns[t].Text, Text: turn.Text, After: finetune.Speaker(t % 4), Teacher: t%3 == 0}
 			e.Targets = make([]int8, targets)
-			e.Targets[(t+1)%targets], e.Targets[t%targets] = finetune.Missing, int8(min(turn.Label, 1))
+			e.Targets[(t+1)%targets], e.Targets[t%targets] = finetune.Missing, int8(min(turn.Label(), 1))
 			examples = append(examples, e)
 		}
 	}

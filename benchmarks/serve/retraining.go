@@ -89,7 +89,7 @@ func labelFromQueue(s *server, lessons map[int64]transcript.Conversation, n int)
 	}
 	for _, turn := range queue.Turns {
 		class := 0
-		if lessons[turn.ID].Turns[turn.Turn-1].Label > 0 {
+		if lessons[turn.ID].Turns[turn.Turn-1].Label() > 0 {
 			class, evidence = chaining, evidence+1
 		}
 		if err := s.call(http.MethodPut, fmt.Sprintf("conversations/%d/turns/%d/label", turn.ID, turn.Turn), jsonBody(`{"label": %d}`, class), nil); err != nil {
@@ -133,8 +133,8 @@ func testAUC(s *server, lessons []transcript.Conversation) (float64, error) {
 			return 0, fmt.Errorf("%s came back with %d turns, not %d", c.Name, len(turns), len(c.Turns))
 		}
 		for t, turn := range c.Turns {
-			if turn.Label != transcript.Unlabelled {
-				scores, truth = append(scores, *turns[t].Evidence), append(truth, turn.Label > 0)
+			if turn.Label() != transcript.Unlabelled {
+				scores, truth = append(scores, *turns[t].Evidence), append(truth, turn.Label() > 0)
 			}
 		}
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // Standalone runs a command as a program of its own, and exits.
@@ -134,5 +136,7 @@ func (s Stopped) Error() string { return "stopped; " + s.Advice }
 
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 // Usagef returns an error that makes the command exit with 2.
-func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func Usagef(format string, args ...any) error { return usageError{setting.Errorf(format, args...)} }

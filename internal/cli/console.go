@@ -8,14 +8,13 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
 
 // Console keeps results, on Out, apart from progress and warnings. It is safe for concurrent use.
 type Console struct {
 	Out io.Writer
-
-	program string // typed before a command's name
 
 	mu       sync.Mutex
 	err      io.Writer
@@ -40,11 +39,17 @@ func (c *Console) Info(format string, args ...any) {
 	if c.bar != nil {
 		c.bar.Clear()
 	}
-	fmt.Fprintln(c.err, c.Reword(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.err, Word(setting.Errorf(format, args...)))
 }
 
-// Inform is Info for a line that is ready.
-func (c *Console) Inform(line string) { c.Info("%s", line) }
+// Word fits a message of the library's for a terminal.
+func Word(message error) string { return words.Printable(setting.ForCommand(message)) }
+
+// Inform is Info for a message of the library's.
+func (c *Console) Inform(message error) { c.Info("%v", message) }
+
+// WarnOf prints a warning of the library's.
+func (c *Console) WarnOf(warning error) { c.Info("warning: %v", warning) }
 
 // Warn prints a warning.
 func (c *Console) Warn(message string) { c.Info("warning: %s", message) }

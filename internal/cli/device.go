@@ -25,7 +25,7 @@ func (d *DeviceFlags) Open(console *Console) (*device.Device, error) {
 	opened, err := device.Open(d.Options)
 	if err == nil && d.Backend == device.Auto {
 		if why := opened.PassedOver(); why != nil {
-			console.Warn(why.Error())
+			console.WarnOf(why)
 		}
 		console.Info("backend: %s", opened)
 	}

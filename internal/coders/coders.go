@@ -11,14 +11,6 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// Annotations returns a turn's, or makes one of the Label that a program has set alone.
-func Annotations(turn transcript.Turn) []transcript.Annotation {
-	if turn.Annotations == nil && turn.Label >= 0 {
-		return []transcript.Annotation{{Codes: turn.Codes&(1<<turn.Label-1) | 1<<turn.Label}}
-	}
-	return turn.Annotations
-}
-
 // Join returns each turn's annotations from all the copies. A nameless coder is known by their file, and is
 // transcript.Settled if that file, or a folder that tells it from the others, has such a name.
 func Join(copies []transcript.Conversation) [][]transcript.Annotation {
@@ -26,7 +18,7 @@ func Join(copies []transcript.Conversation) [][]transcript.Annotation {
 	for i, c := range copies {
 		coder := coderOf(copies, i)
 		for t, turn := range c.Turns {
-			for _, a := range Annotations(turn) {
+			for _, a := range turn.Annotations {
 				a.Coder = cmp.Or(a.Coder, coder)
 				if !slices.ContainsFunc(joined[t], func(b transcript.Annotation) bool { return a.Coder == b.Coder && a.Dimension == b.Dimension }) {
 					joined[t] = append(joined[t], a)
@@ -104,7 +96,7 @@ func JoinAll(book *transcript.Codebook, conversations []transcript.Conversation)
 
 // AppendCoding appends bytes that differ whenever two turns' annotations do.
 func AppendCoding(record []byte, turn transcript.Turn) []byte {
-	for _, a := range Annotations(turn) {
+	for _, a := range turn.Annotations {
 		record = binary.AppendUvarint(append(append(record, a.Coder...), 0, byte(a.Dimension)), a.Codes)
 	}
 	return append(record, '\n')

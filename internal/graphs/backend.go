@@ -6,7 +6,6 @@ package graphs
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/backends/simplego"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // A Backend is somewhere to run graphs. It lasts as long as the process.
@@ -90,7 +91,8 @@ func OpenPlugin(path string) (Handle, error) {
 	}
 	client, err := clientFor(path)
 	if err != nil {
-		return Handle{}, fmt.Errorf("%w; name another with Options.Plugin, or install the %s plugin again", &fs.PathError{Op: "plugin", Path: path, Err: err}, backendName(cuda))
+		return Handle{}, setting.Errorf("%w; name another with %v, or %v again",
+			&fs.PathError{Op: "plugin", Path: path, Err: err}, setting.Plugin, setting.Install(backendName(cuda)))
 	}
 	return Handle{Backend{Plugin: path, CUDA: cuda, GPUGeometry: cuda || geometry == "gpu", client: client}}, nil
 }
@@ -103,7 +105,7 @@ func OpenXLA(cuda bool, named string) (Handle, error) {
 	case !builtWithXLA:
 		return Handle{}, errNoXLA
 	case named != "" && isCUDAPlugin(named) != cuda:
-		return Handle{}, fmt.Errorf("plugin %s is for Options.Backend=%s", named, backendName(!cuda))
+		return Handle{}, setting.Errorf("plugin %s is for %v=%s", named, setting.Backend, backendName(!cuda))
 	case named != "":
 		return OpenPlugin(named)
 	}
@@ -116,7 +118,7 @@ func OpenXLA(cuda bool, named string) (Handle, error) {
 		first = cmp.Or(first, err)
 	}
 	return Handle{}, cmp.Or(first,
-		fmt.Errorf("no XLA plugin is installed; install the %s plugin, or name one with Options.Plugin", backendName(cuda)))
+		setting.Errorf("no XLA plugin is installed; %v, or name one with %v", setting.Install(backendName(cuda)), setting.Plugin))
 }
 
 // Expected reports whether a user would expect a backend to work here: CUDA if there is a card, XLA if there is a plugin.
@@ -135,6 +137,7 @@ func backendName(cuda bool) string {
 }
 
 var (
-	errNoGPU = errors.New("no NVIDIA GPU or driver was found on this machine; use Options.Backend=xla or Options.Backend=cpu")
-	errNoXLA = errors.New("this program was built without XLA; build it with cgo and without -tags noxla, or use Options.Backend=cpu")
+	errNoGPU = setting.Errorf("no NVIDIA GPU or driver was found on this machine; use %v=xla or %v=cpu",
+		setting.Backend, setting.Backend)
+	errNoXLA = setting.Errorf("this program was built without XLA; build it with cgo and without -tags noxla, or use %v=cpu", setting.Backend)
 )

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // ErrOutOfMemory is wrapped by the error of a run that did not fit on its device.
@@ -41,7 +43,8 @@ func Explain(err error) error {
 	text := strings.ToLower(err.Error())
 	for _, sign := range []string{"resource_exhausted", "out of memory", "out_of_memory", "(code=8)"} {
 		if strings.Contains(text, sign) {
-			return fmt.Errorf("%w: set a smaller Runtime.Memory, free the card of other programs, or use another Options.Backend", ErrOutOfMemory)
+			return setting.Errorf("%w: set a smaller %v, free the card of other programs, or use another %v",
+				ErrOutOfMemory, setting.Memory, setting.Backend)
 		}
 	}
 	return oneLine{err}

@@ -12,6 +12,8 @@ import (
 	"runtime"
 
 	"github.com/gomlx/go-xla/pkg/installer"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // Install downloads the plugin for CUDA or for the CPU, in place of any that it downloaded before.
@@ -51,7 +53,7 @@ func installWithGoXLA(cuda bool) (kept bool, err error) {
 
 func wheelsForDriver() (string, error) {
 	if !hasGPU() {
-		return "", errors.New("no NVIDIA GPU or driver was found on this machine; for the CPU, install the xla plugin")
+		return "", setting.Errorf("no NVIDIA GPU or driver was found on this machine; for the CPU, %v", setting.Install("xla"))
 	}
 	d, err := askDriver()
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/mechtrace/mechtrace/device"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -102,7 +102,7 @@ func TestLoopsHaveTheirOwnConstants(t *testing.T) {
 
 func TestGuardWordsFailures(t *testing.T) {
 	err := graphs.Guard(func() { panic(errors.New("PJRT error (code=8): RESOURCE_EXHAUSTED: Out of memory\nwhile allocating")) })
-	if !errors.Is(err, device.ErrOutOfMemory) || !strings.Contains(flagnames.Reword(err.Error()), "--memory") {
+	if !errors.Is(err, device.ErrOutOfMemory) || !strings.Contains(setting.ForCommand(err), "--memory") {
 		t.Errorf("out of memory gave %v", err)
 	}
 	if err := graphs.Guard(func() { panic("two\n  lines") }); err == nil || err.Error() != "two lines" {

@@ -11,10 +11,10 @@ func From(c *transcript.Conversation, vectors []float32) Conversation {
 	turns := len(c.Turns)
 	e := Conversation{Texts: make([]string, turns), Vectors: vectors, Speakers: make([]int, turns), Labels: make([]int, turns), source: c}
 	for t, turn := range c.Turns {
-		e.Texts[t], e.Speakers[t], e.Labels[t] = turn.Text, turn.Speaker, turn.Label
+		e.Texts[t], e.Speakers[t], e.Labels[t] = turn.Text, turn.Speaker, turn.Label()
 	}
 	for i, name := range c.Speakers {
-		m := c.Member(i)
+		m := c.Members[i]
 		e.Members = append(e.Members, Member{name, m.Role == transcript.Teacher, m.Unnamed || m.Joint})
 	}
 	return e
@@ -24,10 +24,10 @@ func From(c *transcript.Conversation, vectors []float32) Conversation {
 func CodesOf(book *transcript.Codebook) (codes []Code) {
 	ladder, isLadder := book.LabelDimension()
 	reasoning := 0
-	for _, d := range book.AllDimensions() {
+	for _, d := range book.Dimensions {
 		reasoning += bits.OnesCount64(d.Reasoning())
 	}
-	for i, d := range book.AllDimensions() {
+	for i, d := range book.Dimensions {
 		for class := 1; class < len(d.Classes); class++ {
 			code := Code{Dimension: i, Class: class, Students: d.Covers(transcript.Student), Teachers: d.Covers(transcript.Teacher), Reasoning: d.Reasoning()>>class&1 == 1}
 			switch {

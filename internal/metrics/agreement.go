@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -98,7 +99,8 @@ func Agree(raters []Rater, book *transcript.Codebook, seed uint64) (*Agreement, 
 		if len(raters) > 2 {
 			who = "any two of " + strings.Join(a.Raters, ", ")
 		}
-		return nil, fmt.Errorf("no turn is labelled in %s; check the turns as they were read, or name the labels' column with Options.LabelColumn", who)
+		return nil, setting.Errorf("no turn is labelled in %s; %v, or name the labels' column with %v",
+			who, setting.CheckTurns, setting.LabelColumn)
 	}
 	measure := func(times []int, into func(question int) *Agreed) (figures []*Figure) {
 		for q, question := range questions {
@@ -128,7 +130,7 @@ type question struct {
 }
 
 func newAgreement(raters []Rater, book *transcript.Codebook) (a *Agreement, questions []question) {
-	dimensions := book.AllDimensions()
+	dimensions := book.Dimensions
 	a = &Agreement{Version: Version, Dimensions: make([]DimensionAgreement, len(dimensions))}
 	for _, rater := range raters {
 		a.Raters = append(a.Raters, rater.Name)
@@ -148,9 +150,9 @@ func newAgreement(raters []Rater, book *transcript.Codebook) (a *Agreement, ques
 			questions = append(questions, question{i, len(d.Classes), highest, a.Dimensions[i].Highest})
 		}
 	}
-	a.Codes = askEach(len(dimensions), book.Classes)
+	a.Codes = askEach(len(dimensions), book.Classes())
 	return a, append(questions,
-		question{len(dimensions), len(book.Classes), highest, &a.Highest},
+		question{len(dimensions), len(book.Classes()), highest, &a.Highest},
 		question{len(dimensions), 2, func(codes uint64) int { return min(highest(codes), 1) }, &a.Evidence})
 }
 

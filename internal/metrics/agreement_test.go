@@ -2,7 +2,7 @@ package metrics
 
 import (
 	"fmt"
-	"math/bits"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,9 +11,12 @@ import (
 
 // rated makes a conversation about a topic, with a set of codes for each turn.
 func rated(name, topic string, codes ...uint64) transcript.Conversation {
-	c := transcript.Conversation{Name: name, Speakers: []string{"Ada", "Bo"}}
+	c := transcript.Conversation{Name: name, Speakers: []string{"Ada", "Bo"}, Members: slices.Repeat([]transcript.Member{{Role: transcript.Student}}, 2)}
 	for t, set := range codes {
-		c.Turns = append(c.Turns, transcript.Turn{Speaker: t % 2, Text: fmt.Sprint("It's ", topic, " ", t), Label: bits.Len64(set) - 1, Codes: set})
+		c.Turns = append(c.Turns, transcript.Turn{Speaker: t % 2, Text: fmt.Sprint("It's ", topic, " ", t), Codes: set})
+		if set != 0 {
+			c.Turns[t].Annotations = []transcript.Annotation{{Codes: set}}
+		}
 	}
 	return c
 }
@@ -62,9 +65,9 @@ func TestAgreementNeedsTheSameTurns(t *testing.T) {
 }
 
 func ladderOfFour() *transcript.Codebook {
-	book := &transcript.Codebook{}
+	book := transcript.NewPlainCodebook("")
 	for _, name := range fourClasses {
-		book.Classes = append(book.Classes, transcript.Class{Name: name})
+		book.Dimensions[0].Classes = append(book.Classes(), transcript.Class{Name: name})
 	}
 	return book
 }

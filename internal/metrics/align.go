@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -27,7 +28,8 @@ func align(raters []Rater) (lessons [][]*transcript.Conversation, err error) {
 			first := firstCopy(lessons[lesson])
 			owner := raters[slices.Index(lessons[lesson], first)]
 			if difference := differ(*first, *c, cmp.Or(first.File, owner.Name), cmp.Or(c.File, r.Name)); difference != "" {
-				return nil, fmt.Errorf("the raters' copies are not the same turns: in conversation %q, %s; check the turns as they were read, and make the rows match", first.Name, difference)
+				return nil, setting.Errorf("the raters' copies are not the same turns: in conversation %q, %s; %v, and make the rows match",
+					first.Name, difference, setting.CheckTurns)
 			}
 		}
 	}

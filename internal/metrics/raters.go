@@ -21,7 +21,7 @@ func RatersOf(conversations []transcript.Conversation, book *transcript.Codebook
 	for _, c := range conversations {
 		byRater := map[int][][]transcript.Annotation{}
 		for t, turn := range c.Turns {
-			for _, a := range coders.Annotations(turn) {
+			for _, a := range turn.Annotations {
 				if a.Coder == transcript.Settled {
 					continue
 				}
@@ -47,7 +47,7 @@ func highest(codes uint64) int { return bits.Len64(codes) - 1 }
 // codesGiven returns each rater's codes of a turn in each dimension, and lastly those of its Label.
 // The first class is kept only where there is no other, even if it was the label of a row that was merged into the turn.
 func codesGiven(copies []*transcript.Conversation, book *transcript.Codebook, turn int) ([][]uint64, error) {
-	dimensions := book.AllDimensions()
+	dimensions := book.Dimensions
 	given := make([][]uint64, len(dimensions)+1)
 	for d := range given {
 		given[d] = make([]uint64, len(copies))
@@ -57,11 +57,11 @@ func codesGiven(copies []*transcript.Conversation, book *transcript.Codebook, tu
 			continue
 		}
 		t, role := c.Turns[turn], c.RoleAt(turn)
-		if t.Label >= len(book.Classes) {
-			return nil, fmt.Errorf("conversation %q, turn %d: the label is not one of the codebook's %d classes", c.Name, turn+1, len(book.Classes))
+		if t.Label() >= len(book.Classes()) {
+			return nil, fmt.Errorf("conversation %q, turn %d: the label is not one of the codebook's %d classes", c.Name, turn+1, len(book.Classes()))
 		}
-		if t.Label >= 0 && role == transcript.Student {
-			given[len(dimensions)][rater] = t.Codes&(1<<t.Label-1) | 1<<t.Label
+		if t.Label() >= 0 && role == transcript.Student {
+			given[len(dimensions)][rater] = t.Codes
 		}
 		for d, dimension := range dimensions {
 			given[d][rater] = book.Decide(c, turn, d).Codes

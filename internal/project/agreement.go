@@ -6,6 +6,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -52,7 +53,7 @@ func (p *Project) agree(book *transcript.Codebook) (_ *metrics.Agreement, record
 	}
 	agreement, err := metrics.Agree(raters, book, 0)
 	if err != nil {
-		return nil, nil, err.Error(), nil
+		return nil, nil, setting.ForCommand(err), nil
 	}
 	return agreement, records, "", nil
 }

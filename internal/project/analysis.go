@@ -57,5 +57,5 @@ func (p *Project) Analyze(ctx context.Context, f File, window, top int) (Analysi
 	for i, result := range results {
 		views[i] = m.view(0, result, labelsOf(result.Conversation), window, top)
 	}
-	return Analysis{views, how, m.model.Notice(), labels.Codebook.AllDimensions(), m.legend(labels)}, nil
+	return Analysis{views, how, m.model.Notice(), labels.Codebook.Dimensions, m.legend(labels)}, nil
 }

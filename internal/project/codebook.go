@@ -44,9 +44,9 @@ func (e CodebookEdit) read() (*transcript.Codebook, formerly, error) {
 		return nil, was, err
 	}
 	if d := book.Dimensions[0]; len(dimensions) == 1 && d.Name == "label" && d.Kind == transcript.Ladder && d.Role == transcript.Student {
-		book = &transcript.Codebook{Column: d.Column, Classes: d.Classes} // the plain form, which every release reads
-		for i := range book.Classes {
-			book.Classes[i].Reasoning = false
+		book = transcript.NewPlainCodebook(d.Column, d.Classes...) // the plain form, which every release reads
+		for i := range d.Classes {
+			d.Classes[i].Reasoning = false
 		}
 	}
 	return book, was, nil
@@ -54,7 +54,7 @@ func (e CodebookEdit) read() (*transcript.Codebook, formerly, error) {
 
 // recodings matches dimensions and classes by name. A lone dimension matches a lone one, whatever it is called.
 func recodings(old, next *transcript.Codebook, was formerly) (list []workspace.Recoding) {
-	from, to := old.AllDimensions(), next.AllDimensions()
+	from, to := old.Dimensions, next.Dimensions
 	find := func(n int, name string, names func(int) (was, is string)) int {
 		found := -1
 		for i := range n {
@@ -88,7 +88,7 @@ func recodings(old, next *transcript.Codebook, was formerly) (list []workspace.R
 func (p *Project) CodebookFile() (Download, error) {
 	book := p.active.Load().scheme.Codebook
 	var content any = book
-	if len(book.Dimensions) > 0 {
+	if !book.Plain {
 		content = map[string]any{"dimensions": book.Dimensions}
 	}
 	data, err := json.MarshalIndent(content, "", "  ")
@@ -141,5 +141,5 @@ func (p *Project) setCodebook(book *transcript.Codebook, was formerly, version s
 
 // hasReasoning reports whether any class tells of reasoning, without which there is nothing to train.
 func hasReasoning(book *transcript.Codebook) bool {
-	return slices.ContainsFunc(book.AllDimensions(), func(d transcript.Dimension) bool { return d.Reasoning() != 0 })
+	return slices.ContainsFunc(book.Dimensions, func(d transcript.Dimension) bool { return d.Reasoning() != 0 })
 }

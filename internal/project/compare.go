@@ -75,7 +75,7 @@ func (p *Project) heldOutEvidence(ctx context.Context, models [2]*runner) (truth
 	err = p.eachLabelled(models[0].scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
 		var turns []int
 		for t, turn := range c.Turns {
-			if turn.Label != transcript.Unlabelled && c.Marks[t].HeldOut && c.RoleAt(t) == transcript.Student && !isExample(e) {
+			if turn.Label() != transcript.Unlabelled && c.Marks[t].HeldOut && c.RoleAt(t) == transcript.Student && !isExample(e) {
 				turns = append(turns, t)
 			}
 		}
@@ -85,7 +85,7 @@ func (p *Project) heldOutEvidence(ctx context.Context, models [2]*runner) (truth
 			return nil
 		}
 		for _, t := range turns {
-			truth = append(truth, c.Turns[t].Label > 0)
+			truth = append(truth, c.Turns[t].Label() > 0)
 		}
 		for i, m := range models {
 			result, record, err := m.resultOf(ctx, c.ID)

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/coders"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/output/report"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -41,7 +41,7 @@ func (p *Project) Overview(ctx context.Context, window, top int) (Overview, erro
 		if d == nil {
 			pending++
 		} else {
-			row.Problem = flagnames.Reword(d.problem.Error())
+			row.Problem = setting.ForCommand(d.problem)
 		}
 		overview.Conversations = append(overview.Conversations, row)
 	}
@@ -116,7 +116,7 @@ func (p *Project) load(id int64, book *transcript.Codebook) (*workspace.Record, 
 	if err != nil {
 		return nil, err
 	}
-	dimensions := book.AllDimensions()
+	dimensions := book.Dimensions
 	for _, turn := range r.Turns {
 		for _, a := range turn.Annotations {
 			if a.Dimension >= len(dimensions) || bits.Len64(a.Codes) > len(dimensions[a.Dimension].Classes) {

@@ -25,7 +25,7 @@ func (m *runner) notice() string {
 }
 
 func (m *runner) legend(labels scheme) report.Legend {
-	return report.Legend{Classes: m.model.Codebook().Classes, LabelClasses: labels.Codebook.Classes}
+	return report.Legend{Classes: m.model.Codebook().Classes(), LabelClasses: labels.Codebook.Classes()}
 }
 
 // A Description says which model and codebook are in use, and who has coded. Codebook is a version, to send back with a change.
@@ -43,5 +43,5 @@ type Description struct {
 func (p *Project) Describe() (Description, error) {
 	m := p.active.Load()
 	coders, err := p.store.Coders()
-	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.AllDimensions(), m.scheme.version(), append([]string{}, coders...), m.legend(m.scheme)}, err
+	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.Dimensions, m.scheme.version(), append([]string{}, coders...), m.legend(m.scheme)}, err
 }

@@ -61,9 +61,11 @@ func (f File) otherColumns(ctx context.Context, options transcript.Options) (col
 // A Misfit is a column of labels whose numbers a codebook takes, though their words mean something else.
 type Misfit struct{ error }
 
+func (e Misfit) Unwrap() error { return e.error }
+
 // checkLabelsFit warns of a misfit, or with the field strict_labels refuses it.
 func (f File) checkLabelsFit(ctx context.Context, file transcript.File, options transcript.Options, how *Reading) error {
-	dimensions := options.Codebook.AllDimensions()
+	dimensions := options.Codebook.Dimensions
 	if file.Columns == nil || file.Columns.Label == "" || len(dimensions) > 1 || dimensions[0].Column == file.Columns.Label || slices.Contains(file.Columns.Header, "blank_means") {
 		return nil
 	}

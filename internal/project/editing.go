@@ -97,7 +97,7 @@ func (p *Project) noteSeen(change workspace.Change) error {
 func describeAdded(r *workspace.Record, o workspace.Outcome, revised bool) Added {
 	a := Added{r.ID, r.Name, len(r.Turns), r.Speakers, []string{}, r.Reading.Anonymized, o.Existing, revised, o.NewLabels, o.Disagreed, nil}
 	for i, name := range r.Speakers {
-		if r.Member(i).Role == transcript.Teacher {
+		if r.Members[i].Role == transcript.Teacher {
 			a.Teachers = append(a.Teachers, name)
 		}
 	}

@@ -25,10 +25,12 @@ var firstExportHeader = []string{"conversation", "speaker", "start", "text"}
 // An EmptyDoubt asks what a file's empty label cells mean.
 type EmptyDoubt struct{ error }
 
+func (e EmptyDoubt) Unwrap() error { return e.error }
+
 // withoutEmptyCode returns a copy of a codebook in which no class takes empty cells.
 func withoutEmptyCode(book *transcript.Codebook) *transcript.Codebook {
 	other := book.Clone()
-	for _, d := range append([]transcript.Dimension{{Classes: other.Classes}}, other.Dimensions...) {
+	for _, d := range other.Dimensions {
 		for i, class := range d.Classes {
 			d.Classes[i].Codes = slices.DeleteFunc(class.Codes, func(code string) bool { return strings.TrimSpace(code) == "" })
 		}
@@ -58,7 +60,7 @@ func (f File) doubtedTurns(ctx context.Context, file transcript.File, options tr
 }
 
 func namesClass(book *transcript.Codebook, cell string) bool {
-	return slices.ContainsFunc(book.AllDimensions(), func(d transcript.Dimension) bool {
+	return slices.ContainsFunc(book.Dimensions, func(d transcript.Dimension) bool {
 		return slices.ContainsFunc(d.Classes, func(class transcript.Class) bool { return cell == class.Name || cell == csvout.Text(class.Name) })
 	})
 }

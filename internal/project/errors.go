@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // A Kind says what is wrong with a call, so that the caller can put it right.
@@ -33,7 +34,9 @@ func (e Error) Error() string { return e.Err.Error() }
 func (e Error) Unwrap() error { return e.Err }
 
 // Errorf makes an error of this kind.
-func (k Kind) Errorf(format string, args ...any) error { return Error{k, fmt.Errorf(format, args...)} }
+func (k Kind) Errorf(format string, args ...any) error {
+	return Error{k, setting.Errorf(format, args...)}
+}
 
 // KindOf gives the kind of any error from a Project. What the store says comes first, however it was wrapped.
 func KindOf(err error) Kind {

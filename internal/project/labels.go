@@ -25,7 +25,7 @@ func (p *Project) SetClass(key workspace.Key, class *int) error {
 		return Conflict.Errorf("this codebook is not one ladder; label with PUT on the turn's /codes")
 	}
 	if class != nil {
-		if classes := len(m.scheme.Codebook.Classes); *class < 0 || *class >= classes {
+		if classes := len(m.scheme.Codebook.Classes()); *class < 0 || *class >= classes {
 			return Invalid.Errorf("label must be a class number from 0 to %d", classes-1)
 		}
 		l.Codes = 1 << *class
@@ -72,7 +72,7 @@ func (p *Project) SetLabel(key workspace.Key, edit LabelEdit) (_ SavedLabel, err
 	if err := m.scheme.checkVersion(edit.Codebook); err != nil {
 		return SavedLabel{}, err
 	}
-	dimensions := m.scheme.Codebook.AllDimensions()
+	dimensions := m.scheme.Codebook.Dimensions
 	switch l.Dimension = edit.Dimension; {
 	case l.Dimension < 0 || l.Dimension >= len(dimensions):
 		return SavedLabel{}, Invalid.Errorf("dimension must be a number from 0 to %d", len(dimensions)-1)
@@ -115,8 +115,8 @@ func (p *Project) saved(l workspace.Label, change int64) (SavedLabel, error) {
 		return SavedLabel{}, err
 	}
 	answer := SavedLabel{Saved: ShowLabel(l), Change: change}
-	if m.scheme.Codebook.Settle(&turn); turn.Turns[0].Label != transcript.Unlabelled {
-		answer.Label = &turn.Turns[0].Label
+	if m.scheme.Codebook.Settle(&turn); turn.Turns[0].Label() != transcript.Unlabelled {
+		answer.Label = new(turn.Turns[0].Label())
 	}
 	return answer, nil
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -21,7 +22,7 @@ import (
 // Config says which study to open, and with what.
 type Config struct {
 	Workspace *workspace.Workspace
-	Device    *pipeline.Device
+	Device    *device.Device
 	Log       *slog.Logger
 	// Release names the program and its version, for the paragraph on the method.
 	Release string

@@ -73,7 +73,7 @@ func (p *Project) codingFor(e errand) (coding, error) {
 // rank orders the turns to offer. Those for training go by the model's doubt. Those that are held out are drawn by lot,
 // the longer more often: picking them by doubt too would make any other model look better. A second coder's are drawn evenly.
 func (m *runner) rank(e errand, ids []int64, digests map[int64]*digest, done coding, drawn draw) (ranked []workspace.Key) {
-	dimension := m.scheme.Codebook.AllDimensions()[e.dimension]
+	dimension := m.scheme.Codebook.Dimensions[e.dimension]
 	seen := map[lot]bool{}
 	each := func(visit func(workspace.Key, *digest, string)) {
 		for _, id := range ids {
@@ -119,7 +119,7 @@ func (m *runner) rank(e errand, ids []int64, digests map[int64]*digest, done cod
 
 // doubt measures how unsure the model is of a turn: of its codes, if it has a nominal dimension's; else of reasoning, where that bears on the dimension.
 func (m *runner) doubt(dimension transcript.Dimension) func(d *digest, turn int, draw lot) float64 {
-	own := slices.IndexFunc(m.model.Codebook().AllDimensions(), func(d transcript.Dimension) bool { return d.Name == dimension.Name && d.Kind == transcript.Nominal })
+	own := slices.IndexFunc(m.model.Codebook().Dimensions, func(d transcript.Dimension) bool { return d.Name == dimension.Name && d.Kind == transcript.Nominal })
 	hasReasoning := dimension.Reasoning() != 0
 	return func(d *digest, turn int, draw lot) (most float64) {
 		for _, code := range d.codes {
@@ -203,7 +203,7 @@ func offer(id int64, revision int, c transcript.Conversation, t int, own Label) 
 
 // mainDimension is the first that tells of reasoning, or failing that the first that codes students.
 func mainDimension(book *transcript.Codebook) int {
-	return max(0, slices.IndexFunc(book.AllDimensions(), func(d transcript.Dimension) bool {
+	return max(0, slices.IndexFunc(book.Dimensions, func(d transcript.Dimension) bool {
 		return d.Reasoning() != 0 || !hasReasoning(book) && d.Covers(transcript.Student)
 	}))
 }
@@ -219,7 +219,7 @@ type Queue struct {
 func (p *Project) Queue(ctx context.Context, asked Errand, dimension *int, limit int) (_ Queue, err error) {
 	m := p.active.Load()
 	e := errand{asked, *cmp.Or(dimension, new(mainDimension(m.scheme.Codebook)))}
-	if n := len(m.scheme.Codebook.AllDimensions()); e.dimension < 0 || e.dimension >= n {
+	if n := len(m.scheme.Codebook.Dimensions); e.dimension < 0 || e.dimension >= n {
 		return Queue{}, Invalid.Errorf("dimension must be a number from 0 to %d", n-1)
 	}
 	if e.Coder, err = coderNamed(e.Coder); err != nil {

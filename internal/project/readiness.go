@@ -54,15 +54,15 @@ func (p *Project) readiness(m *runner) (Readiness, error) {
 	err = p.eachLabelled(m.scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
 		for t, turn := range c.Turns {
 			switch {
-			case turn.Label == transcript.Unlabelled || c.RoleAt(t) != transcript.Student:
+			case turn.Label() == transcript.Unlabelled || c.RoleAt(t) != transcript.Student:
 			case isExample(e):
 				hasExamples = true
 			case c.Marks[t].HeldOut:
-				r.HeldOut.count(turn.Label)
+				r.HeldOut.count(turn.Label())
 			case drawn.has(workspace.Key{Conversation: c.ID, Turn: t}):
 				hasSample = true
 			default:
-				r.Training.count(turn.Label)
+				r.Training.count(turn.Label())
 			}
 		}
 		return nil
@@ -84,7 +84,7 @@ func (p *Project) readiness(m *runner) (Readiness, error) {
 		needs = append(needs, fmt.Sprintf("%d more with reasoning", n))
 	}
 	if n := fewest - r.Training.None; n > 0 {
-		needs = append(needs, fmt.Sprintf("%d more as %q", n, m.scheme.Codebook.Classes[0].Name))
+		needs = append(needs, fmt.Sprintf("%d more as %q", n, m.scheme.Codebook.Classes()[0].Name))
 	}
 	r.Advice = "to retrain, label more turns to learn from: at least " + strings.Join(needs, " and ")
 	if hasSample && !hasExamples {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/project/revision"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -81,7 +81,7 @@ func (f File) read(ctx context.Context, labels scheme) (transcript.File, Reading
 	if err = cmp.Or(err, coderErr); err != nil {
 		return transcript.File{}, how, err
 	}
-	options.Warn = func(message string) { how.Warnings = append(how.Warnings, flagnames.Reword(message)) }
+	options.Warn = func(message error) { how.Warnings = append(how.Warnings, setting.ForCommand(message)) }
 	file, err := transcript.Parse(ctx, f.Name, f.Data, options)
 	how.Reading = workspace.Reading{File: f.Name, Format: file.Format, Notes: []string{}, Anonymized: options.Anonymize}
 	if options.Anonymize {
@@ -91,7 +91,6 @@ func (f File) read(ctx context.Context, labels scheme) (transcript.File, Reading
 		sign(file, coder)
 	}
 	for _, note := range file.Notes {
-		note = flagnames.Reword(note)
 		// A note that is also a warning differs from it only in how it gives the place.
 		gist, _, _ := strings.Cut(note, " (")
 		if !slices.ContainsFunc(how.Warnings, func(warning string) bool { return strings.Contains(warning, gist) }) {

@@ -64,7 +64,7 @@ func (m *runner) sample() (s sample, err error) {
 		return s, err
 	}
 	book := m.scheme.Codebook
-	s.records, s.runs = map[int64]*workspace.Record{}, make([]int, len(book.AllDimensions()))
+	s.records, s.runs = map[int64]*workspace.Record{}, make([]int, len(book.Dimensions))
 	for i, t := range s.tickets {
 		if s.records[t.Conversation] == nil {
 			if s.records[t.Conversation], err = m.project.load(t.Conversation, book); err != nil {
@@ -73,12 +73,12 @@ func (m *runner) sample() (s sample, err error) {
 			s.records[t.Conversation].Vectors = nil
 		}
 		c := &s.records[t.Conversation].Conversation
-		if c.Turns[t.Turn].Label != transcript.Unlabelled {
+		if c.Turns[t.Turn].Label() != transcript.Unlabelled {
 			if s.labelled++; s.run == i {
 				s.run++
 			}
 		}
-		for k, d := range book.AllDimensions() {
+		for k, d := range book.Dimensions {
 			// Students' turns are no sample for a dimension that codes teachers too.
 			if s.runs[k] == i && !d.Covers(transcript.Teacher) && decided(book, c, t.Turn, k) {
 				s.runs[k]++
@@ -90,7 +90,7 @@ func (m *runner) sample() (s sample, err error) {
 }
 
 func decided(book *transcript.Codebook, c *transcript.Conversation, turn, dimension int) bool {
-	return bits.OnesCount64(book.Decide(c, turn, dimension).Known>>1) == len(book.AllDimensions()[dimension].Classes)-1
+	return bits.OnesCount64(book.Decide(c, turn, dimension).Known>>1) == len(book.Dimensions[dimension].Classes)-1
 }
 
 func (m *runner) spoils(s sample) string {
@@ -191,7 +191,7 @@ func (m *runner) sampleQueue(e errand, limit int) (Queue, error) {
 		return Queue{}, err
 	}
 	book := m.scheme.Codebook
-	if d := book.AllDimensions()[e.dimension]; e.Double || !d.Covers(transcript.Student) {
+	if d := book.Dimensions[e.dimension]; e.Double || !d.Covers(transcript.Student) {
 		return Queue{}, Invalid.Errorf("the random sample is of students' turns that have no label; choose a dimension that codes students, without double")
 	}
 	var waiting []workspace.Key

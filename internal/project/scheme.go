@@ -41,7 +41,7 @@ func (c scheme) following(model *pipeline.Model, entries []workspace.Entry) (sch
 // meaning holds all that a stored label depends on: the dimensions and their classes, in order.
 func meaning(book *transcript.Codebook) string {
 	var text strings.Builder
-	for _, d := range book.AllDimensions() {
+	for _, d := range book.Dimensions {
 		if len(book.Dimensions) > 1 { // Two may differ in nothing else.
 			fmt.Fprintf(&text, "%q", d.Name)
 		}

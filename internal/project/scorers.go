@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/scorer"
 )
@@ -33,7 +34,7 @@ type scorerShelf struct {
 	entries []Scorer
 }
 
-func (shelf *scorerShelf) openFiles(paths []string, d *scorer.Device) error {
+func (shelf *scorerShelf) openFiles(paths []string, d *device.Device) error {
 	for i, path := range paths {
 		m, err := scorer.Load(path, d)
 		if err != nil {

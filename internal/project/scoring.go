@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer"
 )
 
@@ -37,7 +37,7 @@ func (s Submission) read() (answers []scorer.Answer, warnings []string, err erro
 	if s.Name != "" {
 		options := scorer.ReadOptions{TextColumn: s.Fields["text_column"], ItemColumn: s.Fields["item_column"], IDColumn: s.Fields["id_column"],
 			ScoreColumn: s.Fields["score_column"], Sheet: s.Fields["sheet"], Encoding: s.Fields["encoding"], MostAnswers: mostAnswers,
-			Warn: func(message string) { warnings = append(warnings, flagnames.Reword(message)) }}
+			Warn: func(message error) { warnings = append(warnings, setting.ForCommand(message)) }}
 		if item != "" {
 			options.Items = []string{item}
 		}
@@ -72,7 +72,7 @@ func (e Scorer) keepKnown(answers []scorer.Answer, warnings []string) ([]scorer.
 		return answers, warnings, nil
 	case len(known) == 0:
 		return nil, nil, Unusable.Errorf("this scorer has learned none of the file's questions (%s); choose another scorer, "+
-			"or set ReadOptions.ItemColumn to none to score every answer for the chosen question", names)
+			"or set %v to none to score every answer for the chosen question", names, setting.AnswerItemColumn)
 	}
 	return known, append(warnings, fmt.Sprintf("%d of the %d answers were not scored, since this scorer has not learned their questions: %s",
 		len(answers)-len(known), len(answers), names)), nil

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // The states of a job.
@@ -81,7 +81,7 @@ func (t *trainer) start(work func(context.Context) (model int64, err error), rep
 			case errors.Is(err, context.Canceled):
 				j.State = Cancelled
 			default:
-				j.State, j.Error = Failed, flagnames.Reword(err.Error())
+				j.State, j.Error = Failed, setting.ForCommand(err)
 			}
 			report(j.State)
 		})

@@ -8,8 +8,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -96,8 +96,8 @@ func (p *Project) retrain(ctx context.Context, labels scheme, options pipeline.T
 	if err != nil {
 		return 0, err
 	}
-	options.Warn = func(message string) {
-		p.trainer.update(func(j *Job) { j.Warnings = append(j.Warnings, flagnames.Reword(message)) })
+	options.Warn = func(message error) {
+		p.trainer.update(func(j *Job) { j.Warnings = append(j.Warnings, setting.ForCommand(message)) })
 	}
 	options.Progress = func(stage string, done, total int) {
 		p.trainer.update(func(j *Job) { j.Stage, j.Done, j.Total = stage, done, total })

@@ -87,7 +87,7 @@ func (m *runner) view(id int64, r *pipeline.Result, labels []workspace.Label, wi
 		v.Attributes = map[string]string{}
 	}
 	for i, name := range c.Speakers {
-		v.Speakers = append(v.Speakers, Speaker{name, c.Member(i)})
+		v.Speakers = append(v.Speakers, Speaker{name, c.Members[i]})
 	}
 	for t, turn := range v.Conversation.Turns {
 		shown := Turn{Turn: turn, Role: c.RoleAt(t), FirstRow: c.Turns[t].FirstRow, LastRow: c.Turns[t].LastRow, Columns: map[string]string{}}
@@ -103,7 +103,7 @@ func (m *runner) view(id int64, r *pipeline.Result, labels []workspace.Label, wi
 	for _, l := range labels {
 		v.Turns[l.Turn].Labels = append(v.Turns[l.Turn].Labels, ShowLabel(l))
 	}
-	dimensions := m.model.Codebook().AllDimensions()
+	dimensions := m.model.Codebook().Dimensions
 	for _, code := range r.Codes {
 		shown := Code{dimensions[code.Dimension].Name, code.Name, make([]*float64, len(c.Turns))}
 		for t, p := range code.Probability {

@@ -37,7 +37,7 @@ func (a *app) labelsIn(id int64) (all []string) {
 }
 
 func TestExportedLabelsReadBackExactly(t *testing.T) {
-	blankIsNone := &transcript.Codebook{Column: "tag", Classes: []transcript.Class{{Name: "No", Codes: []string{"", "*"}}, {Name: "2"}, {Name: "Yes; surely"}}}
+	blankIsNone := transcript.NewPlainCodebook("tag", []transcript.Class{{Name: "No", Codes: []string{"", "*"}}, {Name: "2"}, {Name: "Yes; surely"}}...)
 	for name, book := range map[string]*transcript.Codebook{"russ": transcript.Russ(), "blank": blankIsNone, "moves": moves()} {
 		for _, f := range []file{
 			lesson("pumps", 0, 40, unlabelled).with("label_column", "none", "teachers", "Ana"),
@@ -45,7 +45,7 @@ func TestExportedLabelsReadBackExactly(t *testing.T) {
 		} {
 			a, fresh := start(t, project.Config{Codebook: book}), start(t, project.Config{Codebook: book})
 			a.upload(f)
-			last := len(book.AllDimensions()) - 1
+			last := len(book.Dimensions) - 1
 			for turn, body := range map[int]string{1: fmt.Sprintf(`"dimension": %d, "codes": [2]`, last), 2: `"coder": "Ann", "codes": [1, 2]`, 3: `"codes": [0]`, 5: `"coder": "=Bo", "codes": [2]`} {
 				a.code(1, turn, body, 200)
 			}
@@ -65,7 +65,7 @@ func TestExportedLabelsReadBackExactly(t *testing.T) {
 }
 
 func TestTheFirstReleasesExportLabelsNoEmptyTurnUnasked(t *testing.T) {
-	book := &transcript.Codebook{Column: "tag", Classes: []transcript.Class{{Name: "No", Codes: []string{"", "*"}}, {Name: "Yes", Codes: []string{"5"}}}}
+	book := transcript.NewPlainCodebook("tag", []transcript.Class{{Name: "No", Codes: []string{"", "*"}}, {Name: "Yes", Codes: []string{"5"}}}...)
 	export := file{name: "labels.csv", content: "conversation,speaker,start,text,tag\nice,Ana,,it melts,\nice,Ben,,as it is warm,Yes\nice,Ana,,it drips,\n"}
 	labelled := func(a *app, want int, when string) {
 		t.Helper()

@@ -11,10 +11,10 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/server/guard"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -76,7 +76,7 @@ type errorBody struct {
 // fail answers with an error. Its words go to the caller alone, never to the log: they may quote a transcript.
 func (s *Server) fail(w http.ResponseWriter, err error) {
 	kind := project.KindOf(err)
-	status, body := statuses[kind], errorBody{Error: flagnames.Reword(workspace.Explain(err).Error())}
+	status, body := statuses[kind], errorBody{Error: setting.ForCommand(workspace.Explain(err))}
 	if columns, ok := errors.AsType[*transcript.ColumnError](err); ok {
 		body.Columns = columns.Header
 	}

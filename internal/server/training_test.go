@@ -28,7 +28,7 @@ func (a *app) train(body string) int64 {
 }
 
 // The questions codebook is one that the starter knows nothing of, and that is easy to learn.
-var questions = &transcript.Codebook{Classes: []transcript.Class{{Name: "Tells", Codes: []string{"0"}}, {Name: "Asks", Codes: []string{"1"}}}}
+var questions = transcript.NewPlainCodebook("", []transcript.Class{{Name: "Tells", Codes: []string{"0"}}, {Name: "Asks", Codes: []string{"1"}}}...)
 
 func asks(text string, _ int) string { return fmt.Sprint(min(strings.Count(text, "?"), 1)) }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -64,7 +65,7 @@ func (s *Study) Ablate(ctx context.Context, train, test pipeline.Data) (*Ablatio
 	}
 	all := slices.Concat(train.Conversations, test.Conversations)
 	turns, labelled, _ := countLabels(all...)
-	if len(train.Read.Codebook.Dimensions) > 0 {
+	if !train.Read.Codebook.Plain {
 		turns -= teachersTurnsOutside(all)
 	}
 
@@ -73,7 +74,7 @@ func (s *Study) Ablate(ctx context.Context, train, test pipeline.Data) (*Ablatio
 		for i := range test.Conversations {
 			repeats.Add(&test.Conversations[i])
 		}
-		repeats.Warn(s.Train.Warn, "metrics")
+		repeats.Warn(setting.Texts(s.Train.Warn), "metrics")
 	}
 
 	a := &Ablations{Version: metrics.Version}
@@ -106,7 +107,7 @@ func teachersTurnsOutside(conversations []transcript.Conversation) (outside int)
 	for _, c := range conversations {
 		coded := slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
 		for t, turn := range c.Turns {
-			if coded && turn.Label < 0 && c.RoleAt(t) == transcript.Teacher {
+			if coded && turn.Label() < 0 && c.RoleAt(t) == transcript.Teacher {
 				outside++
 			}
 		}

@@ -94,7 +94,7 @@ func (s *Study) warnOfCopies(conversations []transcript.Conversation, foldOf []i
 		if len(different) <= slices.Max(foldOf) {
 			leak = ", and with this many folds some are tested after training on their originals"
 		}
-		s.Train.Warn(fmt.Sprintf("labelled conversations that repeat another: %d. Each counts again in the figures%s; name one copy of each", copies, leak))
+		s.Train.Warn(fmt.Errorf("labelled conversations that repeat another: %d. Each counts again in the figures%s; name one copy of each", copies, leak))
 	}
 }
 

@@ -7,14 +7,16 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/output/tables"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // Study says how each of its models is trained and applied.
 type Study struct {
-	Device *pipeline.Device
+	Device *device.Device
 	// Train's Checkpoint and Peers are for a single run, and are not used.
 	Train   pipeline.TrainOptions
 	Analyze pipeline.AnalyzeOptions
@@ -72,15 +74,15 @@ func (s *Study) try(ctx context.Context, name string, settings pipeline.Settings
 		}
 		return also(t.model, r)
 	})
-	t.heldOut.WarnOfSeen(analysis.Warn)
+	t.heldOut.WarnOfSeen(setting.Texts(analysis.Warn))
 	return t, err
 }
 
 // warnOnce passes on a warning the first time that any of the study's models gives it.
-func (s *Study) warnOnce(name string) func(string) {
-	return func(message string) {
-		if _, repeated := s.warned.LoadOrStore(message, true); !repeated && s.Train.Warn != nil {
-			s.Train.Warn(name + ": " + message)
+func (s *Study) warnOnce(name string) func(error) {
+	return func(message error) {
+		if _, repeated := s.warned.LoadOrStore(message.Error(), true); !repeated && s.Train.Warn != nil {
+			s.Train.Warn(fmt.Errorf("%s: %w", name, message))
 		}
 	}
 }
@@ -90,9 +92,9 @@ func countLabels(conversations ...transcript.Conversation) (turns, labelled, evi
 	for _, c := range conversations {
 		turns += len(c.Turns)
 		for _, turn := range c.Turns {
-			if turn.Label != transcript.Unlabelled {
+			if turn.Label() != transcript.Unlabelled {
 				labelled++
-				evidence += min(turn.Label, 1)
+				evidence += min(turn.Label(), 1)
 			}
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -32,7 +33,7 @@ func talk(seed uint64, conversations int, pull float64) pipeline.Data {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var data pipeline.Data
 	for i := range conversations {
-		c := transcript.Conversation{Name: fmt.Sprintf("=lesson %d-%d", seed, i), Speakers: []string{"Ada", "Bo", "Cy"}}
+		c := transcript.Conversation{Name: fmt.Sprintf("=lesson %d-%d", seed, i), Speakers: []string{"Ada", "Bo", "Cy"}, Members: slices.Repeat([]transcript.Member{{Role: transcript.Student}}, 3)}
 		for t := range turns {
 			label := random.IntN(3) / 2
 			vector := make([]float32, dim)
@@ -40,7 +41,8 @@ func talk(seed uint64, conversations int, pull float64) pipeline.Data {
 				vector[d] = float32(random.NormFloat64() / math.Sqrt(dim))
 			}
 			vector[0] += float32(pull * (float64(label) - 0.5))
-			c.Turns = append(c.Turns, transcript.Turn{Speaker: t % 3, Text: fmt.Sprint(c.Name, " turn ", t), Label: label})
+			c.Turns = append(c.Turns, transcript.Turn{Speaker: t % 3, Text: fmt.Sprint(c.Name, " turn ", t)})
+			relabel(&c.Turns[t], label)
 			c.Vectors = append(c.Vectors, vector)
 		}
 		data.Conversations = append(data.Conversations, c)
@@ -50,7 +52,7 @@ func talk(seed uint64, conversations int, pull float64) pipeline.Data {
 
 func unlabel(c transcript.Conversation) {
 	for t := range c.Turns {
-		c.Turns[t].Label = transcript.Unlabelled
+		relabel(&c.Turns[t], transcript.Unlabelled)
 	}
 }
 
@@ -71,7 +73,7 @@ func TestDeal(t *testing.T) {
 	unlabel(conversations[4])
 	for _, c := range conversations[3:] { // leaves evidence in the first three alone
 		for t := range c.Turns {
-			c.Turns[t].Label = min(c.Turns[t].Label, 0)
+			relabel(&c.Turns[t], min(c.Turns[t].Label(), 0))
 		}
 	}
 	dealt := map[string]bool{}
@@ -139,7 +141,9 @@ func TestCrossValidationWarnsOnlyOfCopies(t *testing.T) {
 	leaks := func(data pipeline.Data) bool {
 		s, warned := newStudy(t), false
 		s.Train.Feedback = pipeline.FeedbackHuman
-		s.Train.Warn = func(message string) { warned = warned || strings.Contains(message, "was trained on") }
+		s.Train.Warn = func(message error) {
+			warned = warned || strings.Contains(setting.ForCommand(message), "was trained on")
+		}
 		cv, err := s.CrossValidate(t.Context(), data, len(data.Conversations))
 		if err != nil || !cv.Pooled.Circular {
 			t.Fatal(err)
@@ -159,7 +163,7 @@ func TestCrossValidationWarnsOnlyOfCopies(t *testing.T) {
 func TestAFailureNamesItsFold(t *testing.T) {
 	data := talk(4, 2, 1)
 	for t := range turns {
-		data.Conversations[1].Turns[t].Label = 0
+		relabel(&data.Conversations[1].Turns[t], 0)
 	}
 	s := newStudy(t)
 	s.Train.Feedback = pipeline.FeedbackNone
@@ -282,7 +286,7 @@ func TestHumanFeedbackNeedsNoLabelOutsideADimension(t *testing.T) {
 		c := &data.Conversations[i]
 		c.Members = []transcript.Member{{Role: transcript.Teacher}, {Role: transcript.Student}, {Role: transcript.Student}}
 		for t, turn := range c.Turns {
-			c.Turns[t].Annotations = []transcript.Annotation{{Codes: 1 << turn.Label}}
+			c.Turns[t].Annotations = []transcript.Annotation{{Codes: 1 << turn.Label()}}
 		}
 		book.Settle(c)
 	}
@@ -297,12 +301,18 @@ func TestHumanFeedbackNeedsNoLabelOutsideADimension(t *testing.T) {
 
 func TestCopiesAreSaidToCountTwice(t *testing.T) {
 	s, data, warnings := newStudy(t), talk(3, 2, 1), ""
-	s.Train.Feedback, s.Train.Warn = pipeline.FeedbackHuman, func(message string) { warnings += message }
+	s.Train.Feedback, s.Train.Warn = pipeline.FeedbackHuman, func(message error) { warnings += setting.ForCommand(message) }
 	data.Conversations = append(data.Conversations, data.Conversations[0])
 	if _, err := s.CrossValidate(t.Context(), data, 2); err != nil || !strings.Contains(warnings, "repeat another: 1.") || strings.Contains(warnings, "train") {
 		t.Errorf("%v, %q", err, warnings)
 	}
 	if _, err := s.CrossValidate(t.Context(), data, 3); err != nil || !strings.Contains(warnings, "after training on their originals") {
 		t.Errorf("with a fold for each copy: %v, %q", err, warnings)
+	}
+}
+
+func relabel(turn *transcript.Turn, label int) {
+	if turn.Codes, turn.Annotations = 0, nil; label >= 0 {
+		turn.Codes, turn.Annotations = 1<<label, []transcript.Annotation{{Codes: 1 << label}}
 	}
 }

@@ -59,7 +59,7 @@ type command struct {
 func (c *command) addFlags(flags *pflag.FlagSet) {
 	c.flags = flags
 	o := &c.options
-	o.Warn, o.Progress = c.console.Warn, c.console.Progress
+	o.Warn, o.Progress = c.console.WarnOf, c.console.Progress
 	flags.StringVarP(&c.model, "model", "m", "", "the model `FILE` that train wrote (default the starter, a model for the Russ codebook that learned from made-up conversations)")
 	flags.StringVarP(&c.out, "out", "o", "results", "the `DIR` for the results")
 	flags.BoolVar(&c.example, "example", false, "analyze the built-in example (made up, model-written and model-labelled)")
@@ -167,6 +167,6 @@ func (c *command) data() (pipeline.Data, error) {
 		return pipeline.Example()
 	}
 	c.anonymized = read.Anonymize
-	read.Warn, read.Inform = c.console.Warn, c.console.Inform
+	read.Warn, read.Inform = c.console.WarnOf, c.console.Inform
 	return pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence}, nil
 }

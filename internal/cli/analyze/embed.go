@@ -43,7 +43,7 @@ func (c *command) writeVectors(ctx context.Context, data pipeline.Data, model *p
 	if err != nil {
 		return err
 	}
-	e, err := encoder.Open(ctx, name, encoder.Options{Device: d, NoCache: c.options.NoCache, Warn: c.console.Warn, Progress: c.console.Progress})
+	e, err := encoder.Open(ctx, name, encoder.Options{Device: d, NoCache: c.options.NoCache, Warn: c.console.WarnOf, Progress: c.console.Progress})
 	if err != nil {
 		return err
 	}

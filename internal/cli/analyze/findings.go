@@ -9,6 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/output"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -29,7 +30,7 @@ func (c *command) newStudy(model *pipeline.Model) *study {
 }
 
 func (s *study) add(c *transcript.Conversation) {
-	if slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Label >= 0 }) {
+	if slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Label() >= 0 }) {
 		if s.labelled++; s.trained.TrainedOn(*c) {
 			s.trainedOn++
 		}
@@ -47,7 +48,7 @@ func (s *study) findRenamedTraining(ctx context.Context, read transcript.Options
 	if s.model == "" || s.example || s.trainedOn > 0 || len(files) == 0 || !s.labelsAreRandom && !read.Anonymize {
 		return nil
 	}
-	warn := read.Warn
+	warn := setting.Texts(read.Warn)
 	read.Anonymize, read.Key, read.Warn, read.Inform = !read.Anonymize, nil, nil, nil
 	err := transcript.Each(ctx, files, read, func(file transcript.File) error {
 		for _, c := range file.Conversations {
@@ -64,7 +65,7 @@ func (s *study) findRenamedTraining(ctx context.Context, read transcript.Options
 }
 
 func takesBlanksForLabels(book *transcript.Codebook) bool {
-	return slices.ContainsFunc(book.AllDimensions(), func(d transcript.Dimension) bool {
+	return slices.ContainsFunc(book.Dimensions, func(d transcript.Dimension) bool {
 		return d.Reasoning() != 0 && slices.ContainsFunc(d.Classes, func(class transcript.Class) bool { return slices.Contains(class.Codes, "") })
 	})
 }

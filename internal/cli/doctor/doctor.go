@@ -21,6 +21,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
+	"github.com/mechtrace/mechtrace/internal/words"
 )
 
 // Command declares doctor.
@@ -56,13 +57,13 @@ func run(ctx context.Context, console *cli.Console, plugin string) error {
 	findings := backends(plugin)
 	findings = append(findings, vectorKernels(), int8Kernels(), defaultEncoder(ctx),
 		writable("vector cache", folders.Vectors, "set MECHTRACE_CACHE to another folder, or pass --no-cache"),
-		writable("home folder", os.UserHomeDir, "the app keeps its workspace there, so give `serve` another --workspace"))
+		writable("home folder", os.UserHomeDir, "the app keeps its workspace there, so give `mechtrace serve` another --workspace"))
 
 	var err error
 	table := tabwriter.NewWriter(console.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s, %d cores\n\n", cli.Version(), runtime.GOMAXPROCS(0))
 	for _, f := range findings {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", f.subject, f.state, console.Reword(f.detail))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", f.subject, f.state, words.Printable(f.detail))
 		if f.state == broken {
 			err = errors.New("something is broken; its line says what to do")
 		}
@@ -75,9 +76,9 @@ func backends(plugin string) (findings []finding) {
 		f := finding{s.Backend, works, "with " + s.Plugin}
 		switch {
 		case s.Problem != nil && s.Backend == device.CPU, failsToLoad(s.Problem, plugin):
-			f.state, f.detail = broken, s.Problem.Error()
+			f.state, f.detail = broken, cli.Word(s.Problem)
 		case s.Problem != nil:
-			f.state, f.detail = missing, s.Problem.Error()
+			f.state, f.detail = missing, cli.Word(s.Problem)
 		case s.Plugin == "":
 			f.detail = "with nothing installed, and runs every command"
 		}
@@ -120,7 +121,7 @@ func defaultEncoder(ctx context.Context) finding {
 	case errors.Is(err, hub.ErrOffline):
 		return finding{subject, missing, encoder.Default + " is downloaded when it is first needed; with no network, give --encoder a folder that holds it, or train with --encoder builtin"}
 	case err != nil:
-		return finding{subject, broken, err.Error()}
+		return finding{subject, broken, cli.Word(err)}
 	}
 	model.Close()
 	return finding{subject, works, encoder.Default + " is on this computer"}

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 )
 
 func TestAPluginThatDoesNotLoadIsBroken(t *testing.T) {
@@ -19,7 +17,7 @@ func TestAPluginThatDoesNotLoadIsBroken(t *testing.T) {
 	for _, c := range []struct{ flag, variable string }{{flag: damaged}, {variable: damaged}, {variable: "gone.so"}} {
 		t.Setenv("MECHTRACE_PLUGIN", c.variable)
 		xla := backends(c.flag)[1]
-		if xla.state != broken || !strings.Contains(flagnames.Reword(xla.detail), "--install-backend xla") {
+		if xla.state != broken || !strings.Contains(xla.detail, "--install-backend xla") {
 			t.Errorf("%+v: got %+v", c, xla)
 		}
 	}

@@ -50,7 +50,6 @@ func Command(console *cli.Console) *cobra.Command {
 // Main runs the command that the arguments name, and exits.
 func Main() {
 	console := cli.NewConsole(os.Stdout, os.Stderr)
-	console.UseProgram(name)
 	if len(os.Args) == 1 {
 		os.Exit(openApp(console))
 	}

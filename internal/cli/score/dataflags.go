@@ -29,7 +29,7 @@ func (f *dataFlags) addShared(console *cli.Console) {
 	f.device = cli.AddDeviceFlags(f.FlagSet)
 	f.Lookup("precision").Usage = "scoring models are always f32, so f64 is refused"
 	f.MarkHidden("encoder-precision")
-	r.Warn = console.Warn
+	r.Warn = console.WarnOf
 }
 
 func (f *dataFlags) check() error {
@@ -54,7 +54,7 @@ func (f *dataFlags) addMethod(method *string) {
 	cli.Choice(f.FlagSet, method, "method", "how words are weighed. gradient is the gradient of the prediction times the word's vector; integrated is integrated gradients, which are signed and take at least 16 times as long; loss is the published form, and needs human scores", string(scorer.Gradient), string(scorer.Integrated), string(scorer.LossGradient))
 }
 
-func (f *dataFlags) load(console *cli.Console) ([]scorer.Answer, *scorer.Device, error) {
+func (f *dataFlags) load(console *cli.Console) ([]scorer.Answer, *device.Device, error) {
 	answers, err := scorer.ReadFiles(f.Args(), f.read)
 	if err != nil {
 		return nil, nil, err

@@ -88,7 +88,7 @@ func (f *trainFlags) train(ctx context.Context, console *cli.Console, result, ch
 	defer stop(nil)
 	estimated := errors.New("estimated")
 	o := f.options
-	o.Device, o.Checkpoint, o.Warn, o.Progress = d, checkpoint, console.Warn, console.Progress
+	o.Device, o.Checkpoint, o.Warn, o.Progress = d, checkpoint, console.WarnOf, console.Progress
 	o.Estimate = func(duration time.Duration) {
 		message := fmt.Sprintf("Training should take up to about %s on %s.", scoreout.Roughly(duration), d.Name())
 		if f.estimateOnly {

@@ -18,7 +18,7 @@ func listBackends(console *cli.Console, options device.Options) error {
 	for _, s := range device.Survey(options) {
 		switch {
 		case s.Problem != nil:
-			fmt.Fprintf(table, "%s\tunavailable\t%s\n", s.Backend, console.Reword(s.Problem.Error()))
+			fmt.Fprintf(table, "%s\tunavailable\t%s\n", s.Backend, cli.Word(s.Problem))
 		case s.Plugin != "":
 			fmt.Fprintf(table, "%s\tworks\twith %s\n", s.Backend, s.Plugin)
 		default:
@@ -53,7 +53,7 @@ func install(ctx context.Context, console *cli.Console, backend string) error {
 		return cmp.Or(failed, err)
 	}
 	if failed != nil {
-		console.Warn(failed.Error() + "; the earlier download is still in place")
+		console.WarnOf(fmt.Errorf("%w; the earlier download is still in place", failed))
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func (c *command) compareBackends(ctx context.Context, data pipeline.Data) error
 	if _, err := device.Open(c.device.Options); err != nil {
 		return err
 	}
-	var devices []*pipeline.Device
+	var devices []*device.Device
 	for _, s := range device.Survey(c.device.Options) {
 		if s.Problem != nil {
 			c.console.Info("%s is left out: %v", s.Backend, s.Problem)
@@ -72,7 +72,7 @@ func (c *command) compareBackends(ctx context.Context, data pipeline.Data) error
 		}
 	}
 	if len(devices) < 2 {
-		return errors.New("only cpu works here, so there is nothing to compare it with; run `train --install-backend xla`")
+		return errors.New("only cpu works here, so there is nothing to compare it with; run `mechtrace train --install-backend xla`")
 	}
 	comparisons, err := pipeline.Compare(ctx, devices, data, c.options)
 	if err != nil {

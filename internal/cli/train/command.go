@@ -57,7 +57,7 @@ type command struct {
 
 func (c *command) addFlags(flags *pflag.FlagSet) {
 	o := &c.options
-	o.Warn, o.Inform, o.Progress = c.console.Warn, c.console.Inform, c.console.Progress
+	o.Warn, o.Inform, o.Progress = c.console.WarnOf, c.console.Inform, c.console.Progress
 	flags.StringVarP(&c.out, "out", "o", "model.mt", "the model `FILE` to write")
 	flags.BoolVar(&c.example, "example", false, "train on the built-in example (made up, model-written and model-labelled), and show its moments")
 	flags.BoolVar(&c.json, "json", false, "print the run's figures as one JSON object: the backend, the counts, the ELBO of each round, the seconds of each step, and the results of --test or --folds")

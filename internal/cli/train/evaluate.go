@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/internal/study"
@@ -22,7 +23,7 @@ func (c *command) analyzeOptions() pipeline.AnalyzeOptions {
 	return pipeline.AnalyzeOptions{Runtime: c.options.Runtime}
 }
 
-func (c *command) study(d *pipeline.Device) *study.Study {
+func (c *command) study(d *device.Device) *study.Study {
 	return &study.Study{Device: d, Train: c.options, Analyze: c.analyzeOptions(), Stage: func(name string) { c.console.Info("%s", name) }}
 }
 
@@ -32,17 +33,17 @@ func checkLabelled(ctx context.Context, test pipeline.Data) error {
 	labelled := false
 	err := transcript.Each(ctx, test.Paths, test.Read, func(file transcript.File) error {
 		for _, conversation := range file.Conversations {
-			labelled = labelled || slices.ContainsFunc(conversation.Turns, func(turn transcript.Turn) bool { return turn.Label >= 0 })
+			labelled = labelled || slices.ContainsFunc(conversation.Turns, func(turn transcript.Turn) bool { return turn.Label() >= 0 })
 		}
 		return nil
 	})
 	if err == nil && !labelled {
-		return errors.New("no turn of --test has a label, so there is nothing to measure; use `analyze` for unlabelled transcripts")
+		return errors.New("no turn of --test has a label, so there is nothing to measure; use `mechtrace analyze` for unlabelled transcripts")
 	}
 	return err
 }
 
-func (c *command) apply(ctx context.Context, d *pipeline.Device, model *pipeline.Model, data pipeline.Data, f func(*pipeline.Result) error) error {
+func (c *command) apply(ctx context.Context, d *device.Device, model *pipeline.Model, data pipeline.Data, f func(*pipeline.Result) error) error {
 	analyzer, err := pipeline.NewAnalyzer(ctx, d, model, c.analyzeOptions())
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func (c *command) apply(ctx context.Context, d *pipeline.Device, model *pipeline
 	return analyzer.Each(ctx, data, f)
 }
 
-func (c *command) test(ctx context.Context, d *pipeline.Device, model *pipeline.Model, test pipeline.Data) (*metrics.Report, error) {
+func (c *command) test(ctx context.Context, d *device.Device, model *pipeline.Model, test pipeline.Data) (*metrics.Report, error) {
 	measured := tables.NewMetrics(model)
 	if err := c.apply(ctx, d, model, test, measured.Add); err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func (c *command) test(ctx context.Context, d *pipeline.Device, model *pipeline.
 	return measured.Report(), nil
 }
 
-func (c *command) ablate(ctx context.Context, d *pipeline.Device, data, test pipeline.Data) error {
+func (c *command) ablate(ctx context.Context, d *device.Device, data, test pipeline.Data) error {
 	ablations, err := c.study(d).Ablate(ctx, data, test)
 	if err != nil {
 		return err
@@ -78,7 +79,7 @@ func (c *command) ablate(ctx context.Context, d *pipeline.Device, data, test pip
 	return ablations.WriteText(c.console.Out)
 }
 
-func (c *command) showMoments(ctx context.Context, d *pipeline.Device, model *pipeline.Model, data pipeline.Data) error {
+func (c *command) showMoments(ctx context.Context, d *device.Device, model *pipeline.Model, data pipeline.Data) error {
 	best := tables.Best{Window: pipeline.DefaultWindow, Top: 3}
 	if err := c.apply(ctx, d, model, data, best.Add); err != nil {
 		return err
@@ -86,6 +87,6 @@ func (c *command) showMoments(ctx context.Context, d *pipeline.Device, model *pi
 	if err := best.WriteText(c.console.Out); err != nil {
 		return err
 	}
-	c.console.Info("\nThese moments are from the training data itself. Next, try `analyze YOUR-TRANSCRIPT` or `serve`.")
+	c.console.Info("\nThese moments are from the training data itself. Next, try `mechtrace analyze YOUR-TRANSCRIPT` or `mechtrace serve`.")
 	return nil
 }

@@ -67,7 +67,7 @@ func (c *command) run(ctx context.Context) error {
 	return c.train(ctx, d, data, test)
 }
 
-func (c *command) openDevice() (*pipeline.Device, error) {
+func (c *command) openDevice() (*device.Device, error) {
 	if c.rank > 0 {
 		return device.Open(c.device.Options)
 	}
@@ -92,7 +92,7 @@ func (c *command) checkAhead(ctx context.Context, test *pipeline.Data) error {
 	return nil
 }
 
-func (c *command) train(ctx context.Context, d *pipeline.Device, data pipeline.Data, test *pipeline.Data) (err error) {
+func (c *command) train(ctx context.Context, d *device.Device, data pipeline.Data, test *pipeline.Data) (err error) {
 	var s summary
 	if c.folds > 0 {
 		if s.Folds, err = c.study(d).CrossValidate(ctx, data, c.folds); err != nil {

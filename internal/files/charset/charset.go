@@ -9,7 +9,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +19,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
+
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // errBinary reports a file that is not text in any encoding.
@@ -54,7 +55,7 @@ var marks = []struct {
 // Check reports whether name is an encoding that Detect takes.
 func Check(name string) error {
 	if _, err := htmlindex.Get(name); err != nil && name != "" {
-		return fmt.Errorf("Options.Encoding %q is not known; try utf-8, utf-16, windows-1252, macintosh, shift_jis or gbk", name)
+		return setting.Errorf("%v %q is not known; try utf-8, utf-16, windows-1252, macintosh, shift_jis or gbk", setting.Encoding, name)
 	}
 	return nil
 }
@@ -123,13 +124,13 @@ func (t *Text) byContent(wantUTF8 bool) (*Text, error) {
 	t.Guessed = true
 	switch line := 1 + bytes.Count(data[:valid], []byte{'\n'}); {
 	case wantUTF8:
-		return nil, fmt.Errorf("line %d is not UTF-8; leave out Options.Encoding or name the right one", line)
+		return nil, setting.Errorf("line %d is not UTF-8; leave out %v or name the right one", line, setting.Encoding)
 	case multibyte >= invalid:
 		t.Encoding, t.decoder = "UTF-8 mixed with Windows-1252", func() transform.Transformer { return mixedDecoder{} }
 		return t, nil
 	case invalid > 8 && invalid > letters/2:
-		return nil, fmt.Errorf("line %d is neither UTF-8 nor Western European text; save the file as UTF-8, "+
-			"or name its encoding with Options.Encoding (such as windows-1251, shift_jis or gbk)", line)
+		return nil, setting.Errorf("line %d is neither UTF-8 nor Western European text; save the file as UTF-8, "+
+			"or name its encoding with %v (such as windows-1251, shift_jis or gbk)", line, setting.Encoding)
 	}
 	return t.using("Windows-1252", charmap.Windows1252), nil
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func decode(data, name string) (string, *Text, error) {
@@ -69,7 +69,7 @@ func TestDetect(t *testing.T) {
 		{name: "unknown name", data: "a", flag: "klingon", err: "--encoding"},
 	} {
 		got, _, err := decode(c.data, c.flag)
-		if got != c.want || (err == nil) != (c.err == "") || err != nil && !strings.Contains(flagnames.Reword(err.Error()), c.err) {
+		if got != c.want || (err == nil) != (c.err == "") || err != nil && !strings.Contains(setting.ForCommand(err), c.err) {
 			t.Errorf("%s: got %.40q, %v", c.name, got, err)
 		}
 	}

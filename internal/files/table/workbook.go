@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/unzip"
 	"github.com/mechtrace/mechtrace/internal/files/xmlscan"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 const (
@@ -71,7 +72,7 @@ func OpenWorkbook(archive *unzip.Archive, opt Options) ([]*Table, error) {
 	}
 	if len(tables) == 0 {
 		if opt.Sheet != "" {
-			return nil, fmt.Errorf("it has no sheet %q with anything in it; Options.Sheet takes one of %s", opt.Sheet, Quote(names...))
+			return nil, setting.Errorf("it has no sheet %q with anything in it; %v takes one of %s", opt.Sheet, setting.Sheet, Quote(names...))
 		}
 		return nil, ErrEmpty
 	}

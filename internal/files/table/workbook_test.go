@@ -11,7 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/mechtrace/mechtrace/internal/files/unzip/ziptest"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func workbookParts(rows, shared, format string) map[string]string {
@@ -82,7 +82,7 @@ func TestSheets(t *testing.T) {
 		for _, table := range tables {
 			got += table.Sheet + " "
 		}
-		if got != want && (err == nil || !strings.Contains(flagnames.Reword(err.Error()), want)) {
+		if got != want && (err == nil || !strings.Contains(setting.ForCommand(err), want)) {
 			t.Errorf("--sheet %q: got %q, %v", sheet, got, err)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -49,7 +48,7 @@ func WriteELAN(w io.Writer, info Info, r *pipeline.Result, excerpts []Excerpt) (
 	}
 	e := &elan{Result: r, info: info, placed: placeTurns(c.Turns), byKey: map[tierKey]*tier{}, ids: map[string]bool{}}
 	for i, name := range c.Speakers {
-		t := e.tier(tierKey{name: name, kind: ours.ELANTalk + string(c.Member(i).Role)})
+		t := e.tier(tierKey{name: name, kind: ours.ELANTalk + string(c.Members[i].Role)})
 		t.participant, e.talk = name, append(e.talk, t)
 	}
 	for t, turn := range c.Turns {
@@ -110,13 +109,17 @@ func (e *elan) refer(t *tier, parent string, values ...string) {
 
 // tierName is the name by which reading finds a dimension.
 func tierName(book *transcript.Codebook, dimension int) string {
-	return cmp.Or(book.Column, book.AllDimensions()[dimension].Name)
+	d := book.Dimensions[dimension]
+	if book.Plain {
+		return cmp.Or(d.Column, d.Name)
+	}
+	return d.Name
 }
 
 func (e *elan) addCodes(turn int, talk *tier, id string) {
-	for _, a := range coders.Annotations(e.Conversation.Turns[turn]) {
+	for _, a := range e.Conversation.Turns[turn].Annotations {
 		name := tierName(e.info.Labels, a.Dimension)
-		marked := transcript.Codebook{Classes: classesIn(e.info.Labels.AllDimensions()[a.Dimension], a.Codes)}
+		marked := transcript.NewPlainCodebook("", classesIn(e.info.Labels.Dimensions[a.Dimension], a.Codes)...)
 		e.refer(e.tier(tierKey{name, ours.ELANCodes + name, a.Coder, talk}), id, marked.Names()...)
 	}
 	predicted := map[int][]string{}
@@ -208,7 +211,7 @@ func (e *elan) writeTypes(m *markup) {
 		m.empty("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID", kind, "TIME_ALIGNABLE", "true")
 	}
 	m.empty("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID", ours.ELANRemark, "TIME_ALIGNABLE", "false", "CONSTRAINTS", several)
-	dimensions := e.info.Labels.AllDimensions()
+	dimensions := e.info.Labels.Dimensions
 	for i := range dimensions {
 		name := tierName(e.info.Labels, i)
 		m.empty("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID", ours.ELANCodes+name, "TIME_ALIGNABLE", "false", "CONSTRAINTS", several, "CONTROLLED_VOCABULARY_REF", name)

@@ -26,7 +26,7 @@ func describe(c transcript.Conversation) []string {
 			codes = append(codes, fmt.Sprint(a))
 		}
 		slices.Sort(codes)
-		lines = append(lines, fmt.Sprintln(c.Speakers[turn.Speaker], c.RoleAt(t), turn.Start, turn.End, turn.Text, turn.Label, codes))
+		lines = append(lines, fmt.Sprintln(c.Speakers[turn.Speaker], c.RoleAt(t), turn.Start, turn.End, turn.Text, turn.Label(), codes))
 	}
 	return lines
 }
@@ -76,7 +76,7 @@ func TestELANKeepsTheOrderWhateverTheTimes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	labels := transcript.Russ()
 	for trial := range 200 {
-		labels.Column = []string{"", "level"}[trial%2]
+		labels.Dimensions[0].Column = []string{"", "level"}[trial%2]
 		c := transcript.Conversation{Name: "a/b", Speakers: []string{"T", "label", "Speaker 2"}}
 		c.Members = []transcript.Member{{Role: transcript.Student}, {Role: transcript.Student}, {Role: transcript.Teacher}}
 		time := func(turn int) float64 {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -158,8 +157,8 @@ func (p *Project) Add(r *pipeline.Result, excerpts []Excerpt) error {
 
 func (p *Project) codeTurn(s *selections, r *pipeline.Result, t int, words span) {
 	name := "Turn " + strconv.Itoa(t+1)
-	for _, a := range coders.Annotations(r.Conversation.Turns[t]) {
-		d := p.info.Labels.AllDimensions()[a.Dimension]
+	for _, a := range r.Conversation.Turns[t].Annotations {
+		d := p.info.Labels.Dimensions[a.Dimension]
 		one := selection{span: words, name: name, user: p.coder(a.Coder)}
 		for _, class := range classesIn(d, a.Codes) {
 			one.codes = append(one.codes, p.codes.ofClass(d, class))
@@ -168,7 +167,7 @@ func (p *Project) codeTurn(s *selections, r *pipeline.Result, t int, words span)
 	}
 	for _, code := range r.Codes {
 		if code.Predicted[t] {
-			d := p.info.Model.AllDimensions()[code.Dimension]
+			d := p.info.Model.Dimensions[code.Dimension]
 			s.add(selection{
 				span: words, name: name, user: p.model(), codes: []string{p.codes.ofClass(d, d.Classes[code.Class])},
 				description: fmt.Sprintf("Coded by the model, with a probability of %.2f.", code.Probability[t]),

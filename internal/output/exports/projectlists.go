@@ -27,7 +27,7 @@ func findCode(list *[]*code, key, name, description string) *code {
 }
 
 func (t *codeTree) addCodebook(book *transcript.Codebook) {
-	for _, d := range book.AllDimensions() {
+	for _, d := range book.Dimensions {
 		for _, class := range d.Classes {
 			t.ofClass(d, class)
 		}

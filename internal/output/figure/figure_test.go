@@ -28,7 +28,7 @@ func result(t *testing.T, turns, speakers int) *pipeline.Result {
 	c := must(pipeline.Example()).Conversations[0]
 	c.Name, c.Speakers, c.Members, c.Turns = hostile+"\x01\n", nil, nil, c.Turns[:turns]
 	for j := range speakers {
-		c.Speakers = append(c.Speakers, fmt.Sprint("<b>Ω", j))
+		c.Speakers, c.Members = append(c.Speakers, fmt.Sprint("<b>Ω", j)), append(c.Members, transcript.Member{Role: transcript.Student})
 	}
 	for i := range c.Turns {
 		c.Turns[i].Speaker = i % speakers
@@ -85,7 +85,7 @@ func TestTheFigureShowsTheBestWindowAndKeepsTextAsText(t *testing.T) {
 
 func TestPanelsThatAModelCannotFillAreLeftOut(t *testing.T) {
 	r := result(t, 1, 1)
-	r.Group, r.Evidence, r.Conversation.Turns[0].Label = nil, nil, transcript.Unlabelled
+	r.Group, r.Evidence, r.Conversation.Turns[0].Codes = nil, nil, 0
 	svg := drawn(t, "svg", r).String()
 	if text := textOf(t, strings.NewReader(svg)); strings.Contains(svg, "NaN") || strings.Contains(text, "P(") || strings.Contains(text, "Label") || !strings.Contains(text, "turns 1 to 1") {
 		t.Errorf("got %q", text)

@@ -79,7 +79,7 @@ func (c column) mean(value func(turn int) float64) (sum float64) {
 func (s scene) turnsIn(c column) []transcript.Turn { return s.Conversation.Turns[c.first:c.end] }
 
 func (s scene) labelled() bool {
-	return slices.ContainsFunc(s.turns(), func(turn transcript.Turn) bool { return turn.Label != transcript.Unlabelled })
+	return slices.ContainsFunc(s.turns(), func(turn transcript.Turn) bool { return turn.Label() != transcript.Unlabelled })
 }
 
 // speakers lists those who speak in the scene, by their number of turns.
@@ -170,7 +170,7 @@ func (s scene) drawLabels(c draw.Canvas) {
 	digit.XAlign, digit.Color = draw.XCenter, color.White
 	for _, k := range s.columns() {
 		left, right := s.x(c, k.at(0.1)), s.x(c, k.at(0.9))
-		switch label := slices.MaxFunc(s.turnsIn(k), func(a, b transcript.Turn) int { return a.Label - b.Label }).Label; {
+		switch label := slices.MaxFunc(s.turnsIn(k), func(a, b transcript.Turn) int { return a.Label() - b.Label() }).Label(); {
 		case label == 0:
 			fillRectangle(c, grey, left, c.Center().Y-0.5, right, c.Center().Y+0.5)
 		case label > 0:

@@ -46,7 +46,7 @@ func Speakers(w io.Writer) *tables.Table {
 	return tables.New(w, SpeakersLayout.Header(), func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for j, s := range tallySpeakers(r) {
-			role := c.Member(j).Role
+			role := c.Members[j].Role
 			row := []string{csvout.Text(c.Name), csvout.Text(c.Speakers[j]), string(role), strconv.Itoa(s.turns), strconv.Itoa(s.words), "", "", ""}
 			if role == transcript.Student {
 				row[5], row[6], row[7] = number(ratio(s.evidence, float64(s.turns))), strconv.Itoa(s.labelled), number(ratio(float64(s.positives), float64(s.labelled)))

@@ -59,7 +59,7 @@ func New(o Options) *Collector {
 		if k.result < 0 {
 			book = o.Labels
 		}
-		return k.title == "" && len(book.Dimensions) == 0 && len(book.Classes) == 2
+		return k.title == "" && book.Plain && len(book.Classes()) == 2
 	})
 	for i, k := range c.codes[1:] {
 		c.codes[i+1].title = k.Code
@@ -98,9 +98,9 @@ func (c *Collector) AddByDimension(id int64, r *pipeline.Result, inSample func(t
 		lesson.Attributes[strings.Clone(name)] = strings.Clone(value)
 	}
 	for t, turn := range conversation.Turns {
-		role, isLabelled := conversation.RoleAt(t), turn.Label >= 0 || turn.Annotations != nil
+		role, isLabelled := conversation.RoleAt(t), turn.Label() >= 0 || turn.Annotations != nil
 		if role == transcript.Student {
-			lesson.tallies[0].observe(evidenceAt(r, t), min(turn.Label, 1), isLabelled && inSample(t, -1))
+			lesson.tallies[0].observe(evidenceAt(r, t), min(turn.Label(), 1), isLabelled && inSample(t, -1))
 		}
 		for i, k := range c.codes[1:] {
 			if !k.Covers(role) {
@@ -119,7 +119,7 @@ func (c *Collector) AddByDimension(id int64, r *pipeline.Result, inSample func(t
 	speakers := tallySpeakers(r)
 	var words, teachers int
 	for j, s := range speakers {
-		if words += s.words; conversation.Member(j).Role == transcript.Teacher {
+		if words += s.words; conversation.Members[j].Role == transcript.Teacher {
 			teachers += s.words
 		}
 	}

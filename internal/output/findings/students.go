@@ -25,8 +25,8 @@ func tallySpeakers(r *pipeline.Result) []speakerTally {
 		if s.turns == 0 || p > evidenceAt(r, s.strongest) {
 			s.strongest = t
 		}
-		if s.turns, s.evidence = s.turns+1, s.evidence+p; turn.Label >= 0 {
-			s.labelled, s.positives = s.labelled+1, s.positives+min(turn.Label, 1)
+		if s.turns, s.evidence = s.turns+1, s.evidence+p; turn.Label() >= 0 {
+			s.labelled, s.positives = s.labelled+1, s.positives+min(turn.Label(), 1)
 		}
 		for range strings.FieldsSeq(turn.Text) {
 			s.words++
@@ -72,7 +72,7 @@ func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally,
 		r.byName = map[string]*Student{}
 	}
 	for j, s := range speakers {
-		name, member := c.Speakers[j], c.Member(j)
+		name, member := c.Speakers[j], c.Members[j]
 		if member.Role != transcript.Student || member.Unnamed || member.Joint || s.turns == 0 || !keyed && numbered.MatchString(name) {
 			continue
 		}

@@ -87,7 +87,7 @@ func NewConversation(id int64, r *pipeline.Result, window, top int) Conversation
 		for t := range lane {
 			lane[t] = level(r.Reasoning(t, j))
 		}
-		view.Members = append(view.Members, Member{name, lane, c.Member(j).Role})
+		view.Members = append(view.Members, Member{name, lane, c.Members[j].Role})
 	}
 	for t := range c.Turns {
 		turn := &c.Turns[t]
@@ -95,8 +95,8 @@ func NewConversation(id int64, r *pipeline.Result, window, top int) Conversation
 			Turn: t + 1, Speaker: c.Speakers[turn.Speaker], Start: seconds(turn.Start), End: seconds(turn.End), Text: turn.Text,
 			Predicted: at(r.Predicted, t), Evidence: at(r.Evidence, t), Group: at(r.Group, t), Signal: r.Signal[t],
 		}
-		if turn.Label != transcript.Unlabelled {
-			view.Turns[t].Label = &turn.Label
+		if turn.Label() != transcript.Unlabelled {
+			view.Turns[t].Label = new(turn.Label())
 		}
 	}
 	return view

@@ -63,7 +63,7 @@ func (o *Overview) Add(id int64, c transcript.Conversation, signal []float64) *R
 		Best: new(found[0]), MeanSignal: new(stat.Mean(signal, nil)), Profile: make([]byte, min(profilePoints, len(signal))),
 	}
 	for _, turn := range c.Turns {
-		if turn.Label != transcript.Unlabelled {
+		if turn.Label() != transcript.Unlabelled {
 			row.Labelled++
 		}
 	}

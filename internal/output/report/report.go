@@ -103,9 +103,9 @@ func rounded(p *float64) *float64 {
 
 // Write writes the page. The metrics and the findings may be nil.
 func (b *Builder) Write(w io.Writer, m *metrics.Report, found *findings.Summary) error {
-	legend := Legend{Classes: b.info.Model.Codebook().Classes}
+	legend := Legend{Classes: b.info.Model.Codebook().Classes()}
 	if legend.LabelClasses = legend.Classes; b.info.Labels != nil {
-		legend.LabelClasses = b.info.Labels.Classes
+		legend.LabelClasses = b.info.Labels.Classes()
 	}
 	summary, err := json.Marshal(struct {
 		*Overview

@@ -105,7 +105,7 @@ func TestTextCannotEndItsBlock(t *testing.T) {
 func TestMetricsAreShownWithReasonsForGaps(t *testing.T) {
 	model, results := exampleResults(t, 2)
 	for turn := range results[1].Conversation.Turns {
-		results[1].Conversation.Turns[turn].Label = 0
+		results[1].Conversation.Turns[turn].Codes = 1
 	}
 	for i, r := range results {
 		measured := tables.NewMetrics(model)

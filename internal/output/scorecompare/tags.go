@@ -64,7 +64,7 @@ func ReadTags(items []*Item, data []byte) error {
 		name := column.Name
 		found := table.Find(tables[0].Header, name)
 		if len(found) != 1 {
-			return fmt.Errorf("it must have one column named %q; keep the header of the tags.csv that `score compare` writes", name)
+			return fmt.Errorf("it must have one column named %q; keep the header of the tags.csv that `mechtrace score compare` writes", name)
 		}
 		columns = append(columns, found[0])
 	}

@@ -97,7 +97,7 @@ func ReadRun(folder string) (*scorer.Run, error) {
 	path := filepath.Join(folder, RunFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; give a folder that `score cv --out` has finished", path, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s: %w; give a folder that `mechtrace score cv --out` has finished", path, errors.Unwrap(err))
 	}
 	var run scorer.Run
 	if _, _, err := runFormat.Read(data, &run); err != nil {

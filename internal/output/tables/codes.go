@@ -20,9 +20,9 @@ type LabelledCode struct {
 
 // MatchCodes lists a model's codes as Result.Codes does. The labels' codebook has one if it has a dimension with the same classes, in any order.
 func MatchCodes(model, labels *transcript.Codebook) (codes []LabelledCode) {
-	names := func(d transcript.Dimension) []string { return (&transcript.Codebook{Classes: d.Classes}).Names() }
-	for _, d := range model.AllDimensions() {
-		theirs := labels.AllDimensions()
+	names := func(d transcript.Dimension) []string { return transcript.NewPlainCodebook("", d.Classes...).Names() }
+	for _, d := range model.Dimensions {
+		theirs := labels.Dimensions
 		match := slices.IndexFunc(theirs, func(other transcript.Dimension) bool {
 			return (other.Name == d.Name || len(theirs) == 1) && slices.Equal(slices.Sorted(slices.Values(names(d))), slices.Sorted(slices.Values(names(other))))
 		})

@@ -31,7 +31,7 @@ func DisagreementsHeader(raters []string) []string {
 
 // WriteDisagreements writes a row for each turn and dimension on which raters differ.
 func WriteDisagreements(w io.Writer, a *metrics.Agreement, book *transcript.Codebook) error {
-	rows, dimensions := [][]string{DisagreementsHeader(a.Raters)}, book.AllDimensions()
+	rows, dimensions := [][]string{DisagreementsHeader(a.Raters)}, book.Dimensions
 	for _, d := range a.Disagreements {
 		c, turn := d.Conversation, d.Conversation.Turns[d.Turn]
 		row := []string{

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/output/csvout"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -27,7 +26,7 @@ var LabelsLayout = csvout.Layout{
 // and each of its coders. Classes go by name, since a codebook's own codes need not be their numbers.
 // It needs only a result's Conversation.
 func Labels(w io.Writer, book *transcript.Codebook) *Table {
-	dimensions := book.AllDimensions()
+	dimensions := book.Dimensions
 	const beforeLabels = 4
 	var names []string
 	for _, d := range dimensions {
@@ -41,7 +40,7 @@ func Labels(w io.Writer, book *transcript.Codebook) *Table {
 	return New(w, header, func(r *pipeline.Result, write func(...string)) {
 		c := &r.Conversation
 		for t, turn := range c.Turns {
-			annotations := coders.Annotations(turn)
+			annotations := turn.Annotations
 			for _, coder := range codersOf(annotations) {
 				labels := make([]string, len(dimensions))
 				for _, a := range annotations {

@@ -27,7 +27,7 @@ type Memo struct {
 
 // MemoRows leaves out memos that are empty, or whose turn or dimension is gone.
 func MemoRows(c *transcript.Conversation, memos []Memo, book *transcript.Codebook, write func(...string)) {
-	dimensions := book.AllDimensions()
+	dimensions := book.Dimensions
 	for _, m := range memos {
 		if m.Text == "" || m.Turn >= len(c.Turns) || m.Dimension >= len(dimensions) {
 			continue

@@ -39,7 +39,7 @@ func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook, window in
 	m := &Metrics{model: model, labels: labels, otherClasses: !slices.Equal(labels.Names(), own.Names())}
 	options := metrics.Options{
 		Classes: labels.Names(), Window: window, Circular: model.Settings().Feedback == pipeline.FeedbackHuman,
-		StudentsOnly: model.KnowsRoles() || len(labels.Dimensions) > 0,
+		StudentsOnly: model.KnowsRoles() || !labels.Plain,
 	}
 	if _, isLadder := own.LabelDimension(); !isLadder || len(own.Dimensions) > 1 {
 		m.codes = MatchCodes(own, labels)
@@ -56,7 +56,7 @@ func (m *Metrics) Add(r *pipeline.Result) error {
 	if m.model.TrainedOn(r.Conversation) {
 		m.seen++
 	}
-	if slices.ContainsFunc(r.Conversation.Turns, func(turn transcript.Turn) bool { return turn.Label >= 0 }) {
+	if slices.ContainsFunc(r.Conversation.Turns, func(turn transcript.Turn) bool { return turn.Label() >= 0 }) {
 		m.repeats.Add(&r.Conversation)
 	}
 	return m.AddHeldOut(r)
@@ -104,7 +104,7 @@ func forMetrics(r *pipeline.Result) metrics.Conversation {
 		Reasoning: make([]float64, 0, len(turns)*len(members)),
 	}
 	for t, turn := range turns {
-		c.Speakers, c.Labels = append(c.Speakers, turn.Speaker), append(c.Labels, turn.Label)
+		c.Speakers, c.Labels = append(c.Speakers, turn.Speaker), append(c.Labels, turn.Label())
 		c.Teachers = append(c.Teachers, r.Conversation.RoleAt(t) == transcript.Teacher)
 		for member := range members {
 			c.Reasoning = append(c.Reasoning, r.Reasoning(t, member))

@@ -34,12 +34,12 @@ func TestExportedLabelsReadBackExactly(t *testing.T) {
 		t.Fatal(err)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, book := range slices.Repeat([]*transcript.Codebook{transcript.Russ(), {Column: "Student Tag", Classes: classes}, dimensions}, 30) {
+	for _, book := range slices.Repeat([]*transcript.Codebook{transcript.Russ(), transcript.NewPlainCodebook("Student Tag", classes...), dimensions}, 30) {
 		c := transcript.Conversation{Name: "a", Speakers: []string{"Ann", "Bo"}, Members: []transcript.Member{{Role: transcript.Teacher}, {Role: transcript.Student}}}
 		for i := range 1 + random.IntN(12) {
 			turn := transcript.Turn{Speaker: i % 2, Text: fmt.Sprint("Yes", random.IntN(2)), Start: math.NaN(), End: math.NaN()}
 			for _, coder := range []string{"", "Kim", "Lee", transcript.Settled} {
-				for d, dimension := range book.AllDimensions() {
+				for d, dimension := range book.Dimensions {
 					if random.IntN(4) == 0 {
 						turn.Annotations = append(turn.Annotations, transcript.Annotation{Coder: coder, Dimension: d, Codes: 1 + random.Uint64N(1<<len(dimension.Classes)-1)})
 					}
@@ -55,7 +55,7 @@ func TestExportedLabelsReadBackExactly(t *testing.T) {
 		}
 		got := parse(t, "labels.csv", out.String(), book)
 		same := func(a, b transcript.Turn) bool {
-			return a.Label == b.Label && a.Text == b.Text && slices.Equal(a.Annotations, b.Annotations)
+			return a.Codes == b.Codes && a.Text == b.Text && slices.Equal(a.Annotations, b.Annotations)
 		}
 		if !slices.EqualFunc(got.Turns, c.Turns, same) || got.RoleAt(0) != transcript.Teacher || len(got.Extra)+len(got.Attributes) > 0 {
 			t.Fatalf("%s\nread back as %+v\nnot %+v", &out, got, c)

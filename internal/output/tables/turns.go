@@ -41,7 +41,7 @@ var TurnsLayout = csvout.Layout{
 func readCells(cells []string, c *transcript.Conversation, t int) []string {
 	turn := &c.Turns[t]
 	return append(cells, csvout.Text(c.Name), strconv.Itoa(t+1), csvout.Text(c.Speakers[turn.Speaker]),
-		csvout.Seconds(turn.Start), csvout.Text(turn.Text), csvout.Class(turn.Label))
+		csvout.Seconds(turn.Start), csvout.Text(turn.Text), csvout.Class(turn.Label()))
 }
 
 // Preview starts the table of turns as they were read. It needs only a result's Conversation.

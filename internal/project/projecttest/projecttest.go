@@ -44,7 +44,7 @@ func Lesson(from, turns int, label Labeller) string {
 	rows := csv.NewWriter(&text)
 	rows.Write([]string{"speaker", "start", "text", "label"})
 	for t, turn := range exampleTurns()[from : from+turns] {
-		rows.Write([]string{[]string{"Ana", "Ben", "Chi"}[t%3], fmt.Sprint(7 * t), turn.Text, label(turn.Text, turn.Label)})
+		rows.Write([]string{[]string{"Ana", "Ben", "Chi"}[t%3], fmt.Sprint(7 * t), turn.Text, label(turn.Text, turn.Label())})
 	}
 	rows.Flush()
 	return text.String()

@@ -25,9 +25,9 @@ func recast(r *workspace.Record, names []string, keepRows bool) (trace, error) {
 	r.Speakers, r.Members, r.Recast, r.LeftOut = nil, nil, true, r.LeftOut || slices.Contains(names, "")
 	for i, name := range names {
 		if numbers[i] = slices.IndexFunc(r.Speakers, func(other string) bool { return strings.EqualFold(name, other) }); numbers[i] < 0 && name != "" {
-			numbers[i], r.Speakers, r.Members = len(r.Speakers), append(r.Speakers, name), append(r.Members, old.Member(i))
+			numbers[i], r.Speakers, r.Members = len(r.Speakers), append(r.Speakers, name), append(r.Members, old.Members[i])
 		} else if name == old.Speakers[i] { // the one into whom others were merged
-			r.Members[numbers[i]] = old.Member(i)
+			r.Members[numbers[i]] = old.Members[i]
 		}
 	}
 	var kept []int

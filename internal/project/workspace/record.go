@@ -147,7 +147,7 @@ func readRecord(tx *sql.Tx, id int64) (*Record, error) {
 
 func (r *Record) scanTurn(rows *sql.Rows) error {
 	var (
-		turn       = transcript.Turn{Label: transcript.Unlabelled}
+		turn       = transcript.Turn{}
 		mark       Mark
 		start, end sql.NullFloat64
 		vector     []byte

@@ -52,7 +52,7 @@ func (w *Workspace) Sample(conversations []int64) (sample []Ticket, err error) {
 			if err := rows.Scan(&t.Conversation, &t.Turn, &t.Number, &speaker); err != nil {
 				return err
 			}
-			if c := roles[t.Conversation]; c != nil && c.Member(speaker).Role == transcript.Student {
+			if c := roles[t.Conversation]; c != nil && c.Members[speaker].Role == transcript.Student {
 				sample = append(sample, t)
 			}
 		}

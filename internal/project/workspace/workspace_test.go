@@ -36,7 +36,7 @@ func opened(t *testing.T, dir string) *Workspace {
 func talk(word string, turns int) transcript.Conversation {
 	c := transcript.Conversation{Name: word + " lesson", File: word + ".csv", Source: word + ".csv", Speakers: []string{"Zoë " + word, "O'Neil; DROP TABLE turns"}}
 	for t := range turns {
-		turn := transcript.Turn{Speaker: t % 2, Text: strings.Repeat(word+" ", 1+t*t%700), Label: transcript.Unlabelled, Start: float64(t) / 2, End: math.NaN()}
+		turn := transcript.Turn{Speaker: t % 2, Text: strings.Repeat(word+" ", 1+t*t%700), Start: float64(t) / 2, End: math.NaN()}
 		if t%3 > 0 {
 			turn.Annotations = []transcript.Annotation{{Codes: 1 << (t%3 - 1)}}
 		}

@@ -13,15 +13,13 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 )
 
 const module = "github.com/mechtrace/mechtrace/"
 
 // layers lists the tree's folders from the bottom up. A folder may import itself and those of lower layers.
 var layers = [][]string{
-	{"internal/words", "internal/flagnames", "internal/example"},
+	{"internal/words", "internal/setting", "internal/example"},
 	{"internal/files", "internal/graphs", "internal/cluster"},
 	{"device", "transcript"},
 	{"internal/coders"},
@@ -88,11 +86,11 @@ func TestImportsPointDown(t *testing.T) {
 	})
 }
 
-func TestTheLibraryNamesFieldsAndTheCommandsRewordThem(t *testing.T) {
+func TestTheLibraryNamesSettingsAsDataAndNotInText(t *testing.T) {
 	flag, field := regexp.MustCompile("(^|[ (`])--[a-z][a-z-]*($|[^a-z_])"), regexp.MustCompile(`\b(\w*Options|Settings|Runtime|Data)\.[A-Z]\w+`)
 	eachSource(t, func(name string, file *ast.File) {
 		// A checkpoint stores its settings under their flags.
-		if layer, top := place(path.Dir(name)); layer >= library || top == "internal/flagnames" || name == "pipeline/train_checkpoint.go" {
+		if layer, top := place(path.Dir(name)); layer >= library || top == "internal/setting" || name == "pipeline/train_checkpoint.go" {
 			return
 		}
 		for node := range ast.Preorder(file) {
@@ -101,8 +99,8 @@ func TestTheLibraryNamesFieldsAndTheCommandsRewordThem(t *testing.T) {
 				if flag.MatchString(text) {
 					t.Errorf("%s names a flag: %q", name, text)
 				}
-				if left := field.FindString(flagnames.Reword(text)); left != "" && left != "Data.Embed" && left != "Data.Feedback" { // which only a program can set
-					t.Errorf("%s names %s, for which flagnames has no flag", name, left)
+				if left := field.FindString(text); left != "" && left != "Data.Embed" && left != "Data.Feedback" { // which only a program can set
+					t.Errorf("%s names %s in text; pass a setting.Name to setting.Errorf", name, left)
 				}
 			}
 		}

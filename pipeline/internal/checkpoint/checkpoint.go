@@ -17,7 +17,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
-	"github.com/mechtrace/mechtrace/internal/flagnames"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 var format = bundle.Format{Kind: "checkpoint", Version: 3}
@@ -37,7 +37,8 @@ func Open(root string, rank int) (*Folder, error) {
 	f.lock = flock.New(f.Path("lock"))
 	// Some cluster file systems have no locks, and there the run goes on without one.
 	if locked, err := f.lock.TryLock(); err == nil && !locked {
-		return nil, fmt.Errorf("checkpoint %s is in use by another run; wait for that to end, or name another TrainOptions.Checkpoint", root)
+		return nil, setting.Errorf("checkpoint %s is in use by another run; wait for that to end, or name another %v",
+			root, setting.Checkpoint)
 	}
 	atomicfile.RemoveLeftovers(f.path)
 	return f, nil
@@ -81,15 +82,19 @@ func (f *Folder) Claim(facts map[string]string) error {
 		}
 		return f.Save("run", facts, bundle.Arrays{})
 	}
-	var differences []string
+	var differences error
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
 		if facts[name] != saved[name] {
-			differences = append(differences, fmt.Sprintf("%s was %s and is now %s", flagnames.Field(name), saved[name], facts[name]))
+			difference := setting.Errorf("%v was %s and is now %s", setting.OfFlag(name), saved[name], facts[name])
+			if differences != nil {
+				difference = fmt.Errorf("%w, %w", differences, difference)
+			}
+			differences = difference
 		}
 	}
 	if differences != nil {
-		return fmt.Errorf("checkpoint %s is from another run: %s; repeat the first command, or name a new TrainOptions.Checkpoint folder",
-			f.root, strings.Join(differences, ", "))
+		return setting.Errorf("checkpoint %s is from another run: %s; repeat the first command, or name a new %v folder",
+			f.root, differences, setting.Checkpoint)
 	}
 	return nil
 }

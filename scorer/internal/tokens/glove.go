@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // commonWords is how many words from the top of a vector file, which is in order of frequency,
@@ -46,7 +47,7 @@ func locate(ctx context.Context, source string, options hub.Options) (string, er
 	switch {
 	case err == nil: // a folder that stands for the repository
 	case len(parts) < 2 || !fs.ValidPath(source) || isFolder(parts[0]) || len(parts) == 2 && path.Ext(source) != "":
-		return "", fmt.Errorf("%s: there is no such file; Settings.Vectors takes a GloVe text or zip file, or stanfordnlp/glove", source)
+		return "", setting.Errorf("%s: there is no such file; %v takes a GloVe text or zip file, or stanfordnlp/glove", source, setting.Vectors)
 	case len(parts) == 3:
 		source, member = parts[0]+"/"+parts[1], parts[2]
 	}
@@ -56,7 +57,8 @@ func locate(ctx context.Context, source string, options hub.Options) (string, er
 	}
 	file, err := repo.File(ctx, member)
 	if err != nil {
-		return "", fmt.Errorf("%w; give Settings.Vectors a copy of %s on this machine, or leave it out to start from random vectors", err, member)
+		return "", setting.Errorf("%w; give %v a copy of %s on this machine, or leave it out to start from random vectors",
+			err, setting.Vectors, member)
 	}
 	return file.Path, nil
 }

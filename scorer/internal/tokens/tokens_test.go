@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mechtrace/mechtrace/internal/flagnames"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 func TestSplitGivesGloVeTokensAndWholeWords(t *testing.T) {
@@ -130,7 +130,7 @@ func TestGloVeByNameFromAMockHub(t *testing.T) {
 		l, err := LoadGloVe(t.Context(), name, nil, hub.Options{})
 		checkGas(t, l, err)
 	}
-	if _, err := LoadGloVe(t.Context(), "stanfordnlp/other", nil, hub.Options{}); err == nil || !strings.Contains(flagnames.Reword(err.Error()), "--vectors") {
+	if _, err := LoadGloVe(t.Context(), "stanfordnlp/other", nil, hub.Options{}); err == nil || !strings.Contains(setting.ForCommand(err), "--vectors") {
 		t.Errorf("a missing repository gave %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package coding
 
 import (
-	"fmt"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
@@ -60,8 +60,9 @@ func (l *Labeller) Codes(cell string) (uint64, error) {
 		return codes, nil
 	}
 	if codes, ok = l.match(cell); !ok {
-		return 0, fmt.Errorf("the label %s is not in the codebook, whose classes are %s; correct it, give another Options.Codebook, "+
-			"or read without labels with Options.LabelColumn %s", table.Quote(cell), table.Quote(Names(l.classes)...), headers.NoColumn)
+		return 0, setting.Errorf("the label %s is not in the codebook, whose classes are %s; correct it, give another %v, "+
+			"or read without labels with %v %s",
+			table.Quote(cell), table.Quote(Names(l.classes)...), setting.Codebook, setting.LabelColumn, headers.NoColumn)
 	}
 	if len(l.seen) < 4096 {
 		l.seen[strings.Clone(cell)] = codes

@@ -14,7 +14,7 @@ const Settled = "settled"
 // Annotation is what one coder says of one turn, in one dimension.
 type Annotation struct {
 	Coder     string // empty if nobody was named
-	Dimension int    // index into Codebook.AllDimensions
+	Dimension int    // index into Codebook.Dimensions
 	Codes     uint64 // bit c is set if class c was marked; never 0
 }
 

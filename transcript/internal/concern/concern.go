@@ -2,81 +2,85 @@
 package concern
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/transcript/internal/headers"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
 // A Kind is something that users should know of how a file was read. It is counted, so that each kind
 // takes one line however many rows and files it touches.
-type Kind struct{ one, many, remedy string }
+type Kind struct {
+	one, many string
+	remedy    error // or nil
+}
 
 var (
-	NoText         = &Kind{"row with no text was skipped", "rows with no text were skipped", ""}
-	RepeatedHeader = &Kind{"repeat of the header was skipped", "repeats of the header were skipped", ""}
-	NoSpeaker      = &Kind{"row with no speaker continues the speaker before it", "rows with no speaker continue the speaker before them", ""}
+	NoText         = &Kind{"row with no text was skipped", "rows with no text were skipped", nil}
+	RepeatedHeader = &Kind{"repeat of the header was skipped", "repeats of the header were skipped", nil}
+	NoSpeaker      = &Kind{"row with no speaker continues the speaker before it", "rows with no speaker continue the speaker before them", nil}
 	NoFirstSpeaker = &Kind{`row before the first named speaker was given to "` + wording.UnknownSpeaker + `"`,
-		`rows before the first named speaker were given to "` + wording.UnknownSpeaker + `"`, "a file of Options.Speakers can rename or drop that speaker"}
+		`rows before the first named speaker were given to "` + wording.UnknownSpeaker + `"`, setting.Errorf("%v can rename or drop that speaker", setting.SpeakersFile)}
 	NearNames = &Kind{"pair of speakers has nearly the same name", "pairs of speakers have nearly the same name",
-		"if they are one person, merge them with a file of Options.Speakers"}
+		setting.Errorf("if they are one person, merge them with %v", setting.SpeakersFile)}
 	GuessedEncoding = &Kind{"file is not Unicode, so its encoding was guessed", "files are not Unicode, so their encoding was guessed",
-		"if letters look wrong, give Options.Encoding"}
+		setting.Errorf("if letters look wrong, give %v", setting.Encoding)}
 	MendedRow = &Kind{"row with a stray quotation mark or delimiter was read as best it could be",
-		"rows with stray quotation marks or delimiters were read as best they could be", "check the turns as they were read"}
+		"rows with stray quotation marks or delimiters were read as best they could be", setting.Errorf("%v", setting.CheckTurns)}
 	DateAsText = &Kind{"text cell is stored as a date", "text cells are stored as dates",
-		"a spreadsheet may have changed what was typed, such as 3/4"}
+		setting.Errorf("a spreadsheet may have changed what was typed, such as 3/4")}
 	ManySheets = &Kind{"workbook has several sheets of turns, each read as its own conversation",
-		"workbooks have several sheets of turns, each read as its own conversation", "Options.Sheet reads just one"}
+		"workbooks have several sheets of turns, each read as its own conversation", setting.Errorf("%v reads just one", setting.Sheet)}
 	MixedConversations = &Kind{"table was split into conversations by a column whose values alternate",
-		"tables were split into conversations by a column whose values alternate", "if that is wrong, give Options.ConversationColumn " + headers.NoColumn}
+		"tables were split into conversations by a column whose values alternate", setting.Errorf("if that is wrong, give %v none", setting.ConversationColumn)}
 	OtherLabels = &Kind{"table has a label column but not the codebook's, and was read as unlabelled",
-		"tables have a label column but not the codebook's, and were read as unlabelled", "Options.LabelColumn chooses another"}
-	MissingClasses = &Kind{"table has no column for some classes", "tables have no column for some classes", ""}
+		"tables have a label column but not the codebook's, and were read as unlabelled", setting.Errorf("%v chooses another", setting.LabelColumn)}
+	MissingClasses = &Kind{"table has no column for some classes", "tables have no column for some classes", nil}
 	OtherTiers     = &Kind{"tier was taken for neither speech nor labels", "tiers were taken for neither speech nor labels",
-		"Options.Tiers chooses the speech, and Options.LabelColumn the labels"}
-	StrayLabel    = &Kind{"label lies where nobody speaks and was left out", "labels lie where nobody speaks and were left out", ""}
-	NoEnd         = &Kind{"CHAT file has no @End, and may be cut short", "CHAT files have no @End, and may be cut short", ""}
-	HiddenText    = &Kind{"piece of hidden text was left out", "pieces of hidden text were left out", ""}
-	UnknownSymbol = &Kind{"symbol or embedded equation could not be read and shows as \ufffd", "symbols or embedded equations could not be read and show as \ufffd", ""}
-	Backwards     = &Kind{"row's time runs backwards", "rows' times run backwards", "check the order of the rows, and Options.TimeFormat"}
+		setting.Errorf("%v chooses the speech, and %v the labels", setting.Tiers, setting.LabelColumn)}
+	StrayLabel    = &Kind{"label lies where nobody speaks and was left out", "labels lie where nobody speaks and were left out", nil}
+	NoEnd         = &Kind{"CHAT file has no @End, and may be cut short", "CHAT files have no @End, and may be cut short", nil}
+	HiddenText    = &Kind{"piece of hidden text was left out", "pieces of hidden text were left out", nil}
+	UnknownSymbol = &Kind{"symbol or embedded equation could not be read and shows as \ufffd", "symbols or embedded equations could not be read and show as \ufffd", nil}
+	Backwards     = &Kind{"row's time runs backwards", "rows' times run backwards", setting.Errorf("check the order of the rows, and %v", setting.TimeFormat)}
 	DayFraction   = &Kind{"time that had lost its format was read as a fraction of a day", "times that had lost their format were read as fractions of a day",
-		"Options.TimeFormat seconds reads them as written"}
+		setting.Errorf("%v seconds reads them as written", setting.TimeFormat)}
 	SavedPreview = &Kind{"saved preview repeats other files and was passed over", "saved previews repeat other files and were passed over",
-		"to read one in their place, name it without them"}
+		setting.Errorf("to read one in their place, name it without them")}
 	PartPreview = &Kind{"saved preview repeats some conversations of other files, which now count twice",
-		"saved previews repeat some conversations of other files, which now count twice", "leave out one or the other"}
-	NobodySpeaks   = &Kind{"row in which nobody speaks was skipped", "rows in which nobody speaks were skipped", ""}
-	NoMark         = &Kind{"row marks no class and is unlabelled", "rows mark no class and are unlabelled", ""}
-	BadTime        = &Kind{"time could not be read and was left empty", "times could not be read and were left empty", ""}
+		"saved previews repeat some conversations of other files, which now count twice", setting.Errorf("leave out one or the other")}
+	NobodySpeaks   = &Kind{"row in which nobody speaks was skipped", "rows in which nobody speaks were skipped", nil}
+	NoMark         = &Kind{"row marks no class and is unlabelled", "rows mark no class and are unlabelled", nil}
+	BadTime        = &Kind{"time could not be read and was left empty", "times could not be read and were left empty", nil}
 	MinutesAsHours = &Kind{"time like 25:07:00 was read as minutes and seconds that a spreadsheet had taken for hours",
-		"times like 25:07:00 were read as minutes and seconds that a spreadsheet had taken for hours", "Options.TimeFormat hh:mm reads them as written"}
+		"times like 25:07:00 were read as minutes and seconds that a spreadsheet had taken for hours", setting.Errorf("%v hh:mm reads them as written", setting.TimeFormat)}
 	MaybeMinutes = &Kind{"conversation's times all end in :00 and were read as hours and minutes",
-		"conversations' times all end in :00 and were read as hours and minutes", "if they are minutes and seconds, give Options.TimeFormat mm:ss"}
+		"conversations' times all end in :00 and were read as hours and minutes", setting.Errorf("if they are minutes and seconds, give %v mm:ss", setting.TimeFormat)}
 	RescaledTimes = &Kind{"conversation's times do not look like seconds and were converted",
-		"conversations' times do not look like seconds and were converted", "Options.TimeFormat seconds reads them as written"}
-	Preamble     = &Kind{"line outside the conversation was left out", "lines outside the conversation were left out", ""}
+		"conversations' times do not look like seconds and were converted", setting.Errorf("%v seconds reads them as written", setting.TimeFormat)}
+	Preamble     = &Kind{"line outside the conversation was left out", "lines outside the conversation were left out", nil}
 	DoubtfulName = &Kind{"line that may begin with a name was read as more of the turn before it",
-		"lines that may begin with a name were read as more of the turn before them", "if it is a name, list it in a file of Options.Speakers"}
-	UnknownRole = &Kind{"role that is neither student nor teacher was passed over", "roles that are neither student nor teacher were passed over", ""}
-	TwoRoles    = &Kind{"row gives its speaker another role than an earlier row, which stands", "rows give their speaker another role than an earlier row, which stands", ""}
+		"lines that may begin with a name were read as more of the turn before them", setting.Errorf("if it is a name, list it in %v", setting.SpeakersFile)}
+	UnknownRole = &Kind{"role that is neither student nor teacher was passed over", "roles that are neither student nor teacher were passed over", nil}
+	TwoRoles    = &Kind{"row gives its speaker another role than an earlier row, which stands", "rows give their speaker another role than an earlier row, which stands", nil}
 	OtherRole   = &Kind{"code is on a row of the role that its dimension does not cover, and does not count",
-		"codes are on rows of the role that their dimension does not cover, and do not count", "if the role is wrong, correct it with Options.Roles"}
+		"codes are on rows of the role that their dimension does not cover, and do not count", setting.Errorf("if the role is wrong, correct it with %v", setting.Roles)}
 	PartlyCoded = &Kind{"conversation is probably only partly coded, but its empty cells count as a class",
 		"conversations are probably only partly coded, but their empty cells count as a class",
-		`if so, take "" out of the codebook's classes, so that empty cells are unlabelled, or leave out the rows that nobody coded`}
+		setting.Errorf(`if so, take "" out of the codebook's classes, so that empty cells are unlabelled, or leave out the rows that nobody coded`)}
 	FusedLessons = &Kind{"conversation may be several lessons run together", "conversations may be several lessons run together",
-		"name the column that tells lessons apart with Options.ConversationColumn"}
-	ManyColumns   = &Kind{"column past the first 100 extra ones was left out", "columns past the first 100 extra ones were left out", ""}
+		setting.Errorf("name the column that tells lessons apart with %v", setting.ConversationColumn)}
+	ManyColumns   = &Kind{"column past the first 100 extra ones was left out", "columns past the first 100 extra ones were left out", nil}
 	PrivateColumn = &Kind{"extra column was left out, since it could identify someone", "extra columns were left out, since they could identify someone",
-		"first_row and last_row lead back to them"}
-	NoMetadata   = &Kind{"conversation has no row in Options.Metadata", "conversations have no row in Options.Metadata", ""}
-	PassedOver   = &Kind{"file that is not a transcript was passed over", "files that are not transcripts were passed over", ""}
-	HiddenFile   = &Kind{"hidden or lock file was passed over", "hidden or lock files were passed over", ""}
-	RepeatedFile = &Kind{"file was given twice and read once", "files were given twice and read once", ""}
-	Renamed      = &Kind{"conversation had the name of an earlier one and was renamed", "conversations had the name of an earlier one and were renamed", ""}
+		setting.Errorf("first_row and last_row lead back to them")}
+	NoMetadata   = &Kind{"conversation has no row in the metadata", "conversations have no row in the metadata", nil}
+	PassedOver   = &Kind{"file that is not a transcript was passed over", "files that are not transcripts were passed over", nil}
+	HiddenFile   = &Kind{"hidden or lock file was passed over", "hidden or lock files were passed over", nil}
+	RepeatedFile = &Kind{"file was given twice and read once", "files were given twice and read once", nil}
+	Renamed      = &Kind{"conversation had the name of an earlier one and was renamed", "conversations had the name of an earlier one and were renamed", nil}
 )
 
 // A finding is a concern with its count and its first few places.
@@ -130,10 +134,15 @@ func (fs *Findings) Include(path string, others Findings) {
 	}
 }
 
-func (fs Findings) Report(warn func(string)) {
-	for _, line := range fs.Lines() {
-		if warn != nil {
-			warn(line)
+// Report warns of each finding, with its remedy.
+func (fs Findings) Report(warn func(error)) {
+	for _, f := range fs {
+		switch {
+		case warn == nil:
+		case f.remedy == nil:
+			warn(errors.New(f.String()))
+		default:
+			warn(fmt.Errorf("%v; %w", f, f.remedy))
 		}
 	}
 }
@@ -162,5 +171,5 @@ func (f *finding) String() string {
 	if f.count > len(f.places) {
 		places = "first: " + places
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d %s (%s); %s", f.count, what, places, f.remedy), "; ")
+	return fmt.Sprintf("%d %s (%s)", f.count, what, places)
 }

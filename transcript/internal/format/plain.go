@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/prefix"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/prose"
@@ -67,8 +68,8 @@ func readPlain(in *input.Collector, c content) error {
 		style.Nameless = true
 		return prose.Read(in, text, style)
 	}
-	return input.NotTranscript{Err: errors.New(`it names no speakers; begin each turn with "Name:", give a table a header with speaker ` +
-		"and text columns, or give Options.NoSpeakers to read it all as one person's")}
+	return input.NotTranscript{Err: setting.Errorf(`it names no speakers; begin each turn with "Name:", give a table a header with speaker `+
+		"and text columns, or give %v to read it all as one person's", setting.NoSpeakers)}
 }
 
 func isSpeech(line string) bool {

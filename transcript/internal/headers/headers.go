@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
@@ -58,9 +59,9 @@ func (r *Usual) Rank(header string) int {
 	return slices.IndexFunc(r.ranks, func(headers map[string]bool) bool { return headers[key] })
 }
 
-// Option is the field that names the column.
-func (r *Usual) Option() string {
-	return "Options." + strings.ToUpper(r.Name[:1]) + r.Name[1:] + "Column"
+// Option is the setting that names the column.
+func (r *Usual) Option() setting.Name {
+	return map[*Usual]setting.Name{Speaker: setting.SpeakerColumn, Text: setting.TextColumn, Conversation: setting.ConversationColumn, Label: setting.LabelColumn}[r]
 }
 
 func IsPosition(given string) bool {

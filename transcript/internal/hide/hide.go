@@ -8,14 +8,15 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/roster"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
 // Caveat is told to everyone who replaces names.
-const Caveat = "Options.Anonymize replaces only the names of those who speak in the same file. It cannot catch nicknames, " +
-	"misspellings, people who are only mentioned, places or other details: read the output before you share it"
+var Caveat = setting.Errorf("%v replaces only the names of those who speak in the same file. It cannot catch nicknames, "+
+	"misspellings, people who are only mentioned, places or other details: read the output before you share it", setting.Anonymize)
 
 // everydayWords are names that are also common words. They are replaced only where they have a capital.
 var everydayWords = wording.Set(`will may mark bill grace hope joy faith rose lily daisy ivy dawn summer autumn april june august art

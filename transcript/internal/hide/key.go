@@ -3,7 +3,6 @@ package hide
 import (
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/settings"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
@@ -41,7 +41,7 @@ func OpenKey(path string) (*Key, error) {
 		err = k.parse(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Options.Key %s: %w", path, err)
+		return nil, setting.Errorf("%v %s: %w", setting.Key, path, err)
 	}
 	return k, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // Summary sums up, over all files, who was taken for a teacher.
@@ -31,10 +32,10 @@ func (c *Summary) Add(speakers []string, members []Member) {
 	}
 }
 
-func (c *Summary) String() string {
-	const remedy = "to change that, use Options.Roles or Options.FindRoles " + RolesNone
+// Message says who was taken for a teacher, and how to change that.
+func (c *Summary) Message() error {
 	if c.without == c.conversations {
-		return "nobody was taken for a teacher; if someone is one, name them with Options.Roles"
+		return setting.Errorf("nobody was taken for a teacher; if someone is one, name them with %v", setting.Roles)
 	}
 	var parts []string
 	for _, g := range []struct {
@@ -51,5 +52,5 @@ func (c *Summary) String() string {
 	if c.without > 0 {
 		parts = append(parts, fmt.Sprintf("nobody in %d of %d conversations", c.without, c.conversations))
 	}
-	return fmt.Sprintf("taken for teachers: %s (%s)", strings.Join(parts, "; "), remedy)
+	return setting.Errorf("taken for teachers: %s (to change that, use %v or %v %s)", strings.Join(parts, "; "), setting.Roles, setting.FindRoles, RolesNone)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
@@ -28,7 +29,7 @@ func LoadSpeakerList(path string) (list SpeakerList, err error) {
 		list, err = ParseSpeakerList(data)
 	}
 	if err != nil {
-		return list, fmt.Errorf("Options.Speakers %s: %w", path, err)
+		return list, setting.Errorf("%v %s: %w", setting.Speakers, path, err)
 	}
 	return list, nil
 }

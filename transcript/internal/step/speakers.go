@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/roster"
@@ -37,8 +38,8 @@ func Speakers(p rows.Part, people *roster.Roster, apart bool, log *concern.Log) 
 			turns, previous = turns+1, speaker
 		}
 		if turns > rows.MaxTurns {
-			return Draft{}, fmt.Errorf("%s: a conversation is over the limit of 1,000,000 turns; split it, or name the column "+
-				"that does with Options.ConversationColumn", log.PlaceOf(p.Sheet, r.First))
+			return Draft{}, setting.Errorf("%s: a conversation is over the limit of 1,000,000 turns; split it, or name the column "+
+				"that does with %v", log.PlaceOf(p.Sheet, r.First), setting.ConversationColumn)
 		}
 	}
 	if !slices.Contains(d.Speaker, leftOut) {
@@ -63,8 +64,9 @@ func (d *Draft) admit(who roster.Spelling) (int, error) {
 	case speaker >= 0:
 		return speaker, nil
 	case len(d.People) == roles.MaxMembers:
-		return 0, fmt.Errorf("a conversation is over the limit of %d members; check Options.SpeakerColumn, "+
-			"or name the column that tells conversations apart with Options.ConversationColumn", roles.MaxMembers)
+		return 0, setting.Errorf("a conversation is over the limit of %d members; check %v, "+
+			"or name the column that tells conversations apart with %v",
+			roles.MaxMembers, setting.SpeakerColumn, setting.ConversationColumn)
 	}
 	d.People, d.Speakers, d.Members = append(d.People, who.Person), append(d.Speakers, who.Shown), append(d.Members, roles.Member{})
 	return len(d.People) - 1, nil

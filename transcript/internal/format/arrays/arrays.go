@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/npy"
 	"github.com/mechtrace/mechtrace/internal/files/unzip"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
@@ -162,8 +163,8 @@ func vector(name string, a *npy.Array, i int, dst []float32) ([]float32, error) 
 func (z *npz) oneHot(y, x *npy.Array, t, j int) (codes uint64, err error) {
 	classes := len(z.Opt.Labels.Dimensions[0].Classes)
 	if want := []int{x.Shape[0], x.Shape[1], classes}; !slices.Equal(y.Shape, want) {
-		return 0, fmt.Errorf("array Y has shape %v, and a codebook of %d classes needs %v; give another Options.Codebook, or Options.LabelColumn %s",
-			y.Shape, classes, want, headers.NoColumn)
+		return 0, setting.Errorf("array Y has shape %v, and a codebook of %d classes needs %v; give another %v, or %v %s",
+			y.Shape, classes, want, setting.Codebook, setting.LabelColumn, headers.NoColumn)
 	}
 	for c := range classes {
 		switch mark, ok := y.Number((t*x.Shape[1]+j)*classes + c); {

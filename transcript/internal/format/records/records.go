@@ -14,6 +14,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/charset"
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/tabular"
 	"github.com/mechtrace/mechtrace/transcript/internal/settings"
@@ -46,7 +47,8 @@ func Read(in *input.Collector, text *charset.Text) error {
 	case len(all.records) == 0 && all.isList:
 		return errors.New("its list of turns is empty; check that the export finished, or leave the file out")
 	case len(all.records) == 0:
-		return input.NotTranscript{Err: errors.New(`its JSON has no objects with a "text"; name the key that holds it with Options.TextColumn`)}
+		return input.NotTranscript{Err: setting.Errorf(`its JSON has no objects with a "text"; name the key that holds it with %v`,
+			setting.TextColumn)}
 	}
 	in.Note("%s", text.Encoding)
 	return tabular.Read(in, []*table.Table{w.tabulate(all.records, in.Name)})

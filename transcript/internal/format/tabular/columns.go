@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
@@ -39,12 +40,13 @@ func findLayout(in *input.Collector, t *table.Table) (*layout, error) {
 	conversation, label := absent, absent
 	var missing error
 	for _, f := range []struct {
-		column        *int
-		option, given string
+		column *int
+		option setting.Name
+		given  string
 	}{
-		{&l.text, headers.Text.Option(), o.TextColumn}, {&l.speaker, headers.Speaker.Option(), o.SpeakerColumn},
-		{&label, headers.Label.Option(), o.LabelColumn}, {&l.start, "Options.TimeColumn", o.TimeColumn},
-		{&conversation, headers.Conversation.Option(), o.ConversationColumn},
+		{&l.text, setting.TextColumn, o.TextColumn}, {&l.speaker, setting.SpeakerColumn, o.SpeakerColumn},
+		{&label, setting.LabelColumn, o.LabelColumn}, {&l.start, setting.TimeColumn, o.TimeColumn},
+		{&conversation, setting.ConversationColumn, o.ConversationColumn},
 	} {
 		var err error
 		if *f.column, err = l.given(f.option, f.given); missing == nil {
@@ -87,18 +89,18 @@ func (l *layout) findStudyColumns() {
 }
 
 // given finds the column that an option names.
-func (l *layout) given(option, name string) (int, error) {
+func (l *layout) given(option setting.Name, name string) (int, error) {
 	columns := table.Find(l.Header, name)
 	if position, _ := strconv.Atoi(name); len(columns) == 0 && position >= 1 && position <= len(l.Header) {
 		columns = []int{position - 1}
 	}
 	switch {
-	case name == "" || name == headers.NoColumn && option != headers.Text.Option():
+	case name == "" || name == headers.NoColumn && option != setting.TextColumn:
 		return absent, nil
 	case len(columns) == 0:
-		return absent, fmt.Errorf("it has no column %q, which %s names; its columns are %s", name, option, table.Quote(l.Header...))
+		return absent, setting.Errorf("it has no column %q, which %s names; its columns are %s", name, option, table.Quote(l.Header...))
 	case len(columns) > 1:
-		return absent, fmt.Errorf("columns %d and %d are both %q; give %s the position of one", columns[0]+1, columns[1]+1, name, option)
+		return absent, setting.Errorf("columns %d and %d are both %q; give %s the position of one", columns[0]+1, columns[1]+1, name, option)
 	}
 	l.taken[columns[0]] = true
 	return columns[0], nil
@@ -115,8 +117,8 @@ func (l *layout) findSpeech(o *input.Options, optionErr error) (err error) {
 		speakers = l.candidates(headers.Speaker, func(int, int) bool { return true })
 	}
 	if l.text == absent && texts == nil {
-		cause := fmt.Errorf("it has no text column among %s; name one with Options.TextColumn, and give Options.NoHeader if that row is not a header",
-			table.Quote(l.Header...))
+		cause := setting.Errorf("it has no text column among %s; name one with %v, and give %v if that row is not a header",
+			table.Quote(l.Header...), setting.TextColumn, setting.NoHeader)
 		if optionErr != nil {
 			cause = optionErr
 		}
@@ -137,8 +139,8 @@ func (l *layout) findSpeech(o *input.Options, optionErr error) (err error) {
 		l.speaker, err = l.only(headers.Speaker, speakers)
 	}
 	if err == nil && l.speaker == absent && !o.NoSpeakers {
-		return fmt.Errorf("it has no speaker column among %s; name one with Options.SpeakerColumn, or give Options.NoSpeakers to read it "+
-			"all as one person's", table.Quote(l.Header...))
+		return setting.Errorf("it has no speaker column among %s; name one with %v, or give %v to read it "+
+			"all as one person's", table.Quote(l.Header...), setting.SpeakerColumn, setting.NoSpeakers)
 	}
 	return err
 }
@@ -165,7 +167,7 @@ func (l *layout) only(r *headers.Usual, columns []int) (int, error) {
 		return absent, nil
 	}
 	if len(columns) > 1 {
-		return absent, fmt.Errorf("both %s (column %d) and %s (column %d) could be the %s column; choose one with %s",
+		return absent, setting.Errorf("both %s (column %d) and %s (column %d) could be the %s column; choose one with %s",
 			table.Quote(l.Header[columns[0]]), columns[0]+1, table.Quote(l.Header[columns[1]]), columns[1]+1, r.Name, r.Option())
 	}
 	l.taken[columns[0]] = true

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
@@ -64,8 +65,8 @@ func findDimension(in *input.Collector, l *layout, d coding.Dimension, c *labelC
 		in.Findings.Add(concern.OtherLabels, 1, concern.At(fmt.Sprintf("%s, not %s", table.Quote(l.Header[usual[0]]), table.Quote(cmp.Or(d.Column, d.Name)))))
 	case len(classes) > 1 || len(classes) == 1 && classes[0].class == 0 && dimensions < 2:
 		if others := l.otherMarkColumns(classes); len(others) > 0 && dimensions < 2 || len(classes) == 1 {
-			return fmt.Errorf("it has a column for some classes but none for %s; name the columns after the classes, "+
-				"or give a Options.Codebook whose classes have the columns' names", table.Quote(missing...))
+			return setting.Errorf("it has a column for some classes but none for %s; name the columns after the classes, "+
+				"or give a %v whose classes have the columns' names", table.Quote(missing...), setting.Codebook)
 		}
 		c.classes = classes
 		in.Findings.Add(concern.MissingClasses, 1, concern.At(table.Quote(missing...)))

@@ -4,12 +4,12 @@ package tiered
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
@@ -112,15 +112,15 @@ func speechTiers(in *input.Collector, tiers []*tier, labels []tierLabels) (speec
 		case t.role == "" && (!holdsText || t.describes || notSpeech.MatchString(t.id) || slices.ContainsFunc(labels, func(l tierLabels) bool { return l.isIn(t.id, t.job) })):
 			continue
 		case bySpeaker[key] != "":
-			return nil, nil, fmt.Errorf("tiers %s belong to one participant, and either could be speech; list the speech tiers with Options.Tiers",
-				table.Quote(bySpeaker[key], t.id))
+			return nil, nil, setting.Errorf("tiers %s belong to one participant, and either could be speech; list the speech tiers with %v",
+				table.Quote(bySpeaker[key], t.id), setting.Tiers)
 		default:
 			bySpeaker[key] = t.id
 		}
 		speech, read = append(speech, t), append(read, t.id)
 	}
 	if len(speech) == 0 {
-		return nil, nil, fmt.Errorf("none of its tiers was taken for speech; Options.Tiers takes any of %s", table.Quote(all...))
+		return nil, nil, setting.Errorf("none of its tiers was taken for speech; %v takes any of %s", setting.Tiers, table.Quote(all...))
 	}
 	in.Note("tiers: %s", in.Quote(read...))
 	return speech, speakers, nil
