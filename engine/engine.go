@@ -1,6 +1,6 @@
 // Package engine fits and applies the hierarchical switching-state model of a
 // conversation: one two-state chain for the group, one chain for each member,
-// and for what a speaker says, a classifier's probability or a Gaussian in each state. docs/model.md gives
+// and for what a speaker says, a classifier's probability or a Gaussian in each state. docs/method.md gives
 // the mathematics and the symbols used here.
 //
 // Callers need [Fit], [Apply] and [Explain], and an [Engine] from engine/cpu or engine/xla.

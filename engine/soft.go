@@ -137,7 +137,7 @@ type softPrior struct {
 	rate           [2][2]belief
 }
 
-// DefaultStickiness is the Options.Stickiness that cross-validation chose (docs/accuracy.md).
+// DefaultStickiness is the Options.Stickiness that cross-validation chose on TalkMoves' training lessons.
 const DefaultStickiness = 2.0
 
 // newSoftPrior's rates lie either side of the base rate, which is what makes state 1 the group's reasoning.

@@ -1,5 +1,5 @@
 // Package evaluate measures models against labels: the figures of metrics.json, and cross-validation.
-// docs/metrics.md defines each figure.
+// docs/method.md defines the measures.
 package evaluate
 
 import (

@@ -6,7 +6,7 @@ import (
 )
 
 // compilingPaysFrom is the number of turns from which XLA on the CPU wins back the time that it takes to compile, if
-// the Gaussians are fitted again in every round. With less work than that, it never does: see docs/performance.md.
+// the Gaussians are fitted again in every round. With less work than that, it never does: see docs/figures.md.
 const compilingPaysFrom = 50_000
 
 // engineDevice returns the device for the switching model, which is cpu if the choice is open and XLA would be slower.

@@ -26,7 +26,7 @@ type corpus struct {
 	filled        int // turns that have their vectors
 }
 
-// What a turn costs in bytes, as measured on the hungrier engine and rounded up; docs/scale.md has the sums.
+// What a turn costs in bytes, as measured on the hungrier engine and rounded up.
 const (
 	// standingBytes is held for every turn of the corpus: the group's posterior, the emission term,
 	// and speaker, label and feedback, both here and in the engine.

@@ -3,7 +3,7 @@
 //
 // [Read] or [ReadFiles] gives the answers. [CrossValidate] says how well a kind of model agrees with
 // the human scores, and [Fit] makes a [Model] that scores and explains new answers.
-// Every item (question) gets a model of its own. docs/scoring.md describes the method.
+// Every item (question) gets a model of its own. docs/method.md describes the method.
 package scorer
 
 import (

@@ -1,6 +1,6 @@
 // Package transcript reads conversations from files as researchers have them: spreadsheets, captions, Word
 // documents, speech recognisers' JSON, ELAN, Praat and CHAT files and the Mech4Mech project's arrays. A format is recognised
-// by its content. docs/input.md describes each one.
+// by its content. docs/reading.md describes each one.
 //
 // [Read] and [Parse] go from a file to its conversations. [ParseRows] stops at the file's rows, and [Build] goes on from there.
 package transcript

@@ -1,4 +1,4 @@
-// Command accuracy prints every figure of docs/accuracy.md, as Markdown tables.
+// Command accuracy prints the figures of accuracy in docs/figures.md, and more detail, as Markdown tables.
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 const introduction = `Usage: go run ./benchmarks/accuracy [flags] FOLDER
 
 Measures how well mechtrace finds reasoning. FOLDER holds talkmoves/train, talkmoves/test,
-talkmoves/codebook.json and moves.json, delidata/delidata.csv and codebook.json, science/lessons and lessons.csv, and ausem/ausem.csv (see docs/accuracy.md).`
+talkmoves/codebook.json and moves.json, delidata/delidata.csv and codebook.json, science/lessons and lessons.csv, and ausem/ausem.csv (see docs/figures.md).`
 
 // deliTraining is how many of DeliData's chats, from the first, may be used to make choices.
 const deliTraining = 350

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the agreement figures of docs/scoring.md: about half an hour of one core.
+# Makes the agreement figures of docs/figures.md: about half an hour of one core.
 # Usage: agreement.sh DATA OUT [RUN...]
 # DATA holds ausem/ausem.csv and semeval2013/beetle.csv. SCORE names the built command.
 set -eu

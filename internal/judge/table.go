@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// The spreads are prior standard deviations of weights, chosen by cross-validation (docs/accuracy.md).
+// The spreads are prior standard deviations of weights, chosen by cross-validation on TalkMoves' training lessons.
 const (
 	baselineSpread = 5
 	vectorSpread   = 1.0 // for vectors scaled to lie at unit distance from their mean

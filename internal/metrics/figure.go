@@ -1,5 +1,5 @@
 // Package metrics measures a model's results against human labels, compares two raters, and picks
-// the moments of a conversation. docs/metrics.md defines every figure.
+// the moments of a conversation. docs/method.md defines the measures.
 package metrics
 
 import (

@@ -1,5 +1,5 @@
 // Package findings says how common reasoning is in a corpus, whether that differs between its conditions, and who does it.
-// docs/findings.md gives the methods.
+// docs/method.md gives the methods.
 package findings
 
 import (

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// leastTeacherScore is the log-likelihood ratio above which a speaker talks as a teacher does. docs/study.md gives its error rates.
+// leastTeacherScore is the log-likelihood ratio above which a speaker talks as a teacher does. docs/figures.md gives its error rates.
 const leastTeacherScore = 4
 
 // A manner counts the ways of talking in which teachers and students differ. Talking most is not among them:
