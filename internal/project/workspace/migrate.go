@@ -7,10 +7,12 @@ import (
 	"io/fs"
 )
 
-// Migration n, in name order, takes the schema from version n-1 to n. Never edit one: add another.
+// The migrations whose names begin with the number n, in name order, take the schema from version n-1 to n. Never edit a released one.
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+const presentVersion = 3
 
 func migrate(tx *sql.Tx) error {
 	var version, application, tables int
@@ -25,8 +27,8 @@ func migrate(tx *sql.Tx) error {
 		return err
 	case tables > 0 && application != applicationID:
 		return fmt.Errorf("%s belongs to another program; choose another --workspace", databaseName)
-	case version > len(steps):
-		return fmt.Errorf("a newer mechtrace made it (version %d, and this one reads up to %d); update mechtrace", version, len(steps))
+	case version > presentVersion:
+		return fmt.Errorf("a newer mechtrace made it (version %d, and this one reads up to %d); update mechtrace", version, presentVersion)
 	}
 	var verdict string
 	if err := tx.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
@@ -34,7 +36,10 @@ func migrate(tx *sql.Tx) error {
 	} else if verdict != "ok" {
 		return errDamaged
 	}
-	for _, name := range steps[version:] {
+	for _, name := range steps {
+		if name < fmt.Sprintf("migrations/%03d", version+1) {
+			continue
+		}
 		step, err := migrations.ReadFile(name)
 		if err != nil {
 			return err
@@ -48,7 +53,7 @@ func migrate(tx *sql.Tx) error {
 			return err
 		}
 	}
-	_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", len(steps), applicationID))
+	_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", presentVersion, applicationID))
 	return err
 }
 

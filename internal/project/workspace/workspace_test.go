@@ -209,7 +209,7 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestEveryEarlierVersionOpens(t *testing.T) {
-	for version := range must(fs.Glob(migrations, "migrations/*.sql")) {
+	for version := range must(filepath.Glob("testdata/version-*.db")) {
 		dir := t.TempDir()
 		os.WriteFile(filepath.Join(dir, databaseName), must(os.ReadFile(fmt.Sprintf("testdata/version-%d.db", version+1))), 0o600)
 		w := opened(t, dir)
