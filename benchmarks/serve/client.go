@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,8 @@ import (
 )
 
 // server is a serve process of our own, on loopback, with an empty workspace.
+var token = rand.Text()
+
 type server struct {
 	url    string
 	client *http.Client
@@ -45,7 +48,7 @@ func startServer(ctx context.Context, binary string, args ...string) (_ *server,
 		}
 	}
 	cmd := exec.CommandContext(ctx, binary, append(args, "--addr", "127.0.0.1:0", "--workspace", filepath.Join(dir, "workspace"), "--log-level", "warn")...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "MECHTRACE_TOKEN="), os.Stderr
+	cmd.Env, cmd.Stderr = append(os.Environ(), "MECHTRACE_TOKEN="+token), os.Stderr
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -118,6 +121,7 @@ func (s *server) call(method, route string, body payload, answer any) error {
 }
 
 func (s *server) fetch(request *http.Request) ([]byte, error) {
+	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := s.client.Do(request)
 	if err != nil {
 		return nil, err

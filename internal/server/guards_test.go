@@ -93,6 +93,25 @@ func TestATokenGuardsEveryRouteButHealth(t *testing.T) {
 	}
 }
 
+func TestByDefaultOnlyWhatKeepsAndShowsNothingIsOpen(t *testing.T) {
+	a := start(t, project.Config{})
+	a.web.Client().CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	fill := strings.NewReplacer("{$}", "", "{id}", "1", "{turn}", "1", "{file}", "turns.csv")
+	var answered []string
+	for _, each := range a.routes() {
+		r := a.request(fill.Replace(each.pattern), nil)
+		r.Header.Del("Authorization")
+		response := must(a.web.Client().Do(r))
+		if response.Body.Close(); response.StatusCode != http.StatusUnauthorized && !strings.Contains(each.pattern, "/assets/") {
+			answered = append(answered, each.pattern)
+		}
+	}
+	const want = "POST /signin, POST /signout, GET /healthz, GET /metrics, GET /api/v1/openapi.json, POST /api/v1/analyze, POST /api/v1/scorers/{id}/score"
+	if got := strings.Join(answered, ", "); got != want {
+		t.Errorf("with no token, these answer: %s", got)
+	}
+}
+
 func TestAnUploadsNameIsNeverAPath(t *testing.T) {
 	outer := t.TempDir()
 	a := startIn(t, filepath.Join(outer, "workspace"), project.Config{})

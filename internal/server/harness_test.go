@@ -112,6 +112,9 @@ func (a *app) request(route string, body any) *http.Request {
 	}
 	r := must(http.NewRequest(method, a.web.URL+path, &data))
 	r.Header.Set("Content-Type", contentType)
+	if token := a.access.OwnToken(); token != "" {
+		r.Header.Set("Authorization", "Bearer "+token)
+	}
 	return r
 }
 

@@ -35,7 +35,7 @@ func asset(files fs.FS, name string) handler {
 func (s *Server) askForToken(w http.ResponseWriter, route string) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
 	if route != "GET /{$}" {
-		reply(w, http.StatusUnauthorized, errorBody{Error: "this server needs its token, in the header Authorization: Bearer TOKEN"})
+		reply(w, http.StatusUnauthorized, errorBody{Error: "this server needs its token, in the header Authorization: Bearer TOKEN. If you gave serve none, it is in the workspace's file named token"})
 		return
 	}
 	page, _ := assets.ReadFile("assets/signin.html")
@@ -54,8 +54,7 @@ func (s *Server) signIn(r *request) (any, error) {
 }
 
 func (s *Server) signOut(r *request) (any, error) {
-	s.access.SignOut(r.writer)
-	return nil, nil
+	return nil, s.access.SignOut(r.writer, r.Request)
 }
 
 func health(*request) (any, error) { return object{"status": "ok"}, nil }
@@ -68,5 +67,5 @@ func (s *Server) describeWorkspace(*request) (any, error) {
 		project.Description
 		Upload int64 `json:"upload_limit"`
 		SignIn bool  `json:"sign_in"`
-	}{described, s.limits.Upload, s.access.NeedsToken()}, err
+	}{described, s.limits.Upload, true}, err
 }

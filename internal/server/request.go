@@ -37,7 +37,7 @@ func (s *Server) serve(to route) http.HandlerFunc {
 			http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.limits.Time))
 		}
 		admit := s.admitQuick
-		if to.lane == queued {
+		if to.lane&queued != 0 {
 			admit = s.admitQueued
 		}
 		if err := admit(w, r.WithContext(ctx), to); err != nil {

@@ -19,9 +19,10 @@ type route struct {
 type lane int
 
 const (
-	quick  lane = iota // does little work, and so must answer even while the queue is full
-	public             // is quick, and needs no token
-	queued             // computes, or takes a file
+	quick  lane = 0         // does little work, and so must answer even while the queue is full
+	queued lane = 1 << iota // computes, or takes a file
+	public                  // needs no token
+	open                    // stores nothing and shows nothing of the study, so it needs a token only if the user chose one
 )
 
 // A handler returns its answer: a value to send as JSON, a project.Download, an http.Handler that writes its own, or nil.
@@ -37,10 +38,10 @@ func (s *Server) routes() []route {
 		{"POST /signin", public, 303, s.signIn},
 		{"POST /signout", public, 204, s.signOut},
 		{"GET /healthz", public, 200, health},
-		{"GET /metrics", quick, 200, s.metrics},
-		{"GET /api/v1/openapi.json", quick, 200, asset(own, "openapi.json")},
+		{"GET /metrics", open, 200, s.metrics},
+		{"GET /api/v1/openapi.json", open, 200, asset(own, "openapi.json")},
 
-		{"POST /api/v1/analyze", queued, 200, s.analyze},
+		{"POST /api/v1/analyze", queued | open, 200, s.analyze},
 		{"GET /api/v1/workspace", quick, 200, s.describeWorkspace},
 
 		{"GET /api/v1/codebook", quick, 200, plain(p.CodebookFile)},
@@ -92,7 +93,7 @@ func (s *Server) routes() []route {
 		{"POST /api/v1/scorers", queued, 201, upload(p.AddScorer)},
 		{"PATCH /api/v1/scorers/{id}", quick, 204, s.rename(workspace.Scorer)},
 		{"DELETE /api/v1/scorers/{id}", quick, 204, s.deleteScorer},
-		{"POST /api/v1/scorers/{id}/score", queued, 200, s.score},
+		{"POST /api/v1/scorers/{id}/score", queued | open, 200, s.score},
 	}
 }
 

@@ -57,6 +57,9 @@ func New(ctx context.Context, c Config) (_ *Server, err error) {
 	s := &Server{access: c.Access, log: c.Log, mux: http.NewServeMux(), public: map[string]bool{}, limits: Limits{
 		cmp.Or(c.Limits.Upload, DefaultLimits.Upload), cmp.Or(c.Limits.Time, DefaultLimits.Time), cmp.Or(c.Limits.Queue, DefaultLimits.Queue),
 	}}
+	if err := s.access.KeepIn(c.Workspace.Dir()); err != nil {
+		return nil, err
+	}
 	// At least two workers, so that one slow request does not hold up the page.
 	s.queue = guard.NewQueue(s.limits.Queue, max(2, runtime.GOMAXPROCS(0)), 4*s.limits.body())
 	s.instruments = newInstruments(s.queue)
@@ -67,7 +70,7 @@ func New(ctx context.Context, c Config) (_ *Server, err error) {
 	}
 	for _, route := range s.routes() {
 		s.mux.Handle(route.pattern, s.serve(route))
-		s.public[route.pattern] = route.lane == public
+		s.public[route.pattern] = route.lane&public != 0 || route.lane&open != 0 && s.access.OwnToken() != ""
 	}
 	return s, nil
 }

@@ -80,7 +80,7 @@ func routesPage(document []byte) (string, error) {
 	p := newPage("Routes", openAPI)
 	p.block("These are the routes of `mechtrace serve`, which also gives them as OpenAPI at `/api/v1/openapi.json`.")
 	p.block(a.Info.Description)
-	p.block("If the server has a token, send it as `Authorization: Bearer TOKEN`. A failure has an " + link("Error") + " as its body, and one of these statuses: " +
+	p.block("Send the token as `Authorization: Bearer TOKEN`. A failure has an " + link("Error") + " as its body, and one of these statuses: " +
 		a.Components.Responses["Error"].Description)
 	for _, route := range a.Paths {
 		for _, method := range route.value {

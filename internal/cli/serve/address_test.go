@@ -55,20 +55,6 @@ func TestAPagesStateIsInItsAddress(t *testing.T) {
 	b.until(`(({top}) => top > 0 && top < innerHeight)(document.querySelector(".moments li:nth-child(60)")?.getBoundingClientRect() ?? {})`)
 }
 
-func TestSigningInKeepsTheLinkAndCanBeUndone(t *testing.T) {
-	const token = "correct-horse-battery"
-	b := openChromium(t)
-	b.open(startServe(t, t.TempDir(), "--token", token).url + "/#/models")
-	for _, typed := range []string{"wrong", token} {
-		b.click(".signin input")
-		b.press(typed)
-		must(chromedp.RunResponse(b.ctx, chromedp.KeyEvent(kb.Enter)))
-		b.see("main", map[bool]string{false: "That is not the token", true: "Retrain"}[typed == token])
-	}
-	must(chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS("#sign-out"))))
-	b.see(".signin", "protected by a token")
-}
-
 func TestThePageOutlivesItsServer(t *testing.T) {
 	b, dir := openChromium(t), t.TempDir()
 	p := startServe(t, dir)

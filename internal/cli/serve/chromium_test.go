@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/security"
 	"github.com/chromedp/chromedp"
 
 	"github.com/mechtrace/mechtrace/internal/testing/chromium"
@@ -150,8 +152,29 @@ func (b *browser) press(keys string) {
 	b.do("pressing "+keys, chromedp.KeyEvent(keys))
 }
 
+func devTools[P, R any](b *browser, c cdp.Command[P, R], params P) R {
+	b.t.Helper()
+	result, err := chromedp.Call(b.ctx, c, params)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return result
+}
+
+func (b *browser) cookies() []*network.Cookie {
+	return devTools(b, network.GetCookies, network.GetCookiesParams{}).Cookies
+}
+
+func (b *browser) trustAnyCertificate() {
+	devTools(b, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
+}
+
+// open goes to an address, signed in.
 func (b *browser) open(url string) {
 	b.t.Helper()
+	for _, cookie := range http.DefaultClient.Jar.Cookies(must(http.NewRequest(http.MethodGet, url, nil)).URL) {
+		devTools(b, network.SetCookie, network.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: url, Path: "/"})
+	}
 	b.do("opening "+url, chromedp.Navigate(url))
 }
 
@@ -168,9 +191,7 @@ func (b *browser) fill(selector, value string) {
 
 func (b *browser) front() {
 	b.t.Helper()
-	if _, err := chromedp.Call(b.ctx, page.BringToFront, cdp.Empty{}); err != nil {
-		b.t.Fatal(err)
-	}
+	devTools(b, page.BringToFront, cdp.Empty{})
 }
 
 func (b *browser) upload(path string) { b.uploadTo("input[type=file]", path) }

@@ -8,14 +8,12 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/files/folders"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/server"
 	"github.com/mechtrace/mechtrace/internal/server/guard"
@@ -59,8 +57,8 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Encoder, "encoder", "", "the `NAME|DIR` of a copy of the model's encoder")
 	flags.StringVar(&c.codebook, "codebook", "", "the codebook to label with, `russ|FILE`. It replaces the workspace's at each start (default the workspace's, and at first the model's)")
 	flags.StringArrayVar(&c.Scorers, "scorer", nil, "offer the scorer `FILE` that score fit wrote, whatever its size; may be repeated")
-	flags.BoolVar(&c.open, "open", false, "open the app in your web browser")
-	flags.StringVar(&c.token, "token", "", "the `SECRET` that every user must give. $MECHTRACE_TOKEN does the same, and keeps it out of the list of processes")
+	flags.BoolVar(&c.open, "open", false, "open the app in your web browser, signed in")
+	flags.StringVar(&c.token, "token", "", "the `SECRET` that every user must give. $MECHTRACE_TOKEN does the same, and keeps it out of the list of processes (default one that serve makes, in the workspace's file named token)")
 	flags.StringArrayVar(&c.hosts, "allow-host", nil, "another host `NAME` by which the server may be called, such as a proxy's; may be repeated")
 	flags.DurationVar(&c.Limits.Time, "timeout", limits.Time, "the most `TIME` that a request may take, such as 90s or 10m")
 	flags.IntVar(&c.Limits.Queue, "queue", limits.Queue, "let `N` requests wait or work at once. More get the status 429")
@@ -74,6 +72,9 @@ func (c *command) run(ctx context.Context, console *cli.Console) (err error) {
 	}
 	if c.Access, err = guard.NewAccess(c.addr, cmp.Or(c.token, os.Getenv("MECHTRACE_TOKEN")), c.hosts); err != nil {
 		return cli.Usagef("%v", err)
+	}
+	if c.dir, err = workspaceFolder(c.dir, folders.OnNetwork); err != nil {
+		return err
 	}
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(c.logLevel)); err != nil {
@@ -92,13 +93,6 @@ func (c *command) run(ctx context.Context, console *cli.Console) (err error) {
 		return fmt.Errorf("%w; choose another --addr, such as 127.0.0.1:8081", err)
 	}
 	defer listener.Close()
-	if c.dir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return fmt.Errorf("%w; name a --workspace", err)
-		}
-		c.dir = filepath.Join(home, "mechtrace-workspace")
-	}
 	if c.Workspace, err = workspace.Open(c.dir); err != nil {
 		return err
 	}
@@ -112,41 +106,4 @@ func (c *command) run(ctx context.Context, console *cli.Console) (err error) {
 	defer app.Close()
 	c.announce(console, app, listener.Addr().(*net.TCPAddr))
 	return app.Serve(ctx, listener)
-}
-
-func (c *command) announce(console *cli.Console, app *server.Server, addr *net.TCPAddr) {
-	console.EndProgress()
-	console.Info("workspace: %s", c.Workspace.Dir())
-	console.Info("model: %s", app.ModelName())
-	if notice := app.Notice(); notice != "" {
-		console.Info("%s", notice)
-	}
-	if !c.Access.Loopback() {
-		console.Warn("other computers can connect, and HTTP is not encrypted; put an HTTPS proxy in front, or use an SSH tunnel")
-	}
-	url := "http://" + addr.String()
-	if addr.IP.IsUnspecified() {
-		url = fmt.Sprintf("http://localhost:%d", addr.Port)
-	}
-	fmt.Fprintf(console.Out, "Open %s in your browser. Press Ctrl-C here to stop.\n", url)
-	if c.open {
-		if err := openBrowser(url); err != nil {
-			console.Warn("could not open a browser: " + err.Error())
-		}
-	}
-}
-
-func openBrowser(url string) error {
-	opener := exec.Command("xdg-open", url)
-	switch runtime.GOOS {
-	case "darwin":
-		opener = exec.Command("open", url)
-	case "windows":
-		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
-	}
-	if err := opener.Start(); err != nil {
-		return err
-	}
-	go opener.Wait()
-	return nil
 }

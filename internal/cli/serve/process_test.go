@@ -10,6 +10,7 @@ import (
 	"math"
 	"mime/multipart"
 	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,7 @@ import (
 func TestMain(m *testing.M) {
 	defer shipped.Remove()
 	defer chromium.Close()
+	http.DefaultClient.Jar = must(cookiejar.New(nil)) // startServe signs in, and each tab borrows the session.
 	m.Run()
 }
 
@@ -71,6 +73,9 @@ func startServe(t *testing.T, dir string, args ...string) process {
 	if url == "" {
 		cmd.Wait()
 		t.Fatalf("serve did not start: %s%s", line, &stderr)
+	}
+	if token, err := os.ReadFile(filepath.Join(dir, "token")); err == nil {
+		must(http.PostForm(url+"/signin", map[string][]string{"token": {string(token)}})).Body.Close()
 	}
 	return process{cmd, url}
 }

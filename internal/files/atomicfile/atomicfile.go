@@ -137,6 +137,16 @@ func WriteBytes(path string, data []byte) error {
 	})
 }
 
+// WritePrivate is WriteBytes for a file that only its owner may read.
+func WritePrivate(path string, data []byte) error {
+	f, err := CreatePrivate(path)
+	if err != nil {
+		return err
+	}
+	f.Write(data) // Commit reports a failure.
+	return Commit(f)
+}
+
 // CheckWritable finds out before a long run that its result could not be saved. It leaves nothing behind.
 func CheckWritable(path string) error {
 	if path == "" || os.IsPathSeparator(path[len(path)-1]) {

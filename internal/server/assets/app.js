@@ -9,10 +9,13 @@ const main = document.querySelector("main");
 const app = { settings: { window: 20, top: 5 }, workspace: null, reload: null, ondrop: null, onreturn: null };
 
 function showWho() {
-  const signOut = async () => (await fetch("/signout", { method: "POST" }), location.reload());
+  const signOut = async () => {
+    const response = await fetch("/signout", { method: "POST" });
+    response.ok ? location.reload() : toast(new Error((await response.json()).error));
+  };
   fill(document.getElementById("who"),
     button(coder.name ? [el("bdi", null, coder.name), coder.blind && " (blind)"] : "Your name", () => chooseCoder(app), { id: "coder", title: "Who is labelling" }),
-    app.workspace.sign_in && button("Sign out", signOut, { class: "plain", id: "sign-out" }));
+    button("Sign out", signOut, { class: "plain", id: "sign-out" }));
 }
 
 if (location.search) history.replaceState(null, "", `/${location.hash}`);

@@ -2,10 +2,8 @@
 package guard
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/hex"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -15,28 +13,32 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // MinTokenLength keeps a token out of the reach of guessing.
 const MinTokenLength = 16
-
-const sessionCookie = "mechtrace_session"
 
 // Access holds the rules for one listening address.
 type Access struct {
 	loopback bool
 	hosts    []string
 	token    string
+	ownToken bool // none was given, so the server made one
+	dir      string
+
+	mu        sync.Mutex
+	signedOut []string
 }
 
-// NewAccess returns the rules for a server that will listen on addr. Any address but loopback needs a token.
+// NewAccess returns the rules for a server that will listen on addr. On loopback it makes a token if none is given.
 // hosts are further names by which the server may be called.
 func NewAccess(addr, token string, hosts []string) (*Access, error) {
 	host, _, err := net.SplitHostPort(addr)
 	if err != nil {
 		return nil, fmt.Errorf("--addr %q is not a host and a port, such as 127.0.0.1:8080", addr)
 	}
-	a := &Access{loopback: isLoopback(hostName(host)), token: token}
+	a := &Access{loopback: isLoopback(hostName(host)), token: cmp.Or(token, rand.Text()), ownToken: token == ""}
 	if token == "" && !a.loopback {
 		return nil, fmt.Errorf("--addr %s can be reached from other computers, so it needs a token: set MECHTRACE_TOKEN or --token to a secret of at least %d characters", addr, MinTokenLength)
 	}
@@ -92,50 +94,6 @@ func (a *Access) CheckOrigin(r *http.Request) error {
 		return foreign
 	}
 	return nil
-}
-
-// Authorized reports whether the request carries the token or a session, or needs neither.
-func (a *Access) Authorized(r *http.Request) bool {
-	if a.token == "" {
-		return true
-	}
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return sameSecret(token, a.token)
-	}
-	cookie, err := r.Cookie(sessionCookie)
-	return err == nil && sameSecret(cookie.Value, a.session())
-}
-
-// SignIn gives a browser its session cookie if the token is right.
-func (a *Access) SignIn(w http.ResponseWriter, r *http.Request, token string) bool {
-	if !sameSecret(token, a.token) {
-		return false
-	}
-	http.SetCookie(w, &http.Cookie{
-		Name: sessionCookie, Value: a.session(), Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		Secure: strings.HasPrefix(r.Header.Get("Origin"), "https:"),
-	})
-	return true
-}
-
-// SignOut takes a browser's session cookie away.
-func (a *Access) SignOut(w http.ResponseWriter) {
-	http.SetCookie(w, &http.Cookie{Name: sessionCookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode, MaxAge: -1})
-}
-
-// NeedsToken reports whether browsers must sign in.
-func (a *Access) NeedsToken() bool { return a.token != "" }
-
-func (a *Access) session() string {
-	mac := hmac.New(sha256.New, []byte(a.token))
-	mac.Write([]byte(sessionCookie))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-// sameSecret compares digests, so that the time taken tells nothing, not even the length.
-func sameSecret(given, want string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(want))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }
 
 // SetHeaders keeps a page to its own origin, and keeps what it shows out of the browser's disk cache.

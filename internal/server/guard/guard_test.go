@@ -13,7 +13,7 @@ import (
 
 const secret = "correct-horse-battery"
 
-func TestOnlyLoopbackMayGoWithoutAToken(t *testing.T) {
+func TestOnlyLoopbackMayGoWithoutAChosenToken(t *testing.T) {
 	for addr, open := range map[string]bool{
 		"127.0.0.1:8080": true, "localhost:0": true, "[::1]:80": true,
 		":8080": false, "0.0.0.0:8080": false, "[::]:80": false, "192.0.2.1:80": false, "lab.example:80": false, "localhost.example:80": false,
@@ -97,6 +97,35 @@ func TestTokenAndSession(t *testing.T) {
 	}
 	if !access.Authorized(request("Cookie", cookie.Name+"="+cookie.Value)) || access.Authorized(request("Cookie", cookie.Name+"=x")) {
 		t.Error("the session cookie is not what decides")
+	}
+}
+
+func TestASessionOutlastsARestartButNotSigningOut(t *testing.T) {
+	dir := t.TempDir()
+	restart := func() *Access {
+		access, _ := NewAccess("127.0.0.1:8080", "", nil)
+		if err := access.KeepIn(dir); err != nil {
+			t.Fatal(err)
+		}
+		return access
+	}
+	access := restart()
+	var browsers [2]*http.Request
+	for i := range browsers {
+		w := httptest.NewRecorder()
+		browsers[i] = httptest.NewRequest(http.MethodGet, "/", nil)
+		if access.Authorized(browsers[i]) || access.SignIn(w, browsers[i], "") || !access.SignIn(w, browsers[i], access.OwnToken()) {
+			t.Fatal("the server's own token is not what decides")
+		}
+		browsers[i].AddCookie(w.Result().Cookies()[0])
+	}
+	if err := access.SignOut(httptest.NewRecorder(), browsers[0]); err != nil {
+		t.Fatal(err)
+	}
+	for _, access := range []*Access{access, restart()} {
+		if left, stayed := access.Authorized(browsers[0]), access.Authorized(browsers[1]); left || !stayed {
+			t.Errorf("the cookie that signed out is taken: %t; the other: %t", left, stayed)
+		}
 	}
 }
 
