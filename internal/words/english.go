@@ -6,11 +6,11 @@ import (
 )
 
 var (
-	english = setOf(`the and to of you that it it's is i we this what have are for not be they there if with but or can do don't
+	english = Set(`the and to of you that it it's is i we this what have are for not be they there if with but or can do don't
 		was at on my your think because would how one two like just yes yeah he she that's i'm know get got then when which why all need`)
 	// Common words of other languages in Latin letters, which English talk does not use. In order: Spanish, Portuguese,
 	// French, Italian, German, Dutch, the Nordic languages, Polish, Turkish, Indonesian, Tagalog and Vietnamese.
-	otherLanguages = setOf(`el los las que qué porque por para una del es está están más pero cuando entonces como cómo esto eso
+	otherLanguages = Set(`el los las que qué porque por para una del es está están más pero cuando entonces como cómo esto eso
 		muy tiene hace creo se en de la lo yo sí con su al
 		não uma é são você então mais isso com quando em acho
 		le les des est et une je c'est parce qui dans pas il elle nous vous sur avec ça donc du quand
@@ -24,14 +24,6 @@ var (
 		ang ng mga ay kasi dahil
 		là của và không có vì`)
 )
-
-func setOf(list string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		set[word] = true
-	}
-	return set
-}
 
 const (
 	sampledTexts = 48

@@ -14,8 +14,9 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/gofrs/flock"
 )
 
 var (
@@ -33,10 +34,14 @@ var (
 //	.no_exist/COMMIT/NAME     a note that there is no such file
 type cache struct {
 	root, repo string
-	lockFile   func(path string) (unlock func(), err error)
+	lockFile   func(ctx context.Context, path string) (unlock func(), err error)
 }
 
-func lockFile(path string) (func(), error) { return lockedfile.MutexAt(path).Lock() }
+func lockFile(ctx context.Context, path string) (func(), error) {
+	lock := flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE), flock.SetPermissions(0o666)) // NFS locks only what is open for writing
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	return func() { lock.Close() }, err
+}
 
 // lacksLocks recognises a file system that has none, as clusters' often are mounted.
 func lacksLocks(err error) bool {
@@ -113,27 +118,7 @@ func (c cache) lock(ctx context.Context, blob string) (unlock func(), err error)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	type result struct {
-		unlock func()
-		err    error
-	}
-	got := make(chan result)
-	go func() {
-		unlock, err := c.lockFile(path)
-		select {
-		case got <- result{unlock, err}:
-		case <-ctx.Done():
-			if err == nil {
-				unlock()
-			}
-		}
-	}()
-	select {
-	case r := <-got:
-		return r.unlock, r.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return c.lockFile(ctx, path)
 }
 
 // checked hashes a file, and compares it with checksum if that is of a kind that the hub uses.

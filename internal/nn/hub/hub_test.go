@@ -321,7 +321,9 @@ func TestAFileSystemWithoutLocks(t *testing.T) {
 		var runs sync.WaitGroup
 		for range 4 {
 			r := m.open()
-			r.cache.lockFile = func(path string) (func(), error) { return nil, &os.PathError{Op: "Lock", Path: path, Err: refusal} }
+			r.cache.lockFile = func(_ context.Context, path string) (func(), error) {
+				return nil, &os.PathError{Op: "Lock", Path: path, Err: refusal}
+			}
 			runs.Go(func() { m.wantWeights(r) })
 		}
 		runs.Wait()

@@ -21,6 +21,7 @@ const module = "github.com/mechtrace/mechtrace/"
 var layers = [][]string{
 	{"internal/words", "internal/setting", "internal/example"},
 	{"internal/files", "internal/graphs", "internal/cluster"},
+	{"internal/people"},
 	{"device", "transcript"},
 	{"internal/coders"},
 	{"internal/nn", "internal/metrics"},
@@ -34,7 +35,7 @@ var layers = [][]string{
 	{"cmd"},
 }
 
-const library = 8 // the layers that a Go program can reach
+const library = 9 // the layers that a Go program can reach
 
 func place(folder string) (layer int, top string) {
 	for layer, tops := range layers {
