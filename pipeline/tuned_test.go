@@ -74,7 +74,6 @@ func shareRight(results []*Result) (student, teacher float64) {
 func TestFineTuning(t *testing.T) {
 	d, data, test, o := devicetest.XLA(t, device.F32), byPlace(t, 20, 1), byPlace(t, 2, 2), tuningOptions(t)
 	var said []string
-	o.Dimensions = 1 // or the frozen vector of the turn before would tell
 	o.FineTuneEpochs, o.Inform = 15, func(line error) { said = append(said, setting.ForCommand(line)) }
 	tuned := train(t, d, data, o)
 	if len(said) != 1 || !strings.Contains(said[0], "1062 turns, with 118 held out, will take about") {

@@ -19,7 +19,7 @@ const (
 // leastTurns is how many labelled turns a bucket must occur in to get a weight.
 const leastTurns = 3
 
-// table is labelled turns as a design whose dense columns are the vector, for evidence that of the turn before, the context and a constant.
+// table is labelled turns as a design whose dense columns are the vector, in a starter that of the turn before, the context and a constant.
 // Its sparse columns are the buckets of the turn's wording and, past wordingBuckets, of the turn before.
 type table struct {
 	design
@@ -32,7 +32,8 @@ type table struct {
 
 func (c *corpus) newTable(places []place, w weighing) *table {
 	vectors := c.dim
-	if w == flat {
+	// The wording of the turn before serves better on real talk, but only its meaning carries over from made-up talk.
+	if w == flat && (c.madeUp > 0 || c.freedom < 1) {
 		vectors *= 2
 	}
 	features := vectors + contextWidth
