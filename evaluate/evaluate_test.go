@@ -11,7 +11,7 @@ import (
 
 func TestMeasureWarnsOfTrainingData(t *testing.T) {
 	data, dataErr := pipeline.Example()
-	model, err := pipeline.Starter()
+	model, err := pipeline.Reasons()
 	if dataErr != nil || err != nil {
 		t.Fatal(dataErr, err)
 	}

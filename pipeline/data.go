@@ -35,14 +35,19 @@ type Data struct {
 	Embed func(ctx context.Context, texts []string) ([][]float32, error)
 	// Feedback is a classifier of your own, for FeedbackGiven. It returns each turn's probability of showing reasoning.
 	Feedback func(c transcript.Conversation) ([]float64, error)
+
+	unlabelled bool // hides the labels from whatever reads it
 }
 
 // PhenomenonAttribute, in any case, names the attribute that says what a conversation tries to explain.
 const PhenomenonAttribute = "phenomenon"
 
+// IsPhenomenon reports whether an attribute's name is that one.
+func IsPhenomenon(attribute string) bool { return strings.EqualFold(attribute, PhenomenonAttribute) }
+
 func (d Data) phenomenonOf(c transcript.Conversation) string {
 	for _, name := range slices.Sorted(maps.Keys(c.Attributes)) {
-		if value := strings.TrimSpace(c.Attributes[name]); strings.EqualFold(name, PhenomenonAttribute) && value != "" {
+		if value := strings.TrimSpace(c.Attributes[name]); IsPhenomenon(name) && value != "" {
 			return value
 		}
 	}
@@ -114,6 +119,9 @@ func (d Data) each(ctx context.Context, f func(transcript.Conversation) error) e
 
 // eachFile streams files. Conversations in memory count as one file with no path.
 func (d Data) eachFile(ctx context.Context, paths []string, f func(transcript.File) error) error {
+	if d.unlabelled {
+		f = withoutLabels(f)
+	}
 	if len(d.Conversations) > 0 {
 		return f(transcript.File{Conversations: slices.Clip(d.Conversations)})
 	}

@@ -61,7 +61,7 @@ func trainOrDie(data pipeline.Data, options pipeline.TrainOptions) *pipeline.Mod
 }
 
 func ExampleModel_Parameters() {
-	model, err := pipeline.Starter()
+	model, err := pipeline.Reasons()
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"context"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -13,6 +15,27 @@ func CanStartFromExamples(book *transcript.Codebook) bool {
 	return slices.ContainsFunc(judge.CodesOf(book), func(code judge.Code) bool {
 		return code.Reasoning && len(dimensions[code.Dimension].Classes[code.Class].Examples) > 0
 	})
+}
+
+// TrainFromExamples is [Train] on the codebook's examples and the data's words. It sees no label, so the labels can measure it.
+func TrainFromExamples(ctx context.Context, d *device.Device, data Data, options TrainOptions) (*Model, error) {
+	data.unlabelled = true
+	m, _, err := Train(ctx, d, data, options)
+	return m, err
+}
+
+func withoutLabels(f func(transcript.File) error) func(transcript.File) error {
+	return func(file transcript.File) error {
+		file.Conversations = slices.Clone(file.Conversations)
+		for i := range file.Conversations {
+			c := &file.Conversations[i]
+			c.Turns = slices.Clone(c.Turns)
+			for t := range c.Turns {
+				c.Turns[t].Codes, c.Turns[t].Annotations = 0, nil
+			}
+		}
+		return f(file)
+	}
 }
 
 func examplesIn(book *transcript.Codebook) (texts []string) {

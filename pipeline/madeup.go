@@ -25,14 +25,28 @@ func readMadeUp(files []example.File) (Data, error) {
 	return data, nil
 }
 
-// Notice is what users must be told beside the results of a model that learned from made-up conversations.
-// It is empty for any other model.
+// fewLabels is the number below which a model that revises a starter is still mostly that.
+const fewLabels = 200
+
+// Notice is what users must be told beside the results of a model that rests on made-up conversations, or on a
+// codebook's examples alone. It is empty for any other model.
 func (m *Model) Notice() string {
-	if !m.content.FromExample {
-		return ""
+	const advice = "Treat its results as a first guess: label a sample of your own transcripts to check it, or to train your own."
+	switch c := &m.content; {
+	case c.FromExample:
+		return "This model learned from made-up conversations, model-written and model-labelled, not from real students. " + advice
+	case c.FromStarter && c.Summary.Labelled < fewLabels:
+		return "This model is the starter, revised by few labels, so it learned partly from made-up conversations, model-written and model-labelled. " +
+			"Treat its results as a first guess, and label more turns."
+	case m.FromExamplesAlone():
+		return "This model knows only the codebook's examples, and learned from no labelled turn. " + advice
 	}
-	return "This model learned from made-up conversations, model-written and model-labelled, not from real students. " +
-		"Treat its results as a first guess: label a sample of your own transcripts to check it, or to train your own."
+	return ""
+}
+
+// FromExamplesAlone reports whether all that the model knows of reasoning came from its codebook's examples.
+func (m *Model) FromExamplesAlone() bool {
+	return m.content.Evidence != nil && m.content.Summary.Labelled == 0 && !m.content.FromStarter
 }
 
 var madeUpDigests = sync.OnceValue(func() map[string]bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -30,7 +29,7 @@ func parsedOnce(file []byte) func() (*Model, error) {
 
 // Starter returns the model that finds mechanistic reasoning, by the Russ codebook, with no labels. It reads through
 // [encoder.Default], which is downloaded once. It learned from made-up conversations: show its [Model.Notice] with its results.
-func Starter() (*Model, error) { return reasons() }
+func Starter() (*Model, error) { return starter() }
 
 // BuiltinStarter is [Starter] on [encoder.Builtin]. It needs no download, and is less accurate.
 func BuiltinStarter() (*Model, error) { return builtinStarter() }
@@ -50,15 +49,24 @@ func (m *Model) adviseWithoutEncoder(ctx context.Context, err error) error {
 
 // starterToRevise returns the starter that this run's labels build on, or nil if none suits its codebook, encoder and language.
 func (t *trainer) starterToRevise(dim int, sample []string) (*modelContent, error) {
-	if t.Feedback != FeedbackClassifier || t.Published || !slices.Equal(t.codebook.Names(), transcript.Russ().Names()) || t.madeUpShare() == 1 || words.NotEnglish(sample) {
+	if t.madeUpShare() == 1 || words.NotEnglish(sample) {
 		return nil, nil
 	}
-	open := starter
-	if t.Encoder == encoder.Builtin {
-		open = builtinStarter
+	return starterSuiting(t.Settings, t.codebook, t.model.Fingerprint, dim)
+}
+
+// RetrainsFromStarter reports whether a model with this one's settings would build on a starter, given labels of English talk under a codebook.
+func (m *Model) RetrainsFromStarter(book *transcript.Codebook) bool {
+	start, _ := starterSuiting(m.content.Chosen, book, m.content.Fingerprint, m.content.Params.Dim)
+	return start != nil
+}
+
+func starterSuiting(s Settings, book *transcript.Codebook, fingerprint string, dim int) (*modelContent, error) {
+	if s.Feedback != FeedbackClassifier || s.Published || !slices.Equal(book.Names(), transcript.Russ().Names()) {
+		return nil, nil
 	}
-	m, err := open()
-	if err != nil || m.content.Fingerprint != t.model.Fingerprint || m.content.Reduction.Dim != dim {
+	m, err := ReadyMades()[StarterFor(s.Encoder)].Open()
+	if err != nil || m.content.Fingerprint != fingerprint || m.content.Reduction.Dim != dim {
 		return nil, err
 	}
 	return &m.content, nil

@@ -30,7 +30,7 @@ func eachStarter(t *testing.T, f func(*testing.T, *Model)) {
 	t.Run("builtin", func(t *testing.T) { f(t, must(BuiltinStarter())(t)) })
 	t.Run("default", func(t *testing.T) {
 		needDefaultEncoder(t)
-		f(t, must(starter())(t))
+		f(t, must(Starter())(t))
 	})
 }
 
@@ -114,7 +114,7 @@ func fewOf(t *testing.T) Data {
 }
 
 func TestAStarterWithoutItsEncoderNamesTheChoices(t *testing.T) {
-	_, err := NewAnalyzer(t.Context(), devicetest.CPU(t), must(starter())(t), AnalyzeOptions{Encoder: t.TempDir()})
+	_, err := NewAnalyzer(t.Context(), devicetest.CPU(t), must(Starter())(t), AnalyzeOptions{Encoder: t.TempDir()})
 	wantError(t, err, "--encoder builtin")
 }
 
@@ -164,7 +164,7 @@ func TestTheStarterOnRealScienceLessons(t *testing.T) {
 	var found []float64
 	var labels []bool
 	excess, labelled := 0.0, 0.0
-	for _, r := range analyzeAll(t, devicetest.CPU(t), must(starter())(t), data, AnalyzeOptions{}) {
+	for _, r := range analyzeAll(t, devicetest.CPU(t), must(Starter())(t), data, AnalyzeOptions{}) {
 		for i, turn := range r.Conversation.Turns {
 			if y := float64(min(turn.Label(), 1)); y >= 0 {
 				found, labels = append(found, r.Evidence[i]), append(labels, y == 1)

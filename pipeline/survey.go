@@ -175,6 +175,9 @@ func (t *trainer) checkSurvey(s *survey) error {
 	if examplesIn(t.codebook) != nil && len(s.Sample) == 0 && t.Feedback == FeedbackClassifier && !t.Published {
 		return errors.New(`the codebook's "examples" need an encoder, and the data brings its own vectors; give the text alone, or take the examples out`)
 	}
+	if t.data.Phenomenon != "" && (len(s.Sample) == 0 || t.Feedback != FeedbackClassifier || t.Published) {
+		return setting.Errorf("%v needs an encoder and the default classifier, so this model would take no account of it; leave it out", setting.Phenomenon)
+	}
 	if _, labelled := totals(s.Outlines); labelled == 0 && t.needsLabels() {
 		if !t.codebook.Plain {
 			return errors.New("no student's turn is labelled in a dimension that has a class for reasoning, so there is nothing to learn from; " +

@@ -60,3 +60,8 @@ func CheckRules(flags *pflag.FlagSet) (err error) {
 	})
 	return err
 }
+
+// AddAboutFlag declares --about, which gives pipeline.Data's Phenomenon.
+func AddAboutFlag(flags *pflag.FlagSet, about *string) {
+	flags.StringVar(about, "about", "", "a `SENTENCE` or two on what the talk tries to explain, so that turns about that count for more. A conversation's own attribute phenomenon comes first")
+}

@@ -31,7 +31,7 @@ func check(t *testing.T, err error) {
 // analysed returns two conversations' items, of which only the second has an attribute.
 func analysed(t *testing.T) (options Options, items []Item) {
 	data, dataErr := pipeline.Example()
-	model, err := pipeline.Starter()
+	model, err := pipeline.Reasons()
 	check(t, cmp.Or(dataErr, err))
 	data.Conversations = data.Conversations[:2]
 	data.Conversations[1].Attributes = map[string]string{"week": "2"}

@@ -38,7 +38,7 @@ type Analysis struct {
 	report.Legend
 }
 
-// Analyze applies the model in use to a file, and stores nothing.
+// Analyze applies the model in use to a file, and stores nothing. The field about says what its talk tries to explain.
 func (p *Project) Analyze(ctx context.Context, f File, window, top int) (Analysis, error) {
 	m := p.active.Load()
 	labels := m.scheme
@@ -49,7 +49,7 @@ func (p *Project) Analyze(ctx context.Context, f File, window, top int) (Analysi
 	if err != nil {
 		return Analysis{}, err
 	}
-	results, err := m.analyze(ctx, passing, file.Conversations...)
+	results, err := m.analyze(ctx, passing, pipeline.Data{Conversations: file.Conversations, Phenomenon: oneLine(f.Fields["about"])})
 	if err != nil {
 		return Analysis{}, err
 	}

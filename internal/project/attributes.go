@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -47,7 +48,9 @@ func (p *Project) setAttributes(values map[int64]map[string]string, answer Attri
 		}
 	}
 	answer.Conversations = len(tidy)
-	return answer, p.store.SetAttributes(tidy)
+	return answer, p.alter(func() error { return p.store.SetAttributes(tidy) }, func(id int64) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(tidy[id])), pipeline.IsPhenomenon)
+	})
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -15,7 +15,9 @@ func (p *Project) ModelName() string { return p.active.Load().Name }
 
 func (m *runner) notice() string {
 	notice := m.model.Notice()
-	if notice != "" && m.ID != starter.ID && m.model.Info().Conversations > len(m.scheme.examples()) {
+	if m.ID == reasonsID {
+		notice = "The model in use finds the giving of reasons, not reasoning about how things work; for that, choose the starter under Models. " + notice
+	} else if notice != "" && !isReadyMade(m.ID) && !m.model.FromStarter() && !m.model.FromExamplesAlone() && m.model.Info().Conversations > len(m.scheme.examples()) {
 		notice = "This model learned partly from made-up conversations, model-written and model-labelled. Label more of your own turns to outweigh them."
 	}
 	if !sameClasses(m.scheme.Codebook, m.model.Codebook()) {
@@ -37,11 +39,15 @@ type Description struct {
 	Codebook   string                 `json:"codebook"`
 	Coders     []string               `json:"coders"`
 	report.Legend
+	ReadsPhenomenon bool `json:"reads_phenomenon"`
+	// Preparing is set until the model can run.
+	Preparing *Preparation `json:"preparing,omitempty"`
 }
 
 // Describe describes the project as it is now.
 func (p *Project) Describe() (Description, error) {
 	m := p.active.Load()
 	coders, err := p.store.Coders()
-	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.Dimensions, m.scheme.version(), append([]string{}, coders...), m.legend(m.scheme)}, err
+	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.Dimensions, m.scheme.version(), append([]string{}, coders...), m.legend(m.scheme),
+		m.model.ReadsPhenomenon(), m.preparing.state.Load()}, err
 }

@@ -64,7 +64,7 @@ func (p *Project) Explain(ctx context.Context, key workspace.Key, code *int) (Ex
 		return Explanation{}, err
 	}
 	var x *pipeline.Explanation
-	err = m.with(ctx, stored, nil, func(a *pipeline.Analyzer) error {
+	err = m.with(ctx, stored, func(a *pipeline.Analyzer) error {
 		if code == nil {
 			x, err = a.Explain(ctx, result, turn)
 		} else {

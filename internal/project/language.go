@@ -15,7 +15,7 @@ func (m *runner) languageWarnings(ctx context.Context, conversations []transcrip
 	if !slices.ContainsFunc(conversations, notEnglish) {
 		return nil, nil
 	}
-	err = m.with(ctx, stored, nil, func(a *pipeline.Analyzer) error {
+	err = m.with(ctx, stored, func(a *pipeline.Analyzer) error {
 		if a.EnglishOnly() {
 			warnings = append(warnings, "some of this talk seems not to be in English. The model in use reads only English, and will miss reasoning in it; "+
 				"label some, and use a model from `mechtrace train --encoder "+encoder.Multilingual+"`")

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
@@ -17,18 +16,15 @@ import (
 
 // The names of the workspace's settings.
 const (
-	modelSetting    = "model"
-	schemeSetting   = "labels"
-	trainingSetting = "training"
+	modelSetting     = "model"
+	readyMadeSetting = "ready-made" // the key of the one that the model 0 stands for
+	schemeSetting    = "labels"
+	trainingSetting  = "training"
 )
 
-// starter stands for the built-in model, which is not stored, and has the id 0.
-var starter = workspace.Saved{Name: "Starter model", Details: workspace.Details{About: "Built in. It learned from made-up, model-labelled conversations."}}
-
 func (p *Project) startModel(ctx context.Context, c Config) error {
-	var id int64
 	var labels scheme
-	err := errors.Join(p.store.Setting(modelSetting, &id), p.store.Setting(schemeSetting, &labels))
+	err := p.store.Setting(schemeSetting, &labels)
 	if err != nil {
 		return err
 	}
@@ -43,16 +39,9 @@ func (p *Project) startModel(ctx context.Context, c Config) error {
 			return err
 		}
 	}
-	if c.Model == "starter" {
-		id = starter.ID
-	} else if c.Model != "" {
-		model, err := pipeline.LoadModel(c.Model)
-		if err != nil {
-			return err
-		}
-		if id, err = p.saveModel(filepath.Base(c.Model), model, workspace.Details{}); err != nil {
-			return err
-		}
+	id, err := p.modelAsked(c)
+	if err != nil {
+		return err
 	}
 	m, err := p.loadModel(id, labels)
 	if err != nil {
@@ -61,21 +50,31 @@ func (p *Project) startModel(ctx context.Context, c Config) error {
 	if c.Encoder != "" {
 		p.encoders = map[string]string{m.model.Settings().Encoder: c.Encoder}
 	}
-	// The analyzer keeps its progress function, but once the project is open stderr is for the log alone.
-	var started atomic.Bool
-	defer started.Store(true)
-	progress := func(stage string, done, total int) {
-		if c.Progress != nil && !started.Load() {
-			c.Progress(stage, done, total)
-		}
-	}
-	if err := p.activate(ctx, m, progress); err != nil {
-		if c.Model == "" && id != starter.ID {
+	if err := p.activate(ctx, m, c.Progress); err != nil {
+		if c.Model == "" && !isReadyMade(id) {
 			return fmt.Errorf("%s, the model last used in this workspace: %w (--model starter starts without it)", m.Name, err)
 		}
 		return fmt.Errorf("%s: %w", m.Name, err)
 	}
 	return nil
+}
+
+// modelAsked returns the id of the model to start with, which it stores if that is a file.
+func (p *Project) modelAsked(c Config) (int64, error) {
+	if place, ok := pipeline.ReadyMadeNamed(c.Model, c.Encoder); ok {
+		return -int64(place), nil
+	} else if c.Model != "" {
+		model, err := pipeline.LoadModel(c.Model)
+		if err != nil {
+			return 0, err
+		}
+		return p.saveModel(filepath.Base(c.Model), model, workspace.Details{})
+	}
+	id, err := p.lastModel()
+	if c.Encoder != "" && (id == starterID || id == builtinStarterID) {
+		id = -int64(pipeline.StarterFor(c.Encoder))
+	}
+	return id, err
 }
 
 func (p *Project) saveModel(name string, model *pipeline.Model, details workspace.Details) (int64, error) {
@@ -90,9 +89,9 @@ func (p *Project) saveModel(name string, model *pipeline.Model, details workspac
 }
 
 func (p *Project) loadModel(id int64, labels scheme) (*runner, error) {
-	if id == starter.ID {
-		model, err := p.config.Starter()
-		return p.newRunner(starter, model, labels), err
+	if isReadyMade(id) {
+		model, err := p.openReadyMade(id)
+		return p.newRunner(readyMades()[-id], model, labels), err
 	}
 	saved, data, err := p.store.Load(workspace.Model, id)
 	if err != nil {
@@ -102,15 +101,17 @@ func (p *Project) loadModel(id int64, labels scheme) (*runner, error) {
 	return p.newRunner(saved, model, labels), err
 }
 
-// activate puts a model in use, once it has shown that it can run here.
+// activate puts a model in use, once it has shown that it can run here. The starter may have its encoder to download, and is not waited for.
 func (p *Project) activate(ctx context.Context, m *runner, progress func(string, int, int)) (err error) {
 	defer func() {
 		if err != nil {
 			m.retire()
 		}
 	}()
-	if err := m.with(ctx, stored, progress, func(*pipeline.Analyzer) error { return nil }); err != nil {
-		return err
+	if m.prepare(progress); m.ID != starterID || p.encoders[m.model.Settings().Encoder] != "" {
+		if err := m.preparing.wait(ctx); err != nil {
+			return err
+		}
 	}
 	p.labelling.Lock()
 	defer p.labelling.Unlock()
@@ -126,7 +127,7 @@ func (p *Project) activate(ctx context.Context, m *runner, progress func(string,
 	if m.scheme, err = before.following(m.model, entries); err != nil {
 		return Error{Conflict, err}
 	}
-	if m.ID != starter.ID {
+	if !isReadyMade(m.ID) {
 		if _, _, err := p.store.Load(workspace.Model, m.ID); err != nil { // It may have been deleted meanwhile.
 			return err
 		}
@@ -139,7 +140,7 @@ func (p *Project) activate(ctx context.Context, m *runner, progress func(string,
 			return err
 		}
 	}
-	if err := errors.Join(p.store.SetSetting(schemeSetting, m.scheme), p.store.SetSetting(modelSetting, m.ID)); err != nil {
+	if err := errors.Join(p.store.SetSetting(schemeSetting, m.scheme), p.setLastModel(m.ID)); err != nil {
 		return err
 	}
 	if p.active.Store(m); old != nil {
@@ -148,7 +149,7 @@ func (p *Project) activate(ctx context.Context, m *runner, progress func(string,
 	return nil
 }
 
-// A Model describes a stored model, or the starter.
+// A Model describes a stored model, or a ready-made one.
 type Model struct {
 	ID    int64  `json:"id"`
 	Name  string `json:"name"`
@@ -160,10 +161,10 @@ func describeModel(saved workspace.Saved) Model {
 	return Model{saved.ID, saved.Name, saved.About, saved.Added}
 }
 
-// Models lists them, the newest first and the starter last.
+// Models lists them, the newest first and the ready-made ones last.
 func (p *Project) Models() (models []Model, err error) {
 	saved, err := p.store.ListSaved(workspace.Model)
-	for _, each := range append(saved, starter) {
+	for _, each := range append(saved, readyMades()...) {
 		models = append(models, describeModel(each))
 	}
 	return models, err
@@ -205,7 +206,7 @@ func (p *Project) ModelFile(id int64) (Download, error) {
 // Rename names a stored model or scorer. The id is text, since a scorer's need not be a number.
 func (p *Project) Rename(kind workspace.Kind, id, name string) error {
 	number, err := strconv.ParseInt(id, 10, 64)
-	if name = oneLine(name); err != nil || number == starter.ID {
+	if name = oneLine(name); err != nil || isReadyMade(number) {
 		return Conflict.Errorf("only a %s that is stored in the workspace can be renamed", kind)
 	} else if name == "" || utf8.RuneCountInString(name) > MostNameRunes {
 		return Invalid.Errorf("give a name of 1 to %d characters", MostNameRunes)
@@ -226,10 +227,10 @@ func (m *runner) currentName() string {
 func (p *Project) DeleteModel(id int64) error {
 	p.labelling.Lock()
 	defer p.labelling.Unlock()
-	switch id {
-	case starter.ID:
-		return Conflict.Errorf("the starter model is built in, and cannot be deleted")
-	case p.active.Load().ID:
+	switch {
+	case isReadyMade(id):
+		return Conflict.Errorf("that model is built in, and cannot be deleted")
+	case id == p.active.Load().ID:
 		return Conflict.Errorf("that model is in use; choose another first")
 	}
 	return p.store.DeleteSaved(workspace.Model, id)

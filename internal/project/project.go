@@ -27,11 +27,11 @@ type Config struct {
 	// Release names the program and its version, for the paragraph on the method.
 	Release string
 
-	// Model is a model file to put in use, or "starter". Without it, the workspace's last model is, or else the starter.
+	// Model is a model file to put in use, "starter" or "reasons". Without it, the workspace's last model is, or else the starter.
 	Model string
-	// Encoder finds that model's encoder under another name or in another folder.
+	// Encoder finds that model's encoder under another name or in another folder. With "builtin" the starter is the one that needs no download.
 	Encoder string
-	// Starter, if set, gives the built-in model in place of pipeline.Starter.
+	// Starter, if set, stands in for pipeline.Starter.
 	Starter func() (*pipeline.Model, error)
 	// Codebook is the one to label with, in place of the model's.
 	Codebook *transcript.Codebook
@@ -40,7 +40,7 @@ type Config struct {
 	// CatchUp is how long a call about all conversations analyses before it answers with what it has. The default is a second.
 	CatchUp time.Duration
 
-	// Progress, which may be nil, follows the start, when an encoder may have to be downloaded.
+	// Progress, which may be nil, follows the download of the first model's encoder, which may go on after Open.
 	Progress func(stage string, done, total int)
 	// Analyzed and Trained, which may be nil, hear of each conversation's turns that a model was applied to, and of how each training ended.
 	Analyzed func(turns int)
@@ -72,9 +72,6 @@ type Project struct {
 // Open readies a study. The caller still owns the workspace, and closes it after the project.
 func Open(ctx context.Context, c Config) (*Project, error) {
 	c.Release, c.CatchUp, c.Log = cmp.Or(c.Release, "mechtrace"), cmp.Or(c.CatchUp, time.Second), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	if c.Starter == nil {
-		c.Starter = pipeline.Starter
-	}
 	p := &Project{config: c, store: c.Workspace}
 	if err := p.scorers.openFiles(c.Scorers, c.Device); err != nil {
 		return nil, err

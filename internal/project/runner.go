@@ -41,6 +41,7 @@ type applier struct {
 	model   *pipeline.Model
 	project *Project
 
+	preparing *preparing // nil unless it was put in use
 	opening   sync.Mutex
 	analyzers [2]*pipeline.Analyzer // by use; opened when first needed
 	users     int
@@ -74,8 +75,11 @@ func (p *Project) newRunner(saved workspace.Saved, model *pipeline.Model, labels
 func (m *runner) under(labels scheme) *runner { return &runner{m.applier, labels} }
 
 // with lends out an analyzer. They are kept, with their compiled graphs, until the runner is retired.
-func (m *runner) with(ctx context.Context, u use, progress func(string, int, int), f func(*pipeline.Analyzer) error) error {
-	analyzer, err := m.borrow(ctx, u, progress)
+func (m *runner) with(ctx context.Context, u use, f func(*pipeline.Analyzer) error) error {
+	if err := m.preparing.wait(ctx); err != nil {
+		return err
+	}
+	analyzer, err := m.borrow(ctx, u, nil)
 	if err != nil {
 		return err
 	}
@@ -100,7 +104,10 @@ func (m *runner) borrow(ctx context.Context, u use, progress func(string, int, i
 }
 
 // retire frees the analyzers as soon as no call is using them.
-func (m *runner) retire() { m.settle(func() { m.retired = true }) }
+func (m *runner) retire() {
+	m.preparing.stop()
+	m.settle(func() { m.retired = true })
+}
 
 func (m *runner) settle(change func()) {
 	m.opening.Lock()
@@ -115,10 +122,12 @@ func (m *runner) settle(change func()) {
 	}
 }
 
-func (m *runner) analyze(ctx context.Context, u use, conversations ...transcript.Conversation) (results []*pipeline.Result, err error) {
-	err = m.with(ctx, u, nil, func(a *pipeline.Analyzer) error {
-		results, err = a.Analyze(ctx, conversations)
-		return unusable(err)
+func (m *runner) analyze(ctx context.Context, u use, data pipeline.Data) (results []*pipeline.Result, err error) {
+	err = m.with(ctx, u, func(a *pipeline.Analyzer) error {
+		return unusable(a.Each(ctx, data, func(r *pipeline.Result) error {
+			results = append(results, r)
+			return nil
+		}))
 	})
 	for _, r := range results {
 		if analyzed := m.project.config.Analyzed; analyzed != nil {
@@ -143,7 +152,7 @@ func (m *runner) resultOf(ctx context.Context, id int64) (*pipeline.Result, *wor
 	}
 	known := m.recall(id)
 	if known == nil {
-		results, err := m.analyze(ctx, stored, m.forModel(record.Conversation))
+		results, err := m.analyze(ctx, stored, pipeline.Data{Conversations: []transcript.Conversation{m.forModel(record.Conversation)}})
 		if err != nil {
 			return nil, nil, err
 		}

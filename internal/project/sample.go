@@ -103,7 +103,7 @@ func (m *runner) spoils(s sample) string {
 	for _, t := range used {
 		r := s.records[t.Conversation]
 		first, known := m.Taught[r.ID]
-		unknownHistory := m.Taught == nil && m.ID != starter.ID && r.Seen
+		unknownHistory := m.Taught == nil && !isReadyMade(m.ID) && r.Seen
 		if known && first <= t.Number || !known && !checked[r.ID] && (unknownHistory || m.model.TrainedOn(r.Conversation)) {
 			return "The model in use was trained on turns that are now in the random sample, or on their conversations, so the sample cannot check it." + remedy
 		}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"math"
 
@@ -24,7 +25,11 @@ func (r *request) takeTurns() {
 	}
 	turns := bytes.TrimSpace(r.file.Data)
 	if bytes.HasPrefix(turns, []byte("{")) {
-		turns = decode[struct{ Turns json.RawMessage }](r).Turns
+		body := decode[struct {
+			Turns json.RawMessage
+			About string
+		}](r)
+		turns, r.file.Fields["about"] = body.Turns, cmp.Or(body.About, r.field("about"))
 	}
 	if !bytes.HasPrefix(turns, []byte("[")) {
 		r.refuse(project.Invalid, `send JSON such as {"turns": [{"speaker": "Mei", "text": "Why is it cold?"}]}, or a multipart form with the file in a field named file`)

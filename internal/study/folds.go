@@ -61,7 +61,7 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	}
 	cv := &CrossValidation{}
 	for fold := range folds {
-		train, test := pipeline.Data{Read: data.Read, Feedback: data.Feedback}, pipeline.Data{Read: data.Read, Feedback: data.Feedback}
+		train, test := pipeline.Data{Read: data.Read, Feedback: data.Feedback, Phenomenon: data.Phenomenon}, pipeline.Data{Read: data.Read, Feedback: data.Feedback, Phenomenon: data.Phenomenon}
 		var names []string
 		for i, c := range data.Conversations {
 			if foldOf[i] == fold {

@@ -35,7 +35,7 @@ func (s *Study) load(ctx context.Context, data pipeline.Data) (pipeline.Data, er
 		data.Read.Warn = s.Train.Warn
 	}
 	conversations, err := data.Load(ctx)
-	return pipeline.Data{Read: data.Read, Conversations: conversations, Feedback: data.Feedback}, err
+	return pipeline.Data{Read: data.Read, Conversations: conversations, Feedback: data.Feedback, Phenomenon: data.Phenomenon}, err
 }
 
 // trial is one model of a study, measured on conversations that it did not train on.

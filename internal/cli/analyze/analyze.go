@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,39 +17,36 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-func (c *command) starter() (*pipeline.Model, error) {
-	c.console.Info("no --model was named, so the starter model is used")
-	if _, err := os.Stat("model.mt"); err == nil {
-		c.console.Info("to use the model in this folder, add --model model.mt")
-	}
-	return pipeline.Starter()
-}
-
-func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeline.Model) error {
-	if model.Settings().Feedback == pipeline.FeedbackHuman && !slices.Equal(data.Read.Codebook.Names(), model.Codebook().Names()) {
-		return errors.New("this model is steered by human labels, which must be of its own codebook; leave out --codebook")
-	}
+// analyze makes its model from the codebook's examples if it is given none.
+func (c *command) analyze(ctx context.Context, data pipeline.Data, chosen chosen) error {
 	d, err := c.device.Open(c.console)
+	if err == nil && chosen.Model == nil {
+		chosen, data, err = c.modelFromExamples(ctx, d, data)
+	}
 	if err != nil {
 		return err
+	}
+	model := chosen.Model
+	if model.Settings().Feedback == pipeline.FeedbackHuman && !slices.Equal(data.Read.Codebook.Names(), model.Codebook().Names()) {
+		return errors.New("this model is steered by human labels, which must be of its own codebook; leave out --codebook")
 	}
 	analyzer, err := pipeline.NewAnalyzer(ctx, d, model, c.options)
 	if err != nil {
 		return err
 	}
 	defer analyzer.Close()
-	record, err := c.newRecord(model, d.Name())
+	record, err := c.newRecord(chosen, d.Name())
 	if err != nil {
 		return err
 	}
-	analysis, folder := output.New(c.outputOptions(model, data.Read.Codebook, record)), output.NewFolder(c.out)
+	analysis, folder := output.New(c.outputOptions(chosen, data.Read.Codebook, record)), output.NewFolder(c.out)
 	defer folder.Discard()
 	for _, o := range c.outputs() {
 		if err := analysis.Open(o, folder); err != nil {
 			return err
 		}
 	}
-	study, best := c.newStudy(model), tables.Best{Window: c.window, Top: c.top}
+	study, best := c.newStudy(chosen), tables.Best{Window: c.window, Top: c.top}
 	var conversations, turns int
 	err = analyzer.Each(ctx, data, func(r *pipeline.Result) error {
 		conversations, turns = conversations+1, turns+len(r.Conversation.Turns)
@@ -82,15 +78,9 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, model *pipeli
 	return nil
 }
 
-func (c *command) outputOptions(model *pipeline.Model, labels *transcript.Codebook, record *record) output.Options {
-	name := "the starter model"
-	if c.model != "" && c.anonymized {
-		name = "a model whose name is withheld"
-	} else if c.model != "" {
-		name = filepath.Base(c.model)
-	}
+func (c *command) outputOptions(model chosen, labels *transcript.Codebook, record *record) output.Options {
 	return output.Options{
-		Model: model, ModelName: name, Labels: labels, Window: c.window, Top: c.top, Code: c.options.Code, Release: cli.Release(), Causal: c.options.Causal,
+		Model: model.Model, ModelName: model.name, Labels: labels, Window: c.window, Top: c.top, Code: c.options.Code, Release: cli.Release(), Causal: c.options.Causal,
 		Excel: c.excel, HideCoders: c.anonymized, Keyed: c.input.HasKey(), Warn: c.console.Warn, Plots: c.plots, Record: record.write,
 	}
 }

@@ -46,6 +46,7 @@ type command struct {
 	anonymized                  bool
 	paths                       []string
 	model, out, plots, embed    string
+	about                       string
 	embeddings, silence         string
 	window, top                 int
 	skip                        map[string]*bool // by an output's key
@@ -60,7 +61,8 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	c.flags = flags
 	o := &c.options
 	o.Warn, o.Progress = c.console.WarnOf, c.console.Progress
-	flags.StringVarP(&c.model, "model", "m", "", "the model `FILE` that train wrote (default the starter, a model for the Russ codebook that learned from made-up conversations)")
+	flags.StringVarP(&c.model, "model", "m", "", "the model: a `FILE` that train wrote, or the word starter, or reasons for one that finds the giving of reasons. (default the starter, which finds mechanistic reasoning by the Russ codebook and learned from made-up conversations; or a model made from the examples in --codebook, if it has any)")
+	cli.AddAboutFlag(flags, &c.about)
 	flags.StringVarP(&c.out, "out", "o", "results", "the `DIR` for the results")
 	flags.BoolVar(&c.example, "example", false, "analyze the built-in example (made up, model-written and model-labelled)")
 	flags.IntVar(&c.window, "window", pipeline.DefaultWindow, "the number `N` of turns in a moment, and in the windows of the metrics")
@@ -81,7 +83,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.agreement, "agreement", false, "only compare coders' labels. DATA is a file or folder for each coder, or one with a coder column")
 	flags.BoolVar(&c.json, "json", false, "print the agreement as JSON. disagreements.csv is then written only if --out is given")
 
-	flags.StringVar(&o.Encoder, "encoder", "", "the `NAME|DIR` of the encoder for --embed, or of a copy of the model's own. A model refuses any other")
+	flags.StringVar(&o.Encoder, "encoder", "", "the `NAME|DIR` of the encoder for --embed or for a codebook's examples, or of a copy of the model's own. A model refuses any other, but builtin chooses a less accurate starter that needs no download")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "neither read nor write the vectors that are kept on disk for later runs")
 	flags.StringVar(&c.embeddings, "embeddings", "", "vectors made elsewhere, in `FILE.npy`, with one for each data row. A model that was trained on such vectors needs them")
 	flags.StringVar(&c.silence, "silence", "", "the vector of silence, in `FILE.npy`; the model has it already, so it is only checked")
@@ -97,6 +99,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 		"labels-are-random": {"preview", "embed", "agreement"},
 		"excel":             {"preview", "embed", "agreement"},
 		"export":            {"preview", "embed", "agreement"},
+		"about":             {"preview", "embed", "agreement"},
 		"causal":            {"preview", "embed", "agreement"},
 		"code":              {"rank", "preview", "embed", "agreement"},
 		"agreement":         {"plots", "memory"},
@@ -129,17 +132,12 @@ func (c *command) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var model *pipeline.Model
-	if c.model != "" {
-		if model, err = pipeline.LoadModel(c.model); err != nil {
+	var model chosen
+	fromExamples := data.Read.Codebook != nil && pipeline.CanStartFromExamples(data.Read.Codebook)
+	if c.model != "" || !c.preview && !c.agreement && c.embed == "" && !fromExamples {
+		if model, err = c.namedModel(); err != nil {
 			return err
 		}
-	} else if !c.preview && !c.agreement && c.embed == "" {
-		if model, err = c.starter(); err != nil {
-			return err
-		}
-	}
-	if model != nil {
 		if data.Read.KeepRows && !model.KeepRows() {
 			return fmt.Errorf("this model was trained on merged rows, and reads them so; leave out --keep-rows, or train with it")
 		}
@@ -153,7 +151,7 @@ func (c *command) run(ctx context.Context) error {
 	case c.agreement:
 		return c.printAgreement(ctx, data)
 	case c.embed != "":
-		return c.writeVectors(ctx, data, model)
+		return c.writeVectors(ctx, data, model.Model)
 	}
 	return c.analyze(ctx, data, model)
 }
@@ -164,9 +162,11 @@ func (c *command) data() (pipeline.Data, error) {
 		return pipeline.Data{}, err
 	}
 	if c.example {
-		return pipeline.Example()
+		data, err := pipeline.Example()
+		data.Phenomenon = c.about
+		return data, err
 	}
 	c.anonymized = read.Anonymize
 	read.Warn, read.Inform = c.console.WarnOf, c.console.Inform
-	return pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence}, nil
+	return pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence, Phenomenon: c.about}, nil
 }

@@ -10,14 +10,13 @@ import (
 	"github.com/mechtrace/mechtrace/internal/output"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/internal/setting"
-	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // A study watches the conversations go by for what would make the findings mislead.
 type study struct {
 	*command
-	trained *pipeline.Model
+	trained chosen
 	// labelled counts the conversations with labels, and trainedOn those of them that taught the model.
 	labelled, trainedOn int
 	labelledFiles       []string
@@ -25,7 +24,7 @@ type study struct {
 	pseudonymous        pseudonymous
 }
 
-func (c *command) newStudy(model *pipeline.Model) *study {
+func (c *command) newStudy(model chosen) *study {
 	return &study{command: c, trained: model, pseudonymous: pseudonymous{map[string]bool{}, map[string]bool{}}}
 }
 
@@ -45,7 +44,7 @@ func (s *study) add(c *transcript.Conversation) {
 // A model knows a conversation by its words, so the files are read again.
 func (s *study) findRenamedTraining(ctx context.Context, read transcript.Options) error {
 	files := slices.DeleteFunc(slices.Compact(s.labelledFiles), func(path string) bool { return !canBeReadTwice(path) })
-	if s.model == "" || s.example || s.trainedOn > 0 || len(files) == 0 || !s.labelsAreRandom && !read.Anonymize {
+	if s.trained.file == "" || s.example || s.trainedOn > 0 || len(files) == 0 || !s.labelsAreRandom && !read.Anonymize {
 		return nil
 	}
 	warn := setting.Texts(read.Warn)

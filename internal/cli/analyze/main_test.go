@@ -53,7 +53,7 @@ func TestPlotsStopWhenTheRunIsCancelled(t *testing.T) {
 	defer cancel()
 	stop := stopOnceDrawn{ctx, cancel, filepath.Join(out, "plots"), make(chan int, 64)}
 	cmd := Command(cli.NewConsole(io.Discard, io.Discard))
-	cmd.SetArgs([]string{data, "--backend", "cpu", "--plots", "png", "--out", out})
+	cmd.SetArgs([]string{data, "--backend", "cpu", "--model", "reasons", "--plots", "png", "--out", out})
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	if err := cmd.ExecuteContext(stop); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the run went on, and gave %v", err)

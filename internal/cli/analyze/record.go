@@ -23,6 +23,7 @@ type record struct {
 	Backend string            `json:"backend"`
 	Flags   map[string]string `json:"flags"`
 	Model   struct {
+		Name      string            `json:"name"`
 		Digest    string            `json:"sha256"`
 		Settings  pipeline.Settings `json:"settings"`
 		TrainedOn pipeline.Info     `json:"trained_on"`
@@ -45,7 +46,7 @@ var (
 	pathFlags = append([]string{"model", "out", "key", "encoder"}, fileFlags...)
 )
 
-func (c *command) newRecord(model *pipeline.Model, backend string) (r *record, err error) {
+func (c *command) newRecord(model chosen, backend string) (r *record, err error) {
 	r = &record{Version: cli.Version(), Backend: backend, Flags: map[string]string{}, Inputs: []input{}, seen: map[string]bool{}}
 	c.flags.Visit(func(flag *pflag.Flag) {
 		value, isPath := flag.Value.String(), slices.Contains(pathFlags, flag.Name)
@@ -55,7 +56,7 @@ func (c *command) newRecord(model *pipeline.Model, backend string) (r *record, e
 		if isPath {
 			value = filepath.Base(value)
 		}
-		if c.anonymized && (isPath || slices.Contains([]string{"teacher", "tiers", "sheet"}, flag.Name) || strings.HasSuffix(flag.Name, "-column")) {
+		if c.anonymized && (isPath || slices.Contains([]string{"teacher", "tiers", "sheet", "about", "like"}, flag.Name) || strings.HasSuffix(flag.Name, "-column")) {
 			value = "(withheld)"
 		}
 		r.Flags[flag.Name] = value
@@ -67,8 +68,8 @@ func (c *command) newRecord(model *pipeline.Model, backend string) (r *record, e
 	if filepath.IsAbs(r.Model.Settings.Encoder) {
 		r.Model.Settings.Encoder = filepath.Base(r.Model.Settings.Encoder)
 	}
-	if c.model != "" {
-		r.Model.Digest, err = digestOf(c.model)
+	if r.Model.Name = model.name; model.file != "" {
+		r.Model.Digest, err = digestOf(model.file)
 		return r, err
 	}
 	file, err := model.MarshalBinary()

@@ -53,8 +53,8 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	limits := server.DefaultLimits
 	flags.StringVar(&c.addr, "addr", "127.0.0.1:8080", "the `HOST:PORT` to listen on. Any host but loopback lets other computers connect, and needs a token")
 	flags.StringVar(&c.dir, "workspace", "", "the `DIR` that keeps transcripts, labels and models (default mechtrace-workspace in your home folder)")
-	flags.StringVarP(&c.Model, "model", "m", "", "the model `FILE` to copy into the workspace and use, or the word starter (default the one last used there, and at first the starter)")
-	flags.StringVar(&c.Encoder, "encoder", "", "the `NAME|DIR` of a copy of the model's encoder")
+	flags.StringVarP(&c.Model, "model", "m", "", "the model `FILE` to copy into the workspace and use, or the word starter or reasons (default the one last used there, and at first the starter)")
+	flags.StringVar(&c.Encoder, "encoder", "", "the `NAME|DIR` of a copy of the model's encoder, or builtin for a less accurate starter that needs no download")
 	flags.StringVar(&c.codebook, "codebook", "", "the codebook to label with, `russ|FILE`. It replaces the workspace's at each start (default the workspace's, and at first the model's)")
 	flags.StringArrayVar(&c.Scorers, "scorer", nil, "offer the scorer `FILE` that score fit wrote, whatever its size; may be repeated")
 	flags.BoolVar(&c.open, "open", false, "open the app in your web browser, signed in")

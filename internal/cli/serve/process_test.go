@@ -48,7 +48,7 @@ func skipIfShort(t *testing.T) {
 
 func serveCommand(t *testing.T, args ...string) *exec.Cmd {
 	skipIfShort(t)
-	cmd := exec.CommandContext(t.Context(), shipped.Program(t), append([]string{"serve", "--backend", "cpu", "--addr", "127.0.0.1:0"}, args...)...)
+	cmd := exec.CommandContext(t.Context(), shipped.Program(t), append([]string{"serve", "--backend", "cpu", "--encoder", "builtin", "--addr", "127.0.0.1:0"}, args...)...)
 	cmd.Env = append(os.Environ(), "MECHTRACE_TOKEN=")
 	return cmd
 }
@@ -131,7 +131,7 @@ func writeLesson(t *testing.T, turns, speakers int) string {
 func runAnalyze(t *testing.T, args ...string) string {
 	t.Helper()
 	dir := t.TempDir()
-	if out, err := exec.Command(shipped.Program(t), slices.Concat([]string{"analyze"}, args, []string{"--backend", "cpu", "--out", dir})...).CombinedOutput(); err != nil {
+	if out, err := exec.Command(shipped.Program(t), slices.Concat([]string{"analyze", "--encoder", "builtin"}, args, []string{"--backend", "cpu", "--out", dir})...).CombinedOutput(); err != nil {
 		t.Fatalf("analyze: %v: %s", err, out)
 	}
 	return dir

@@ -25,7 +25,7 @@ func Command(console *cli.Console) *cobra.Command {
 		Use:   "train DATA...",
 		Short: "learn a model from transcripts in which some turns are labelled",
 		Long: `Learns where students reason from transcripts. Some students' turns need labels, with reasoning and without, and
-the rest count as context. DATA are files or folders, which are searched in name order.`,
+the rest count as context. A codebook with examples can do without labels. DATA are files or folders, which are searched in name order.`,
 		Example: "DATA... [--out model.mt]\ttrain a model\n" +
 			"--example\ttry it on built-in, made-up conversations\n" +
 			"--test DATA2 DATA...\talso measure the model on other conversations\n" +
@@ -47,6 +47,7 @@ type command struct {
 	options pipeline.TrainOptions
 	rank    int
 
+	about                               string
 	paths, testPaths                    []string
 	embeddings, silence, testEmbeddings string
 	out, results, installBackend        string
@@ -60,6 +61,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	o.Warn, o.Inform, o.Progress = c.console.WarnOf, c.console.Inform, c.console.Progress
 	flags.StringVarP(&c.out, "out", "o", "model.mt", "the model `FILE` to write")
 	flags.BoolVar(&c.example, "example", false, "train on the built-in example (made up, model-written and model-labelled), and show its moments")
+	cli.AddAboutFlag(flags, &c.about)
 	flags.BoolVar(&c.json, "json", false, "print the run's figures as one JSON object: the backend, the counts, the ELBO of each round, the seconds of each step, and the results of --test or --folds")
 
 	flags.StringVar(&o.Encoder, "encoder", o.Encoder, "the `NAME|DIR` of what turns text into vectors: a name on huggingface.co, a folder, or builtin, which needs no download and is the default of --example")
@@ -99,11 +101,11 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 
 	cli.Rule(flags, cli.Needs, map[string][]string{"ablations": {"test"}, "test-embeddings": {"test"}, "silence": {"embeddings"}, "fine-tune-epochs": {"fine-tune"}})
 	cli.Rule(flags, cli.Excludes, map[string][]string{
-		"example":          {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata"},
+		"example":          {"embeddings", "codebook", "anonymize", "speakers", "teacher", "roles", "metadata", "about"},
 		"embeddings":       {"encoder", "encoder-precision"},
 		"fine-tune":        {"embeddings", "ablations", "compare-backends"},
 		"folds":            {"test", "checkpoint", "memory"},
-		"ablations":        {"checkpoint", "memory", "feedback", "no-system", "init"},
+		"ablations":        {"checkpoint", "memory", "feedback", "no-system", "init", "about"},
 		"compare-backends": {"test", "folds", "checkpoint", "encoder-precision"},
 	})
 }
@@ -175,10 +177,10 @@ func (c *command) data() (data pipeline.Data, test *pipeline.Data, err error) {
 	if err != nil {
 		return data, nil, err
 	}
-	data = pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence}
+	data = pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence, Phenomenon: c.about}
 	data.Read.Inform = c.console.Inform
 	if len(c.testPaths) > 0 {
-		test = &pipeline.Data{Paths: c.testPaths, Read: read, Embeddings: c.testEmbeddings, Silence: c.silence}
+		test = &pipeline.Data{Paths: c.testPaths, Read: read, Embeddings: c.testEmbeddings, Silence: c.silence, Phenomenon: c.about}
 	}
 	if c.example {
 		data, err = pipeline.Example()

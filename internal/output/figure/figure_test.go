@@ -33,7 +33,7 @@ func result(t *testing.T, turns, speakers int) *pipeline.Result {
 	for i := range c.Turns {
 		c.Turns[i].Speaker = i % speakers
 	}
-	analyzer := must(pipeline.NewAnalyzer(t.Context(), devicetest.CPU(t), must(pipeline.Starter()), pipeline.AnalyzeOptions{}))
+	analyzer := must(pipeline.NewAnalyzer(t.Context(), devicetest.CPU(t), must(pipeline.Reasons()), pipeline.AnalyzeOptions{}))
 	defer analyzer.Close()
 	return must(analyzer.Analyze(t.Context(), []transcript.Conversation{c}))[0]
 }
@@ -97,7 +97,7 @@ func TestAWideWindowHasNoMoreShapes(t *testing.T) {
 	shapes := func(turns int) (int, string) {
 		c := must(pipeline.Example()).Conversations[0]
 		c.Turns = slices.Repeat(c.Turns[:40], turns/40)
-		analyzer := must(pipeline.NewAnalyzer(t.Context(), devicetest.CPU(t), must(pipeline.Starter()), pipeline.AnalyzeOptions{}))
+		analyzer := must(pipeline.NewAnalyzer(t.Context(), devicetest.CPU(t), must(pipeline.Reasons()), pipeline.AnalyzeOptions{}))
 		defer analyzer.Close()
 		var svg strings.Builder
 		if err := Write(&svg, "svg", must(analyzer.Analyze(t.Context(), []transcript.Conversation{c}))[0], turns, ""); err != nil {

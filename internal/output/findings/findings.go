@@ -272,7 +272,7 @@ func (c *Collector) Summary() *Summary {
 		for _, lesson := range c.lessons {
 			values[lesson.Attributes[name]] = true
 		}
-		if delete(values, ""); len(values) > 1 && len(values) <= mostShownValues {
+		if delete(values, ""); len(values) > 1 && len(values) <= mostShownValues && !pipeline.IsPhenomenon(name) {
 			s.Comparisons = append(s.Comparisons, c.Compare(name)...)
 		}
 	}

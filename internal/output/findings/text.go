@@ -139,7 +139,9 @@ func describeModel(m *pipeline.Model) string {
 		vectors += ", fine-tuned"
 	}
 	trained := fmt.Sprintf("The model represents turns by %s, and was trained on %d conversations with %d labelled turns", vectors, info.Conversations, info.Labelled)
-	if m.Notice() != "" {
+	if m.FromExamplesAlone() {
+		trained += ": it knows only the few examples in the codebook"
+	} else if m.Notice() != "" {
 		trained += ", among them made-up ones that were written and labelled by a language model"
 	}
 	whose, inferred := "the group and its members", "episodes"

@@ -23,7 +23,7 @@ func must[T any](value T, err error) T {
 }
 
 func exampleResults(t *testing.T, n int) (*pipeline.Model, []*pipeline.Result) {
-	model := must(pipeline.Starter())
+	model := must(pipeline.Reasons())
 	analyzer := must(pipeline.NewAnalyzer(t.Context(), devicetest.CPU(t), model, pipeline.AnalyzeOptions{}))
 	defer analyzer.Close()
 	return model, must(analyzer.Analyze(t.Context(), must(pipeline.Example()).Conversations[:n]))

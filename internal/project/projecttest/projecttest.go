@@ -18,7 +18,7 @@ import (
 )
 
 // Starter gives the model that tests start with, which must need no download.
-func Starter() (*pipeline.Model, error) { return pipeline.Starter() }
+func Starter() (*pipeline.Model, error) { return pipeline.Reasons() }
 
 var exampleTurns = sync.OnceValue(func() (turns []transcript.Turn) {
 	for _, file := range example.Files() {

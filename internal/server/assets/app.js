@@ -2,6 +2,7 @@ import { button, el, fill, route } from "../view/dom.js";
 import { notice } from "../view/overview.js";
 import { get, problem, toast, whenAnswering } from "./api.js";
 import { chooseCoder, coder } from "./coder.js";
+import { untilPrepared } from "./preparing.js";
 import { SCREENS } from "./screens.js";
 import { acceptDrops } from "./upload.js";
 
@@ -37,6 +38,7 @@ app.reload = route(async ([name, id], params, signal) => {
     const show = await screen.show;
     app.workspace = await get("/workspace", signal);
     showWho();
+    if (!screen.needsNoModel) await untilPrepared(page, app, signal);
     fill(document.getElementById("notice"), screen.notice && notice(app.workspace.notice));
     await show(page, app, { id, params, signal });
   } catch (error) {

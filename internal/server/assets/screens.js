@@ -8,6 +8,7 @@
  * @property {boolean} [menu] it has a link in the menu
  * @property {string} [under] the path of the menu's link that stands for it
  * @property {boolean} [notice] it shows the model's results, and so the notice about the model
+ * @property {boolean} [needsNoModel] it is shown even while the model in use cannot run
  */
 
 /**
@@ -25,7 +26,7 @@ export const SCREENS = [
   { path: "excerpts", title: "Excerpts", menu: true, show: import("./excerpts.js").then((m) => m.showExcerpts) },
   { path: "agreement", title: "Agreement", menu: true, show: import("./agreement.js").then((m) => m.showAgreement) },
   { path: "codebook", title: "Codebook", menu: true, show: import("./editor.js").then((m) => m.showCodebook) },
-  { path: "models", title: "Models", menu: true, notice: true, show: import("./models.js").then((m) => m.showModels) },
-  { path: "answers", title: "Written answers", menu: true, show: import("./answers.js").then((m) => m.showAnswers) },
+  { path: "models", title: "Models", menu: true, needsNoModel: true, notice: true, show: import("./models.js").then((m) => m.showModels) },
+  { path: "answers", title: "Written answers", menu: true, needsNoModel: true, show: import("./answers.js").then((m) => m.showAnswers) },
   { path: "search", title: "Search", show: import("./search.js").then((m) => m.showSearch) },
 ];

@@ -1,12 +1,12 @@
 // The shapes that the pages share. openapi.json describes them in full.
 
 /**
- * @typedef {{name: string, codes?: string[] | null, description?: string, reasoning?: boolean, was?: string}} Class
+ * @typedef {{name: string, codes?: string[] | null, description?: string, examples?: string[], reasoning?: boolean, was?: string}} Class
  * @typedef {{name: string, column?: string, kind: string, role: string, classes: Class[], was?: string}} Dimension
  * @typedef {{coder: string, dimension: number, codes: number[], memo: string, version: number}} Label
  * @typedef {{turn: number, speaker: string, text: string}} Quote
  * @typedef {Quote & {id: number, conversation: string, revision: number, own: Label, before: Quote | null, after: Quote | null}} OfferedTurn
- * @typedef {{model: number, notice: string, dimensions: Dimension[], codebook: string, coders: string[], sign_in: boolean}} Workspace
+ * @typedef {{model: number, notice: string, dimensions: Dimension[], codebook: string, coders: string[], sign_in: boolean, reads_phenomenon: boolean, preparing?: {done: number, total: number, error?: string}}} Workspace
  * @typedef {Error & {present?: Label, stale?: boolean, columns?: string[], labels_at_stake?: number}} Refusal
  * @typedef {{id: string | undefined, params: URLSearchParams, signal: AbortSignal}} Visit
  *

@@ -137,7 +137,7 @@ func TestAnInterruptedAnalysisLeavesNothing(t *testing.T) {
 	slow(t)
 	t.Parallel()
 	out := filepath.Join(t.TempDir(), "results")
-	r := startUntil(t, command(t, "analyze", madeUp(t, 200_000)[0], "--backend", "cpu", "--out", out), filepath.Join(out, ".*"))
+	r := startUntil(t, command(t, "analyze", madeUp(t, 200_000)[0], "--backend", "cpu", "--model", "reasons", "--out", out), filepath.Join(out, ".*"))
 	check(t, r.Process.Signal(os.Interrupt))
 	r.wantFailure(t, "stopped")
 	if _, err := os.Stat(out); err == nil {

@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"encoder", "classifier", "scorer"},
 	{"engine", "internal/judge"},
 	{"pipeline"},
-	{"internal/output"},
+	{"internal/output", "internal/search"},
 	{"internal/project", "internal/study"},
 	{"internal/server"},
 	{"internal/cli", "evaluate"},
