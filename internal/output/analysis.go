@@ -10,6 +10,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/output/exports"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
+	"github.com/mechtrace/mechtrace/internal/output/ranking"
 	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -59,6 +60,8 @@ type Item struct {
 	Uncounted bool
 	Starred   []exports.Excerpt
 	Memos     []tables.Memo
+	// Likeness is each turn's to the sentence that is sought, if one is.
+	Likeness []float64
 }
 
 // A Review is what the caller decides about the findings, having seen every item.
@@ -91,6 +94,7 @@ type Analysis struct {
 	metrics   *tables.Metrics
 	measured  *metrics.Report
 	coders    exports.CoderNumbers
+	alike     ranking.Top[alike]
 }
 
 // A writer is an output under way. Either function may be nil.

@@ -31,6 +31,7 @@ var List = []*Output{
 	states,
 	moments,
 	episodes,
+	like,
 	prevalence,
 	comparisons,
 	conversations,
@@ -85,6 +86,7 @@ const (
 	OnExport         // --export KEY
 	OnPlots          // --plots
 	OnBy             // --by
+	OnLike           // --like
 	OnAgreement      // --agreement, which writes nothing else
 )
 
@@ -103,15 +105,15 @@ const (
 
 // A Choice is what analyze's flags ask for.
 type Choice struct {
-	Skip, Export []string // keys
-	Plots, By    bool
+	Skip, Export    []string // keys
+	Plots, By, Like bool
 }
 
 // ForAnalyze returns the outputs that analyze writes.
 func ForAnalyze(c Choice) []*Output {
 	return slices.DeleteFunc(slices.Clone(List), func(o *Output) bool {
 		return !map[When]bool{
-			Always: true, UnlessNo: !slices.Contains(c.Skip, o.Key), OnExport: slices.Contains(c.Export, o.Key), OnPlots: c.Plots, OnBy: c.By,
+			Always: true, UnlessNo: !slices.Contains(c.Skip, o.Key), OnExport: slices.Contains(c.Export, o.Key), OnPlots: c.Plots, OnBy: c.By, OnLike: c.Like,
 		}[o.Analyze]
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -19,6 +20,9 @@ import (
 
 // analyze makes its model from the codebook's examples if it is given none.
 func (c *command) analyze(ctx context.Context, data pipeline.Data, chosen chosen) error {
+	if c.options.NoCache && c.options.Memory == 0 && c.like != "" {
+		c.options.Remember = rememberedVectors
+	}
 	d, err := c.device.Open(c.console)
 	if err == nil && chosen.Model == nil {
 		chosen, data, err = c.modelFromExamples(ctx, d, data)
@@ -35,6 +39,10 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, chosen chosen
 		return err
 	}
 	defer analyzer.Close()
+	likenessOf, err := c.likeness(ctx, analyzer)
+	if err != nil {
+		return err
+	}
 	record, err := c.newRecord(chosen, d.Name())
 	if err != nil {
 		return err
@@ -51,7 +59,8 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, chosen chosen
 	err = analyzer.Each(ctx, data, func(r *pipeline.Result) error {
 		conversations, turns = conversations+1, turns+len(r.Conversation.Turns)
 		study.add(&r.Conversation)
-		return cmp.Or(best.Add(r), record.add(r), analysis.Add(output.Item{Result: r, InSample: func(int, int) bool { return c.labelsAreRandom }}))
+		likeness, err := likenessOf(&r.Conversation)
+		return cmp.Or(err, best.Add(r), record.add(r), analysis.Add(output.Item{Result: r, Likeness: likeness, InSample: func(int, int) bool { return c.labelsAreRandom }}))
 	})
 	if err != nil {
 		return err
@@ -87,7 +96,11 @@ func (c *command) outputOptions(model chosen, labels *transcript.Codebook, recor
 
 func (c *command) print(analysis *output.Analysis, best *tables.Best) error {
 	c.console.EndProgress()
-	if err := best.WriteText(c.console.Out); err != nil {
+	lead := best.WriteText
+	if c.like != "" {
+		lead = func(w io.Writer) error { return analysis.PrintAlike(w, alikePrinted) }
+	}
+	if err := lead(c.console.Out); err != nil {
 		return err
 	}
 	if measured := analysis.Measured(); measured != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -46,7 +47,7 @@ type command struct {
 	anonymized                  bool
 	paths                       []string
 	model, out, plots, embed    string
-	about                       string
+	about, like                 string
 	embeddings, silence         string
 	window, top                 int
 	skip                        map[string]*bool // by an output's key
@@ -70,6 +71,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	cli.Choice(flags, &o.Rank, "rank", "the signal that ranks the moments. evidence is the classifier's probability, and group is the group's state at the next turn, as published (default evidence, or group for a model that is as published or has no classifier)",
 		pipeline.RankEvidence, pipeline.RankGroup)
 	flags.StringVar(&o.Code, "code", "", "rank the moments by the probability of the code `NAME`, or DIMENSION/NAME if two share a name. The metrics still hold that signal to the labels of reasoning")
+	flags.StringVar(&c.like, "like", "", "find the turns whose meaning is most like that of a `SENTENCE`. They are printed in place of the moments, and written to like.csv")
 	flags.BoolVar(&o.Causal, "causal", false, "judge each turn by the talk so far alone, as if live; teachers are then found by name only")
 	flags.StringArrayVar(&c.by, "by", nil, "compare prevalence between the values of the conversations' `ATTRIBUTE`, such as condition or week; may be repeated")
 	flags.BoolVar(&c.labelsAreRandom, "labels-are-random", false, "say that the labelled turns are a random sample that the model did not train on, so that they correct the prevalence and give it intervals")
@@ -100,6 +102,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 		"excel":             {"preview", "embed", "agreement"},
 		"export":            {"preview", "embed", "agreement"},
 		"about":             {"preview", "embed", "agreement"},
+		"like":              {"preview", "embed", "agreement", "embeddings"},
 		"causal":            {"preview", "embed", "agreement"},
 		"code":              {"rank", "preview", "embed", "agreement"},
 		"agreement":         {"plots", "memory"},
@@ -115,6 +118,8 @@ func (c *command) check() error {
 		return cli.Usagef("--example brings its own data; give it or DATA, not both")
 	case !c.example && len(c.paths) == 0:
 		return cli.Usagef("name the transcripts to analyze, or try --example")
+	case c.flags.Changed("like") && strings.TrimSpace(c.like) == "":
+		return cli.Usagef("--like needs a sentence")
 	case c.window < 1 || c.top < 1:
 		return cli.Usagef("--window and --top must be at least 1")
 	}

@@ -47,7 +47,7 @@ func (c *command) addSkipFlags(flags *pflag.FlagSet) {
 }
 
 func (c *command) outputs() []*output.Output {
-	choice := output.Choice{Export: c.export, Plots: c.plots != "", By: c.by != nil}
+	choice := output.Choice{Export: c.export, Plots: c.plots != "", By: c.by != nil, Like: c.like != ""}
 	for key, skipped := range c.skip {
 		if *skipped {
 			choice.Skip = append(choice.Skip, key)
