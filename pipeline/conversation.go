@@ -32,8 +32,8 @@ func checkConversation(c transcript.Conversation) error {
 		return fmt.Errorf("%s has %d speakers but %d members", describe(c), len(c.Speakers), len(c.Members))
 	}
 	for _, m := range c.Members {
-		if m.Role != transcript.Student && m.Role != transcript.Teacher {
-			return fmt.Errorf("%s has a member whose role is %q; choose student or teacher", describe(c), m.Role)
+		if !m.Role.OfSpeaker() {
+			return fmt.Errorf("%s has a member whose role is %q; choose student, teacher or other", describe(c), m.Role)
 		}
 	}
 	for t, turn := range c.Turns {
@@ -64,7 +64,7 @@ func roleBlindLabels(c transcript.Conversation, book *transcript.Codebook) []int
 	labels := make([]int, len(c.Turns))
 	coded := !book.Plain && slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
 	for t, turn := range c.Turns {
-		if labels[t] = max(turn.Label(), transcript.Unlabelled); coded && c.RoleAt(t) == transcript.Teacher {
+		if labels[t] = max(turn.Label(), transcript.Unlabelled); coded && c.RoleAt(t) != transcript.Student {
 			labels[t] = max(turn.Label(), 0)
 		}
 	}

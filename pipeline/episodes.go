@@ -35,7 +35,7 @@ func (r *Result) episode(first, last int) Episode {
 	e, shares := Episode{First: first, Last: last}, map[int]float64{}
 	for t := first; t <= last; t++ {
 		e.Score += r.Group[t] / float64(last-first+1)
-		if r.Conversation.RoleAt(t) == transcript.Teacher {
+		if r.Conversation.RoleAt(t) != transcript.Student {
 			continue
 		}
 		speaker := r.Conversation.Turns[t].Speaker

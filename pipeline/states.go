@@ -77,7 +77,7 @@ func (r *Result) setStates(knowsRoles bool) {
 		r.Group, r.reasoning = spreadOver(latest, r.Group, 1), spreadOver(latest, r.reasoning, members)
 	case knowsRoles:
 		for i := range r.reasoning {
-			if r.Conversation.Members[i%members].Role == transcript.Teacher {
+			if r.Conversation.Members[i%members].Role != transcript.Student {
 				r.reasoning[i] = 0
 			}
 		}

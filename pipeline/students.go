@@ -9,7 +9,7 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// A teacher's turn tells nothing of the students' reasoning, so under soft feedback the engine is given the students' turns alone.
+// A turn of a teacher, or of any other who is no student, tells nothing of the students' reasoning, so under soft feedback the engine is given the students' turns alone.
 
 // teachersTurn stands in Conversation.Soft for a turn that the engine is not to see.
 const teachersTurn = -1
@@ -24,7 +24,7 @@ func feed(input *engine.Conversation, c *transcript.Conversation, f judge.Feedba
 	}
 	input.Soft = slices.Clone(f.Evidence)
 	for t := range input.Soft {
-		if c.RoleAt(t) == transcript.Teacher {
+		if c.RoleAt(t) != transcript.Student {
 			input.Soft[t] = teachersTurn
 		}
 	}

@@ -52,7 +52,8 @@ type (
 const (
 	Student  = roles.Student
 	Teacher  = roles.Teacher  // any adult who leads: a tutor, a researcher, an interviewer
-	Everyone = roles.Everyone // only for a Dimension that codes both
+	Other    = roles.Other    // a video, the blackboard, a visitor: context, counted nowhere
+	Everyone = roles.Everyone // only for a Dimension that codes students and teachers
 )
 
 // The grounds. The first that speaks decides.

@@ -29,6 +29,7 @@ func TestRolesInNames(t *testing.T) {
 		{Role: Student, Ground: ByName, Joint: true}:   "Ann & Bo|Ann, Bo and Cy|T & SS|Ann/Bo",
 		{Role: Student, Ground: ByName, Unnamed: true}: "S|SS|SN|Ss|Students|S?|Class|Unknown|?",
 		{Role: Student, Ground: ByName}:                "S1|Student 4|Student A",
+		{Role: Other, Ground: ByName}:                  "Video|video 2|Blackboard|[Whiteboard]|Visitor|Intercom",
 		{Role: Student}:                                "Speaker 1|SPEAKER_00|Tim|R|Ta|Sandy|Miss|Mrinal|Drew|Park, Zoë|Ibrahim (he/him)|Theodore T",
 	} {
 		for name := range strings.SplitSeq(names, "|") {
@@ -57,6 +58,9 @@ func TestFirstGroundDecides(t *testing.T) {
 		{talk + "T,Hm.\n", Options{Speakers: Speakers{"T": "Jo"}}, "Kim student, Bo student, Jo teacher name", ""},
 		{talk + "T,Hm.\n", Options{FindRoles: RolesNone}, "Kim student choice, Bo student choice, T student choice", ""},
 		{"speaker,role,text\nT,pupil,a\nJo,Tutor,b\nR1,recorder,c", Options{}, "T student file, Jo teacher file, R1 teacher name", `"Jo" as the file says`},
+		{"speaker,role,text\nT,teacher,a\nJo,Other,b\nBo,student,c", Options{}, "T teacher file, Jo other file, Bo student file", `neither student nor teacher: "Jo"`},
+		{"speaker,text\nT,a\nSN,b\nO,c\nB,d\nV,e\nE,f", Options{}, "T teacher name, SN student name, O other name, B other name, V other name, E student name", ""},
+		{"speaker,text\nT,a\nA,b\nB,c\nO,d", Options{}, "T teacher name, A student, B student, O student", ""},
 		{"speaker,text\nKim,\"" + leading + "\"", Options{}, "Kim student", ""},
 	} {
 		told := ""
@@ -143,30 +147,45 @@ func TestRolesInPublicData(t *testing.T) {
 		return Dimension{Name: column, Role: Everyone, Kind: Nominal, Classes: []Class{{Name: "None", Codes: []string{"*"}}, {Name: "Unused"}}}
 	}
 	book, _ := NewCodebook(tagged("Student Tag"), tagged("Teacher Tag"))
-	var turns, byName, byTalk float64
-	for _, c := range read("talkmoves", book) {
+	byTalk := func(c Conversation) *Conversation {
 		hidden := Conversation{Turns: c.Turns}
 		for i := range c.Speakers {
 			hidden.Speakers = append(hidden.Speakers, fmt.Sprint("Speaker ", i+1))
 		}
 		hidden.FindRoles()
-		for i, turn := range c.Turns {
-			if len(turn.Annotations) != 1 {
-				continue
+		return &hidden
+	}
+	// The constants were chosen on talkmoves/train and on every other chat.
+	for _, set := range []string{"talkmoves/train", "talkmoves/test", "science/lessons"} {
+		var turns, named, talking float64
+		tags := book
+		if set == "science/lessons" { // whose speakers are Teacher, Student A and Student B
+			tags = nil
+		}
+		for _, c := range read(set, tags) {
+			hidden := byTalk(c)
+			for i, turn := range c.Turns {
+				want := c.RoleAt(i)
+				if tags != nil && len(turn.Annotations) != 1 {
+					continue
+				} else if tags != nil {
+					want = []Role{Student, Teacher}[turn.Annotations[0].Dimension]
+				}
+				if turns++; c.RoleAt(i) == want {
+					named++
+				}
+				if hidden.RoleAt(i) == want {
+					talking++
+				}
 			}
-			want := []Role{Student, Teacher}[turn.Annotations[0].Dimension]
-			if turns++; c.RoleAt(i) == want {
-				byName++
-			}
-			if hidden.RoleAt(i) == want {
-				byTalk++
-			}
+		}
+		if t.Logf("%s: of %.0f turns, %.4f right by name and %.4f by talk", set, turns, named/turns, talking/turns); !(named/turns >= 0.98 && talking/turns >= 0.96) {
+			t.Fail()
 		}
 	}
 	chats := read("delidata", nil)
 	taught := slices.DeleteFunc(slices.Clone(chats), func(c Conversation) bool { return !strings.Contains(cast(c), "teacher") })
-	t.Logf("of %.0f turns, %.4f right by name and %.4f by talk; a teacher in %d of %d chats", turns, byName/turns, byTalk/turns, len(taught), len(chats))
-	if !(byName/turns >= 0.98 && byTalk/turns >= 0.9) || 20*len(taught) > len(chats) {
+	if t.Logf("a teacher in %d of %d chats", len(taught), len(chats)); 20*len(taught) > len(chats) {
 		t.Fail()
 	}
 }

@@ -84,8 +84,8 @@ func (o Options) Validate() error {
 		}
 	}
 	for name, role := range o.Roles {
-		if role != Student && role != Teacher {
-			return setting.Errorf("%v gives %q the role %q; choose student or teacher", setting.Roles, name, role)
+		if !role.OfSpeaker() {
+			return setting.Errorf("%v gives %q the role %q; choose student, teacher or other", setting.Roles, name, role)
 		}
 	}
 	switch {

@@ -114,7 +114,7 @@ func forMetrics(c transcript.Conversation, signals ...metrics.Signal) metrics.Co
 	measured := metrics.Conversation{Name: c.Name, Members: c.Speakers, Signals: signals}
 	for t, turn := range c.Turns {
 		measured.Speakers, measured.Labels = append(measured.Speakers, turn.Speaker), append(measured.Labels, turn.Label())
-		measured.Teachers = append(measured.Teachers, c.RoleAt(t) == transcript.Teacher)
+		measured.Teachers = append(measured.Teachers, c.RoleAt(t) != transcript.Student)
 	}
 	return measured
 }

@@ -14,8 +14,8 @@ func From(c *transcript.Conversation, vectors []float32) Conversation {
 		e.Texts[t], e.Speakers[t], e.Labels[t] = turn.Text, turn.Speaker, turn.Label()
 	}
 	for i, name := range c.Speakers {
-		m := c.Members[i]
-		e.Members = append(e.Members, Member{name, m.Role == transcript.Teacher, m.Unnamed || m.Joint})
+		m := c.Members[i] // a video or a visitor is context, as a teacher is
+		e.Members = append(e.Members, Member{name, m.Role != transcript.Student, m.Unnamed || m.Joint})
 	}
 	return e
 }

@@ -107,7 +107,7 @@ func teachersTurnsOutside(conversations []transcript.Conversation) (outside int)
 	for _, c := range conversations {
 		coded := slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
 		for t, turn := range c.Turns {
-			if coded && turn.Label() < 0 && c.RoleAt(t) == transcript.Teacher {
+			if coded && turn.Label() < 0 && c.RoleAt(t) != transcript.Student {
 				outside++
 			}
 		}

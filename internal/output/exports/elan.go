@@ -207,7 +207,7 @@ func (e *elan) writeHeader(m *markup) {
 // writeTypes gives each dimension a vocabulary, used or not, so that coding can go on in ELAN.
 func (e *elan) writeTypes(m *markup) {
 	const several, anyLanguage = "Symbolic_Subdivision", "und"
-	for _, kind := range []string{ours.ELANTalk + string(transcript.Student), ours.ELANTalk + string(transcript.Teacher), ours.ELANExcerpt} {
+	for _, kind := range []string{ours.ELANTalk + string(transcript.Student), ours.ELANTalk + string(transcript.Teacher), ours.ELANTalk + string(transcript.Other), ours.ELANExcerpt} {
 		m.empty("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID", kind, "TIME_ALIGNABLE", "true")
 	}
 	m.empty("LINGUISTIC_TYPE", "LINGUISTIC_TYPE_ID", ours.ELANRemark, "TIME_ALIGNABLE", "false", "CONSTRAINTS", several)

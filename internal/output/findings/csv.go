@@ -31,7 +31,7 @@ var SpeakersLayout = csvout.Layout{
 	Columns: []csvout.Column{
 		tables.ConversationColumn,
 		{"speaker", "the speaker's name"},
-		{"role", "`student` or `teacher`. The last three columns are empty for a teacher"},
+		{"role", "`student`, `teacher` or `other`. The last three columns are empty for all but students"},
 		{"turns", "how many turns they speak"},
 		{"words", "how many words they say"},
 		{"evidence_rate", "the model's mean probability of reasoning over their turns, not corrected by labels"},
@@ -62,7 +62,7 @@ var ConversationsLayout = csvout.Layout{
 		tables.ConversationColumn,
 		{"turns", "how many turns it has"},
 		{"student_turns", "how many of them are students'"},
-		{"teacher_word_share", "the share of its words that teachers say"},
+		{"teacher_word_share", "the share of the students' and teachers' words that teachers say"},
 		{"evidence_rate", "the model's mean probability of reasoning over students' turns, not corrected by labels"},
 	},
 	More:     "the conversation's attributes",

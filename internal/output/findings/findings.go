@@ -119,8 +119,11 @@ func (c *Collector) AddByDimension(id int64, r *pipeline.Result, inSample func(t
 	speakers := tallySpeakers(r)
 	var words, teachers int
 	for j, s := range speakers {
-		if words += s.words; conversation.Members[j].Role == transcript.Teacher {
-			teachers += s.words
+		switch conversation.Members[j].Role {
+		case transcript.Teacher:
+			words, teachers = words+s.words, teachers+s.words
+		case transcript.Student:
+			words += s.words
 		}
 	}
 	all := lesson.tallies[0]

@@ -72,7 +72,7 @@ var (
 	startColumn    = csvout.Column{"start", "when it starts, in seconds"}
 	endColumn      = csvout.Column{"end", "when it ends, in seconds"}
 	textColumn     = csvout.Column{"text", "what is said"}
-	roleColumn     = csvout.Column{"role", "the speaker's role: `student` or `teacher`"}
+	roleColumn     = csvout.Column{"role", "the speaker's role: `student`, `teacher` or `other`"}
 	stretchColumns = []csvout.Column{
 		{"first_turn", "the number of its first turn"},
 		{"last_turn", "the number of its last turn"},

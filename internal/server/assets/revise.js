@@ -18,7 +18,7 @@ import { inPlainWords, optionsForm, readingSummary } from "./upload.js";
 
 /** @type {Record<string, string>} */
 export const GROUNDS = { choice: "as you said", file: "as the file says", name: "by name", talk: "by how they talk" };
-const ROLES = [["student", "Student"], ["teacher", "Teacher"]];
+const ROLES = [["student", "Student"], ["teacher", "Teacher"], ["other", "Other (not counted)"]];
 
 /** Rows of two text boxes. @param {string[]} names of the boxes @param {string[][]} given */
 function pairs(names, given) {

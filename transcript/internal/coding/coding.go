@@ -51,7 +51,9 @@ type Dimension struct {
 }
 
 // Covers reports whether the dimension codes the rows of a speaker in that role.
-func (d Dimension) Covers(role roles.Role) bool { return d.Role == roles.Everyone || d.Role == role }
+func (d Dimension) Covers(role roles.Role) bool {
+	return d.Role == roles.Everyone && role != roles.Other || d.Role == role
+}
 
 // Reasoning has a bit set for each class that counts as evidence of a student's reasoning.
 func (d Dimension) Reasoning() (classes uint64) {

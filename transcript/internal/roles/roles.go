@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
@@ -17,9 +18,14 @@ const (
 	Student Role = "student"
 	// Teacher is any adult who leads: a tutor, a researcher, an interviewer.
 	Teacher Role = "teacher"
-	// Everyone is only for a Dimension that codes both.
+	// Other is a video, the blackboard or a visitor: context, counted nowhere.
+	Other Role = "other"
+	// Everyone is only for a Dimension that codes students and teachers.
 	Everyone Role = "all"
 )
+
+// OfSpeaker reports a role that a speaker can have.
+func (r Role) OfSpeaker() bool { return r == Student || r == Teacher || r == Other }
 
 // Ground is the reason for a member's role. The first that speaks decides.
 type Ground string
@@ -60,32 +66,16 @@ var (
 	titles = wording.Set(`mr mrs ms miss mx dr prof sr sra srta mme mlle herr frau`)
 
 	teacherCode = regexp.MustCompile(`^(t ?\d*|r ?\d+|t ?\d* ?/ ?r ?\d*|tchr ?\d*|ta ?\d+)$`)
+	otherName   = regexp.MustCompile(`^(the )?((black|white|chalk|smart) ?board|board|video( clip)?|film|tv|television|recording|audio|computer|screen|slide|projector|` +
+		`narrator|announcer|announcement|intercom|loudspeaker|pa system|bell|visitor|observer|videographer|camera ?(man|woman|person| operator)?)( ?\d+)?$`)
 	studentCode = regexp.MustCompile(`^(s|st|ss|sn) ?\d+$`)
 	unnamed     = regexp.MustCompile(`^(s+|sn|sx|sts?|students?|pupils?|child(ren)?|boys?|girls?|(whole )?class|all|everyone|group|` +
 		`(several|many|some|other|another|multiple|unknown|unidentified)( (students?|speakers?|voices))?)?\W*$`)
-	jointSign = regexp.MustCompile(`\s*(?:[&+/]|\sand\s)\s*`)
 )
-
-// JointParts returns the people in a name such as "Ann, Bo & Cy", or nil if it is one person's.
-func JointParts(name string) (parts []string) {
-	name = strings.TrimSpace(wording.Aside.ReplaceAllString(name, ""))
-	if !jointSign.MatchString(name) || teacherCode.MatchString(wording.NameKey(name)) {
-		return nil
-	}
-	for _, part := range jointSign.Split(strings.ReplaceAll(name, ",", "&"), MaxMembers) {
-		if part != "" {
-			parts = append(parts, part)
-		}
-	}
-	if len(parts) < 2 {
-		return nil
-	}
-	return parts
-}
 
 // Named is what a name alone says.
 func Named(name string) Member {
-	if parts := JointParts(name); parts != nil {
+	if parts := people.JointParts(name); parts != nil {
 		if slices.ContainsFunc(parts, func(part string) bool { return InName(part) != Teacher }) {
 			return Member{Role: Student, Ground: ByName, Joint: true}
 		}
@@ -104,10 +94,12 @@ func Named(name string) Member {
 func InName(name string) (role Role) {
 	key := strings.Trim(wording.NameKey(name), ".?[]() ")
 	switch {
-	case teacherCode.MatchString(key) || name == "TA":
+	case teacherCode.MatchString(key) || name == "TA" || name == "CT":
 		return Teacher
 	case studentCode.MatchString(key):
 		return Student
+	case otherName.MatchString(key):
+		return Other
 	}
 	for start, end := wording.NextWord(key, 0); start < end; start, end = wording.NextWord(key, end) {
 		word := key[start:end]
@@ -121,15 +113,37 @@ func InName(name string) (role Role) {
 	return role
 }
 
-// InCell reads the value of a role column, and is empty if that is neither role.
+// InCell reads the value of a role column, and is empty if that is no role.
 func InCell(cell string) Role {
 	switch wording.NameKey(cell) {
 	case "s", "participant":
 		return Student
 	case "r", "ta", "assistant", "teaching assistant":
 		return Teacher
+	case "o", "other", "media", "environment":
+		return Other
 	}
 	return InName(cell)
+}
+
+// ByConvention reads the single letters of the TIMSS video studies, where a conversation follows them: T is the teacher,
+// SN a new student, E the entire class, B the blackboard, V a video and O anyone else.
+func ByConvention(speakers []string, members []Member) []Member {
+	has := func(name string) bool { return slices.Contains(speakers, name) }
+	if !has("T") || !has("SN") && !(has("S") && (has("SS") || has("Ss"))) || has("A") { // after an A, B is a student
+		return members
+	}
+	members = slices.Clone(members)
+	for i, name := range speakers {
+		switch {
+		case members[i].Ground != "":
+		case name == "E":
+			members[i] = Member{Role: Student, Ground: ByName, Unnamed: true}
+		case name == "B" || name == "V" || name == "O":
+			members[i] = Member{Role: Other, Ground: ByName}
+		}
+	}
+	return members
 }
 
 // MaxMembers is the limit of one conversation.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/rows"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
@@ -113,7 +114,7 @@ func (r *Roster) ChosenRole(person int) (role roles.Role) {
 	if role != "" || len(r.chosen) == 0 {
 		return role
 	}
-	parts := roles.JointParts(r.Aliases[person][0])
+	parts := people.JointParts(r.Aliases[person][0])
 	if parts != nil && !slices.ContainsFunc(parts, func(part string) bool { return r.chosen[wording.NameKey(part)] != roles.Teacher }) {
 		return roles.Teacher
 	}
@@ -122,7 +123,7 @@ func (r *Roster) ChosenRole(person int) (role roles.Role) {
 
 // PartsOf is JointParts, and also splits "Ann, Bo" or "Ann und Bo" where each speaks alone too, unlike in "Park, Zoë".
 func (r *Roster) PartsOf(name string) []string {
-	if parts := roles.JointParts(name); parts != nil {
+	if parts := people.JointParts(name); parts != nil {
 		return parts
 	}
 	parts := weakJointSign.Split(name, roles.MaxMembers)
@@ -140,7 +141,7 @@ var weakJointSign = regexp.MustCompile(`\s*[,;]\s*|\s(?:und|et|y|e|en|og|och|wit
 func (r *Roster) InJointName(name string) int {
 	if _, known := r.byKey[wording.NameKey(name)]; !known && len(r.Aliases) <= 4*roles.MaxMembers {
 		hasFirstName := func(aliases []string) bool {
-			return strings.HasPrefix(wording.NameKey(aliases[0]), wording.NameKey(name)+" ") && roles.JointParts(aliases[0]) == nil
+			return strings.HasPrefix(wording.NameKey(aliases[0]), wording.NameKey(name)+" ") && people.JointParts(aliases[0]) == nil
 		}
 		if i := slices.IndexFunc(r.Aliases, hasFirstName); i >= 0 && !slices.ContainsFunc(r.Aliases[i+1:], hasFirstName) {
 			return i

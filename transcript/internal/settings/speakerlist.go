@@ -107,7 +107,7 @@ func (l SpeakerList) readTable(data []byte) error {
 			return l.add(r.Cells[from], r.Cells[to], "")
 		}
 		if roles.InCell(r.Cells[role]) == "" {
-			return fmt.Errorf("the role %s is neither student nor teacher", table.Quote(r.Cells[role]))
+			return fmt.Errorf("the role %s is not student, teacher or other", table.Quote(r.Cells[role]))
 		}
 		return l.add(r.Cells[from], r.Cells[to], roles.InCell(r.Cells[role]))
 	})
@@ -125,7 +125,7 @@ func (l SpeakerList) readByPosition(data []byte) error {
 		third := strings.Join(r.Cells[2:], "")
 		role := roles.InCell(third)
 		if third != "" && role == "" {
-			return errors.New("it has more than two cells, and the third is neither student nor teacher; put quotation marks around a name that holds a comma")
+			return errors.New("it has more than two cells, and the third is not student, teacher or other; put quotation marks around a name that holds a comma")
 		}
 		return l.add(r.Cells[0], r.Cells[1], role)
 	})

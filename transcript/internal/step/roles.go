@@ -26,8 +26,8 @@ func Roles(d Draft, people *roster.Roster, how string) Draft {
 		}
 		members[i] = m
 	}
-	if d.Members = members; how == "" {
-		d.Members = roles.FindByTalk(members, len(d.Rows), func(i int) (int, string) { return d.Speaker[i], d.Rows[i].Text })
+	if d.Members = roles.ByConvention(d.Speakers, members); how == "" {
+		d.Members = roles.FindByTalk(d.Members, len(d.Rows), func(i int) (int, string) { return d.Speaker[i], d.Rows[i].Text })
 	}
 	return d
 }

@@ -57,8 +57,8 @@ export function showConversation(main, conversation, legend, { settings, params,
   settingsFrom(params, settings);
   const { turns } = conversation;
   const speakers = tallySpeakers(conversation);
-  const teachers = new Set(conversation.members.filter((member) => member.role === "teacher").map((member) => member.name));
-  for (const turn of turns) turn.teacher = teachers.has(turn.speaker);
+  const roles = new Map(conversation.members.map((member) => [member.name, member.role]));
+  for (const turn of turns) turn.outsider = ["teacher", "other"].find((role) => role === roles.get(turn.speaker));
   for (const { episode, first_turn: first, last_turn: last } of conversation.episodes) for (const turn of turns.slice(first - 1, last)) turn.episode = episode;
   let [moments, selected, current] = [[], null, 0];
 

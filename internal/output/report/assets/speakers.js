@@ -13,13 +13,13 @@ export function tallySpeakers({ members, turns }) {
 }
 
 export function speakerShares(speakers) {
-  const total = (field) => speakers.reduce((sum, speaker) => sum + speaker[field], 0);
+  const total = (field) => speakers.reduce((sum, speaker) => sum + (speaker.role === "other" ? 0 : speaker[field]), 0);
   const [words, evidence] = [total("words"), total("evidence")];
   const share = (part, whole, kind) => (whole > 0 ? el("span.share", null, bar(part / whole, kind), percent(part / whole)) : "–");
   return el("section.card.speakers", null,
     el("h2", null, "Who talks, and who reasons"),
     dataTable(["Speaker", "Turns", "Share of the talk", "Share of the reasoning"], speakers.map((speaker) => [
-      [el("bdi", null, speaker.name), speaker.role === "teacher" && [" ", el("span.tag", null, "teacher")]], wholeNumber(speaker.turns), share(speaker.words, words, "talk"), share(speaker.evidence, evidence),
+      [el("bdi", null, speaker.name), ["teacher", "other"].includes(speaker.role) && [" ", el("span.tag", null, speaker.role)]], wholeNumber(speaker.turns), share(speaker.words, speaker.role === "other" ? 0 : words, "talk"), share(speaker.evidence, evidence),
     ])),
     el("p.quiet", null, "Talk is counted in words. Reasoning is the model's estimate, added up over each speaker's own turns."));
 }

@@ -23,12 +23,12 @@ export function transcriptList(turns, legend, { onSelect, onSeen, signal }) {
     },
     el(turn.episode ? "span.number.in-episode" : "span.number", null, turn.turn, el("br"), clock(turn.start)),
     el("div", null,
-      el(".meta", null, el("bdi.speaker", null, turn.speaker), turn.teacher && el("span.tag", null, "teacher"),
+      el(".meta", null, el("bdi.speaker", null, turn.speaker), turn.outsider && el("span.tag", null, turn.outsider),
         turn.episode && turn.episode !== turns[t - 1]?.episode && el("span.tag.episode", null, `Episode ${turn.episode}`),
         moment?.first_turn === turn.turn && el("span.tag.moment", null, `Moment ${moment.rank}`),
         turn.tags?.map(({ text, none }) => el(none ? "span.tag.label.none" : "span.tag.label", null, text)),
         !turn.tags && turn.label != null && el(turn.label ? "span.tag.label" : "span.tag.label.none", null, `Label: ${legend.label_classes[turn.label].name}`),
-        turn.p_evidence != null && !(turn.teacher && turn.p_evidence === 0) && el("span.evidence", { title: "How likely it is that this turn shows reasoning" }, bar(turn.p_evidence), percent(turn.p_evidence))),
+        turn.p_evidence != null && !(turn.outsider && turn.p_evidence === 0) && el("span.evidence", { title: "How likely it is that this turn shows reasoning" }, bar(turn.p_evidence), percent(turn.p_evidence))),
       el("p", { dir: "auto" }, highlighted(turn.text, state.query))));
     rows.set(t, row);
     return row;
