@@ -118,44 +118,93 @@ type Agreement struct {
 	Disagreements []Dispute         `json:"disagreements"`
 }
 
-// Agreement compares the coders, and lists up to limit of the disputes that are settled, or of those that are not.
-func (p *Project) Agreement(limit int, settled bool) (Agreement, error) {
-	agreement, records, obstacle, err := p.agree(p.active.Load().scheme.Codebook)
+// A spot is a turn in one dimension.
+type spot struct {
+	workspace.Key
+	dimension int
+}
+
+// Agreement compares the coders, and lists a page, from 1, of the turns that are settled, or of the disputes that are not.
+func (p *Project) Agreement(limit, page int, settled bool) (Agreement, error) {
+	book := p.active.Load().scheme.Codebook
+	agreement, shared, obstacle, err := p.agree(book)
+	ids, idsErr := p.studiedIDs()
+	labels, labelsErr := p.store.Labels(0)
 	answer := Agreement{[]string{}, obstacle, []AgreedDimension{}, 0, 0, []Dispute{}}
-	if agreement == nil {
+	if err = cmp.Or(err, idsErr, labelsErr); err != nil {
 		return answer, err
 	}
-	answer.Coders, answer.Dimensions = agreement.Raters, agreedDimensions(agreement)
-	labels, err := p.store.Labels(0)
-	if err != nil {
-		return answer, err
+	records, byName, disputed := map[int64]*workspace.Record{}, map[string]int64{}, map[spot]bool{}
+	for _, r := range shared {
+		records[r.ID], byName[r.Name] = r, r.ID
 	}
-	byTurn, byName := map[workspace.Key][]workspace.Label{}, map[string]*workspace.Record{}
+	if agreement != nil {
+		answer.Coders, answer.Dimensions = agreement.Raters, agreedDimensions(agreement)
+		for _, d := range agreement.Disagreements {
+			disputed[spot{workspace.Key{Conversation: byName[d.Conversation.Name], Turn: d.Turn}, d.Dimension}] = true
+		}
+	}
+	var spots []spot
+	given, decisions := map[spot][]Label{}, map[spot]workspace.Label{}
 	for _, l := range labels {
-		byTurn[l.Key] = append(byTurn[l.Key], l)
-	}
-	for _, record := range records {
-		byName[record.Name] = record
-	}
-	for _, d := range agreement.Disagreements {
-		record := byName[d.Conversation.Name]
-		shown := Dispute{QueuedTurn: offer(record.ID, record.Revision, record.Conversation, d.Turn, Label{transcript.Settled, d.Dimension, []int{}, "", 0})}
-		for _, l := range byTurn[workspace.Key{Conversation: record.ID, Turn: d.Turn}] {
-			if l.Dimension == d.Dimension && l.Coder == transcript.Settled {
-				shown.Own = ShowLabel(l)
-			} else if l.Dimension == d.Dimension && l.Codes != 0 {
-				shown.Labels = append(shown.Labels, ShowLabel(l))
+		if at := (spot{l.Key, l.Dimension}); l.Coder == transcript.Settled {
+			decisions[at] = l
+		} else if l.Codes != 0 && slices.Contains(ids, l.Conversation) {
+			if given[at] = append(given[at], ShowLabel(l)); len(given[at]) == 1 {
+				spots = append(spots, at)
 			}
 		}
-		isSettled := len(shown.Own.Codes) > 0
-		if isSettled {
-			answer.Settled++
-		} else {
-			answer.Open++
+	}
+	for _, at := range spots {
+		decision, count := decisions[at], &answer.Open
+		if decision.Codes != 0 { // It is listed even if its coders no longer differ, or it could never be reopened.
+			count = &answer.Settled
+		} else if !disputed[at] {
+			continue
 		}
-		if len(answer.Disagreements) < limit && len(shown.Labels) > 0 && isSettled == settled {
-			answer.Disagreements = append(answer.Disagreements, shown)
+		if *count++; (decision.Codes != 0) != settled || (*count-1)/limit != page-1 {
+			continue
 		}
+		r := records[at.Conversation]
+		if r == nil {
+			if r, err = p.load(at.Conversation, book); err != nil {
+				return answer, err
+			}
+			records[r.ID] = r
+		}
+		if at.Turn >= len(r.Turns) {
+			return answer, workspace.ErrRevised
+		}
+		decision.Coder, decision.Dimension = transcript.Settled, at.dimension
+		answer.Disagreements = append(answer.Disagreements, Dispute{offer(r.ID, r.Revision, r.Conversation, at.Turn, ShowLabel(decision)), given[at]})
 	}
 	return answer, nil
+}
+
+// reopenIfOverruled takes back the settled label of a turn whose coders, with this change, all agree on another. Its reason is kept.
+func (p *Project) reopenIfOverruled(changed workspace.Label) error {
+	if changed.Coder == transcript.Settled || changed.Codes == 0 {
+		return nil
+	}
+	turn, err := p.store.Alone(changed.Key)
+	if err != nil {
+		return err
+	}
+	var agreeing, differing int
+	var overruled bool
+	for _, a := range turn.Turns[0].Annotations {
+		switch {
+		case a.Dimension != changed.Dimension:
+		case a.Coder == transcript.Settled:
+			overruled = a.Codes != changed.Codes
+		case a.Codes == changed.Codes:
+			agreeing++
+		default:
+			differing++
+		}
+	}
+	if overruled && agreeing > 1 && differing == 0 {
+		_, _, err = p.store.SetLabel(workspace.Label{Key: changed.Key, Annotation: transcript.Annotation{Coder: transcript.Settled, Dimension: changed.Dimension}}, true, workspace.Seen{})
+	}
+	return err
 }

@@ -20,8 +20,19 @@ type AttributesSet struct {
 }
 
 // SetAttributes types values for conversations by id, all or none. An empty value removes its attribute.
-func (p *Project) SetAttributes(values map[int64]map[string]string) (AttributesSet, error) {
+func (p *Project) SetAttributes(values map[int64]map[string]string, was Was) (AttributesSet, error) {
 	defer p.revising()()
+	present := map[int64]map[string]string{}
+	for id := range values {
+		r, err := p.store.Record(id)
+		if err != nil {
+			return AttributesSet{}, err
+		}
+		present[id] = r.Shown().Attributes
+	}
+	if err := was.check(map[string]any{"conversations": present}); err != nil {
+		return AttributesSet{}, err
+	}
 	return p.setAttributes(values, AttributesSet{Unknown: []string{}, Unlisted: []string{}})
 }
 

@@ -3,6 +3,8 @@ package project
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
@@ -20,6 +22,7 @@ type CodebookEdit struct {
 		} `json:"classes"`
 	}
 	Version       string
+	Was           Was
 	DiscardLabels bool `json:"discard_labels"`
 }
 
@@ -101,7 +104,7 @@ func (p *Project) EditCodebook(edit CodebookEdit) error {
 	if err != nil {
 		return Unusable.Errorf("that codebook cannot be used: %w", err)
 	}
-	return p.setCodebook(book, was, edit.Version, edit.DiscardLabels)
+	return p.setCodebook(book, was, edit)
 }
 
 // LoadCodebook takes a codebook from a file. Only with the field discard_labels may labels be lost.
@@ -111,32 +114,78 @@ func (p *Project) LoadCodebook(f File) error {
 	if err = cmp.Or(err, f.Fields.Flag("discard_labels", &discard)); err != nil {
 		return Unusable.Errorf("%s: %w", f.Name, err)
 	}
-	return p.setCodebook(book, formerly{}, "", discard)
+	return p.setCodebook(book, formerly{}, CodebookEdit{DiscardLabels: discard})
 }
 
-func (p *Project) setCodebook(book *transcript.Codebook, was formerly, version string, discard bool) error {
+func (p *Project) setCodebook(book *transcript.Codebook, was formerly, edit CodebookEdit) error {
 	p.labelling.Lock()
 	defer p.labelling.Unlock()
 	p.trainer.starting.Lock()
 	defer p.trainer.starting.Unlock()
 	old := p.active.Load()
-	if err := old.scheme.checkVersion(version); err != nil {
+	present := map[string]any{"dimensions": old.scheme.Codebook.Dimensions}
+	if err := cmp.Or(old.scheme.checkVersion(edit.Version), edit.Was.check(present)); err != nil {
+		if edit.Was != nil && reflect.DeepEqual(book.Dimensions, old.scheme.Codebook.Dimensions) { // It arrived before, and only the answer was lost.
+			return nil
+		}
 		return err
 	}
 	if j := p.trainer.latest(); j != nil && j.State == Running {
 		return Conflict.Errorf("a training is running under the present codebook; wait for it, or cancel it")
 	}
-	labels, err := scheme{book, true, old.scheme.KeepRows}.following(old.model, nil)
+	moves := recodings(old.scheme.Codebook, book, was)
+	labels := scheme{book, true, old.scheme.KeepRows, old.scheme.renamed(book, moves)}
+	labels, err := labels.following(labels.naming(old.trained), nil)
 	if err != nil {
 		return Error{Conflict, err}
 	}
+	if !edit.DiscardLabels {
+		if err := p.checkStillCounted(old.scheme.Codebook, book, moves); err != nil {
+			return err
+		}
+	}
 	p.erasing.Lock()
 	defer p.erasing.Unlock()
-	if err := p.store.Recode(recodings(old.scheme.Codebook, book, was), discard, schemeSetting, labels); err != nil {
+	if err := p.store.Recode(moves, edit.DiscardLabels, schemeSetting, labels); err != nil {
 		return err
 	}
-	p.active.Store(old.under(labels))
+	if next := p.newRunner(old.Saved, old.trained, labels); !reflect.DeepEqual(namesIn(next.model.Codebook()), namesIn(old.model.Codebook())) {
+		next.prepare(nil)
+		p.active.Store(next) // What the old one found bears the old names.
+		old.retire()
+	} else {
+		p.active.Store(old.under(labels))
+	}
 	return nil
+}
+
+// Uncounted refuses a codebook in which a dimension no longer codes the speakers of that many labelled turns.
+type Uncounted struct{ Labels int }
+
+func (e Uncounted) Error() string {
+	return fmt.Sprintf("a dimension would no longer code the speakers of %d of its labels. Those are kept, but count nowhere until it codes them again", e.Labels)
+}
+
+func (p *Project) checkStillCounted(old, next *transcript.Codebook, moves []workspace.Recoding) error {
+	drops := func(dimension int, role transcript.Role) bool {
+		to := moves[dimension].Dimension
+		return to >= 0 && old.Dimensions[dimension].Covers(role) && !next.Dimensions[to].Covers(role)
+	}
+	var dropped Uncounted
+	err := p.eachLabelled(old, func(_ workspace.Entry, r *workspace.Record) error {
+		for t, turn := range r.Turns {
+			for _, a := range turn.Annotations {
+				if drops(a.Dimension, r.RoleAt(t)) {
+					dropped.Labels++
+				}
+			}
+		}
+		return nil
+	})
+	if err == nil && dropped.Labels > 0 {
+		return Error{Conflict, dropped}
+	}
+	return err
 }
 
 // hasReasoning reports whether any class tells of reasoning, without which there is nothing to train.

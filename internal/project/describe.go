@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/output/report"
@@ -38,6 +39,7 @@ type Description struct {
 	Dimensions []transcript.Dimension `json:"dimensions"`
 	Codebook   string                 `json:"codebook"`
 	Coders     []string               `json:"coders"`
+	Renames    []Rename               `json:"renames"`
 	report.Legend
 	ReadsPhenomenon bool `json:"reads_phenomenon"`
 	// Preparing is set until the model can run.
@@ -48,6 +50,7 @@ type Description struct {
 func (p *Project) Describe() (Description, error) {
 	m := p.active.Load()
 	coders, err := p.store.Coders()
-	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.Dimensions, m.scheme.version(), append([]string{}, coders...), m.legend(m.scheme),
-		m.model.ReadsPhenomenon(), m.preparing.state.Load()}, err
+	renames, renamesErr := p.renames()
+	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.Dimensions, m.scheme.version(), append([]string{}, coders...), renames, m.legend(m.scheme),
+		m.model.ReadsPhenomenon(), m.preparing.state.Load()}, cmp.Or(err, renamesErr)
 }

@@ -11,23 +11,30 @@ import (
 
 // An Excerpt is a starred stretch of conversation ID, with turns counted from 1.
 type Excerpt struct {
-	Excerpt      int64          `json:"excerpt"`
-	ID           int64          `json:"id"`
-	Conversation string         `json:"conversation"`
-	Revision     int            `json:"revision"`
-	Length       int            `json:"conversation_turns"`
-	First        int            `json:"first_turn"`
-	Last         int            `json:"last_turn"`
-	Note         string         `json:"note"`
-	Turns        []report.Quote `json:"turns"`
+	Excerpt      int64  `json:"excerpt"`
+	ID           int64  `json:"id"`
+	Conversation string `json:"conversation"`
+	Revision     int    `json:"revision"`
+	Length       int    `json:"conversation_turns"`
+	Stretch
+	// Starred is where it lay at first, so that the star there stays its own.
+	Starred Stretch        `json:"starred"`
+	Note    string         `json:"note"`
+	Turns   []report.Quote `json:"turns"`
 }
 
-func viewExcerpt(e workspace.Excerpt, r *workspace.Record) Excerpt {
-	v := Excerpt{e.ID, r.ID, r.Name, r.Revision, len(r.Turns), e.First + 1, e.Last + 1, e.Note, nil}
+type Stretch struct {
+	First int `json:"first_turn"`
+	Last  int `json:"last_turn"`
+}
+
+func (p *Project) viewExcerpt(e workspace.Excerpt, r *workspace.Record) (Excerpt, error) {
+	first, last, err := p.store.Star(e)
+	v := Excerpt{e.ID, r.ID, r.Name, r.Revision, len(r.Turns), Stretch{e.First + 1, e.Last + 1}, Stretch{first + 1, last + 1}, e.Note, nil}
 	for t := e.First; t <= e.Last; t++ {
 		v.Turns = append(v.Turns, quote(r.Conversation, t))
 	}
-	return v
+	return v, err
 }
 
 // Excerpts lists a conversation's, or with id 0 those of all.
@@ -45,7 +52,11 @@ func (p *Project) Excerpts(id int64) ([]Excerpt, error) {
 				return nil, err
 			}
 		}
-		views = append(views, viewExcerpt(e, record))
+		view, err := p.viewExcerpt(e, record)
+		if err != nil {
+			return nil, err
+		}
+		views = append(views, view)
 	}
 	return views, nil
 }
@@ -56,6 +67,7 @@ type ExcerptEdit struct {
 	Last     *int `json:"last_turn"`
 	Note     *string
 	Revision *int
+	Was      Was
 }
 
 // AddExcerpt stars a stretch of a conversation.
@@ -68,6 +80,17 @@ func (p *Project) AddExcerpt(conversation int64, edit ExcerptEdit) (Excerpt, err
 func (p *Project) EditExcerpt(id int64, edit ExcerptEdit) (Excerpt, error) {
 	defer p.revising()()
 	e, err := p.store.Excerpt(id)
+	if err != nil {
+		return Excerpt{}, err
+	}
+	record, err := p.store.Record(e.Conversation)
+	if err != nil {
+		return Excerpt{}, err
+	}
+	present, err := p.viewExcerpt(e, record)
+	if err = cmp.Or(err, edit.Was.check(present)); err == nil && (edit.First != nil || edit.Last != nil) {
+		err = p.store.KeepStar(e)
+	}
 	if err != nil {
 		return Excerpt{}, err
 	}
@@ -85,7 +108,7 @@ func (p *Project) saveExcerpt(e workspace.Excerpt, edit ExcerptEdit) (Excerpt, e
 	if err = cmp.Or(err, recordErr); err != nil {
 		return Excerpt{}, err
 	}
-	return viewExcerpt(e, record), nil
+	return p.viewExcerpt(e, record)
 }
 
 // DeleteExcerpt removes one, with its note.

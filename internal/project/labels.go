@@ -2,7 +2,7 @@ package project
 
 import (
 	"cmp"
-	"slices"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -35,13 +35,6 @@ func (p *Project) SetClass(key workspace.Key, class *int) error {
 	return err
 }
 
-func coderNamed(name string) (string, error) {
-	if name = transcript.CoderName(name); utf8.RuneCountInString(name) > MostNameRunes {
-		return "", Invalid.Errorf("a coder's name may have at most %d characters", MostNameRunes)
-	}
-	return name, nil
-}
-
 // SavedLabel is the answer to a change of a label. Label is what all the turn's coders now say together.
 type SavedLabel struct {
 	Saved  Label `json:"saved"`
@@ -49,7 +42,7 @@ type SavedLabel struct {
 	Change int64 `json:"change,omitempty"`
 }
 
-// A LabelEdit is what a coder says of a turn in one dimension. A nil Memo is left as it is.
+// A LabelEdit is what a coder says of a turn in one dimension. Nil Codes or a nil Memo are left as they are.
 type LabelEdit struct {
 	Coder     string
 	Dimension int
@@ -58,16 +51,19 @@ type LabelEdit struct {
 	// The label's Version, the conversation's Revision and the Codebook's version, where given, are those that the coder saw.
 	Version, Revision *int
 	Codebook          string
+	Was               Was
+	// Renames counts those of the Description that the coder has seen. The label follows any later one.
+	Renames *int
 }
 
 // SetLabel stores a label, unless it would overwrite one that its coder has not seen.
 func (p *Project) SetLabel(key workspace.Key, edit LabelEdit) (_ SavedLabel, err error) {
 	l := workspace.Label{Key: key}
-	if l.Coder, err = coderNamed(edit.Coder); err != nil {
-		return SavedLabel{}, err
-	}
 	p.labelling.RLock()
 	defer p.labelling.RUnlock()
+	if l.Coder, err = p.coderNow(edit.Coder, edit.Renames); err != nil {
+		return SavedLabel{}, err
+	}
 	m := p.active.Load()
 	if err := m.scheme.checkVersion(edit.Codebook); err != nil {
 		return SavedLabel{}, err
@@ -76,7 +72,7 @@ func (p *Project) SetLabel(key workspace.Key, edit LabelEdit) (_ SavedLabel, err
 	switch l.Dimension = edit.Dimension; {
 	case l.Dimension < 0 || l.Dimension >= len(dimensions):
 		return SavedLabel{}, Invalid.Errorf("dimension must be a number from 0 to %d", len(dimensions)-1)
-	case edit.Codes == nil:
+	case edit.Codes == nil && edit.Memo == nil:
 		return SavedLabel{}, Invalid.Errorf("give codes, a list of class numbers; an empty list clears the label")
 	case edit.Memo != nil && utf8.RuneCountInString(*edit.Memo) > mostMemoRunes:
 		return SavedLabel{}, Invalid.Errorf("a memo may have at most %d characters", mostMemoRunes)
@@ -89,11 +85,60 @@ func (p *Project) SetLabel(key workspace.Key, edit LabelEdit) (_ SavedLabel, err
 		}
 		l.Codes |= 1 << class
 	}
-	l, change, err := p.store.SetLabel(l, edit.Memo == nil, workspace.Seen{Version: edit.Version, Revision: edit.Revision})
+	present, err := p.storedLabel(l, edit.Revision)
+	if err = cmp.Or(err, edit.Was.check(ShowLabel(present))); err != nil {
+		return SavedLabel{}, err
+	}
+	if edit.Codes == nil {
+		l.Codes = present.Codes
+	}
+	if edit.Memo == nil {
+		l.Memo = present.Memo
+	}
+	if edit.Was != nil && l.Codes == present.Codes && l.Memo == present.Memo { // as when a page tries again
+		return p.saved(present, 0)
+	}
+	seen := workspace.Seen{Version: edit.Version, Revision: edit.Revision}
+	if edit.Was != nil || edit.Codes == nil {
+		seen.Version = cmp.Or(seen.Version, &present.Version)
+	}
+	l, change, err := p.store.SetLabel(l, edit.Memo == nil, seen)
+	if err == nil && l.Codes != present.Codes {
+		err = p.reopenIfOverruled(l)
+	} else if err == nil && edit.Codes == nil {
+		change, err = p.store.JoinTyping(l.Coder, change)
+	}
 	if err != nil {
 		return SavedLabel{}, err
 	}
 	return p.saved(l, change)
+}
+
+// LabelOf returns what a coder says of a turn. The revision, if given, is that under which the turn has this number.
+func (p *Project) LabelOf(key workspace.Key, coder string, dimension int, revision *int) (Label, error) {
+	l, err := p.storedLabel(workspace.Label{Key: key, Annotation: transcript.Annotation{Coder: transcript.CoderName(coder), Dimension: dimension}}, revision)
+	return ShowLabel(l), err
+}
+
+// storedLabel returns what is stored in a label's place.
+func (p *Project) storedLabel(place workspace.Label, revision *int) (workspace.Label, error) {
+	empty := workspace.Label{Key: place.Key, Annotation: transcript.Annotation{Coder: place.Coder, Dimension: place.Dimension}}
+	entry, err := p.store.Entry(place.Conversation)
+	switch {
+	case err != nil:
+		return empty, err
+	case revision != nil && *revision != entry.Revision:
+		return empty, workspace.ErrRevised
+	case place.Turn < 0 || place.Turn >= entry.Turns:
+		return empty, fmt.Errorf("turn %d of conversation %d %w", place.Turn+1, place.Conversation, workspace.ErrNotFound)
+	}
+	labels, err := p.store.Labels(place.Conversation)
+	for _, l := range labels {
+		if l.Key == place.Key && l.Coder == place.Coder && l.Dimension == place.Dimension {
+			return l, nil
+		}
+	}
+	return empty, err
 }
 
 // Undo takes back a change in the history.
@@ -101,6 +146,9 @@ func (p *Project) Undo(change int64) (SavedLabel, error) {
 	p.labelling.RLock()
 	defer p.labelling.RUnlock()
 	l, err := p.store.Undo(change)
+	if err == nil {
+		err = p.reopenIfOverruled(l)
+	}
 	if err != nil {
 		return SavedLabel{}, err
 	}
@@ -119,23 +167,6 @@ func (p *Project) saved(l workspace.Label, change int64) (SavedLabel, error) {
 		answer.Label = new(turn.Turns[0].Label())
 	}
 	return answer, nil
-}
-
-// RenameCoder moves a coder's labels and history to another name.
-func (p *Project) RenameCoder(from, to string) error {
-	to, err := coderNamed(to)
-	if err != nil {
-		return err
-	} else if to == "" || to == transcript.CoderName(from) {
-		return Invalid.Errorf("give the coder's new name, as to")
-	}
-	defer p.revising()()
-	entries, err := p.store.List()
-	if err != nil {
-		return err
-	}
-	examples := idsOf(slices.DeleteFunc(entries, func(e workspace.Entry) bool { return !isExample(e) })) // A model wrote their labels.
-	return p.alter(func() error { return p.store.RenameCoder(transcript.CoderName(from), to, examples) }, func(int64) bool { return to == transcript.Settled })
 }
 
 // A Change is an entry in the history of labels.

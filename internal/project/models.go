@@ -186,7 +186,7 @@ func (p *Project) AddModel(f File) (Model, error) {
 
 // UseModel puts a model in use.
 func (p *Project) UseModel(ctx context.Context, id int64) error {
-	m, err := p.loadModel(id, scheme{})
+	m, err := p.loadModel(id, p.active.Load().scheme)
 	if err != nil {
 		return err
 	}
@@ -195,7 +195,7 @@ func (p *Project) UseModel(ctx context.Context, id int64) error {
 
 // ModelFile gives a model as the commands read it.
 func (p *Project) ModelFile(id int64) (Download, error) {
-	m, err := p.loadModel(id, scheme{})
+	m, err := p.loadModel(id, p.active.Load().scheme)
 	if err != nil {
 		return Download{}, err
 	}
@@ -204,12 +204,20 @@ func (p *Project) ModelFile(id int64) (Download, error) {
 }
 
 // Rename names a stored model or scorer. The id is text, since a scorer's need not be a number.
-func (p *Project) Rename(kind workspace.Kind, id, name string) error {
+func (p *Project) Rename(kind workspace.Kind, id, name string, was Was) error {
 	number, err := strconv.ParseInt(id, 10, 64)
 	if name = oneLine(name); err != nil || isReadyMade(number) {
 		return Conflict.Errorf("only a %s that is stored in the workspace can be renamed", kind)
 	} else if name == "" || utf8.RuneCountInString(name) > MostNameRunes {
 		return Invalid.Errorf("give a name of 1 to %d characters", MostNameRunes)
+	}
+	defer p.revising()()
+	saved, err := p.store.ListSaved(kind)
+	if i := slices.IndexFunc(saved, func(each workspace.Saved) bool { return each.ID == number }); i >= 0 {
+		err = was.check(describeModel(saved[i]))
+	}
+	if err != nil {
+		return err
 	}
 	return p.store.RenameSaved(kind, number, name)
 }

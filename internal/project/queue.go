@@ -233,7 +233,7 @@ func (p *Project) Queue(ctx context.Context, asked Errand, dimension *int, limit
 	if err = cmp.Or(drawErr, err); err != nil {
 		return Queue{}, err
 	}
-	digests, err := m.catchUp(ctx, slices.DeleteFunc(entries, func(entry workspace.Entry) bool { return e.Double && (entry.Labelled == 0 || isExample(entry)) }))
+	digests, err := m.catchUp(ctx, slices.DeleteFunc(studied(entries), func(entry workspace.Entry) bool { return e.Double && (entry.Labelled == 0 || isExample(entry)) }))
 	if err != nil {
 		return Queue{}, err
 	}

@@ -3,6 +3,7 @@ package project
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
@@ -34,17 +35,31 @@ func (t *Tally) count(label int) {
 
 func (t Tally) scarcer() int { return min(t.Evidence, t.None) }
 
+// A TeachersTally counts labelled turns of teachers.
+type TeachersTally struct {
+	Training int `json:"training"`
+	HeldOut  int `json:"held_out"`
+}
+
+func isTeachersLabel(book *transcript.Codebook, c *transcript.Conversation, t int) bool {
+	return c.RoleAt(t) == transcript.Teacher && slices.ContainsFunc(c.Turns[t].Annotations, func(a transcript.Annotation) bool {
+		return book.Dimensions[a.Dimension].Covers(transcript.Teacher)
+	})
+}
+
 // Readiness says whether the user's own labels are enough to retrain, and if not, what to label.
 type Readiness struct {
 	Training     Tally          `json:"training"`
 	HeldOut      Tally          `json:"held_out"`
+	Teachers     TeachersTally  `json:"teachers"`
 	Goals        map[string]int `json:"goals"`
 	WithExamples bool           `json:"with_examples"`
 	Ready        bool           `json:"ready"`
 	Advice       string         `json:"advice"`
 }
 
-func (p *Project) readiness(m *runner) (Readiness, error) {
+// readiness counts one coder's labels, or with nil the team's.
+func (p *Project) readiness(m *runner, coder *string) (Readiness, error) {
 	r := Readiness{Goals: map[string]int{"training": trainingGoal, "held_out": heldOutGoal}}
 	hasExamples, hasSample := false, false
 	drawn, err := p.drawn()
@@ -52,8 +67,18 @@ func (p *Project) readiness(m *runner) (Readiness, error) {
 		return r, err
 	}
 	err = p.eachLabelled(m.scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
+		if coder != nil {
+			for t, turn := range c.Turns {
+				c.Turns[t].Annotations = slices.DeleteFunc(slices.Clone(turn.Annotations), func(a transcript.Annotation) bool { return a.Coder != *coder })
+			}
+			m.scheme.Codebook.Settle(&c.Conversation)
+		}
 		for t, turn := range c.Turns {
-			switch {
+			switch teachers := !isExample(e) && isTeachersLabel(m.scheme.Codebook, &c.Conversation, t); {
+			case teachers && c.Marks[t].HeldOut:
+				r.Teachers.HeldOut++
+			case teachers:
+				r.Teachers.Training++
 			case turn.Label() == transcript.Unlabelled || c.RoleAt(t) != transcript.Student:
 			case isExample(e):
 				hasExamples = true

@@ -38,7 +38,8 @@ type runner struct {
 // An applier holds a model's analyzers, and remembers what it found in the workspace's conversations.
 type applier struct {
 	workspace.Saved
-	model   *pipeline.Model
+	model   *pipeline.Model // under the present names of its classes
+	trained *pipeline.Model
 	project *Project
 
 	preparing *preparing // nil unless it was put in use
@@ -68,7 +69,7 @@ type recentResult struct {
 }
 
 func (p *Project) newRunner(saved workspace.Saved, model *pipeline.Model, labels scheme) *runner {
-	return &runner{&applier{Saved: saved, model: model, project: p, digests: map[int64]*digest{}}, labels}
+	return &runner{&applier{Saved: saved, model: labels.naming(model), trained: model, project: p, digests: map[int64]*digest{}}, labels}
 }
 
 // under returns the runner with another scheme, and all that it remembers.

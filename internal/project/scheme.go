@@ -17,6 +17,8 @@ type scheme struct {
 	Codebook *transcript.Codebook `json:"codebook"`
 	Chosen   bool                 `json:"chosen"` // by --codebook or in the app, so no model replaces it
 	KeepRows bool                 `json:"keep_rows"`
+	// Renamed has, by the version of each former codebook, what its dimensions and classes are called now.
+	Renamed map[string][]names `json:"renamed,omitempty"`
 }
 
 func anyLabelled(entries []workspace.Entry) bool {

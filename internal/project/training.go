@@ -30,9 +30,15 @@ type Training struct {
 	Labels Readiness `json:"labels"`
 }
 
-// Training says how training stands.
-func (p *Project) Training() (Training, error) {
-	labels, err := p.readiness(p.active.Load())
+// Training says how training stands. With a coder it counts only their labels, since the team's counts move when coders differ.
+func (p *Project) Training(coder *string) (Training, error) {
+	m := p.active.Load()
+	labels, err := p.readiness(m, nil)
+	if coder != nil && err == nil {
+		team := labels
+		labels, err = p.readiness(m, new(transcript.CoderName(*coder)))
+		labels.Ready, labels.WithExamples, labels.Advice = team.Ready, team.WithExamples, ""
+	}
 	return Training{p.trainer.latest(), labels}, err
 }
 
@@ -47,7 +53,7 @@ func (p *Project) StartTraining(useHeldOut bool) (Training, error) {
 		return Training{}, Conflict.Errorf("a training is already running; wait for it, or cancel it")
 	}
 	m := p.active.Load()
-	labels, err := p.readiness(m)
+	labels, err := p.readiness(m, nil)
 	if err != nil {
 		return Training{}, err
 	}
@@ -108,6 +114,9 @@ func (p *Project) retrain(ctx context.Context, labels scheme, options pipeline.T
 		return 0, err
 	}
 	details := workspace.Details{HeldOut: !useHeldOut, Saw: syllabus.saw, Taught: syllabus.taught, About: fmt.Sprintf("It learned from %d of your labels", syllabus.own)}
+	if syllabus.teachers > 0 {
+		details.About += fmt.Sprintf(" (%d of students' turns and %d of teachers')", syllabus.own-syllabus.teachers, syllabus.teachers)
+	}
 	if useHeldOut {
 		details.About += ", the held-out ones included"
 	}
@@ -122,6 +131,7 @@ func (p *Project) retrain(ctx context.Context, labels scheme, options pipeline.T
 type syllabus struct {
 	conversations []transcript.Conversation
 	own           int           // labelled turns that are the user's
+	teachers      int           // of those, the ones that are not students'
 	saw           []int64       // conversations whose held-out labels are among them
 	taught        map[int64]int // as in workspace.Details
 }
@@ -143,7 +153,11 @@ func (p *Project) trainingData(labels scheme, withExamples, useHeldOut bool) (da
 			case !useHeldOut && c.Marks[t].HeldOut || drawn.has(workspace.Key{Conversation: c.ID, Turn: t}):
 				c.Turns[t].Annotations = nil
 			default:
-				data.own++
+				if turn.Label() != transcript.Unlabelled && c.RoleAt(t) == transcript.Student {
+					data.own++
+				} else if isTeachersLabel(labels.Codebook, &c.Conversation, t) {
+					data.own, data.teachers = data.own+1, data.teachers+1
+				}
 				first := cmp.Or(data.taught[c.ID], math.MaxInt32)
 				if data.taught[c.ID] = first; c.RoleAt(t) == transcript.Student {
 					data.taught[c.ID] = min(first, c.Marks[t].Drawn)

@@ -28,14 +28,17 @@ func (s *Server) setAttributes(r *request) (any, error) {
 	if r.file.Name != "" {
 		return s.project.LoadAttributes(r.file.Data)
 	}
-	body := decode[struct{ Conversations map[int64]map[string]string }](r)
+	body := decode[struct {
+		Conversations map[int64]map[string]string
+		Was           project.Was
+	}](r)
 	if body.Conversations == nil {
 		r.refuse(project.Invalid, "send a table in the field named file, or JSON with conversations")
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
-	return s.project.SetAttributes(body.Conversations)
+	return s.project.SetAttributes(body.Conversations, body.Was)
 }
 
 func (s *Server) listExcerpts(r *request) (any, error) {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/mechtrace/mechtrace/internal/project"
 )
@@ -50,6 +51,14 @@ func (s *Server) setLabel(r *request) (any, error) {
 	return s.project.SetLabel(turn, label)
 }
 
+func (s *Server) labelOf(r *request) (any, error) {
+	turn := r.turn()
+	if r.err != nil {
+		return nil, r.err
+	}
+	return s.project.LabelOf(turn, r.field("coder"), *cmp.Or(r.place("dimension"), new(0)), r.place("revision"))
+}
+
 func (s *Server) history(r *request) (any, error) {
 	limit, before := r.number("limit", 50, mostMatches), r.id("before")
 	if r.err != nil {
@@ -68,11 +77,11 @@ func (s *Server) renameCoder(r *request) (any, error) {
 }
 
 func (s *Server) agreement(r *request) (any, error) {
-	limit, settled := r.number("limit", 200, mostMatches), r.flag("settled")
+	limit, page, settled := r.number("limit", 200, mostMatches), r.number("page", 1, math.MaxInt32), r.flag("settled")
 	if r.err != nil {
 		return nil, r.err
 	}
-	return s.project.Agreement(limit, settled)
+	return s.project.Agreement(limit, page, settled)
 }
 
 func (s *Server) labelQueue(r *request) (any, error) {

@@ -8,6 +8,8 @@ import (
 	"github.com/mechtrace/mechtrace/scorer"
 )
 
+func (s *Server) training(r *request) (any, error) { return s.project.Training(r.given("only_coder")) }
+
 func (s *Server) startTraining(r *request) (any, error) {
 	body := decode[struct {
 		UseHeldOut bool `json:"use_held_out"`
@@ -44,11 +46,14 @@ func (s *Server) compareModel(r *request) (any, error) {
 
 func (s *Server) rename(kind workspace.Kind) handler {
 	return func(r *request) (any, error) {
-		body := decode[struct{ Name string }](r)
+		body := decode[struct {
+			Name string
+			Was  project.Was
+		}](r)
 		if r.err != nil {
 			return nil, r.err
 		}
-		return nil, s.project.Rename(kind, r.PathValue("id"), body.Name)
+		return nil, s.project.Rename(kind, r.PathValue("id"), body.Name, body.Was)
 	}
 }
 

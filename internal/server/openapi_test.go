@@ -50,7 +50,7 @@ func conforms(route string, status int, body []byte) error {
 
 func (s *schema) check(at string, value any) error {
 	switch {
-	case s == nil:
+	case s == nil, s.Ref == "" && s.AnyOf == nil && s.Type == nil:
 		return nil
 	case s.Ref != "":
 		return openAPI().Components.Schemas[path.Base(s.Ref)].check(at, value)

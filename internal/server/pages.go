@@ -62,10 +62,12 @@ func health(*request) (any, error) { return object{"status": "ok"}, nil }
 func (s *Server) metrics(*request) (any, error) { return s.instruments.handler, nil }
 
 func (s *Server) describeWorkspace(*request) (any, error) {
+	edition := s.edition.Load()
 	described, err := s.project.Describe()
 	return struct {
 		project.Description
-		Upload int64 `json:"upload_limit"`
-		SignIn bool  `json:"sign_in"`
-	}{described, s.limits.Upload, true}, err
+		Upload  int64 `json:"upload_limit"`
+		SignIn  bool  `json:"sign_in"`
+		Edition int64 `json:"edition"`
+	}{described, s.limits.Upload, true, edition}, err
 }

@@ -54,7 +54,7 @@ func (s *Server) admitQuick(w http.ResponseWriter, r *http.Request, to route) er
 	if err != nil {
 		return project.Invalid.Errorf("the request's body could not be read, or is over %d bytes", smallBody)
 	}
-	return to.answer(w, read)
+	return s.answer(w, read, to)
 }
 
 func (s *Server) admitQueued(w http.ResponseWriter, r *http.Request, to route) error {
@@ -82,7 +82,7 @@ func (s *Server) admitQueued(w http.ResponseWriter, r *http.Request, to route) e
 		return err
 	}
 	defer done()
-	return to.answer(w, read)
+	return s.answer(w, read, to)
 }
 
 func readRequest(w http.ResponseWriter, r *http.Request, limit int64) (*request, error) {

@@ -21,10 +21,13 @@ import (
 type object = map[string]any
 
 // answer runs the route's handler, and encodes what it returns.
-func (to route) answer(w http.ResponseWriter, r *request) error {
+func (s *Server) answer(w http.ResponseWriter, r *request, to route) error {
 	answer, err := to.handle(r)
 	if err != nil {
 		return err
+	}
+	if r.Method != http.MethodGet && r.Method != http.MethodHead && to.lane&(public|open) == 0 {
+		w.Header().Set("Mechtrace-Edition", strconv.FormatInt(s.edition.Add(1), 10))
 	}
 	switch answer := answer.(type) {
 	case nil:
@@ -61,8 +64,8 @@ type errorBody struct {
 	Error string `json:"error"`
 	// Columns is the header of a table whose columns could not be told apart.
 	Columns []string `json:"columns,omitempty"`
-	// Present is the label that a save would have overwritten unseen.
-	Present *project.Label `json:"present,omitempty"`
+	// Present is what a save would have overwritten unseen.
+	Present any `json:"present,omitempty"`
 	// Stale says that the conversation or the codebook is no longer as the caller saw it.
 	Stale bool `json:"stale,omitempty"`
 	// Misfit says that a file's labels seem to follow another codebook.
@@ -81,10 +84,15 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 		body.Columns = columns.Header
 	}
 	if conflict, ok := errors.AsType[workspace.ConflictError](err); ok {
-		body.Present = new(project.ShowLabel(conflict.Present))
+		body.Present = project.ShowLabel(conflict.Present)
+	} else if overtaken, ok := errors.AsType[project.Overtaken](err); ok {
+		body.Present = overtaken.Present
 	}
 	recoding, _ := errors.AsType[workspace.RecodingError](err)
 	body.AtStake, body.Misfit, body.Stale = recoding.Labels, errors.As(err, new(project.Misfit)), kind == project.Stale
+	if uncounted, ok := errors.AsType[project.Uncounted](err); ok {
+		body.AtStake = uncounted.Labels
+	}
 	body.EmptyDoubt = errors.As(err, new(project.EmptyDoubt))
 	switch {
 	case errors.Is(err, guard.ErrBusy):

@@ -61,6 +61,7 @@ func (s *Server) routes() []route {
 
 		{"PUT /api/v1/conversations/{id}/turns/{turn}/label", quick, 204, s.setClass},
 		{"DELETE /api/v1/conversations/{id}/turns/{turn}/label", quick, 204, s.clearClass},
+		{"GET /api/v1/conversations/{id}/turns/{turn}/codes", quick, 200, s.labelOf},
 		{"PUT /api/v1/conversations/{id}/turns/{turn}/codes", quick, 200, s.setLabel},
 		{"GET /api/v1/history", quick, 200, s.history},
 		{"POST /api/v1/history/{id}/undo", quick, 200, byID(p.Undo)},
@@ -78,7 +79,7 @@ func (s *Server) routes() []route {
 		{"DELETE /api/v1/excerpts/{id}", quick, 204, remove(p.DeleteExcerpt)},
 		{"GET /api/v1/export/{file}", queued, 200, s.export},
 
-		{"GET /api/v1/training", quick, 200, plain(p.Training)},
+		{"GET /api/v1/training", quick, 200, s.training},
 		{"POST /api/v1/training", quick, 202, s.startTraining},
 		{"DELETE /api/v1/training", quick, 204, s.cancelTraining},
 		{"GET /api/v1/models", quick, 200, list("models", p.Models)},

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/project"
@@ -50,6 +51,8 @@ type Server struct {
 	instruments instruments
 	mux         *http.ServeMux
 	public      map[string]bool // the patterns that need no token
+	// edition rises with each change, so that a tab can tell when it is behind. It starts from the time, so a restart raises it too.
+	edition atomic.Int64
 }
 
 // New opens the project and readies a server for it. The caller still owns the workspace, and closes it after the server.
@@ -60,6 +63,7 @@ func New(ctx context.Context, c Config) (_ *Server, err error) {
 	if err := s.access.KeepIn(c.Workspace.Dir()); err != nil {
 		return nil, err
 	}
+	s.edition.Store(time.Now().UnixMicro())
 	// At least two workers, so that one slow request does not hold up the page.
 	s.queue = guard.NewQueue(s.limits.Queue, max(2, runtime.GOMAXPROCS(0)), 4*s.limits.body())
 	s.instruments = newInstruments(s.queue)

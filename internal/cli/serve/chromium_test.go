@@ -31,6 +31,7 @@ type browser struct {
 	sent     []string // the requests that could carry a file
 	requests []string
 	faults   []string
+	warnings int // that leaving the page may lose work
 }
 
 func openChromium(t *testing.T) *browser { return watch(t, chromium.Tab(t)) }
@@ -64,6 +65,9 @@ func (b *browser) note(event any) {
 		if e.Request.Method != "GET" {
 			b.sent = append(b.sent, e.Request.URL)
 		}
+	case *page.EventJavascriptDialogOpening:
+		b.warnings++
+		go chromedp.Call(b.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 	case *runtime.EventExceptionThrown:
 		b.faults = append(b.faults, e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
 	case *log.EventEntryAdded:

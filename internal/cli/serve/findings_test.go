@@ -45,7 +45,7 @@ func TestFromTranscriptsToAReportedFigure(t *testing.T) {
 	b.fill("dialog [name=first_turn]", "1")
 	b.fill("dialog [name=last_turn]", "3")
 	b.fill("dialog textarea", "<b>for the paper</b>")
-	b.see("dialog", "Note saved")
+	b.see("dialog textarea + .save-state", "Saved")
 	b.click("dialog .primary")
 	b.click("nav a[data-page=excerpts]")
 	b.until(`document.querySelectorAll(".lines li").length === 3 && document.querySelector("textarea").value === "<b>for the paper</b>"`)

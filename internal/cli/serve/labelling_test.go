@@ -127,6 +127,14 @@ func TestTabsAndCodersNeverOverwriteEachOther(t *testing.T) {
 	other.press("7")
 	other.see(".stage", "No turn is waiting")
 	other.click("nav [data-page=agreement]")
+	other.see("main", "You are coding blind")
+	other.open(fmt.Sprintf("%s/#/conversation/1?turn=%d", p.url, turn))
+	other.see(".turn[aria-selected=true]", "Bo: Chaining")
+	if evaluate[bool](other, `document.body.textContent.includes("Ann")`) {
+		t.Error("the transcript shows a blind coder the other's label")
+	}
+	other.click("nav [data-page=agreement]")
+	other.click("#unblind")
 	other.see(".figures", "Ann, Bo")
 	other.click(".dispute .take")
 	other.see(".dispute", "Settled as Set-up conditions")

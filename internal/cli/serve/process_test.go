@@ -248,3 +248,14 @@ func writeFile(t *testing.T, name, content string) string {
 	}
 	return path
 }
+
+// send takes a route such as "PUT sample", and JSON.
+func (p process) send(t *testing.T, route, body string) {
+	t.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	response := must(http.DefaultClient.Do(must(http.NewRequest(method, p.url+"/api/v1/"+path, strings.NewReader(body)))))
+	defer response.Body.Close()
+	if response.StatusCode >= 300 {
+		t.Fatalf("%s: %s", route, must(io.ReadAll(response.Body)))
+	}
+}

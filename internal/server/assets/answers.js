@@ -1,5 +1,6 @@
 import { button, counted, el, fill, percent, remember, signed, twoPlaces, wholeNumber } from "../view/dom.js";
-import { API, call, choice, confirmed, field, filePicker, formOf, get, problem, renameButton, saveFile } from "./api.js";
+import { API, call, choice, confirmed, field, filePicker, formOf, get, problem, saveFile } from "./api.js";
+import { renameButton } from "./rename.js";
 import { inPlainWords, OPTION_NAMES } from "./upload.js";
 import { weightedText, weightKey } from "./why.js";
 

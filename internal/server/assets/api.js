@@ -2,6 +2,9 @@ import { button, el, fill } from "../view/dom.js";
 
 export const API = "/api/v1";
 
+/** The server counts its changes. This is the count that the screen shows, with this tab's own changes since. */
+export const shown = { edition: 0 };
+
 /** Calls the API. A refusal is thrown as an Error that carries the rest of the server's answer. */
 export async function call(method, path, body, signal) {
   const json = body != null && !(body instanceof FormData);
@@ -9,6 +12,7 @@ export async function call(method, path, body, signal) {
   try {
     response = await fetch(API + path, { method, signal, body: json ? JSON.stringify(body) : body, headers: json ? { "Content-Type": "application/json" } : {} });
     text = await response.text(); // The server may stop halfway through.
+    if (!response.ok && !response.headers.get("Content-Type")?.includes("json")) throw new Error("a proxy answered in its place");
   } catch (error) {
     if (error.name === "AbortError") throw error;
     whenAnswering();
@@ -17,7 +21,8 @@ export async function call(method, path, body, signal) {
   if (response.status === 401) location.reload();
   const answer = response.status === 204 ? null : JSON.parse(text);
   signal?.throwIfAborted();
-  if (!response.ok) throw Object.assign(new Error(answer.error), answer);
+  if (!response.ok) throw Object.assign(new Error(answer.error), answer, { status: response.status });
+  if (Number(response.headers.get("Mechtrace-Edition")) === shown.edition + 1) shown.edition++;
   if (method !== "GET") toast(null);
   return answer;
 }
@@ -41,16 +46,6 @@ export function formOf(file, fields = {}) {
   for (const [name, value] of Object.entries(fields)) if (value) form.append(name, value);
   if (file) form.append("file", file);
   return form;
-}
-
-/** Changes a label as it was last seen. If the conversation or the codebook has changed since, the page is shown anew. */
-export async function saveLabel(app, { id, turn, revision }, { coder, dimension, version }, change) {
-  try {
-    return await call("PUT", `/conversations/${id}/turns/${turn}/codes`, { coder, dimension, version, revision, codebook: app.workspace.codebook, ...change });
-  } catch (error) {
-    if (error.stale) (app.reload(), toast(error));
-    throw error;
-  }
 }
 
 /** Resolves after a pause, or rejects as fetch does if the page was left meanwhile. */
@@ -86,16 +81,6 @@ export function modal(title, content) {
   return dialog;
 }
 
-/** Asks for a new name, and gives it to what the path names. */
-export function renameButton(path, name, then) {
-  return button("Rename", () => {
-    const box = el("input", { type: "text", value: name, required: true, maxlength: 200, autofocus: true });
-    const dialog = modal("Rename", el("form", { method: "dialog", onsubmit: () => call("PATCH", path, { name: box.value }).then(then) },
-      field("Name", box), el("p.control", null, button("Cancel", () => dialog.close()), el("button.primary", null, "Rename"))));
-    box.select();
-  }, { class: "rename" });
-}
-
 export function confirmed(title, text, action) {
   return new Promise((resolve) => {
     const dialog = modal(title, [el("p", null, text),
@@ -129,12 +114,13 @@ const EXPORTS = [
   ["states.csv", "States", "each speaker's state at each turn"],
   ["codes.csv", "Codes", "each code's probability at each turn"],
   ["labels.csv", "Labels", "the transcripts with every coder's labels"],
+  ["codebook.json", "Codebook", "train needs it with the labels, as --codebook"],
   ["memos.csv", "Memos", "the coders' notes"],
   ...DOCUMENTS,
 ];
 
 const downloadLink = ([file, name, about], query) =>
-  el("a", { download: "", href: `${API}/export/${file}?${new URLSearchParams({ ...query, ...(file.endsWith(".csv") && { excel: true }) })}` },
+  el("a", { download: "", href: file === "codebook.json" ? `${API}/codebook` : `${API}/export/${file}?${new URLSearchParams({ ...query, ...(file.endsWith(".csv") && { excel: true }) })}` },
     el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about));
 
 export const downloadMenu = (files) => el("details.menu", null, el("summary.button", null, "Export"), el(".menu-items", null, files.map((file) => downloadLink(file))));

@@ -1,8 +1,9 @@
 import { button, el, fill, route } from "../view/dom.js";
 import { notice } from "../view/overview.js";
-import { get, problem, toast, whenAnswering } from "./api.js";
-import { chooseCoder, coder } from "./coder.js";
+import { get, problem, shown, toast, whenAnswering } from "./api.js";
+import { chooseCoder, coder, followRenames } from "./coder.js";
 import { untilPrepared } from "./preparing.js";
+import { flush, leaveScreen } from "./saving.js";
 import { SCREENS } from "./screens.js";
 import { acceptDrops } from "./upload.js";
 
@@ -23,20 +24,23 @@ if (location.search) history.replaceState(null, "", `/${location.hash}`);
 
 fill(document.querySelector("nav"), SCREENS.filter(({ menu }) => menu).map(({ path, title }) => el("a", { href: `#/${path}`, "data-page": path }, title)));
 
-app.reload = route(async ([name, id], params, signal) => {
+const go = route(async ([name, id], params, signal) => {
   const screen = SCREENS.find(({ path }) => path === name) ?? SCREENS[0];
   for (const link of document.querySelectorAll("nav a")) {
     link.setAttribute("aria-current", link.dataset.page === (screen.under ?? screen.path) ? "page" : "false");
   }
   document.title = `${screen.title} – mechtrace`;
-  app.ondrop = app.onreturn = null;
+  [app.ondrop, app.onreturn] = [null, screen.still ? async () => {} : null];
   toast(null);
   const page = el("div", null, el("p.waiting", { role: "status" }, "Working…"));
   fill(main, page);
   main.focus({ preventScroll: true });
   try {
     const show = await screen.show;
+    await leaveScreen();
     app.workspace = await get("/workspace", signal);
+    shown.edition = app.workspace.edition;
+    followRenames(app.workspace);
     showWho();
     if (!screen.needsNoModel) await untilPrepared(page, app, signal);
     fill(document.getElementById("notice"), screen.notice && notice(app.workspace.notice));
@@ -47,14 +51,21 @@ app.reload = route(async ([name, id], params, signal) => {
     if (error.unanswered) whenAnswering(() => signal.aborted || app.reload());
   }
 });
+app.reload = () => (history.replaceState({ scrolled: scrollY }, ""), go());
 
-// While the tab was out of sight, the model, the codebook or the labels may have been changed elsewhere.
-async function checkAgainstServer() {
-  if (document.hidden || !app.workspace || document.querySelector("dialog, .editor")) return;
-  const { model, codebook } = await get("/workspace");
-  await (model !== app.workspace.model || codebook !== app.workspace.codebook ? app.reload() : app.onreturn?.());
+// While the tab was out of sight, another tab or another coder may have been at work.
+async function catchUp() {
+  if (document.hidden || !app.workspace) return;
+  await flush();
+  const now = await get("/workspace");
+  if (now.edition === shown.edition || document.querySelector("dialog[open]")) return;
+  const basis = ({ model, codebook, renames }) => JSON.stringify([model, codebook, renames]);
+  if (!app.onreturn || basis(now) !== basis(app.workspace)) return app.reload();
+  await app.onreturn();
+  shown.edition = now.edition;
 }
-window.addEventListener("focus", () => checkAgainstServer().catch(toast));
+window.addEventListener("focus", () => catchUp().catch(toast));
+window.addEventListener("outdated", () => ((shown.edition = 0), catchUp().catch(toast)));
 
 document.getElementById("search").addEventListener("submit", (event) => {
   event.preventDefault();

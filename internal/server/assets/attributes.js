@@ -1,5 +1,6 @@
 import { button, counted, dataTable, el, fill } from "../view/dom.js";
-import { call, field, filePicker, formOf, modal, problem } from "./api.js";
+import { call, field, filePicker, formOf, modal } from "./api.js";
+import { flush, savedBoxes } from "./saving.js";
 
 /** @import {App} from "./types.js" */
 /** @import {Lesson} from "../view/findings.js" */
@@ -23,24 +24,23 @@ async function uploadTable(app, file) {
 
 /** One attribute at a time, with a box for each conversation. @param {App} app @param {Lesson[]} lessons */
 function typeValues(app, lessons) {
-  const textBox = (/** @type {object} */ attributes) => /** @type {HTMLInputElement} */ (el("input", { type: "text", maxlength: 200, ...attributes }));
-  const boxes = lessons.map((lesson) => textBox({ "aria-label": `Value for ${lesson.name}` }));
+  const values = el(".attribute-values");
   const known = [...new Set(lessons.flatMap((lesson) => Object.keys(lesson.attributes)))];
-  const stored = (/** @type {number} */ i) => new Map(Object.entries(lessons[i].attributes)).get(name.value.trim()) ?? "";
-  const typed = new Set();
-  const showStored = () => boxes.forEach((box, i) => typed.has(box) || (box.value = stored(i)));
-  const name = textBox({ id: "attribute-name", required: true, autofocus: true, list: "attribute-names", placeholder: "condition, week, teacher…", oninput: showStored });
-  for (const box of boxes) box.addEventListener("input", () => typed.add(box));
-  const trouble = el("div");
-  const save = (/** @type {Event} */ event) => {
-    event.preventDefault();
-    const changed = lessons.flatMap(({ id }, i) => (boxes[i].value === stored(i) ? [] : [[id, { [name.value]: boxes[i].value }]]));
-    call("POST", "/attributes", { conversations: Object.fromEntries(changed) }).then(() => (dialog.close(), app.reload()), (error) => fill(trouble, problem(error)));
-  };
-  const dialog = modal("Type an attribute", el("form.stack", { onsubmit: save },
-    field("Attribute", name), el("datalist", { id: "attribute-names" }, known.map((value) => el("option", { value }))),
-    el(".attribute-values", null, dataTable(["Conversation", "Value"], lessons.map((lesson, i) => [el("bdi", null, lesson.name), boxes[i]]))), trouble,
-    el("p.control", null, button("Cancel", () => dialog.close()), el("button.primary", null, "Save"))));
+  /** @param {Lesson} lesson @param {string} attribute */
+  function cell(lesson, attribute) {
+    const box = el("input", { type: "text", maxlength: 200, "aria-label": `Value for ${lesson.name}`, disabled: !attribute });
+    const body = (/** @type {object} */ attributes) => ({ conversations: { [lesson.id]: attributes } });
+    const target = { what: `The attribute “${attribute}” of ${lesson.name}`, link: "#/findings", method: "POST", path: "/attributes" };
+    const onstored = () => (lesson.attributes = { ...lesson.attributes, [attribute]: box.value });
+    return [box, savedBoxes(target, body({ [attribute]: box }), body(lesson.attributes), onstored)];
+  }
+  const showValues = () => fill(values, dataTable(["Conversation", "Value"], lessons.map((lesson) => [el("bdi", null, lesson.name), cell(lesson, name.value.trim().replace(/\s+/g, " "))])));
+  const name = el("input", { type: "text", maxlength: 200, id: "attribute-name", autofocus: true, list: "attribute-names", placeholder: "condition, week, teacher…", oninput: showValues });
+  showValues();
+  const dialog = modal("Type an attribute", el(".stack", null,
+    field("Attribute", name), el("datalist", { id: "attribute-names" }, known.map((value) => el("option", { value }))), values,
+    el("form.control", { method: "dialog" }, el("span.quiet", null, "Each value is saved as you type it."), el("button.primary", null, "Done"))));
+  dialog.addEventListener("close", () => flush().then(app.reload));
 }
 
 /** @param {App} app @param {Lesson[]} lessons */

@@ -6,9 +6,24 @@ import { call, field, modal, problem } from "./api.js";
 // A tab keeps its own coder, so that two people can share a browser. A new tab starts with the last one.
 const KEY = "mechtrace-coder";
 
-/** @type {{name: string, blind: boolean}} Who is labelling in this tab. */
+/** @type {{name: string, blind: boolean, renames?: number}} Who is labelling in this tab, and how many renames of coders the name is up to. */
 export const coder = JSON.parse(sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) ?? '{"name": "", "blind": false}');
 sessionStorage.setItem(KEY, JSON.stringify(coder));
+
+/** @param {Partial<typeof coder>} change */
+export function setCoder(change) {
+  for (const storage of [sessionStorage, localStorage]) storage.setItem(KEY, JSON.stringify(Object.assign(coder, change)));
+}
+
+/** Keeps up with a coder who was renamed in another tab. @param {import("./types.js").Workspace} workspace */
+export function followRenames({ renames }) {
+  if (coder.renames === renames.length) return;
+  const name = renames.slice(coder.renames ?? renames.length).reduce((old, { from, to }) => (old === from ? to : old), coder.name);
+  setCoder({ name, renames: renames.length });
+}
+
+/** What a request needs so that its answer tells nothing of other coders' labels. */
+export const blindQuery = () => (coder.blind ? { only_coder: coder.name } : {});
 
 export const SETTLED = "settled";
 
@@ -46,8 +61,7 @@ export function chooseCoder(app) {
       fill(refusal, problem(error));
       return;
     }
-    Object.assign(coder, { name: chosen, blind: blind.checked });
-    for (const storage of [sessionStorage, localStorage]) storage.setItem(KEY, JSON.stringify(coder));
+    setCoder({ name: chosen, blind: blind.checked, renames: undefined });
     dialog.close();
     app.reload();
   };
@@ -55,6 +69,6 @@ export function chooseCoder(app) {
     el("p", null, "Labels are kept under your name, and no coder overwrites another."), field("Your name", name),
     el("datalist", { id: "coders" }, app.workspace.coders.filter((known) => known && known !== SETTLED).map((value) => el("option", { value }))),
     app.workspace.coders.includes(coder.name) && el("label", null, mine, coder.name ? [" Move all of ", el("bdi", null, coder.name), "'s labels to this name"] : " The labels that have no coder's name are mine"),
-    el("label", null, blind, " Code blind: hide other coders' labels in transcripts"), refusal,
+    el("label", null, blind, " Code blind: hide other coders' labels everywhere"), refusal,
     el("p.control", null, button("Cancel", () => dialog.close()), el("button.primary", null, "Save"))));
 }

@@ -1,5 +1,6 @@
 import { button, counted, el, fill } from "../view/dom.js";
-import { API, call, choice, confirmed, field, filePicker, formOf, modal, problem } from "./api.js";
+import { API, call, choice, confirmed, field, filePicker, formOf, modal, problem, sentence } from "./api.js";
+import { hold, save, unsaved } from "./saving.js";
 
 /** @import {App, Class, Dimension, Refusal} from "./types.js" */
 
@@ -47,38 +48,71 @@ function dimensionCard(dimensions, dimension, redraw) {
       dimensions.length > 1 && button("Remove this dimension", () => (dimensions.splice(dimensions.indexOf(dimension), 1), redraw()), { class: "plain" })));
 }
 
-/** Sends a codebook, and asks before it loses a label. It says whether the codebook was stored. @param {(discard: boolean) => unknown} body */
-async function store(body) {
+/** Sends a codebook, and asks before any label is lost or stops counting. It says whether the codebook was stored. @param {(discard: boolean) => Promise<unknown>} send */
+async function store(send) {
   try {
-    await call("PUT", "/codebook", body(false));
+    await send(false);
   } catch (error) {
-    const count = /** @type {Refusal} */ (error).labels_at_stake;
+    const { labels_at_stake: count, message } = /** @type {Refusal} */ (error);
     if (!count) throw error;
-    const text = `${counted(count, "label")} ${count === 1 ? "uses a class" : "use classes"} that this codebook lacks. To keep a copy, export the labels first.`;
-    if (!(await confirmed("Discard those labels?", text, "Discard and save"))) return false;
-    await call("PUT", "/codebook", body(true));
+    if (!(await confirmed(`Go on without ${counted(count, "label")}?`, `${sentence(message)} To keep a copy, export the labels first.`, "Save all the same"))) return false;
+    await send(true);
   }
   return true;
 }
 
-/** @param {App} app @param {Dimension[]} dimensions which it changes @param {() => void} onsaved */
-function codebookForm(app, dimensions, onsaved) {
+/**
+ * Brings into a draft what was changed elsewhere, and names what both have changed. Seen and present have the same classes.
+ * @param {any[]} draft @param {any[]} seen @param {any[]} present @returns {string[]}
+ */
+function takeIn(draft, seen, present) {
+  const same = (/** @type {unknown} */ a, /** @type {unknown} */ b) => JSON.stringify(a ?? "") === JSON.stringify(b ?? "");
+  return seen.flatMap((old, i) => {
+    const [mine, theirs] = [draft.find((each) => each.was === old.name), present[i]];
+    return !mine ? [] : Object.keys({ ...old, ...theirs }).flatMap((key) => {
+      if (key === "classes") return takeIn(mine.classes, old.classes, theirs.classes);
+      if (same(mine[key], old[key])) mine[key] = theirs[key];
+      return same(theirs[key], old[key]) || same(theirs[key], mine[key]) ? [] : [`“${old.name}” now has “${theirs[key] ?? ""}”`];
+    });
+  });
+}
+
+const CODEBOOK = { what: "The codebook", link: "#/codebook", method: "PUT", path: "/codebook" };
+
+/**
+ * A half-typed name must not move labels, so the form is saved as a whole. With `kept`, its draft is held until then.
+ * @param {App} app @param {Dimension[]} dimensions which it changes @param {() => void} onsaved @param {boolean} [kept]
+ */
+function codebookForm(app, dimensions, onsaved, kept) {
   const [cards, outcome] = [el(".stack"), el("div")];
-  const redraw = () => void fill(cards, dimensions.map((dimension) => dimensionCard(dimensions, dimension, redraw)));
+  const draft = kept ? unsaved(CODEBOOK, { dimensions }) : undefined;
+  const version = draft?.fixed?.version ?? app.workspace.codebook;
+  let [seen, typing] = [draft?.was ?? { dimensions: app.workspace.dimensions }, 0];
+  if (draft) dimensions = structuredClone(draft.change.dimensions);
+  const target = (discard = false) => ({ ...CODEBOOK, which: kept ? undefined : "from a file", fixed: { version, discard_labels: discard } });
+  const keep = () => kept && hold(target(), seen, structuredClone({ dimensions }));
+  const draw = () => void fill(cards, dimensions.map((dimension) => dimensionCard(dimensions, dimension, redraw)));
+  const redraw = () => (keep(), draw());
+  cards.addEventListener("input", () => (clearTimeout(typing), (typing = setTimeout(keep))), true); // after the box's own listener
   const add = () => (dimensions.push({ name: "", kind: "nominal", role: "student", classes: [{ name: "None" }, { name: "" }] }), redraw());
-  /** @param {SubmitEvent} event */
-  const save = async (event) => {
-    event.preventDefault();
+  async function submit() {
+    clearTimeout(typing);
     fill(outcome);
     for (const { kind, role, classes } of dimensions) for (const item of classes) item.reasoning &&= kind === "nominal" && role !== "teacher";
     try {
-      if (await store((discard) => ({ dimensions, version: app.workspace.codebook, discard_labels: discard }))) onsaved();
-    } catch (error) {
-      fill(outcome, problem(error));
+      if (await store((discard) => save(target(discard), seen, structuredClone({ dimensions })))) onsaved();
+    } catch (caught) {
+      const { present } = /** @type {Refusal} */ (caught);
+      if (!present) return void fill(outcome, problem(caught));
+      const clashes = takeIn(dimensions, seen.dimensions, present.dimensions);
+      seen = present;
+      redraw();
+      if (clashes.length) fill(outcome, problem({ message: `Not saved, since another tab has changed the same: ${clashes.join("; ")}. Save again to replace that.` }));
+      else await submit();
     }
-  };
-  redraw();
-  return el("form.stack.editor", { onsubmit: save }, cards,
+  }
+  draw();
+  return el("form.stack.editor", { onsubmit: (/** @type {Event} */ event) => (event.preventDefault(), submit()) }, cards,
     el("p.quiet", null, "The first class means “none of these”. Classes marked as reasoning are what the model looks for; retraining needs at least one. ",
       `A file's cell matches a class by its name or by one of its values, with ; between them: ${EMPTY} takes empty cells, and * whatever is left.`),
     outcome, el("p.control", null, el("button.primary", { id: "save-codebook" }, "Save the codebook"), button("Add a dimension", add)));
@@ -132,11 +166,11 @@ export function showCodebook(page, app) {
   /** @param {File[]} files */
   const take = async ([file]) => {
     if (!file.name.toLowerCase().endsWith(".json")) await draftCodebook(app, file, {}, saved);
-    else if (await store((discard) => formOf(file, { discard_labels: discard && "true" }))) await saved();
+    else if (await store((discard) => call("PUT", "/codebook", formOf(file, { discard_labels: discard && "true" })))) await saved();
   };
   app.ondrop = take;
   fill(page, el(".column.wide", null,
     el("header.page", null, el("div", null, el("h1", null, "Codebook"), el("p.quiet", null, "Labels follow their class when it is renamed or moved.")),
       el("span.control", null, filePicker("From a codebook file or a coded table", take), el("a.button", { href: `${API}/codebook`, download: "" }, "Download"))),
-    codebookForm(app, dimensions, saved)));
+    codebookForm(app, dimensions, saved, true)));
 }

@@ -1,53 +1,55 @@
 import { button, counted, el, fill } from "../view/dom.js";
-import { call, confirmed, DOCUMENTS, downloadMenu, get, modal, problem, toast } from "./api.js";
+import { call, confirmed, DOCUMENTS, downloadMenu, get, modal } from "./api.js";
+import { flush, savedBoxes } from "./saving.js";
 
 /** @import {App, Quote, Visit} from "./types.js" */
 /** @typedef {{first_turn: number, last_turn: number}} Stretch */
-/** @typedef {Stretch & {excerpt: number, id: number, conversation: string, revision: number, conversation_turns: number, note: string, turns: Quote[]}} Excerpt */
+/** @typedef {Stretch & {excerpt: number, id: number, conversation: string, revision: number, conversation_turns: number, note: string, starred: Stretch, turns: Quote[]}} Excerpt */
 
-/** Saves each change into the excerpt as it is made. @param {Excerpt} excerpt @param {() => void} onremove */
+/** @param {Excerpt} excerpt which it keeps as it is stored @param {() => void} onremove */
 function excerptEditor(excerpt, onremove) {
-  const [lines, status] = [el("ol.lines", { tabindex: 0 }), el("div.quiet", { role: "status" })];
+  const lines = el("ol.lines", { tabindex: 0 });
   const path = `/excerpts/${excerpt.excerpt}`;
-  let saving = Promise.resolve();
   const showLines = () => fill(lines, excerpt.turns.map((turn) => el("li", { value: turn.turn }, el("bdi.speaker", null, turn.speaker), " ", el("bdi", null, turn.text))));
-  /** @param {object} change @param {string} said */
-  function save(change, said) {
-    saving = saving.then(async () => {
-      Object.assign(excerpt, await call("PATCH", path, { ...change, revision: excerpt.revision }));
-      showLines();
-      if ("last_turn" in change) lines.scrollTop = document.activeElement === last ? lines.scrollHeight : 0;
-      fill(status, said);
-    }).catch((error) => void (status.isConnected ? fill(status, problem(error)) : toast(error)));
-  }
-  const saveEnds = () => save({ first_turn: Number(first.value), last_turn: Number(last.value) }, "Saved");
-  const [first, last] = /** @type {const} */ (["first_turn", "last_turn"]).map((name) =>
-    /** @type {HTMLInputElement} */ (el("input", { type: "number", name, min: 1, max: excerpt.conversation_turns, value: excerpt[name], onchange: saveEnds })));
-  const note = /** @type {HTMLTextAreaElement} */ (el("textarea", {
-    rows: 2, maxlength: 4000, dir: "auto", placeholder: "Note", "aria-label": "Note", onchange: () => save({ note: note.value }, "Note saved"),
-  }, excerpt.note));
+  const target = (/** @type {string} */ what) => ({ what, link: "#/excerpts", method: "PATCH", path, fixed: { revision: excerpt.revision } });
+  const [first, last] = ["first_turn", "last_turn"].map((name) => el("input", { type: "number", name, min: 1, max: excerpt.conversation_turns }));
+  const note = el("textarea", { rows: 2, maxlength: 4000, dir: "auto", placeholder: "Note", "aria-label": "Note" });
+  const ends = savedBoxes(target("An excerpt's turns"), { first_turn: first, last_turn: last }, excerpt, (stored) => {
+    Object.assign(excerpt, stored);
+    showLines();
+    lines.scrollTop = document.activeElement === last ? lines.scrollHeight : 0;
+  });
   async function remove() {
-    await saving;
-    if (excerpt.note && !(await confirmed("Remove this excerpt?", "Its note goes with it. The transcript stays as it is.", "Remove"))) return;
+    await flush();
+    if (note.value && !(await confirmed("Remove this excerpt?", "Its note goes with it. The transcript stays as it is.", "Remove"))) return;
     await call("DELETE", path);
     onremove();
   }
   showLines();
   return el(".stack.excerpt", null,
-    el("p.control", null, el("label", null, "From turn ", first), el("label", null, "to ", last), button("Remove", remove, { class: "plain" })), lines, note, status);
+    el(".control", null, el("label", null, "From turn ", first), el("label", null, "to ", last), button("Remove", remove, { class: "plain" }), ends),
+    lines, note, savedBoxes(target("An excerpt's note"), { note }, excerpt));
 }
 
+/** @param {Stretch} a @param {Stretch} b */
+const isSame = (a, b) => a.first_turn === b.first_turn && a.last_turn === b.last_turn;
+
 /**
- * Returns what makes the star beside a moment or an episode.
+ * Returns what makes the star beside a moment or an episode. An excerpt belongs to the stretch at which it was starred, however it is trimmed.
  * @param {{id: number, revision: number}} conversation @param {AbortSignal} signal
  */
 export async function starsFor({ id, revision }, signal) {
-  const excerpts = new Set(/** @type {Excerpt[]} */ ((await get(`/excerpts?conversation=${id}`, signal)).excerpts));
-  return (/** @type {Stretch} */ { first_turn: first, last_turn: last }) => {
-    // One whose ends were moved still belongs to the stretch that it mostly overlaps.
-    const covers = (/** @type {Excerpt} */ e) =>
-      2 * (Math.min(last, e.last_turn) - Math.max(first, e.first_turn) + 1) > Math.max(last, e.last_turn) - Math.min(first, e.first_turn) + 1;
-    const own = () => [...excerpts].find(covers);
+  /** @type {Excerpt[]} */
+  let excerpts = [];
+  async function refresh() {
+    await flush();
+    ({ excerpts } = await get(`/excerpts?conversation=${id}`, signal));
+    for (const each of document.querySelectorAll(".star")) each.dispatchEvent(new Event("restar"));
+  }
+  await refresh();
+  return Object.assign((/** @type {Stretch} */ stretch) => {
+    const { first_turn: first, last_turn: last } = stretch;
+    const own = () => excerpts.find((e) => isSame(e.starred, stretch)) ?? excerpts.find((e) => isSame(e, stretch));
     const star = /** @type {HTMLButtonElement} */ (button("", () => ((star.disabled = true), open().finally(() => (star.disabled = false))), { class: "plain star" }));
     star.addEventListener("restar", () => show());
     function show() {
@@ -55,17 +57,17 @@ export async function starsFor({ id, revision }, signal) {
       fill(star, own() ? "★" : "☆");
     }
     async function open() {
+      await refresh();
       const excerpt = own() ?? await call("POST", `/conversations/${id}/excerpts`, { first_turn: first, last_turn: last, revision });
-      excerpts.add(excerpt);
-      const dialog = modal("Starred excerpt", [excerptEditor(excerpt, () => (excerpts.delete(excerpt), dialog.close())),
+      const dialog = modal("Starred excerpt", [excerptEditor(excerpt, () => dialog.close()),
         el("form.control", { method: "dialog" }, el("span.quiet", null, "It is listed under Excerpts."), el("button.primary", null, "Done"))]);
       dialog.classList.add("wide");
-      dialog.addEventListener("close", () => document.querySelectorAll(".star").forEach((each) => each.dispatchEvent(new Event("restar"))));
+      dialog.addEventListener("close", refresh);
       signal.addEventListener("abort", () => dialog.close());
     }
     show();
     return star;
-  };
+  }, { refresh });
 }
 
 /** @param {HTMLElement} page @param {App} app @param {Visit} visit */

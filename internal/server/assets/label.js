@@ -1,10 +1,12 @@
 import { button, counted, el, fill, keyHints, onKeys, remember, wholeNumber } from "../view/dom.js";
-import { call, choice, get, pause, problem, saveLabel } from "./api.js";
+import { call, choice, get, pause, problem } from "./api.js";
 import { codePicker } from "./codebook.js";
-import { chooseCoder, codeNames, coder } from "./coder.js";
+import { blindQuery, chooseCoder, codeNames, coder, setCoder } from "./coder.js";
 import { changeList } from "./history.js";
+import { memoBox, saveCodes } from "./labels.js";
 import { labelProgress } from "./models.js";
 import { sampleProgress } from "./sample.js";
+import { flush } from "./saving.js";
 
 const BATCH = 24;
 
@@ -18,19 +20,15 @@ export async function showLabelling(page, app, { params, signal }) {
   const reasons = (d) => d.role !== "teacher" && (d.kind === "ladder" || d.classes.some((c) => c.reasoning));
   const number = params.has("dimension") && dimensions[params.get("dimension")] ? Number(params.get("dimension")) : Math.max(0, dimensions.findIndex(dimensions.some(reasons) ? reasons : (d) => d.role !== "teacher"));
   const [dimension, double] = [dimensions[number], params.has("double")];
+  if (double && !coder.blind) return setCoder({ blind: true }), app.reload(); // Any other page would show what this one hides.
   const sample = params.has("sample") && !double && dimension.role !== "teacher";
   const [stage, progress, recent, waiting, saved] = [el("div", { "aria-live": "polite" }), el("div"), el("div"), el("div"), el(".quiet.saved", { role: "status" })];
   const [items, changes] = [[], []];
   let [at, busy, pending] = [0, false, 0];
 
-  const picker = codePicker({ described: true, onchoose: (codes) => save({ codes }) });
+  const picker = codePicker({ described: true, onchoose: save });
   const context = el("input", { type: "checkbox", checked: params.has("context"), onchange: () => (remember({ context: context.checked ? "" : null }), showTurn()) });
-  const memo = el("input.memo", {
-    type: "text", placeholder: "Memo (optional)", "aria-label": "Memo", maxlength: 4000,
-    onkeydown: (event) => ["Enter", "Escape"].includes(event.key) && page.closest("main").focus({ preventScroll: true }),
-    onchange: () => (typed = save({})),
-  });
-  let typed = null;
+  const memo = el("div");
   const back = button("← Back", () => move(-1));
   const skip = button("Skip →", () => move(1));
   const undoButton = button("Undo", undo, { id: "undo" });
@@ -52,7 +50,10 @@ export async function showLabelling(page, app, { params, signal }) {
 
   function show() {
     const item = items[at];
-    [back.disabled, skip.disabled, undoButton.disabled, memo.hidden, memo.value] = [at === 0, !item, !changes.length, !item, item?.own.memo ?? ""];
+    [back.disabled, skip.disabled, undoButton.disabled] = [at === 0, !item, !changes.length];
+    fill(memo, item && memoBox(app, item, item.own, (answer) => (take(item, answer), report("Memo saved")), {
+      placeholder: "Memo (optional)", onkeydown: (event) => ["Enter", "Escape"].includes(event.key) && page.closest("main").focus({ preventScroll: true }),
+    }));
     picker.show(item && dimension, item?.own.codes ?? []);
     showTurn();
   }
@@ -68,24 +69,43 @@ export async function showLabelling(page, app, { params, signal }) {
   }
 
   // A key pressed before the next turn shows would label a turn unseen, so it is ignored.
-  async function exclusively(work, redraw = true) {
-    await typed;
+  async function exclusively(work) {
     if (busy) return;
     busy = true;
     try {
       await work();
       if (at === items.length) await fetchMore(at);
     } catch (error) {
-      if (error.present && items[at]) [items[at].own, redraw] = [error.present, true];
+      if (error.present && items[at]) items[at].own = error.present;
       if (!signal.aborted) fill(saved, problem(error), error.present && `It is now ${codeNames(dimension, error.present.codes)}. Choose again to replace that, or skip.`);
     } finally {
       busy = false;
-      if (redraw) show();
+      if (!signal.aborted) show();
     }
   }
 
+  // Its label may have been changed elsewhere since the turn was offered.
+  async function lookAgain(item) {
+    await flush();
+    const query = new URLSearchParams({ coder: coder.name, dimension: number, revision: item.revision });
+    item.own = await get(`/conversations/${item.id}/turns/${item.turn}/codes?${query}`, signal).catch((error) => {
+      if (error.stale || error.status === 404) app.reload();
+      throw error;
+    });
+  }
+
   function move(by) {
-    return exclusively(() => (fill(saved), (at = Math.max(0, Math.min(items.length, at + by)))));
+    return exclusively(async () => {
+      fill(saved);
+      at = Math.max(0, Math.min(items.length, at + by));
+      if (items[at]) await lookAgain(items[at]);
+    });
+  }
+  app.onreturn = () => Promise.all([move(0), showProgress()]);
+
+  function take(item, { saved, change }) {
+    item.own = saved;
+    if (change && change !== changes.at(-1)?.id) changes.push({ id: change, item });
   }
 
   function report(what) {
@@ -94,20 +114,20 @@ export async function showLabelling(page, app, { params, signal }) {
     showProgress();
   }
 
-  function save({ codes }) {
+  function save(codes) {
     const item = items[at];
     return item && exclusively(async () => {
-      if (codes?.length === 0 && !item.own.codes.length) return fill(saved, "This turn has no label to clear. Backspace undoes the last one.");
-      const answer = await saveLabel(app, item, item.own, { codes: codes ?? item.own.codes, memo: memo.value });
-      item.own = answer.saved;
-      changes.push({ id: answer.change, item });
-      if (codes?.length) at++;
-      report(!codes ? "Memo saved" : codes.length ? `Saved as ${codeNames(dimension, codes)}` : "Label cleared");
-    }, codes != null);
+      if (!codes.length && !item.own.codes.length) return fill(saved, "This turn has no label to clear. Backspace undoes the last one.");
+      fill(saved, "Saving…");
+      take(item, await saveCodes(app, item, item.own, codes));
+      if (codes.length) at++;
+      report(codes.length ? `Saved as ${codeNames(dimension, codes)}` : "Label cleared");
+    });
   }
 
   function undo() {
     return exclusively(async () => {
+      await flush();
       if (!changes.length) return fill(saved, "There is nothing to undo here. Earlier labels are under “Recent labels”.");
       const { id, item } = changes.at(-1);
       at = items.indexOf(item);
@@ -128,7 +148,7 @@ export async function showLabelling(page, app, { params, signal }) {
   let asked = 0;
   async function showProgress() {
     const mine = ++asked;
-    const [counts, history] = await Promise.all([get(sample ? "/sample" : "/training", signal), get(`/history?${new URLSearchParams({ coder: coder.name, limit: 4 })}`, signal)]);
+    const [counts, history] = await Promise.all([get(sample ? "/sample" : `/training?${new URLSearchParams(blindQuery())}`, signal), get(`/history?${new URLSearchParams({ coder: coder.name, limit: 4 })}`, signal)]);
     if (mine !== asked) return;
     if (sample) fill(progress, sampleProgress(counts), el("p", null, el("a.button", { href: "#/findings" }, "See the findings")));
     else fill(progress, labelProgress(counts.labels), counts.labels.ready && el("p", null, el("a.button", { href: "#/models" }, "Retrain with these labels")));
@@ -146,7 +166,7 @@ export async function showLabelling(page, app, { params, signal }) {
     el("header.page", null,
       el("div", null, el("h1", null, "Label turns"),
         el("p.quiet", null, sample ? "These were drawn at random. Label each in turn: those after a skipped one count only once it has a label."
-          : double ? "Other coders' labels and the model's guess are hidden." : "Most are turns that the model is least sure of. Its guess is hidden, so that it cannot sway you.",
+          : double ? "The model's guess is hidden here, and other coders' labels on every page, until you stop coding blind under your name." : "Most are turns that the model is least sure of. Its guess is hidden, so that it cannot sway you.",
           !coder.name && [" Working in a team? ", button("Give your name", () => chooseCoder(app), { class: "plain" })])),
       el("span.control", null, dimensions.length > 1 && which, whose)),
     waiting,
@@ -161,7 +181,7 @@ export async function showLabelling(page, app, { params, signal }) {
         el("section.card", null, el("h2", null, "Labels so far"), progress))));
   show();
   picker.listen(document, signal);
-  const keys = { Backspace: undo, Delete: () => save({ codes: [] }), ArrowLeft: () => move(-1), ArrowRight: () => move(1), c: () => context.click(), m: () => memo.focus() };
+  const keys = { Backspace: undo, Delete: () => save([]), ArrowLeft: () => move(-1), ArrowRight: () => move(1), c: () => context.click(), m: () => memo.firstChild?.focus() };
   onKeys(document, Object.fromEntries(Object.entries(keys).map(([key, act]) => [key, (event) => event.repeat || act()])), signal);
 
   // The turns that have been seen stay, and those still ahead are drawn again from more conversations.

@@ -70,5 +70,6 @@ export async function showLibrary(page, app, { params, signal }) {
     }
   }
   whenAdded(refresh, signal);
+  app.onreturn = refresh;
   await refresh();
 }

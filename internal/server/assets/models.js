@@ -1,5 +1,7 @@
 import { bar, button, counted, dataTable, el, fill, signed, twoPlaces, wholeNumber } from "../view/dom.js";
-import { API, call, confirmed, filePicker, formOf, get, pause, problem, renameButton, sentence, whenAnswering } from "./api.js";
+import { API, call, confirmed, filePicker, formOf, get, pause, problem, sentence, whenAnswering } from "./api.js";
+import { blindQuery, coder } from "./coder.js";
+import { renameButton } from "./rename.js";
 
 export function labelProgress(labels) {
   const row = (name, have, goal) => [name, wholeNumber(have), el("span.share", null, bar(have / goal), have >= goal ? "reached" : `aim for ${goal}`)];
@@ -9,7 +11,10 @@ export function labelProgress(labels) {
       row("To learn from: no evidence", labels.training.none, labels.goals.training),
       row("Held out: reasoning", labels.held_out.evidence, labels.goals.held_out),
       row("Held out: no evidence", labels.held_out.none, labels.goals.held_out),
+      ...(labels.teachers.training + labels.teachers.held_out ? [
+        ["To learn from: teachers' turns", wholeNumber(labels.teachers.training), ""], ["Held out: teachers' turns", wholeNumber(labels.teachers.held_out), ""]] : []),
     ]),
+    coder.blind && el("p.quiet", null, "While you code blind, these count only your own labels."),
     el("p.quiet", null, "About one turn in four is held out: its label is kept from training, so that it can test the result fairly."),
     labels.advice && el("p.notice", null, sentence(labels.advice)),
   ];
@@ -33,6 +38,7 @@ function comparisonView(comparison) {
 export async function showModels(page, app, { signal }) {
   const [trainer, compared] = [el("div.stack"), el("section.card", { hidden: true, id: "comparison" })];
   const list = el("ul.rows");
+  const training = `/training?${new URLSearchParams(blindQuery())}`;
   const inUse = app.workspace.model;
 
   const use = async (id) => {
@@ -73,7 +79,11 @@ export async function showModels(page, app, { signal }) {
 
   function showIdle({ labels, job }) {
     const everything = el("input", { type: "checkbox" });
-    const start = async () => watch(await call("POST", "/training", { use_held_out: everything.checked }));
+    const start = async ({ target }) => {
+      target.disabled = true;
+      await call("POST", "/training", { use_held_out: everything.checked }).catch((error) => ((target.disabled = false), Promise.reject(error)));
+      await watch(await get(training, signal));
+    };
     fill(trainer, labelProgress(labels),
       job?.state === "failed" && problem({ message: job.error }),
       job?.state === "cancelled" && el("p.notice", { role: "status" }, "Training was cancelled. Nothing has changed."),
@@ -88,7 +98,7 @@ export async function showModels(page, app, { signal }) {
     if (status.job?.state === "running") {
       compared.hidden = true;
       fill(trainer, el("p", null, stage), meter, el("p.quiet", null, "You can leave this page and go on working."),
-        el("p", null, button("Cancel", () => call("DELETE", "/training"), { id: "cancel" })));
+        el("p", null, button("Cancel", (event) => event.detail < 2 && call("DELETE", "/training"), { id: "cancel" })));
     }
     while (status.job?.state === "running") {
       const { job } = status;
@@ -96,11 +106,11 @@ export async function showModels(page, app, { signal }) {
       if (job.total > 0) Object.assign(meter, { max: job.total, value: job.done });
       else meter.removeAttribute("value");
       await pause(250, signal);
-      status = await get("/training", signal).catch(async (error) => {
+      status = await get(training, signal).catch(async (error) => {
         if (!error.unanswered) throw error;
         fill(trainer, problem(error));
         await whenAnswering();
-        return get("/training", signal);
+        return get(training, signal);
       });
       if (!meter.isConnected) return watch(status);
     }
@@ -114,7 +124,7 @@ export async function showModels(page, app, { signal }) {
     await listModels();
   };
   app.ondrop = upload;
-  const [status] = await Promise.all([get("/training", signal), listModels()]);
+  const [status] = await Promise.all([get(training, signal), listModels()]);
   fill(page,
     el("header.page", null, el("div", null, el("h1", null, "Models"), el("p.quiet", null, "Retraining makes a new model from your labels. The one in use changes only when you say so."))),
     el(".two-columns", null,

@@ -1,11 +1,13 @@
 import { showConversation } from "../view/conversation.js";
 import { bar, button, el, fill, percent, remember } from "../view/dom.js";
-import { call, choice, exportMenu, get, pause, problem, saveLabel } from "./api.js";
+import { call, choice, exportMenu, get, pause, problem } from "./api.js";
 import { codePicker } from "./codebook.js";
-import { codeNames, coder, coderName, labelLine, SETTLED } from "./coder.js";
+import { blindQuery, codeNames, coder, coderName, labelLine, SETTLED } from "./coder.js";
 import { starsFor } from "./excerpts.js";
+import { memoBox, saveCodes } from "./labels.js";
 import { deleteConversations } from "./library.js";
 import { GROUNDS } from "./revise.js";
+import { flush } from "./saving.js";
 import { explanationView } from "./why.js";
 
 function aboutLine({ id, speakers, attributes }) {
@@ -27,20 +29,22 @@ export async function showReader(page, app, { id, params, signal }) {
   const { dimensions } = app.workspace;
   const path = `/conversations/${Number(id)}`;
   const rankedBy = params.get("code") ?? "";
-  const load = () => get(`${path}?${new URLSearchParams({ code: rankedBy, ...(coder.blind && { only_coder: coder.name }) })}`, signal);
+  const load = () => get(`${path}?${new URLSearchParams({ code: rankedBy, ...blindQuery() })}`, signal);
   const conversation = await load();
   const star = await starsFor(conversation, signal);
   for (const turn of conversation.turns) tagTurn(turn, dimensions);
-  const [foot, others, trouble] = [el(".labels"), el("div"), el("div")];
+  const [foot, others, trouble, memo] = [el(".labels"), el("div"), el("div"), el("div")];
   const changes = [];
-  let [shown, view, number, asking, saving] = [null, null, 0, null, Promise.resolve()];
+  let [shown, view, number, asking, taken] = [null, null, 0, null, 0];
 
   const covering = (turn) => dimensions.flatMap((d, i) => (d.role === "all" || d.role === turn.role || ownLabel(turn, i).codes.length ? [i] : []));
   const ownLabel = (turn, dimension) => turn.labels?.find((l) => l.coder === coder.name && l.dimension === dimension) ?? { coder: coder.name, dimension, codes: [], memo: "", version: 0 };
-  const picker = codePicker({ onchoose: (codes) => save({ codes }) });
-  const memo = el("input.memo", { type: "text", placeholder: "Memo", "aria-label": "Memo", maxlength: 4000, onchange: () => save({ memo: memo.value }) });
+  const picker = codePicker({ onchoose: save });
+  const placeOf = ({ turn }) => ({ id: conversation.id, revision: conversation.revision, turn });
 
-  function take(turn, { saved, label = turn.label }) {
+  function take(turn, { saved, label = turn.label, change }) {
+    taken++;
+    if (change && change !== changes.at(-1)?.id) changes.push({ id: change, turn });
     turn.labels = [...(turn.labels ?? []).filter((l) => l.coder !== saved.coder || l.dimension !== saved.dimension), saved];
     turn.label = !coder.blind ? label : saved.codes.length && dimensions[saved.dimension].kind === "ladder" ? saved.codes.at(-1) : null;
     tagTurn(turn, dimensions);
@@ -48,40 +52,35 @@ export async function showReader(page, app, { id, params, signal }) {
     if (turn === shown) showLabels();
   }
 
-  // Saves go one at a time, so the last key pressed is the label kept; it shows only once it is stored.
-  function queue(turn, work) {
-    saving = saving.then(work).then((answer) => (fill(trouble), take(turn, answer)), (error) => {
+  // A label shows only once it is stored.
+  function whenStored(turn, request) {
+    request.then((answer) => (fill(trouble), take(turn, answer)), (error) => {
       if (error.present) take(turn, { saved: error.present });
       fill(trouble, problem(error));
     });
   }
 
-  function save(change) {
-    const [turn, dimension] = [shown, number];
-    if (!turn || !covering(turn).includes(dimension)) return;
-    queue(turn, async () => {
-      const own = ownLabel(turn, dimension);
-      const answer = await saveLabel(app, { id: conversation.id, revision: conversation.revision, turn: turn.turn }, own, { codes: own.codes, ...change });
-      changes.push({ id: answer.change, turn });
-      return answer;
-    });
+  function save(codes) {
+    if (shown && covering(shown).includes(number)) whenStored(shown, saveCodes(app, placeOf(shown), ownLabel(shown, number), codes));
   }
 
   async function undo() {
-    await saving;
+    await flush();
     const last = changes.pop();
     if (!last) return;
     view.select(last.turn.turn - 1);
-    queue(last.turn, () => call("POST", `/history/${last.id}/undo`));
+    whenStored(last.turn, call("POST", `/history/${last.id}/undo`));
   }
 
-  function showLabels() {
+  function showLabels(anew) {
     const choices = covering(shown);
     if (!choices.includes(number)) number = choices[0] ?? number;
     const own = ownLabel(shown, number);
     picker.show(choices.length ? dimensions[number] : null, own.codes);
-    if (document.activeElement !== memo) memo.value = own.memo;
-    memo.hidden = !choices.length;
+    const turn = shown;
+    if (anew || !memo.contains(document.activeElement)) {
+      fill(memo, choices.length > 0 && memoBox(app, placeOf(turn), own, (answer) => take(turn, answer), { placeholder: "Memo", title: `Kept as ${coderName(coder.name)}'s` }));
+    }
     fill(others, choices.length > 1 && Object.assign(choice(choices.map((i) => [i, dimensions[i].name]), number, (value) => ((number = Number(value)), showLabels())), { ariaLabel: "Dimension" }),
       !choices.length && el("p.quiet", null, `The codebook has no codes for a ${shown.role}'s turns.`),
       (shown.labels ?? []).filter((l) => l.coder !== coder.name && (l.codes.length || l.memo)).map((l) => labelLine(dimensions, l)));
@@ -103,17 +102,15 @@ export async function showReader(page, app, { id, params, signal }) {
     }
   }
 
-  // Another tab, or another coder, may have been at work meanwhile.
   app.onreturn = async () => {
-    await saving;
-    const before = saving;
-    const now = await load();
-    const outline = (c) => JSON.stringify([c.revision, c.name, c.speakers, c.turns.map((turn) => turn.text)]);
+    const before = taken;
+    const [now] = await Promise.all([load(), star.refresh()]);
+    const outline = (c) => JSON.stringify([c.revision, c.name, c.attributes, c.speakers, c.turns.map((turn) => turn.text)]);
     if (outline(now) !== outline(conversation)) return app.reload();
-    if (before !== saving) return;
+    if (before !== taken) return app.onreturn();
     for (const [t, { labels, label }] of now.turns.entries()) tagTurn(Object.assign(conversation.turns[t], { labels, label }), dimensions);
     view.changed();
-    if (shown) showLabels();
+    if (shown) showLabels(true);
   };
 
   const remove = async () => (await deleteConversations(`“${conversation.name}”`, conversation.id)) && location.replace("#/");
@@ -126,11 +123,10 @@ export async function showReader(page, app, { id, params, signal }) {
       exportMenu(app.settings, { conversation: conversation.id, code: rankedBy }, () => view.moment()), button("Delete", remove),
     ],
     hints: [[["0–9"], "label"], [["Del"], "clear"], [["⌫"], "undo"]],
-    keys: () => ({ Delete: () => save({ codes: [] }), Backspace: undo }),
+    keys: () => ({ Delete: () => save([]), Backspace: undo }),
     onSelect(turn) {
       if (turn !== shown) fill(trouble);
-      if (turn && turn !== shown) memo.value = "";
-      if ((shown = turn)) showLabels();
+      if ((shown = turn)) showLabels(true);
     },
     details(turn) {
       const box = el(".explanation", null, el("p.waiting", null, "Working out why…"));
@@ -139,5 +135,4 @@ export async function showReader(page, app, { id, params, signal }) {
     },
   });
   picker.listen(page.querySelector(".transcript"), signal);
-  memo.title = `Kept as ${coderName(coder.name)}'s`;
 }

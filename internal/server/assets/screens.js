@@ -7,6 +7,7 @@
  * @property {Promise<(page: HTMLElement, app: App, visit: Visit) => unknown>} show fills the page
  * @property {boolean} [menu] it has a link in the menu
  * @property {string} [under] the path of the menu's link that stands for it
+ * @property {boolean} [still] it holds work of its own, so a change made elsewhere does not draw it again
  * @property {boolean} [notice] it shows the model's results, and so the notice about the model
  * @property {boolean} [needsNoModel] it is shown even while the model in use cannot run
  */
@@ -18,7 +19,7 @@
 export const SCREENS = [
   { path: "", title: "Conversations", menu: true, notice: true, show: import("./library.js").then((m) => m.showLibrary) },
   { path: "conversation", title: "Conversation", under: "", notice: true, show: import("./reader.js").then((m) => m.showReader) },
-  { path: "change", title: "Change a conversation", under: "", show: import("./revise.js").then((m) => m.showRevision) },
+  { path: "change", title: "Change a conversation", under: "", still: true, show: import("./revise.js").then((m) => m.showRevision) },
   { path: "label", title: "Label", menu: true, show: import("./label.js").then((m) => m.showLabelling) },
   { path: "history", title: "Recent labels", under: "label", show: import("./history.js").then((m) => m.showHistory) },
   { path: "findings", title: "Findings", menu: true, notice: true, show: import("./study.js").then((m) => m.showFindings) },
@@ -27,6 +28,6 @@ export const SCREENS = [
   { path: "agreement", title: "Agreement", menu: true, show: import("./agreement.js").then((m) => m.showAgreement) },
   { path: "codebook", title: "Codebook", menu: true, show: import("./editor.js").then((m) => m.showCodebook) },
   { path: "models", title: "Models", menu: true, needsNoModel: true, notice: true, show: import("./models.js").then((m) => m.showModels) },
-  { path: "answers", title: "Written answers", menu: true, needsNoModel: true, show: import("./answers.js").then((m) => m.showAnswers) },
+  { path: "answers", title: "Written answers", menu: true, needsNoModel: true, still: true, show: import("./answers.js").then((m) => m.showAnswers) },
   { path: "search", title: "Search", show: import("./search.js").then((m) => m.showSearch) },
 ];

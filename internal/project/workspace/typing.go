@@ -1,0 +1,27 @@
+package workspace
+
+import (
+	"database/sql"
+	"time"
+)
+
+// JoinTyping makes one event of a memo that is saved again and again as it is typed. It returns the id that the event then has.
+func (w *Workspace) JoinTyping(coder string, event int64) (int64, error) {
+	const longestPause = time.Minute
+	events, err := w.History(&coder, event+1, 2)
+	if err != nil || len(events) < 2 {
+		return event, err
+	}
+	next, last := events[0], events[1]
+	made, _ := time.Parse(time.RFC3339, last.Made)
+	if last.Key != next.Key || last.Dimension != next.Dimension || last.Undone || last.Codes != last.OldCodes || last.Codes != next.Codes || time.Since(made) > longestPause {
+		return event, nil
+	}
+	return last.ID, w.change(func(tx *sql.Tx) error {
+		_, err := tx.Exec("UPDATE history SET memo = ?, made = ? WHERE id = ?", next.Memo, next.Made, last.ID)
+		if err == nil {
+			_, err = tx.Exec("DELETE FROM history WHERE id = ?", next.ID)
+		}
+		return err
+	})
+}
