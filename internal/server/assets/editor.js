@@ -84,13 +84,14 @@ const CODEBOOK = { what: "The codebook", link: "#/codebook", method: "PUT", path
  * @param {App} app @param {Dimension[]} dimensions which it changes @param {() => void} onsaved @param {boolean} [kept]
  */
 function codebookForm(app, dimensions, onsaved, kept) {
-  const [cards, outcome] = [el(".stack"), el("div")];
+  const [cards, outcome, state] = [el(".stack"), el("div"), el(".save-state", { role: "status" })];
   const draft = kept ? unsaved(CODEBOOK, { dimensions }) : undefined;
   const version = draft?.fixed?.version ?? app.workspace.codebook;
   let [seen, typing] = [draft?.was ?? { dimensions: app.workspace.dimensions }, 0];
   if (draft) dimensions = structuredClone(draft.change.dimensions);
   const target = (discard = false) => ({ ...CODEBOOK, which: kept ? undefined : "from a file", fixed: { version, discard_labels: discard } });
-  const keep = () => kept && hold(target(), seen, structuredClone({ dimensions }));
+  const keep = () => kept && hold(target(), seen, structuredClone({ dimensions }), state);
+  if (draft?.held) setTimeout(keep); // once the form is in the page
   const draw = () => void fill(cards, dimensions.map((dimension) => dimensionCard(dimensions, dimension, redraw)));
   const redraw = () => (keep(), draw());
   cards.addEventListener("input", () => (clearTimeout(typing), (typing = setTimeout(keep))), true); // after the box's own listener
@@ -115,7 +116,7 @@ function codebookForm(app, dimensions, onsaved, kept) {
   return el("form.stack.editor", { onsubmit: (/** @type {Event} */ event) => (event.preventDefault(), submit()) }, cards,
     el("p.quiet", null, "The first class means “none of these”. Classes marked as reasoning are what the model looks for; retraining needs at least one. ",
       `A file's cell matches a class by its name or by one of its values, with ; between them: ${EMPTY} takes empty cells, and * whatever is left.`),
-    outcome, el("p.control", null, el("button.primary", { id: "save-codebook" }, "Save the codebook"), button("Add a dimension", add)));
+    el(".stack.save-bar", null, outcome, el(".control", null, el("button.primary", { id: "save-codebook" }, "Save the codebook"), button("Add a dimension", add), state)));
 }
 
 /** The workspace's dimensions, to edit. Each part remembers its name, so that its labels can follow it. @param {App} app @returns {Dimension[]} */

@@ -172,16 +172,16 @@ export function save(target, was, change) {
   const [key, edit] = put(target, was, change);
   if (edit.held || edit.refused) Object.assign(edit, { was: pick(change, was), refused: undefined, present: undefined }, edit.held && { held: false });
   return new Promise((stored, refuse) => {
-    owners.set(key, { stored: (answer) => edits.has(key) || stored(answer), refuse }); // A later choice takes the place of this one.
+    owners.set(key, { status: owners.get(key)?.status, stored: (answer) => edits.has(key) || stored(answer), refuse }); // A later choice takes the place of this one.
     flush();
   });
 }
 
-/** Keeps a form's draft until `save` is called for it. @param {Target} target @param {Values} was @param {Values} change */
-export function hold(target, was, change) {
+/** Keeps a form's draft until `save` is called for it. @param {Target} target @param {Values} was @param {Values} change @param {HTMLElement} status which says so */
+export function hold(target, was, change, status) {
   const [key, edit] = put(target, was, change);
   Object.assign(edit, { was: pick(change, was), held: true });
-  owners.delete(key);
+  owners.set(key, { status, stored() {} });
   show();
 }
 
