@@ -43,8 +43,9 @@ type Options struct {
 	Moment int
 	// FileName, if set, makes a conversation's name safe as part of a file's, in place of the usual rule.
 	FileName func(string) string
-	// Agreement is what [Disagreements] lists.
+	// Agreement is what [Disagreements] lists, with any Decisions.
 	Agreement *metrics.Agreement
+	Decisions map[tables.Spot]tables.Decision
 	// Record writes run.json, given the paragraph on the method.
 	Record func(w io.Writer, method string) error
 }
@@ -56,10 +57,8 @@ type Item struct {
 	ID int64
 	// InSample, if set, says which labels were drawn at random and not trained on. The dimension of the evidence is -1.
 	InSample func(turn, dimension int) bool
-	// Uncounted keeps it out of the findings, as an example is.
-	Uncounted bool
-	Starred   []exports.Excerpt
-	Memos     []tables.Memo
+	Starred  []exports.Excerpt
+	Memos    []tables.Memo
 	// Likeness is each turn's to the sentence that is sought, if one is.
 	Likeness []float64
 }
@@ -139,7 +138,7 @@ func (a *Analysis) keepMetrics() {
 // Add takes in the next conversation.
 func (a *Analysis) Add(item Item) error {
 	a.added++
-	if a.collector != nil && !item.Uncounted {
+	if a.collector != nil {
 		a.collector.AddByDimension(cmp.Or(item.ID, int64(a.added)), item.Result, func(turn, dimension int) bool {
 			return item.InSample != nil && item.InSample(turn, dimension)
 		})

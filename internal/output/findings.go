@@ -18,7 +18,7 @@ func ofFindings(write func(*Analysis, io.Writer) error) func(*Analysis, string, 
 
 var prevalence = &Output{
 	Name: "prevalence.csv", About: "How common each code is: a row for the whole corpus, and one for each value of each attribute that is compared.",
-	Layout: findings.PrevalenceLayout, Analyze: Always, InApp: true, Reads: Signals, OfStudy: true,
+	Layout: findings.PrevalenceLayout, Analyze: Always, InApp: true, Reads: Signals,
 	start: ofFindings(func(a *Analysis, w io.Writer) error {
 		return findings.WritePrevalence(w, a.found.Prevalence, a.found.Asked)
 	}),
@@ -26,19 +26,19 @@ var prevalence = &Output{
 
 var comparisons = &Output{
 	Name: "comparisons.csv", About: "Whether prevalence differs between an attribute's values: a row for each pair of up to 10 values, and for each trend.",
-	Layout: findings.ComparisonsLayout, Analyze: OnBy, InApp: true, Reads: Signals, OfStudy: true,
+	Layout: findings.ComparisonsLayout, Analyze: OnBy, InApp: true, Reads: Signals,
 	start: ofFindings(func(a *Analysis, w io.Writer) error { return findings.WriteComparisons(w, a.found.Asked) }),
 }
 
 var conversations = &Output{
 	Name: "conversations.csv", About: "A row for each conversation.",
-	Layout: findings.ConversationsLayout, Analyze: Always, InApp: true, Reads: Signals, OfStudy: true,
+	Layout: findings.ConversationsLayout, Analyze: Always, InApp: true, Reads: Signals,
 	start: ofFindings(func(a *Analysis, w io.Writer) error { return a.collector.WriteConversations(w) }),
 }
 
 var speakers = &Output{
 	Name: "speakers.csv", About: "A row for each speaker of each conversation.",
-	Layout: findings.SpeakersLayout, Analyze: Always, InApp: true, OfStudy: true,
+	Layout: findings.SpeakersLayout, Analyze: Always, InApp: true,
 	start: table(func(_ *Analysis, w io.Writer) *tables.Table { return findings.Speakers(w) }),
 }
 

@@ -9,7 +9,7 @@
 //	err = a.Close(output.Review{})         // writes what waited for the end
 //
 // The command opens [ForAnalyze] on a [Folder]. The app opens [Download] of a name on a [Stream], and looks at the
-// output's Reads, OfStudy and OfOne to see which conversations to load, and how much of each. To get the findings with
+// output's Reads and OfOne to see which conversations to load, and how much of each. To get the findings with
 // no file, call [Analysis.KeepFindings] before the first Add, and [Analysis.Findings] after Close.
 //
 // To add an output, declare an [Output] in a file of this folder, add it to [List], and run
@@ -70,8 +70,8 @@ type Output struct {
 	InApp bool
 
 	Reads Reads
-	// OfStudy says that it describes a study, so that the app leaves its examples out. OfOne says that it shows one conversation.
-	OfStudy, OfOne bool
+	// OfOne says that it shows one conversation.
+	OfOne bool
 
 	start func(a *Analysis, name string, to Destination) (writer, error)
 }

@@ -61,7 +61,7 @@ var moments = &Output{
 
 var episodes = &Output{
 	Name: "episodes.csv", About: "A row for each episode: a stretch, of any length, in which the group reasons.",
-	Layout: tables.EpisodesLayout, Analyze: Always, InApp: true, OfStudy: true,
+	Layout: tables.EpisodesLayout, Analyze: Always, InApp: true,
 	start: table(func(_ *Analysis, w io.Writer) *tables.Table { return tables.Episodes(w) }),
 }
 
@@ -92,7 +92,7 @@ var Disagreements = &Output{
 	Layout: tables.DisagreementsLayout, Analyze: OnAgreement, InApp: true, Reads: Agreement,
 	start: func(a *Analysis, name string, to Destination) (writer, error) {
 		return writer{end: func() error {
-			return a.write(to, name, func(w io.Writer) error { return tables.WriteDisagreements(w, a.Agreement, a.Labels) })
+			return a.write(to, name, func(w io.Writer) error { return tables.WriteDisagreements(w, a.Agreement, a.Labels, a.Decisions) })
 		}}, nil
 	},
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -207,4 +208,21 @@ func (p *Project) reopenIfOverruled(changed workspace.Label) error {
 		_, _, err = p.store.SetLabel(workspace.Label{Key: changed.Key, Annotation: transcript.Annotation{Coder: transcript.Settled, Dimension: changed.Dimension}}, true, workspace.Seen{})
 	}
 	return err
+}
+
+// decisions returns the settled labels of some conversations, by their names.
+func (p *Project) decisions(records []*workspace.Record) (map[tables.Spot]tables.Decision, error) {
+	decisions := map[tables.Spot]tables.Decision{}
+	for _, r := range records {
+		labels, err := p.store.Labels(r.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, l := range labels {
+			if l.Coder == transcript.Settled {
+				decisions[tables.Spot{Conversation: r.Name, Turn: l.Turn, Dimension: l.Dimension}] = tables.Decision{Codes: l.Codes, Reason: l.Memo}
+			}
+		}
+	}
+	return decisions, nil
 }

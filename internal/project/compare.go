@@ -3,9 +3,11 @@ package project
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -37,7 +39,31 @@ type Comparison struct {
 	Change   *Interval `json:"auc_change"`
 	Verdict  string    `json:"verdict"`
 	// Spent counts the held-out labels that cannot test these models, since one of them trained on them.
-	Spent int `json:"spent"`
+	Spent int              `json:"spent"`
+	Codes []CodeComparison `json:"codes"`
+}
+
+// A CodeComparison has each model's AUC for one code, on the held-out turns that are labelled for it. It is nil for a model that lacks the code.
+type CodeComparison struct {
+	Dimension string   `json:"dimension"`
+	Name      string   `json:"name"`
+	Turns     int      `json:"turns"`
+	Given     int      `json:"given"`
+	Old       *float64 `json:"old"`
+	New       *float64 `json:"new"`
+}
+
+// A trial is one question put to both models: the truth, and the probabilities of each that can answer.
+type trial struct {
+	truth   []bool
+	answers [2][]float64
+}
+
+func (t trial) auc(model int) *float64 {
+	if len(t.answers[model]) != len(t.truth) || slices.ContainsFunc(t.answers[model], math.IsNaN) {
+		return nil
+	}
+	return metrics.AUC(t.answers[model], t.truth).Pointer()
 }
 
 // saw reports whether the model may have learned from a conversation's held-out labels.
@@ -57,11 +83,19 @@ func (p *Project) CompareModel(ctx context.Context, id int64) (Comparison, error
 			return Comparison{}, unusable(fmt.Errorf("%s has no classifier, so it cannot be tested on labels that it is not shown", m.Name))
 		}
 	}
-	truth, evidence, spent, err := p.heldOutEvidence(ctx, models)
+	codes := tables.MatchCodes(old.scheme.Codebook, old.scheme.Codebook)
+	evidence, trials, spent, err := p.tryOnHeldOut(ctx, models, codes)
 	if err != nil {
 		return Comparison{}, err
 	}
-	c := compare(truth, evidence)
+	c := compare(evidence.truth, evidence.answers)
+	c.Codes = []CodeComparison{}
+	for k, t := range trials {
+		given := len(slices.DeleteFunc(slices.Clone(t.truth), func(has bool) bool { return !has }))
+		if len(t.truth) > 0 {
+			c.Codes = append(c.Codes, CodeComparison{codes[k].Name, codes[k].Code, len(t.truth), given, t.auc(0), t.auc(1)})
+		}
+	}
 	if c.Spent = spent; spent > 0 && c.Change == nil {
 		c.Verdict = fmt.Sprintf("They cannot be compared fairly here. One of them learned from the conversations that hold %d of your held-out labels, "+
 			"so more labels there will not help. Add and label a conversation that neither has seen, or retrain without the held-out labels.", spent)
@@ -70,22 +104,23 @@ func (p *Project) CompareModel(ctx context.Context, id int64) (Comparison, error
 	return c, nil
 }
 
-// heldOutEvidence returns the held-out labels that neither model trained on, and each model's probability for them.
-func (p *Project) heldOutEvidence(ctx context.Context, models [2]*runner) (truth []bool, evidence [2][]float64, spent int, err error) {
-	err = p.eachLabelled(models[0].scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
-		var turns []int
+// tryOnHeldOut tries the models on the held-out labels that neither trained on: for evidence, and for each of the labels' codes.
+func (p *Project) tryOnHeldOut(ctx context.Context, models [2]*runner, codes []tables.LabelledCode) (evidence trial, trials []trial, spent int, err error) {
+	book := models[0].scheme.Codebook
+	trials = make([]trial, len(codes))
+	err = p.eachLabelled(book, func(e workspace.Entry, c *workspace.Record) error {
+		var turns, students []int
 		for t, turn := range c.Turns {
-			if turn.Label() != transcript.Unlabelled && c.Marks[t].HeldOut && c.RoleAt(t) == transcript.Student && !isExample(e) {
-				turns = append(turns, t)
+			if turn.Annotations != nil && c.Marks[t].HeldOut && !isExample(e) {
+				if turns = append(turns, t); turn.Label() != transcript.Unlabelled && c.RoleAt(t) == transcript.Student {
+					students = append(students, t)
+				}
 			}
 		}
 		saw := func(m *runner) bool { return m.saw(c.Conversation) || slices.Contains(m.Saw, c.ID) }
 		if len(turns) == 0 || c.Seen || slices.ContainsFunc(models[:], saw) {
-			spent += len(turns)
+			spent += len(students)
 			return nil
-		}
-		for _, t := range turns {
-			truth = append(truth, c.Turns[t].Label() > 0)
 		}
 		for i, m := range models {
 			result, record, err := m.resultOf(ctx, c.ID)
@@ -94,13 +129,35 @@ func (p *Project) heldOutEvidence(ctx context.Context, models [2]*runner) (truth
 			} else if record.Revision != c.Revision {
 				return workspace.ErrRevised
 			}
-			for _, t := range turns {
-				evidence[i] = append(evidence[i], result.Evidence[t])
+			for _, t := range students {
+				evidence.add(i, c.Turns[t].Label(), result.Evidence, t)
+			}
+			own := tables.MatchCodes(m.model.Codebook(), book)
+			for k, code := range codes {
+				var probabilities []float64
+				if at := slices.IndexFunc(own, code.SameLabels); at >= 0 && result.Codes != nil {
+					probabilities = result.Codes[at].Probability
+				}
+				for _, t := range turns {
+					if label := code.Label(book, &c.Conversation, t); label != transcript.Unlabelled && code.Covers(c.RoleAt(t)) {
+						trials[k].add(i, label, probabilities, t)
+					}
+				}
 			}
 		}
 		return nil
 	})
-	return truth, evidence, spent, err
+	return evidence, trials, spent, err
+}
+
+// add takes the truth along with the first model's answer.
+func (t *trial) add(model, label int, probabilities []float64, turn int) {
+	if model == 0 {
+		t.truth = append(t.truth, label > 0)
+	}
+	if probabilities != nil {
+		t.answers[model] = append(t.answers[model], probabilities[turn])
+	}
 }
 
 func compare(truth []bool, evidence [2][]float64) Comparison {

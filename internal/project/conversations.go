@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"math/bits"
+	"regexp"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/output/report"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/setting"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -29,12 +31,19 @@ func (p *Project) Overview(ctx context.Context, window, top int) (Overview, erro
 	if err != nil {
 		return Overview{}, err
 	}
+	namesakes := map[string]int{}
+	for _, e := range entries {
+		namesakes[unnumbered(e.Name)]++
+	}
 	overview, pending := report.NewOverview(window, top), 0
 	for _, e := range entries {
 		d := digests[e.ID]
 		if d != nil && d.problem == nil {
 			row := overview.Add(e.ID, d.conversation, d.signal)
-			row.Labelled, row.Example = e.Labelled, isExample(e)
+			if row.Labelled, row.Example = e.Labelled, isExample(e); namesakes[unnumbered(e.Name)] > 1 {
+				first := quote(d.conversation, 0)
+				row.Opening = words.Shorten(first.Speaker+": "+first.Text, openingRunes)
+			}
 			continue
 		}
 		row := report.Row{ID: e.ID, Name: e.Name, Turns: e.Turns, Speakers: len(e.Speakers), Labelled: e.Labelled, Example: isExample(e)}
@@ -47,6 +56,12 @@ func (p *Project) Overview(ctx context.Context, window, top int) (Overview, erro
 	}
 	return Overview{overview, pending}, nil
 }
+
+const openingRunes = 80
+
+var copyNumber = regexp.MustCompile(` \(\d+\)$`)
+
+func unnumbered(name string) string { return copyNumber.ReplaceAllString(name, "") }
 
 // Stored is a conversation of the workspace.
 type Stored struct {

@@ -15,7 +15,7 @@ import (
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
-// An Order asks for one of [output.Downloads]: of one conversation, or with 0 of all.
+// An Order asks for one of [output.Downloads]: of one conversation, or with 0 of all that are studied.
 type Order struct {
 	File         string
 	Conversation int64
@@ -40,7 +40,7 @@ func (p *Project) Export(ctx context.Context, order Order) (Download, error) {
 			err = nil // It reads no one conversation.
 		}
 		name = fileName(entries[0].Name, "conversation") + "-" + name
-	} else if o.OfStudy {
+	} else {
 		entries = studied(entries)
 	}
 	return Download{name, o.ContentType(), func(w io.Writer) error { return p.active.Load().export(ctx, w, o, order, entries) }}, err
@@ -55,8 +55,11 @@ func (m *runner) export(ctx context.Context, w io.Writer, o *output.Output, orde
 		options.OwnColumns, err = m.ownColumns(entries)
 	case o.Reads == output.Agreement:
 		var obstacle string
-		if options.Agreement, _, obstacle, err = m.project.agree(m.scheme.Codebook); obstacle != "" {
+		var records []*workspace.Record
+		if options.Agreement, records, obstacle, err = m.project.agree(m.scheme.Codebook); obstacle != "" {
 			err = Conflict.Errorf("%s", obstacle)
+		} else if err == nil {
+			options.Decisions, err = m.project.decisions(records)
 		}
 		entries = nil
 	}
@@ -68,11 +71,10 @@ func (m *runner) export(ctx context.Context, w io.Writer, o *output.Output, orde
 	if err != nil {
 		return err
 	}
-	counted := idsOf(studied(entries))
 	for _, e := range entries {
 		item, err := m.item(ctx, e, o.Reads, order.Ranking)
 		if err == nil && item.Result != nil {
-			item.InSample, item.Uncounted = drawn.checks(e.ID), !slices.Contains(counted, e.ID)
+			item.InSample = drawn.checks(e.ID)
 			if err = a.Add(item); o.OfOne {
 				err = unusable(err) // The conversation has no such moment.
 			}

@@ -93,7 +93,7 @@ func (f *File) Rewrite(rewrite func(w io.Writer, written io.Reader) error) error
 	return rewrite(f, written)
 }
 
-// Commit puts the files in place, none before all are safely on the disk.
+// Commit puts the files in place, none before all are safely on the disk. However it is stopped, no new file stands beside an old one.
 func Commit(files ...*File) error {
 	for _, f := range files {
 		defer f.Discard()
@@ -103,9 +103,30 @@ func Commit(files ...*File) error {
 			return err
 		}
 	}
-	for _, f := range files {
-		if err := os.Rename(f.temp.Name(), f.path); err != nil {
-			return Explain(f.path, err)
+	// The first is replaced in one step, once the old versions of the others are out of sight.
+	aside := map[string]string{}
+	for i := len(files) - 1; i >= 0; i-- {
+		from, to := files[i].path, filepath.Join(filepath.Dir(files[i].path), newPartName())
+		if i == 0 {
+			from, to = files[0].temp.Name(), files[0].path
+		}
+		if err := rename(from, to); err != nil && (i == 0 || !errors.Is(err, fs.ErrNotExist)) { // as when Excel holds it open
+			for path, old := range aside {
+				rename(old, path)
+			}
+			return Explain(files[i].path, err)
+		} else if err == nil && i > 0 {
+			aside[from] = to
+		}
+	}
+	for _, old := range aside {
+		defer os.Remove(old)
+	}
+	for i, f := range files {
+		if i > 0 {
+			if err := rename(f.temp.Name(), f.path); err != nil {
+				return Explain(f.path, err)
+			}
 		}
 		// Syncing the folder makes the new name survive a power cut. Not every system can.
 		if folder, err := os.Open(filepath.Dir(f.path)); err == nil {
@@ -115,6 +136,9 @@ func Commit(files ...*File) error {
 	}
 	return nil
 }
+
+// rename is where a test stops a commit.
+var rename = os.Rename
 
 // Write replaces path with what write writes, or leaves it alone if anything fails.
 func Write(path string, write func(io.Writer) error) error {

@@ -39,6 +39,8 @@ type Row struct {
 	Profile []byte `json:"profile,omitempty"`
 	Example bool   `json:"example,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// Opening tells apart conversations that came under one name.
+	Opening string `json:"opening,omitempty"`
 }
 
 // RankedMoment is one of the corpus's best moments.

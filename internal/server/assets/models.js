@@ -32,7 +32,10 @@ function comparisonView(comparison) {
     ]),
     comparison.turns > 0 && el("p.quiet", null,
       `Measured on ${counted(comparison.turns, "labelled turn")} that neither model trained on, ${wholeNumber(comparison.evidence)} with reasoning. `,
-      change && `The change in AUC is ${signed(change.value)} (95% interval ${signed(change.low)} to ${signed(change.high)}).`));
+      change && `The change in AUC is ${signed(change.value)} (95% interval ${signed(change.low)} to ${signed(change.high)}).`),
+    comparison.codes.length > 0 && dataTable(["Ranking (AUC) of each code", "Held-out turns with it", "Old", "New"], comparison.codes.map((code) => [
+      [el("bdi", null, code.name), el("bdi.quiet.block", null, code.dimension)], `${wholeNumber(code.given)} of ${wholeNumber(code.turns)}`, twoPlaces(code.old), twoPlaces(code.new),
+    ])));
 }
 
 export async function showModels(page, app, { signal }) {

@@ -107,11 +107,15 @@ export function showConversation(main, conversation, legend, { settings, params,
     pane.scrollIntoView({ block: "nearest" });
   }
 
-  function openMoment(moment) {
+  function markMoment(moment) {
     current = moment.rank;
     for (const [i, item] of [...momentList.children].entries()) item.classList.toggle("current", i + 1 === current);
+  }
+
+  function openMoment(moment) {
+    markMoment(moment);
     jump(moment.first_turn - 1, false); // A moment is for reading, so the panel leaves it the whole height.
-    remember({ turn: null, from: moment.first_turn });
+    remember({ turn: null, from: moment.first_turn, moment: moment.first_turn });
   }
 
   function rank() {
@@ -129,7 +133,7 @@ export function showConversation(main, conversation, legend, { settings, params,
 
   const change = (name) => (value) => {
     settings[name] = value;
-    remember(settings);
+    remember({ ...settings, moment: null });
     rank();
   };
   const length = turns[0].start == null || turns.at(-1).start == null ? "" : ` · ${clock((turns.at(-1).end ?? turns.at(-1).start) - turns[0].start)} long`;
@@ -159,6 +163,8 @@ export function showConversation(main, conversation, legend, { settings, params,
     "/": () => finder.box.focus(), "+": () => chart.zoom(0.5), "-": () => chart.zoom(2),
   }, signal);
 
+  const opened = moments.find((m) => m.first_turn === Number(params.get("moment")));
+  if (opened) markMoment(opened);
   const wanted = Math.floor(Number(params.get("turn") ?? params.get("from")));
   const moment = params.has("from") && moments.find((m) => m.first_turn === wanted);
   if (moment) openMoment(moment);

@@ -39,6 +39,9 @@ function basisOf(p) {
 /** @param {number | null} share @param {string} [kind] */
 export const shareCell = (share, kind) => (share == null ? "–" : el("span.share", null, bar(share, kind), percent(share)));
 
+/** A table whose last column says what each figure rests on. @param {string[]} header @param {unknown[][]} rows */
+const basisTable = (header, rows) => el(".rests-on", null, dataTable(header, rows));
+
 /** A table that shows its first rows, and the rest on request. @param {string[]} header @param {unknown[][]} rows */
 function longTable(header, rows) {
   const holder = el("div");
@@ -51,7 +54,7 @@ function prevalenceCard({ prevalence, caveat }, extra) {
   const whose = (/** @type {Prevalence} */ p) => `${wholeNumber(p.turns)} ${p.role === "all" ? "" : `${p.role}s' `}turns`;
   return el("section.card.prevalence", null, el("h2", null, "How common is it?"),
     caveat && el("p.notice", { role: "note" }, caveat),
-    !prevalence.length ? el("p.quiet", null, "No student speaks.") : dataTable(["Code", "Share", "95% interval", "Of", "Rests on"], prevalence.map((p) => [
+    !prevalence.length ? el("p.quiet", null, "No student speaks.") : basisTable(["Code", "Share", "95% interval", "Of", "Rests on"], prevalence.map((p) => [
       el("bdi", null, codeTitle(p.code)), el("strong", null, finePercent(p.estimate)), p.method === "labels" ? "exact" : intervalText(p.interval), whose(p), basisOf(p),
     ])),
     el("p.quiet", null, "Report these figures, and not a count of predicted turns or of states. They describe these conversations.",
@@ -64,7 +67,7 @@ function comparisonBody(comparison) {
   const what = (/** @type {Difference} */ d) => (d.from ? [el("bdi", null, d.to), " against ", el("bdi", null, d.from)] : `Trend, for each ${unit}`);
   return [
     comparisonPlot(comparison, codeTitle(comparison.code)),
-    dataTable([by, "Conversations", "Turns", "Share", "95% interval for conversations like these", "Rests on"], values.map((p) => [
+    basisTable([by, "Conversations", "Turns", "Share", "95% interval for conversations like these", "Rests on"], values.map((p) => [
       el("bdi", null, p.value), wholeNumber(p.conversations), wholeNumber(p.turns), finePercent(p.estimate), intervalText(p.general_interval), basisOf(p),
     ])),
     differences.length ? longTable(["Difference", "Percentage points", "95% interval", "Clear of chance?"], differences.map((d) => [

@@ -55,7 +55,7 @@ function conversationTable(rows, size, { canOpen, rowAction }) {
 
   const tableRow = (row) => el("tr", null,
     el("th", { scope: "row" }, canOpen(row.id) && row.best ? el("a", { href: `#/conversation/${row.id}`, dir: "auto" }, row.name) : el("bdi", null, row.name),
-      row.example && el("span.tag", null, "example")),
+      row.example && el("span.tag", null, "example"), row.opening && el("bdi.quiet.opening", null, row.opening)),
     row.best ? el("td", null, sparkline(row, highest)) : el("td.quiet", null, row.problem ?? "Analysing…"),
     OVERVIEW_COLUMNS.slice(2).map((column) => el("td.figure", null, column.show(row))),
     rowAction && el("td", null, rowAction(row)));
