@@ -99,7 +99,7 @@ func TestASettledTurnCanAlwaysBeFound(t *testing.T) {
 		t.Errorf("the settled turns are %v, and the one whose coders now agree has %+v", listed, reopened)
 	}
 	rows := must(csv.NewReader(strings.NewReader(a.exported("disagreements.csv", 0))).ReadAll())
-	if got := fmt.Sprint(rows[0][6:], rows[1][8:]); got != "[Ann Bo settled reason] [Target phenomenon '=we talked]" {
+	if got := fmt.Sprint(rows[0][6:], rows[1][8:]); got != "[Ann Bo settled reason] [Target phenomena '=we talked]" {
 		t.Errorf("disagreements.csv has %s", got)
 	}
 }

@@ -204,7 +204,7 @@ func TestTheQueueKnowsRolesTabsAndSecondCoders(t *testing.T) {
 	}
 	mustContain(t, a.code(1, one[1], `"coder": "settled", "codes": [3]`, 200), `"label":1`)
 	mustContain(t, a.call("GET agreement", nil, 200), `"open":1,"settled":1`)
-	mustContain(t, a.call("GET export/disagreements.csv", nil, 200), ",student,Evidence,None\n")
+	mustContain(t, a.call("GET export/disagreements.csv", nil, 200), ",student,Evidence,None,Evidence,\n")
 }
 
 func TestTheQueueSaysWhatIsPending(t *testing.T) {
