@@ -16,6 +16,9 @@ var avx2 = Set{
 	gelu:       geluAVX2,
 	norm:       normAVX2,
 	quantize:   quantizeAVX2,
+	gather:     gatherAVX2,
+	scatter:    scatterAVX2,
+	residual:   residualAVX2,
 }
 
 func linearAVX2(c, a, b []float32, tiles, depth int, add bool)
@@ -33,3 +36,9 @@ func geluAVX2(x []float32, rows int)
 func normAVX2(x, gain, shift []float32, rows int, count, epsilon float32)
 
 func quantizeAVX2(to, x []float32, words int)
+
+func gatherAVX2(row, panel, entries []float32, n int)
+
+func scatterAVX2(row, panel, entries []float32, n int)
+
+func residualAVX2(x, signs []float32, rows int)

@@ -16,6 +16,9 @@ var avx512 = Set{
 	gelu:       geluAVX512,
 	norm:       normAVX512,
 	quantize:   quantizeAVX512,
+	gather:     gatherAVX512,
+	scatter:    scatterAVX512,
+	residual:   residualAVX512,
 }
 
 func linearAVX512(c, a, b []float32, tiles, depth int, add bool)
@@ -33,3 +36,9 @@ func geluAVX512(x []float32, rows int)
 func normAVX512(x, gain, shift []float32, rows int, count, epsilon float32)
 
 func quantizeAVX512(to, x []float32, words int)
+
+func gatherAVX512(row, panel, entries []float32, n int)
+
+func scatterAVX512(row, panel, entries []float32, n int)
+
+func residualAVX512(x, signs []float32, rows int)

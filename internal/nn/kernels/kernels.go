@@ -1,4 +1,4 @@
-// Package kernels has the steps of a transformer's forward pass, in AVX-512, AVX2 and NEON.
+// Package kernels has the steps of a transformer's forward pass, and of a logistic regression's gradient, in AVX-512, AVX2 and NEON.
 //
 // Tokens lie across the lanes of a vector. A panel is as many tokens as fill a few vectors, and has a row for each
 // feature. So no step sums across lanes or transposes, and a token's result has the same bits whatever lies beside it.
@@ -33,6 +33,12 @@ type Set struct {
 	// quantize packs four rows of x into each row of bytes. It adds a row of steps and one of offsets,
 	// such that x is about step*byte + offset.
 	quantize func(to, x []float32, words int)
+
+	// Each of n entries is the offset in bytes of a row of the panel, and then a factor. gather adds those rows, times
+	// their factors, to row, and scatter adds row to them.
+	gather, scatter func(row, panel, entries []float32, n int)
+	// residual sets x to sign * sigmoid(sign * x).
+	residual func(x, signs []float32, rows int)
 }
 
 // Best returns the fastest kernels that this processor runs, or nil if it runs none.

@@ -16,6 +16,9 @@ var neon = Set{
 	gelu:       geluNEON,
 	norm:       normNEON,
 	quantize:   quantizeNEON,
+	gather:     gatherNEON,
+	scatter:    scatterNEON,
+	residual:   residualNEON,
 }
 
 func linearNEON(c, a, b []float32, tiles, depth int, add bool)
@@ -33,3 +36,9 @@ func geluNEON(x []float32, rows int)
 func normNEON(x, gain, shift []float32, rows int, count, epsilon float32)
 
 func quantizeNEON(to, x []float32, words int)
+
+func gatherNEON(row, panel, entries []float32, n int)
+
+func scatterNEON(row, panel, entries []float32, n int)
+
+func residualNEON(x, signs []float32, rows int)

@@ -17,6 +17,9 @@ var kernels = []kernel{
 	{"gelu", "x []float32, rows int", gelu},
 	{"norm", "x, gain, shift []float32, rows int, count, epsilon float32", norm},
 	{"quantize", "to, x []float32, words int", quantize},
+	{"gather", sparseSignature, gather},
+	{"scatter", sparseSignature, scatter},
+	{"residual", "x, signs []float32, rows int", residual},
 }
 
 // wholeNumbers, added to a small number, rounds it and leaves it in the low bits of the sum.

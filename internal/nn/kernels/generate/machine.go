@@ -57,6 +57,8 @@ type machine interface {
 	argument(r register, size int, place string)
 	set(r register, bits uint32)
 	move(to, from register)
+	// index sets r to base plus a 32-bit number of bytes.
+	index(r, base register, bytes address)
 	increase(r register, by int)
 	prefetch(from address)
 	jumpIfBelow(r register, limit int, label string)

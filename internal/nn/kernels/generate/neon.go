@@ -61,6 +61,11 @@ func (m neon) finish()                     { m.line("RET") }
 // prefetch leaves a plain stream to the processor.
 func (neon) prefetch(address) {}
 
+func (m neon) index(r, base register, bytes address) {
+	m.line("MOVWU %d(R%d), R%d", 4*bytes.words, bytes.base, r)
+	m.line("ADD R%d, R%d", base, r)
+}
+
 func (m neon) increase(r register, by int) {
 	if by < 0 {
 		m.line("SUB $%d, R%d", -by, r)

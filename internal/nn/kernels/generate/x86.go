@@ -75,6 +75,11 @@ func (m x86) move(to, from register)      { m.line("MOVQ %s, %s", m.r(from), m.r
 func (m x86) increase(r register, by int) { m.line("ADDQ $%d, %s", by, m.r(r)) }
 func (m x86) prefetch(from address)       { m.line("PREFETCHT0 %s", m.at(from)) }
 
+func (m x86) index(r, base register, bytes address) {
+	m.line("MOVL %s, %s", m.at(bytes), m.r(r))
+	m.line("ADDQ %s, %s", m.r(base), m.r(r))
+}
+
 func (m x86) jumpIfBelow(r register, limit int, label string) {
 	m.line("CMPQ %s, $%d", m.r(r), limit)
 	m.line("JLT %s", label)
