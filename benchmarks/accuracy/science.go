@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/output/tables"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -36,13 +37,20 @@ func (b *benchmark) science(ctx context.Context) error {
 		name  string
 		model *pipeline.Model
 		corpus
-	}{{"the starter", starter, lessons}, {"without the phenomenon", starter, bare}, {"--encoder builtin", builtin, lessons}, {"--model reasons", reasons, lessons}} {
-		r, err1 := b.measure(ctx, run.model, run.corpus, pipeline.DefaultWindow)
-		turns, err2 := b.judged(ctx, run.model, run.corpus, nil)
-		if err := cmp.Or(err1, err2); err != nil {
+		causal bool
+	}{
+		{"the starter", starter, lessons, false}, {"without the phenomenon", starter, bare, false}, {"--causal", starter, lessons, true},
+		{"--encoder builtin", builtin, lessons, false}, {"--model reasons", reasons, lessons, false},
+	} {
+		options, measured := pipeline.AnalyzeOptions{Causal: run.causal}, tables.NewMetricsFor(run.model, run.read.Codebook, pipeline.DefaultWindow)
+		turns, err := b.judged(ctx, run.model, run.corpus, options, nil)
+		if err := cmp.Or(err, b.analyze(ctx, run.model, run.data(), options, measured.Add)); err != nil {
 			return err
 		}
-		t.signal(run.name, r.Windows.Signals[0], turns.averagePrecision(), turns.kappa(), r.Classifier.Kappa, turns.mean())
+		r := measured.Report()
+		if t.signal(run.name, r.Windows.Signals[0], turns.averagePrecision(), turns.kappa(), r.Classifier.Kappa, turns.mean()); run.model == reasons {
+			t.signal(metrics.StudentTurnLength, r.Windows.Signal(metrics.StudentTurnLength), "", "", "", "")
+		}
 	}
 	t = b.newTable("100 random labels, on the other turns", "draw", "the starter's AUC", "the revised model's")
 	for draw := range uint64(10) {
@@ -51,8 +59,8 @@ func (b *benchmark) science(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		before, err1 := b.judged(ctx, starter, lessons, few.conversations)
-		after, err2 := b.judged(ctx, revised, lessons, few.conversations)
+		before, err1 := b.judged(ctx, starter, lessons, pipeline.AnalyzeOptions{}, few.conversations)
+		after, err2 := b.judged(ctx, revised, lessons, pipeline.AnalyzeOptions{}, few.conversations)
 		if err := cmp.Or(err1, err2); err != nil {
 			return err
 		}
@@ -69,9 +77,9 @@ type judgedTurn struct {
 type judgedTurns []judgedTurn
 
 // judged returns the labelled turns, likeliest first, but for those that have a label in training.
-func (b *benchmark) judged(ctx context.Context, model *pipeline.Model, c corpus, training []transcript.Conversation) (turns judgedTurns, err error) {
+func (b *benchmark) judged(ctx context.Context, model *pipeline.Model, c corpus, options pipeline.AnalyzeOptions, training []transcript.Conversation) (turns judgedTurns, err error) {
 	number := 0
-	err = b.analyze(ctx, model, c.data(), pipeline.AnalyzeOptions{}, func(r *pipeline.Result) error {
+	err = b.analyze(ctx, model, c.data(), options, func(r *pipeline.Result) error {
 		for t, turn := range r.Conversation.Turns {
 			if turn.Label() >= 0 && (training == nil || training[number].Turns[t].Label() < 0) {
 				turns = append(turns, judgedTurn{r.Evidence[t], r.Predicted[t] > 0, turn.Label() > 0})

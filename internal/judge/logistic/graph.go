@@ -14,7 +14,7 @@ type graphPass struct {
 	*Design
 	run   *graphs.Runner
 	lanes int
-	// resident is the dense features, the offsets and the signs, and then the levels of the sums by row and by column.
+	// resident is the dense features, the offsets and the targets, and then the levels of the sums by row and by column.
 	resident  []*graphs.Array
 	rowLevels int
 }
@@ -22,9 +22,9 @@ type graphPass struct {
 func newGraphPass(on *device.Device, d *Design, problems []Problem) (*graphPass, error) {
 	p := &graphPass{Design: d, run: graphs.NewRunner(on), lanes: (len(problems) + 7) &^ 7}
 	err := graphs.Guard(func() {
-		offsets, signs := acrossLanes(problems, d.rows(), p.lanes)
+		offsets, targets := acrossLanes(problems, d.rows(), p.lanes)
 		p.resident = append(p.resident, graphs.Put(p.run, d.Dense, d.rows(), d.Width))
-		p.resident = append(p.resident, graphs.Put(p.run, offsets, d.rows(), p.lanes), graphs.Put(p.run, signs, d.rows(), p.lanes))
+		p.resident = append(p.resident, graphs.Put(p.run, offsets, d.rows(), p.lanes), graphs.Put(p.run, targets, d.rows(), p.lanes))
 		if d.SparseWidth > 0 {
 			byRow, byColumn := d.sparseSums()
 			p.rowLevels = p.putLevels(byRow)
@@ -108,12 +108,12 @@ func sumGraph(x *graph.Node, levels []*graph.Node) *graph.Node {
 }
 
 func (p *graphPass) gradientGraph(in []*graph.Node) []*graph.Node {
-	weights, dense, offsets, signs, byRow, byColumn := in[0], in[1], in[2], in[3], in[4:][:2*p.rowLevels], in[4+2*p.rowLevels:]
+	weights, dense, offsets, targets, byRow, byColumn := in[0], in[1], in[2], in[3], in[4:][:2*p.rowLevels], in[4+2*p.rowLevels:]
 	logOdds := graph.Add(offsets, graph.Einsum("rf,fl->rl", dense, graph.Slice(weights, graph.AxisRange(0, p.Width))))
 	if len(byRow) > 0 {
 		logOdds = graph.Add(logOdds, sumGraph(weights, byRow))
 	}
-	residuals := graph.Mul(signs, graph.Sigmoid(graph.Mul(signs, logOdds)))
+	residuals := graph.Sub(graph.Sigmoid(logOdds), targets)
 	gradients := graph.Einsum("rf,rl->fl", dense, residuals)
 	if len(byColumn) > 0 {
 		gradients = graph.Concatenate([]*graph.Node{gradients, sumGraph(residuals, byColumn)}, 0)

@@ -19,8 +19,8 @@ func (p plainPass) gradients(gradients, weights [][]float32) error {
 	inParallel(len(p.problems), func(k int) {
 		sums := make([]float64, p.features())
 		for i := 0; weights[k] != nil && i < p.rows(); i++ {
-			sign := p.problems[k].sign(i)
-			residual, s := sign*sigmoid(sign*(p.problems[k].Offset[i]+p.Dot(weights[k], i))), p.sparse(i)
+			offset, target := p.problems[k].row(i)
+			residual, s := sigmoid(offset+p.Dot(weights[k], i))-target, p.sparse(i)
 			for j, v := range p.Row(i) {
 				sums[j] += residual * float64(v)
 			}
@@ -49,9 +49,9 @@ type kernelPass struct {
 }
 
 type panel struct {
-	offsets, signs []float32   // [row][lane]
-	weights        []float32   // [feature][lane]
-	sums           [][]float32 // the same, for each part
+	offsets, targets []float32   // [row][lane]
+	weights          []float32   // [feature][lane]
+	sums             [][]float32 // the same, for each part
 }
 
 func newKernelPass(set *kernels.Set, d *Design, problems []Problem) *kernelPass {
@@ -66,21 +66,22 @@ func newKernelPass(set *kernels.Set, d *Design, problems []Problem) *kernelPass 
 	}
 	size := (p.packed.Dense() + d.SparseWidth) * p.lanes
 	for some := range slices.Chunk(problems, p.lanes) {
-		offsets, signs := acrossLanes(some, p.partStart(p.parts), p.lanes)
-		p.panels = append(p.panels, panel{offsets, signs, make([]float32, size), zeros(p.parts, size)})
+		offsets, targets := acrossLanes(some, p.partStart(p.parts), p.lanes)
+		p.panels = append(p.panels, panel{offsets, targets, make([]float32, size), zeros(p.parts, size)})
 	}
 	return p
 }
 
-// acrossLanes lays the problems out as [row][lane], padded with rows and lanes that count for nothing.
-func acrossLanes(problems []Problem, rows, lanes int) (offsets, signs []float32) {
-	offsets, signs = make([]float32, rows*lanes), make([]float32, rows*lanes)
+// acrossLanes lays the problems out as [row][lane], padded with rows and lanes that are never read.
+func acrossLanes(problems []Problem, rows, lanes int) (offsets, targets []float32) {
+	offsets, targets = make([]float32, rows*lanes), make([]float32, rows*lanes)
 	for i := range problems[0].Target {
 		for lane, problem := range problems {
-			offsets[i*lanes+lane], signs[i*lanes+lane] = float32(problem.Offset[i]), float32(problem.sign(i))
+			offset, target := problem.row(i)
+			offsets[i*lanes+lane], targets[i*lanes+lane] = float32(offset), float32(target)
 		}
 	}
-	return offsets, signs
+	return offsets, targets
 }
 
 func (p *kernelPass) partStart(part int) int {
@@ -119,7 +120,7 @@ func (p *kernelPass) gradients(gradients, weights [][]float32) error {
 	inParallel(len(open)*p.parts, func(task int) {
 		panel, part := &p.panels[open[task/p.parts]], task%p.parts
 		clear(panel.sums[part])
-		p.packed.AddGradient(panel.sums[part], panel.weights, panel.offsets, panel.signs, p.partStart(part), min(p.partStart(part+1), p.rows()))
+		p.packed.AddGradient(panel.sums[part], panel.weights, panel.offsets, panel.targets, p.partStart(part), min(p.partStart(part+1), p.rows()))
 	})
 	inParallel(len(open), func(i int) {
 		sums := p.panels[open[i]].sums

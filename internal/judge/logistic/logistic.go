@@ -62,7 +62,7 @@ func (d *Design) Dot(weights []float32, i int) (sum float64) {
 	return sum
 }
 
-// A Problem is one regression: row i has the log-odds Offset[i] + Dot, and the answer Target[i], which is 0 or 1.
+// A Problem is one regression: row i has the log-odds Offset[i] + Dot, and the answer Target[i], from 0 to 1.
 type Problem struct {
 	Target, Offset []float64
 	HeldOut        Span
@@ -71,12 +71,15 @@ type Problem struct {
 // Span is the rows From to To-1.
 type Span struct{ From, To int }
 
-// sign is 1 for a no, -1 for a yes and 0 for a row that is held out. A row's residual is sign * sigmoid(sign * log-odds).
-func (p Problem) sign(i int) float64 {
-	if p.HeldOut.From <= i && i < p.HeldOut.To {
-		return 0
+// Has reports whether row i is in the span.
+func (s Span) Has(i int) bool { return s.From <= i && i < s.To }
+
+// row returns its offset and target. One that is held out becomes a certain no, which leaves no residual.
+func (p Problem) row(i int) (offset, target float64) {
+	if p.HeldOut.Has(i) {
+		return -1e30, 0
 	}
-	return 1 - 2*p.Target[i]
+	return p.Offset[i], p.Target[i]
 }
 
 // A pass goes over the rows once, and sets each problem's gradient of the log loss at its weights.

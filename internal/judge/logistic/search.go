@@ -40,7 +40,7 @@ func newSearch(columnSquares []float64, p Problem) *search {
 	s := &search{trial: vector(n), weights: vector(n), gradient: vector(n), direction: vector(n), softness: vector(n)}
 	var rows, yes float64
 	for i, target := range p.Target {
-		if p.sign(i) != 0 {
+		if !p.HeldOut.Has(i) {
 			rows, yes = rows+1, yes+target
 		}
 	}

@@ -41,4 +41,4 @@ func gatherAVX2(row, panel, entries []float32, n int)
 
 func scatterAVX2(row, panel, entries []float32, n int)
 
-func residualAVX2(x, signs []float32, rows int)
+func residualAVX2(x, targets []float32, rows int)

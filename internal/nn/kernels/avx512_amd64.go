@@ -41,4 +41,4 @@ func gatherAVX512(row, panel, entries []float32, n int)
 
 func scatterAVX512(row, panel, entries []float32, n int)
 
-func residualAVX512(x, signs []float32, rows int)
+func residualAVX512(x, targets []float32, rows int)

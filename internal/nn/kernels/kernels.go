@@ -37,8 +37,8 @@ type Set struct {
 	// Each of n entries is the offset in bytes of a row of the panel, and then a factor. gather adds those rows, times
 	// their factors, to row, and scatter adds row to them.
 	gather, scatter func(row, panel, entries []float32, n int)
-	// residual sets x to sign * sigmoid(sign * x).
-	residual func(x, signs []float32, rows int)
+	// residual sets x to sigmoid(x) - target.
+	residual func(x, targets []float32, rows int)
 }
 
 // Best returns the fastest kernels that this processor runs, or nil if it runs none.

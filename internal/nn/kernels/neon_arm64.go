@@ -41,4 +41,4 @@ func gatherNEON(row, panel, entries []float32, n int)
 
 func scatterNEON(row, panel, entries []float32, n int)
 
-func residualNEON(x, signs []float32, rows int)
+func residualNEON(x, targets []float32, rows int)

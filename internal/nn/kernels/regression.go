@@ -31,9 +31,8 @@ func (r *Rows) Add(dense []float32, columns []uint16, values []float32) {
 }
 
 // AddGradient adds, for the rows from first to end, the gradient of each lane's log loss. first is a multiple of Width.
-// gradient and weights are [feature][lane]. offsets and signs are [row][lane], in whole panels: a sign is 1 for
-// a no, -1 for a yes and 0 for a row that is left out.
-func (r *Rows) AddGradient(gradient, weights, offsets, signs []float32, first, end int) {
+// gradient and weights are [feature][lane]. offsets and targets are [row][lane], in whole panels.
+func (r *Rows) AddGradient(gradient, weights, offsets, targets []float32, first, end int) {
 	s, w := r.set, r.set.width
 	z := make([]float32, w*w)
 	for ; first < end; first += w {
@@ -47,7 +46,7 @@ func (r *Rows) AddGradient(gradient, weights, offsets, signs []float32, first, e
 		copy(z, offsets[first*w:][:w*w])
 		s.scores(z, x, weights, w/s.attentionRows, r.Dense(), true)
 		sparse(s.gather, weights)
-		s.residual(z, signs[first*w:][:w*w], w)
+		s.residual(z, targets[first*w:][:w*w], w)
 		s.mix(gradient, x, z, r.Dense()/s.attentionRows, rows, true)
 		sparse(s.scatter, gradient)
 	}

@@ -26,23 +26,23 @@ func TestRegressionGradient(t *testing.T) {
 					rows.Add(flat(row), columns, flat(values))
 				}
 				padded := pieces(n, s.width) * s.width
-				weights, offsets, signs := random(r, features, s.width, 1), random(r, padded, s.width, 1), random(r, padded, s.width, 0)
+				weights, offsets, targets := random(r, features, s.width, 1), random(r, padded, s.width, 1), random(r, padded, s.width, 0)
 				offsets[0][0], offsets[0][1] = 500, -500
 				want := random(r, features, s.width, 0)
 				for i := range n {
 					for lane := range s.width {
-						z, sign := offsets[i][lane], float64(r.IntN(3)-1)
+						z, target := offsets[i][lane], float64(r.IntN(3))/2
 						for j, v := range x[i] {
 							z += v * weights[j][lane]
 						}
-						signs[i][lane] = sign
+						targets[i][lane] = target
 						for j, v := range x[i] {
-							want[j][lane] += v * sign / (1 + math.Exp(-sign*z))
+							want[j][lane] += v * (1/(1+math.Exp(-z)) - target)
 						}
 					}
 				}
 				got := make([]float32, features*s.width)
-				rows.AddGradient(got, flat(weights...), flat(offsets...), flat(signs...), 0, n)
+				rows.AddGradient(got, flat(weights...), flat(offsets...), flat(targets...), 0, n)
 				for k, w := range flat(want...) {
 					if !(math.Abs(float64(got[k]-w)) < 2e-5) {
 						t.Fatalf("%d rows of %d: feature %d of lane %d has %v, want %v", n, dense, k/s.width, k%s.width, got[k], w)

@@ -31,6 +31,7 @@ func Jobs(folder, gemma string) ([]Job, error) {
 	return []Job{
 		{"engine", 2e-3, fitAndApply},
 		{"classifier", 2e-3, classify},
+		{"regressions", 5e-3, regress},
 		{"bert encoder", 1e-4, embedWith(miniLM)},
 		{"gemma encoder", 1e-4, embedWith(gemma)},
 		{"fine-tuning", 2e-3, fineTune(small)},

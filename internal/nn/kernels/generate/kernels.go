@@ -19,7 +19,7 @@ var kernels = []kernel{
 	{"quantize", "to, x []float32, words int", quantize},
 	{"gather", sparseSignature, gather},
 	{"scatter", sparseSignature, scatter},
-	{"residual", "x, signs []float32, rows int", residual},
+	{"residual", "x, targets []float32, rows int", residual},
 }
 
 // wholeNumbers, added to a small number, rounds it and leaves it in the low bits of the sum.

@@ -46,8 +46,8 @@ func scatter(f *function) {
 }
 
 func residual(f *function) {
-	powerOfTwo, signs := powerOfTwo(f), f.arguments["signs"]
-	x, sign, constant := f.vector(), f.vector(), f.vector()
+	powerOfTwo, targets := powerOfTwo(f), f.arguments["targets"]
+	x, target, constant := f.vector(), f.vector(), f.vector()
 	with := func(value float64) vector { // AVX2 has too few registers to keep them all
 		f.set(f.scratch, math.Float32bits(float32(value)))
 		f.splat(constant, f.scratch)
@@ -56,16 +56,16 @@ func residual(f *function) {
 	f.rowLoop("x", "rows", 1)(func(row register) {
 		for column := range f.columns {
 			f.load(x, f.at(row, 0, column))
-			f.load(sign, f.at(signs, 0, column))
-			f.apply(multiply, x, x, sign)
 			f.apply(multiply, x, x, with(-math.Log2E))
 			f.apply(smaller, x, with(40), x)
 			odds := powerOfTwo(x)
 			f.apply(add, odds, odds, with(1))
-			f.apply(divide, odds, sign, odds)
+			f.apply(divide, odds, constant, odds)
+			f.load(target, f.at(targets, 0, column))
+			f.apply(subtract, odds, odds, target)
 			f.store(f.at(row, 0, column), odds)
 		}
-		f.advance(signs, f.width())
+		f.advance(targets, f.width())
 	})
 	f.finish()
 }
