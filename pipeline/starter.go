@@ -3,9 +3,12 @@ package pipeline
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"slices"
 	"sync"
 
+	"github.com/mechtrace/mechtrace/encoder"
+	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -43,8 +46,11 @@ func (m *Model) adviseWithoutEncoder(ctx context.Context, err error) error {
 	if own, _ := starter(); m != own || ctx.Err() != nil {
 		return err
 	}
-	return setting.Errorf("%w. The starter reads through that encoder: try again with a network, name a folder that holds a copy with %v, "+
-		"or give %v builtin for a less accurate starter that needs no download", err, setting.AnalysisEncoder, setting.AnalysisEncoder)
+	for errors.Is(errors.Unwrap(err), hub.ErrOffline) { // The encoder's own advice is for training.
+		err = errors.Unwrap(err)
+	}
+	return setting.Errorf("the starter needs the encoder %s: %w. Try again with a network, name a folder that holds a copy with %v, "+
+		"or give %v builtin for a less accurate starter that needs no download", encoder.Default, err, setting.AnalysisEncoder, setting.AnalysisEncoder)
 }
 
 // starterToRevise returns the starter that this run's labels build on, or nil if none suits its codebook, encoder and language.

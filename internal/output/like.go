@@ -23,7 +23,7 @@ var likeLayout = csvout.Layout{
 		tables.ConversationColumn,
 		{Name: "turn", Meaning: "the turn's number in its conversation, from 1"},
 		{Name: "speaker", Meaning: "who speaks it"},
-		{Name: "role", Meaning: "the speaker's role: `student` or `teacher`"},
+		{Name: "role", Meaning: "the speaker's role: `student`, `teacher` or `other`"},
 		{Name: "start", Meaning: "when it starts, in seconds"},
 		{Name: "text", Meaning: "what is said"},
 		{Name: "signal", Meaning: "its signal, as in turns.csv"},

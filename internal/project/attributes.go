@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/search"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -77,7 +78,7 @@ func (p *Project) attributesInTable(data []byte, answer *AttributesSet) (map[int
 	}
 	rows, perFile := map[string]string{}, map[string]int{}
 	for name := range table {
-		rows[asSeen(name)] = name
+		rows[search.Fold(name)] = name
 	}
 	for _, e := range entries {
 		perFile[e.Reading.File]++
@@ -85,8 +86,8 @@ func (p *Project) attributesInTable(data []byte, answer *AttributesSet) (map[int
 	values, unused := map[int64]map[string]string{}, maps.Clone(table)
 	for _, e := range entries {
 		names := namesOf(e, perFile[e.Reading.File] == 1)
-		if i := slices.IndexFunc(names, func(name string) bool { return rows[asSeen(name)] != "" }); i >= 0 {
-			row := rows[asSeen(names[i])]
+		if i := slices.IndexFunc(names, func(name string) bool { return rows[search.Fold(name)] != "" }); i >= 0 {
+			row := rows[search.Fold(names[i])]
 			values[e.ID] = table[row]
 			delete(unused, row)
 		} else if !isExample(e) {

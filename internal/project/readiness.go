@@ -1,23 +1,23 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // Numbers of labelled turns of each kind, with evidence and without.
 const (
-	fewestWithExamples = 2
-	fewestAlone        = 10
-	// enoughAlone is where a model that began with the example conversations leaves them behind.
-	enoughAlone  = 50
-	trainingGoal = 50
-	heldOutGoal  = 15
+	fewestWithStarter = 2
+	fewestAlone       = 10
+	trainingGoal      = 50
+	heldOutGoal       = 15
 )
 
 type Tally struct {
@@ -49,24 +49,27 @@ func isTeachersLabel(book *transcript.Codebook, c *transcript.Conversation, t in
 
 // Readiness says whether the user's own labels are enough to retrain, and if not, what to label.
 type Readiness struct {
-	Training     Tally          `json:"training"`
-	HeldOut      Tally          `json:"held_out"`
-	Teachers     TeachersTally  `json:"teachers"`
-	Goals        map[string]int `json:"goals"`
-	WithExamples bool           `json:"with_examples"`
-	Ready        bool           `json:"ready"`
-	Advice       string         `json:"advice"`
+	Training Tally          `json:"training"`
+	HeldOut  Tally          `json:"held_out"`
+	Teachers TeachersTally  `json:"teachers"`
+	Goals    map[string]int `json:"goals"`
+	// FromStarter says that the labels would revise a starter, and FromExamples that the codebook's examples would do without any.
+	FromStarter  bool   `json:"with_examples"`
+	FromExamples bool   `json:"from_examples"`
+	Ready        bool   `json:"ready"`
+	Advice       string `json:"advice"`
 }
 
 // readiness counts one coder's labels, or with nil the team's.
 func (p *Project) readiness(m *runner, coder *string) (Readiness, error) {
 	r := Readiness{Goals: map[string]int{"training": trainingGoal, "held_out": heldOutGoal}}
-	hasExamples, hasSample := false, false
+	hasExamples, hasSample, english := false, false, true
 	drawn, err := p.drawn()
 	if err != nil {
 		return r, err
 	}
 	err = p.eachLabelled(m.scheme.Codebook, func(e workspace.Entry, c *workspace.Record) error {
+		english = english && (isExample(e) || !notEnglish(c.Conversation))
 		if coder != nil {
 			for t, turn := range c.Turns {
 				c.Turns[t].Annotations = slices.DeleteFunc(slices.Clone(turn.Annotations), func(a transcript.Annotation) bool { return a.Coder != *coder })
@@ -96,10 +99,18 @@ func (p *Project) readiness(m *runner, coder *string) (Readiness, error) {
 		r.Advice = "to retrain, mark at least one of the students' classes as reasoning, in the codebook"
 		return r, err
 	}
-	r.WithExamples = m.model.Notice() != "" && sameClasses(m.scheme.Codebook, transcript.Russ()) && r.Training.scarcer() < enoughAlone
+	r.FromStarter = english && m.model.RetrainsFromStarter(m.scheme.Codebook)
+	r.FromExamples = !r.FromStarter && pipeline.CanStartFromExamples(m.scheme.Codebook)
+	if r.FromExamples {
+		entries, listErr := p.store.List()
+		if r.Ready = len(entries) > 0; !r.Ready {
+			r.Advice = "to train from the codebook's examples, add a transcript first"
+		}
+		return r, cmp.Or(err, listErr)
+	}
 	fewest := fewestAlone
-	if r.WithExamples {
-		fewest = fewestWithExamples
+	if r.FromStarter {
+		fewest = fewestWithStarter
 	}
 	if r.Ready = r.Training.scarcer() >= fewest; r.Ready {
 		return r, err
@@ -117,6 +128,9 @@ func (p *Project) readiness(m *runner, coder *string) (Readiness, error) {
 	}
 	if hasExamples {
 		r.Advice += ". They must be in your own transcripts: the example's labels do not count"
+	}
+	if !r.FromStarter {
+		r.Advice += ". Or give a class of reasoning a few examples, in the codebook"
 	}
 	return r, err
 }

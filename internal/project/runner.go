@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/search"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -48,9 +49,10 @@ type applier struct {
 	users     int
 	retired   bool
 
-	mu      sync.Mutex
-	digests map[int64]*digest
-	recent  []recentResult // the latest last
+	mu       sync.Mutex
+	digests  map[int64]*digest
+	meanings map[int64][]search.Meaning // of the conversations that a search by likeness has reached
+	recent   []recentResult             // the latest last
 }
 
 // A digest is what the pages about the whole workspace need of a result. It has no vectors and no lanes.
@@ -69,7 +71,7 @@ type recentResult struct {
 }
 
 func (p *Project) newRunner(saved workspace.Saved, model *pipeline.Model, labels scheme) *runner {
-	return &runner{&applier{Saved: saved, model: labels.naming(model), trained: model, project: p, digests: map[int64]*digest{}}, labels}
+	return &runner{&applier{Saved: saved, model: labels.naming(model), trained: model, project: p, digests: map[int64]*digest{}, meanings: map[int64][]search.Meaning{}}, labels}
 }
 
 // under returns the runner with another scheme, and all that it remembers.
@@ -210,6 +212,7 @@ func (m *runner) forget(match func(id int64) bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	maps.DeleteFunc(m.digests, func(id int64, _ *digest) bool { return match(id) })
+	maps.DeleteFunc(m.meanings, func(id int64, _ []search.Meaning) bool { return match(id) })
 	m.recent = slices.DeleteFunc(m.recent, func(known recentResult) bool { return match(known.id) })
 }
 

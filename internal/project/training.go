@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -37,7 +38,7 @@ func (p *Project) Training(coder *string) (Training, error) {
 	if coder != nil && err == nil {
 		team := labels
 		labels, err = p.readiness(m, new(transcript.CoderName(*coder)))
-		labels.Ready, labels.WithExamples, labels.Advice = team.Ready, team.WithExamples, ""
+		labels.Ready, labels.FromStarter, labels.FromExamples, labels.Advice = team.Ready, team.FromStarter, team.FromExamples, ""
 	}
 	return Training{p.trainer.latest(), labels}, err
 }
@@ -73,7 +74,7 @@ func (p *Project) StartTraining(useHeldOut bool) (Training, error) {
 				err = cmp.Or(err, p.store.SetSetting(trainingSetting, false))
 			}
 		}()
-		return p.retrain(ctx, m.scheme, p.trainOptions(m), labels.WithExamples, useHeldOut)
+		return p.retrain(ctx, m.scheme, p.trainOptions(m), useHeldOut)
 	}, func(state string) {
 		if p.config.Trained != nil {
 			p.config.Trained(state)
@@ -97,8 +98,8 @@ func (p *Project) trainOptions(old *runner) pipeline.TrainOptions {
 }
 
 // retrain trains a model on the workspace's labels, and stores it without putting it in use.
-func (p *Project) retrain(ctx context.Context, labels scheme, options pipeline.TrainOptions, withExamples, useHeldOut bool) (int64, error) {
-	syllabus, err := p.trainingData(labels, withExamples, useHeldOut)
+func (p *Project) retrain(ctx context.Context, labels scheme, options pipeline.TrainOptions, useHeldOut bool) (int64, error) {
+	syllabus, err := p.trainingData(labels, useHeldOut)
 	if err != nil {
 		return 0, err
 	}
@@ -120,11 +121,17 @@ func (p *Project) retrain(ctx context.Context, labels scheme, options pipeline.T
 	if useHeldOut {
 		details.About += ", the held-out ones included"
 	}
-	if withExamples {
-		details.About += ", and from the example conversations"
+	name := fmt.Sprintf("Trained on %d labels", syllabus.own)
+	switch {
+	case syllabus.own == 0:
+		name, details.About = "First guess from the examples", "It learned from the codebook's examples, and from no label"
+	case model.FromStarter():
+		details.About += ", building on the starter"
+	case pipeline.CanStartFromExamples(labels.Codebook):
+		details.About += ", and from the codebook's examples"
 	}
 	details.About += "."
-	return p.saveModel(fmt.Sprintf("Trained on %d labels", syllabus.own), model, details)
+	return p.saveModel(name, model, details)
 }
 
 // A syllabus is what a training learns from.
@@ -136,20 +143,20 @@ type syllabus struct {
 	taught        map[int64]int // as in workspace.Details
 }
 
-func (p *Project) trainingData(labels scheme, withExamples, useHeldOut bool) (data syllabus, err error) {
+func (p *Project) trainingData(labels scheme, useHeldOut bool) (data syllabus, err error) {
 	drawn, err := p.drawn()
 	if err != nil {
 		return data, err
 	}
-	stored := map[string]bool{}
+	taken := map[int64]bool{}
 	data.taught = map[int64]int{}
 	err = p.eachLabelled(labels.Codebook, func(e workspace.Entry, c *workspace.Record) error {
-		if isExample(e) && !withExamples {
+		if isExample(e) {
 			return nil
 		}
 		for t, turn := range c.Turns {
 			switch {
-			case isExample(e) || turn.Annotations == nil:
+			case turn.Annotations == nil:
 			case !useHeldOut && c.Marks[t].HeldOut || drawn.has(workspace.Key{Conversation: c.ID, Turn: t}):
 				c.Turns[t].Annotations = nil
 			default:
@@ -168,15 +175,30 @@ func (p *Project) trainingData(labels scheme, withExamples, useHeldOut bool) (da
 			data.saw = append(data.saw, c.ID)
 		}
 		labels.Codebook.Settle(&c.Conversation)
-		stored[e.Fingerprint], data.conversations = true, append(data.conversations, c.Conversation)
+		taken[e.ID], data.conversations = true, append(data.conversations, c.Conversation)
 		return nil
 	})
-	if withExamples {
-		for _, c := range labels.examples() {
-			if !stored[workspace.Fingerprint(c)] {
-				data.conversations = append(data.conversations, c)
-			}
-		}
+	if err == nil && pipeline.CanStartFromExamples(labels.Codebook) {
+		err = p.addUnlabelled(&data, labels.Codebook, taken)
 	}
 	return data, err
+}
+
+// addUnlabelled gives a model that may have no label to go by enough of the study's talk to learn how that varies.
+func (p *Project) addUnlabelled(data *syllabus, book *transcript.Codebook, taken map[int64]bool) error {
+	const enoughTurns = 5000
+	entries, err := p.store.List()
+	turns := 0
+	for _, e := range studied(entries) {
+		if turns >= enoughTurns || taken[e.ID] {
+			continue
+		}
+		r, err := p.load(e.ID, book)
+		if err != nil {
+			return err
+		}
+		data.conversations = append(data.conversations, coders.With(r.Conversation, book, make([][]transcript.Annotation, len(r.Turns))))
+		turns += len(r.Turns)
+	}
+	return err
 }

@@ -89,14 +89,14 @@ func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
 	must(a.SetSample(30))
 	a.labelAll(a.offered(Errand{Sample: true}, 1000))
 	m := a.active.Load()
-	if data := must(a.trainingData(m.scheme, false, true)); data.own != 0 {
+	if data := must(a.trainingData(m.scheme, true)); data.own != 0 {
 		t.Fatalf("%d of the sample's labels would be learned", data.own)
 	}
 	a.labelAll(a.offered(Errand{}, 40))
 	a.trainer.job = new(Job) // for it to report to
 	options := a.trainOptions(m)
 	options.Dimensions = 8 // What counts is which labels it saw, not how well it learned them.
-	a.ok(a.UseModel(t.Context(), must(a.retrain(t.Context(), m.scheme, options, false, true))))
+	a.ok(a.UseModel(t.Context(), must(a.retrain(t.Context(), m.scheme, options, true))))
 	if got := must(a.Findings(t.Context(), nil)); a.ModelName() != "Trained on 40 labels" || got.Sample.Usable != 30 {
 		t.Fatalf("%s, and %+v", a.ModelName(), got.Sample)
 	}
@@ -107,12 +107,12 @@ func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
 	}
 }
 
-func TestTheExamplesAreLearnedOnceAndHeldOutLabelsNever(t *testing.T) {
+func TestNeitherTheExamplesNorHeldOutLabelsAreLearned(t *testing.T) {
 	a := open(t, Config{})
 	must(a.AddExamples(t.Context()))
 	a.upload(lesson("own", 3, 40, projecttest.AsLabelled))
 	labels := a.active.Load().scheme
-	if data, want := must(a.trainingData(labels, true, false)), len(labels.examples())+1; len(data.conversations) != want || data.own == 0 || data.own >= 40 {
+	if data, want := must(a.trainingData(labels, false)), 1; len(data.conversations) != want || data.own == 0 || data.own >= 40 {
 		t.Errorf("%d conversations (want %d), %d own labels", len(data.conversations), want, data.own)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"math"
 
 	"github.com/mechtrace/mechtrace/internal/project"
 )
@@ -98,12 +97,4 @@ func (s *Server) explain(r *request) (any, error) {
 		return nil, r.err
 	}
 	return s.project.Explain(r.Context(), turn, r.place("code"))
-}
-
-func (s *Server) search(r *request) (any, error) {
-	limit, page := r.number("limit", 200, mostMatches), r.number("page", 1, math.MaxInt32/mostMatches)
-	if r.err != nil {
-		return nil, r.err
-	}
-	return s.project.Search(r.field("q"), page, limit)
 }

@@ -32,12 +32,12 @@ var questions = transcript.NewPlainCodebook("", []transcript.Class{{Name: "Tells
 
 func asks(text string, _ int) string { return fmt.Sprint(min(strings.Count(text, "?"), 1)) }
 
-func TestFewLabelsAreJoinedByTheExample(t *testing.T) {
+func TestFewLabelsAreEnoughWithTheStarter(t *testing.T) {
 	a := start(t, project.Config{})
 	a.call("POST examples", nil, http.StatusCreated)
 	mustContain(t, a.call("POST training", nil, 422), "2 more with reasoning", "2 more as", "example's labels do not count")
 	added := a.upload(lesson("own", 3, 40, asLabelled))
-	if labels := get[project.Training](a, "training").Labels; !labels.Ready || !labels.WithExamples {
+	if labels := get[project.Training](a, "training").Labels; !labels.Ready || !labels.FromStarter {
 		t.Fatalf("labels: %+v", labels)
 	}
 

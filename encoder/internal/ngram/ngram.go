@@ -193,3 +193,6 @@ func (c Counts) Vector(weights []float32) pca.Row {
 	}
 	return row
 }
+
+// IsLength reports whether a column tells of a text's length, and not of its words.
+func IsLength(column int32) bool { return column >= firstLength }

@@ -15,6 +15,15 @@ function textBox(label, value, set, more) {
   return el("input", { type: "text", value, "aria-label": label, oninput: (/** @type {any} */ event) => set(event.target.value), ...more });
 }
 
+/** @param {Class} item @param {number} i */
+function examplesBox(item, i) {
+  const shown = item.examples ?? [];
+  const set = (/** @type {any} */ event) => (item.examples = event.target.value.split("\n").map((/** @type {string} */ line) => line.trim()).filter(Boolean));
+  return el("details.examples", { open: shown.length > 0 }, el("summary.quiet", null, "Examples"),
+    el("textarea", { rows: Math.max(2, shown.length), dir: "auto", "aria-label": `Examples of class ${i}`, placeholder: "A few turns that have this class, one on each line", oninput: set },
+      shown.map((text) => text.replace(/\s+/g, " ")).join("\n")));
+}
+
 /** @param {Dimension} dimension @param {Class} item @param {number} i @param {() => void} redraw */
 function classRow(dimension, item, i, redraw) {
   const { classes } = dimension;
@@ -32,7 +41,8 @@ function classRow(dimension, item, i, redraw) {
     }), " reasoning"),
     el("span", null,
       button("↑", change(() => classes.splice(i - 1, 2, item, classes[i - 1])), { class: "plain", disabled: i < 2, "aria-label": `Move class ${i} up` }),
-      button("Remove", change(() => classes.splice(i, 1)), { class: "plain", disabled: i === 0 || classes.length < 3, "aria-label": `Remove class ${i}` })));
+      button("Remove", change(() => classes.splice(i, 1)), { class: "plain", disabled: i === 0 || classes.length < 3, "aria-label": `Remove class ${i}` })),
+    examplesBox(item, i));
 }
 
 /** @param {Dimension[]} dimensions @param {Dimension} dimension @param {() => void} redraw */
@@ -115,6 +125,7 @@ function codebookForm(app, dimensions, onsaved, kept) {
   draw();
   return el("form.stack.editor", { onsubmit: (/** @type {Event} */ event) => (event.preventDefault(), submit()) }, cards,
     el("p.quiet", null, "The first class means “none of these”. Classes marked as reasoning are what the model looks for; retraining needs at least one. ",
+      "Give such a class a few examples, and you can train under Models before anything is labelled. ",
       `A file's cell matches a class by its name or by one of its values, with ; between them: ${EMPTY} takes empty cells, and * whatever is left.`),
     el(".stack.save-bar", null, outcome, el(".control", null, el("button.primary", { id: "save-codebook" }, "Save the codebook"), button("Add a dimension", add), state)));
 }

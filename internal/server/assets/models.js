@@ -71,9 +71,10 @@ export async function showModels(page, app, { signal }) {
     const { models } = await get("/models", signal);
     fill(list, models.map((model) => el("li", null,
       el("p", null, el("bdi.speaker", null, model.name), " ", model.id === inUse && el("span.tag.label", null, "in use")),
+      model.id === inUse && app.workspace.preparing?.error && problem({ message: app.workspace.preparing.error }),
       el("p.quiet", null, model.about, model.added && ` · ${new Date(model.added).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`),
       el("p.control", null,
-        model.id !== inUse && [button("Use", () => use(model.id)), button("Compare", () => compare(model.id))],
+        model.id !== inUse && [button("Use", () => use(model.id), { "data-use": model.id }), button("Compare", () => compare(model.id))],
         el("a.button", { href: `${API}/models/${model.id}/file`, download: "" }, "Download"),
         model.id > 0 && renameButton(`/models/${model.id}`, model.name, () => app.reload()),
         model.id !== inUse && model.id > 0 && button("Delete", () => remove(model))))));
@@ -81,6 +82,7 @@ export async function showModels(page, app, { signal }) {
   }
 
   function showIdle({ labels, job }) {
+    const firstGuess = labels.from_examples && labels.training.evidence + labels.training.none === 0;
     const everything = el("input", { type: "checkbox" });
     const start = async ({ target }) => {
       target.disabled = true;
@@ -91,8 +93,9 @@ export async function showModels(page, app, { signal }) {
       job?.state === "failed" && problem({ message: job.error }),
       job?.state === "cancelled" && el("p.notice", { role: "status" }, "Training was cancelled. Nothing has changed."),
       job?.state === "done" && job.warnings.length > 0 && el("details.quiet", null, el("summary", null, "Notes from the last training"), job.warnings.map((text) => el("p", null, sentence(text)))),
-      labels.with_examples && el("p.quiet", null, "While you have few labels, the model also learns from the example conversations, which are model-written and model-labelled."),
-      el("p.control", null, button("Retrain", start, { class: "primary", id: "retrain", disabled: !labels.ready }), el("a.button", { href: "#/label" }, "Label more turns")),
+      labels.with_examples && el("p.quiet", null, "Your labels build on the starter, so a few are enough to begin with."),
+      firstGuess && el("p.notice", null, "No turn is labelled yet, so the model will know only the codebook's examples. It is a first guess, by which to choose the turns to label."),
+      el("p.control", null, button(firstGuess ? "Train from the examples" : "Retrain", start, { class: "primary", id: "retrain", disabled: !labels.ready }), el("a.button", { href: "#/label" }, "Label more turns")),
       labels.ready && el("label.quiet", null, everything, " Learn from the held-out labels too. For a final model: it cannot then be tested on them."));
   }
 

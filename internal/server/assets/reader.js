@@ -6,15 +6,17 @@ import { blindQuery, codeNames, coder, coderName, labelLine, SETTLED } from "./c
 import { starsFor } from "./excerpts.js";
 import { memoBox, saveCodes } from "./labels.js";
 import { deleteConversations } from "./library.js";
+import { isPhenomenon, phenomenonLine } from "./phenomenon.js";
 import { GROUNDS } from "./revise.js";
 import { flush } from "./saving.js";
+import { moreLikeThis } from "./search.js";
 import { explanationView } from "./why.js";
 
 function aboutLine({ id, speakers, attributes }) {
   const teachers = speakers.filter((speaker) => speaker.role === "teacher");
   return el("p.quiet.about", null,
     teachers.length ? ["Teacher: ", teachers.map((teacher, i) => [i > 0 && ", ", el("bdi", null, teacher.name), ` (${GROUNDS[teacher.ground]})`])] : "Nobody was taken for a teacher",
-    Object.entries(attributes).map(([name, value]) => [" · ", el("bdi", null, `${name}: ${value}`)]), " ", el("a", { href: `#/change/${id}` }, "Change"));
+    Object.entries(attributes).filter(([name]) => !isPhenomenon(name)).map(([name, value]) => [" · ", el("bdi", null, `${name}: ${value}`)]), " ", el("a", { href: `#/change/${id}` }, "Change"));
 }
 
 /** Sets what the transcript shows beside a turn: its settled codes, or else each coder's. */
@@ -116,7 +118,7 @@ export async function showReader(page, app, { id, params, signal }) {
   const remove = async () => (await deleteConversations(`“${conversation.name}”`, conversation.id)) && location.replace("#/");
   const rankings = [["", "Moments of reasoning"], ...conversation.codes.flatMap((code, k) => (code.probability.some((p) => p != null) ? [[k, `Moments of “${code.name}”`]] : []))];
   view = showConversation(page, conversation, app.workspace, {
-    settings: app.settings, params, signal, star, about: aboutLine(conversation),
+    settings: app.settings, params, signal, star, about: [aboutLine(conversation), phenomenonLine(app, conversation)],
     actions: [
       rankings.length > 2 && Object.assign(choice(rankings, rankedBy, (code) => (remember({ code: code || null, from: null }), app.reload())), { ariaLabel: "Rank moments by", id: "rank-by" }),
       el("a.button", { href: `#/change/${conversation.id}`, id: "change" }, "Speakers, names and columns"),
@@ -131,7 +133,7 @@ export async function showReader(page, app, { id, params, signal }) {
     details(turn) {
       const box = el(".explanation", null, el("p.waiting", null, "Working out why…"));
       explain(turn, box, rankedBy);
-      return { body: box, foot: fill(foot, trouble, others, picker.node, memo) };
+      return { body: [el("p", null, moreLikeThis(conversation.id, turn.turn)), box], foot: fill(foot, trouble, others, picker.node, memo) };
     },
   });
   picker.listen(page.querySelector(".transcript"), signal);

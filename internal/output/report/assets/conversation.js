@@ -16,21 +16,21 @@ function turnFacts(turn, legend, speakers) {
     turn.p_group != null && fact("Group reasoning", percent(turn.p_group)));
 }
 
-function turnFinder(turns, list, select, query) {
+function turnFinder(turns, list, select, selected, query) {
   const tally = el("span.quiet", { role: "status" });
-  let [hits, at] = [[], -1];
+  let hits = [];
   const search = () => {
     const wanted = box.value.trim().toLowerCase();
     const pattern = phrasePattern(wanted);
     hits = wanted ? turns.filter((turn) => pattern.test(turn.text) || turn.speaker.toLowerCase() === wanted) : [];
-    at = -1;
     list.mark({ query: wanted });
     fill(tally, wanted && (hits.length ? counted(hits.length, "turn") : "Not found"));
     next.hidden = !hits.length;
   };
   const step = (by) => {
     if (!hits.length) return;
-    at = at < 0 && by < 0 ? hits.length - 1 : (at + by + hits.length) % hits.length;
+    const from = selected(); // A search of all transcripts opens at one of the hits, and Next goes on from there.
+    const at = by > 0 ? Math.max(0, hits.findIndex((hit) => hit.turn - 1 > (from ?? -1))) : (hits.findLastIndex((hit) => hit.turn - 1 < (from ?? Infinity)) + hits.length) % hits.length;
     fill(tally, `${at + 1} of ${wholeNumber(hits.length)}`);
     select(hits[at].turn - 1);
   };
@@ -65,7 +65,7 @@ export function showConversation(main, conversation, legend, { settings, params,
   const chart = timeline(conversation, legend, speakers, { onTurn: jump, onMoment: openMoment, signal });
   const list = transcriptList(turns, legend, { onSelect: (t) => (select(t, true), player.playFrom(t)), onSeen: chart.setSeen, signal });
   const player = recordingPlayer(conversation, list, { selected: () => selected, signal });
-  const finder = turnFinder(turns, list, (t) => select(t), params.get("q"));
+  const finder = turnFinder(turns, list, (t) => select(t), () => selected, params.get("q"));
   const why = el("section.why", { hidden: true, "aria-label": "Why this turn" });
   const momentList = el("ol.moments");
   const pane = el("section.card.transcript", null,
