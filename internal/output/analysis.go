@@ -33,6 +33,8 @@ type Options struct {
 	Excel bool
 	// HideCoders numbers the coders in the exports. Keyed says that a pseudonym is one person in every conversation.
 	HideCoders, Keyed bool
+	// Person, which may be nil, is as in [findings.Options].
+	Person func(conversation int64, speaker string) string
 	// Warn may be nil.
 	Warn func(string)
 
@@ -125,7 +127,7 @@ func (a *Analysis) Open(o *Output, to Destination) error {
 // KeepFindings has the findings gathered even if no output needs them. It must come before the first Add.
 func (a *Analysis) KeepFindings() {
 	if a.collector == nil {
-		a.collector = findings.New(findings.Options{Model: a.Model, Labels: a.Labels, Keyed: a.Keyed})
+		a.collector = findings.New(findings.Options{Model: a.Model, Labels: a.Labels, Keyed: a.Keyed, Person: a.Person})
 	}
 }
 

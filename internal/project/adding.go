@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -29,30 +30,28 @@ type Added struct {
 	Revised    bool           `json:"revised"`
 	NewLabels  int            `json:"new_labels"`
 	Disagreed  int            `json:"disagreed"`
+	Divided    int            `json:"divided"`
 	Preview    []report.Quote `json:"preview"`
 }
 
-// records readies conversations for the workspace. What identifies one, and which of its turns are held out,
-// comes from the original, so that replacing names neither makes a new lesson of it nor moves a label.
-func (m *runner) records(conversations, originals []transcript.Conversation, how workspace.Reading, edits workspace.Edits) (list []*workspace.Record) {
-	for i, c := range conversations {
-		original := originals[i]
-		r := &workspace.Record{
-			Conversation: c, Fingerprint: workspace.Fingerprint(original), Origin: original.ID(),
-			Seen: m.saw(original) && !m.saw(c), Reading: how, Edits: edits,
-		}
-		for t, turn := range original.Turns {
-			r.Marks = append(r.Marks, workspace.Mark{HeldOut: lotOf(turn.Text, t).heldOut(), Size: workspace.Size(turn.Text)})
-		}
-		list = append(list, r)
+// newRecord readies a conversation whose turns are its rows. Which of them are held out is settled here, once,
+// so that neither replacing names nor a correction moves a label between training and testing.
+func newRecord(rows transcript.Conversation, apart bool, how workspace.Reading) *workspace.Record {
+	r := workspace.NewRecord(rows, apart)
+	for i, row := range r.Rows {
+		r.Rows[i].HeldOut = lotOf(r.Turns[row.InTurn()].Text, row.InTurn()).heldOut()
 	}
-	return list
+	r.Reading = how
+	return r
 }
 
-// An Addition is what became of a file.
+// An Addition is what became of a file. It has a Key if names were replaced.
 type Addition struct {
 	Conversations []Added `json:"conversations"`
 	Reading       Reading `json:"reading"`
+	// StayDeleted counts the file's conversations that had been deleted, and were not brought back.
+	StayDeleted int    `json:"stay_deleted"`
+	Key         string `json:"key,omitempty"`
 }
 
 // AddFile stores a transcript's conversations, in place of those in replace. One that is here already is revised.
@@ -83,116 +82,131 @@ func (p *Project) ReadAgain(ctx context.Context, id int64, f File) (Addition, er
 		f.Fields[emptyLabels] = upload.Options.Fields[emptyLabels]
 	}
 	// The labels that a file gave are read anew only if their column changes, or this is that file and it still gives labels.
-	return p.storeFile(ctx, f, revision.Arrival{Replace: siblings, OwnPage: true}, func(a *revision.Arrival) bool {
+	return p.storeFile(ctx, f, revision.Arrival{Replace: siblings, Own: id}, func(a *revision.Arrival) bool {
 		column := f.Fields["label_column"]
-		return column != "" && column != upload.Options.Fields["label_column"] || a.Upload.Digest == upload.Digest && slices.ContainsFunc(a.Originals, hasLabels)
+		return column != "" && column != upload.Options.Fields["label_column"] || a.Upload.Digest == upload.Digest && slices.ContainsFunc(a.Records, hasLabels)
 	})
 }
 
-func hasLabels(c transcript.Conversation) bool {
+func hasLabels(c *workspace.Record) bool {
 	return slices.ContainsFunc(c.Turns, func(turn transcript.Turn) bool { return turn.Annotations != nil })
 }
 
 func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func (p *Project) storeFile(ctx context.Context, f File, arrival revision.Arrival, dropFileLabels func(*revision.Arrival) bool) (Addition, error) {
-	m := p.active.Load()
+	m, keepNames := p.active.Load(), false
+	err := errors.Join(f.Fields.Flag("anonymize", &arrival.Hide), f.Fields.Flag("keep_names", &keepNames),
+		f.Fields.Flag("as_new", &arrival.AsNew), f.Fields.Flag("restore_deleted", &arrival.Undelete))
+	if err != nil {
+		return Addition{}, err
+	}
+	arrival.Hide = arrival.Hide || f.Fields["key"] != ""
+	delete(f.Fields, "anonymize") // The rows are matched with their names, and lose them afterwards.
 	how, err := f.arrive(ctx, &arrival, m)
 	if err != nil {
 		return Addition{}, err
 	}
-	change, err := arrival.Plan(ctx, p.store)
-	if errors.Is(err, revision.ErrNamesHidden) {
-		corrects := arrival.Corrects // The option added here is not the user's, and must not undo their corrections.
-		f.Fields["anonymize"] = "true"
-		if how, err = f.arrive(ctx, &arrival, m); err != nil {
-			return Addition{}, err
-		}
-		arrival.Corrects = corrects
-		change, err = arrival.Plan(ctx, p.store)
-	}
+	reread := dropFileLabels(&arrival)
+	plan, err := arrival.Plan(p.store)
 	if err != nil {
 		return Addition{}, unusable(err)
 	}
-	if dropFileLabels(&arrival) {
-		change.Reread = arrival.Replace
+	if state, _, err := p.openKey(nil); err != nil || state.Replaced && plan.Named && !keepNames {
+		return Addition{}, cmp.Or(err, error(Error{Conflict, ErrNamesReplaced}))
 	}
-	list, err := p.apply(change)
-	return Addition{list, how}, err
+	if reread {
+		plan.Reread = slices.DeleteFunc(slices.Clone(arrival.Replace), func(id int64) bool { return !slices.Contains(plan.Replaced, id) })
+	}
+	for _, e := range plan.Exposed {
+		e.Seen = e.Seen || m.saw(e.Conversation)
+	}
+	done := Addition{Reading: how, StayDeleted: plan.StayDeleted}
+	var hide func(string) string
+	if done.Key, hide, err = p.hideExposed(ctx, &plan, f.Fields["key"]); err != nil {
+		return Addition{}, err
+	}
+	if done.Conversations, err = p.apply(plan.Change); err == nil && !slices.ContainsFunc(done.Conversations, func(a Added) bool { return !a.Anonymized }) {
+		done.Reading.withoutNames(hide)
+	}
+	return done, err
+}
+
+// withoutNames drops the remarks, which may quote anything, unless there is something to take the names out of them.
+func (how *Reading) withoutNames(hide func(string) string) {
+	how.File, how.Anonymized = revision.UnnamedFile, true
+	for _, remarks := range []*[]string{&how.Notes, &how.Warnings} {
+		hidden := []string{}
+		for i := 0; hide != nil && i < len(*remarks); i++ {
+			hidden = append(hidden, hide((*remarks)[i]))
+		}
+		*remarks = hidden
+	}
 }
 
 // arrive reads the uploaded file into a.
 func (f File) arrive(ctx context.Context, a *revision.Arrival, m *runner) (Reading, error) {
-	file, how, err := f.read(ctx, m.scheme)
+	byRows := m.scheme
+	byRows.KeepRows = true
+	file, rows, how, err := f.readRows(ctx, byRows)
 	if err != nil {
 		return how, err
 	}
 	options, _ := f.options(m.scheme)
-	named := file
-	if a.ReplaceNames = nil; how.Anonymized {
-		options.Anonymize, a.ReplaceNames = false, file.ReplaceNames
-		if named, err = transcript.Parse(ctx, f.Name, f.Data, options); err != nil {
-			return how, unusable(err)
-		}
+	given := f.readingFields()
+	a.Records = nil
+	turns := file
+	turns.Conversations = nil
+	for _, c := range file.Conversations {
+		// Nothing says that the rows of a file that named nobody are one person's, even once it has been exported.
+		nameless := (rows.Nameless || rows.Export) && slices.Equal(c.Speakers, []string{"Speaker"})
+		r := newRecord(c, m.scheme.KeepRows || nameless, how.Reading)
+		r.Retimed = given["time_format"] != "" || given["time_column"] != ""
+		a.Records, turns.Conversations = append(a.Records, r), append(turns.Conversations, r.Conversation)
 	}
-	if warning, err := f.settleEmptyLabels(ctx, named, options, m.project.store); err != nil {
+	revision.NoteRenaming(a.Records, rows, options.Speakers)
+	if err := checkSize(turns); err != nil {
+		return how, err
+	}
+	if warning, err := f.settleEmptyLabels(ctx, turns, options, m.project.store); err != nil {
 		return how, err
 	} else if warning != "" {
 		how, err = f.arrive(ctx, a, m)
 		how.Warnings = append(how.Warnings, warning)
 		return how, err
 	}
-	if err := f.checkLabelsFit(ctx, named, options, &how); err != nil {
+	if err := f.checkLabelsFit(ctx, turns, options, &how); err != nil {
 		return how, err
 	}
-	misread, err := m.languageWarnings(ctx, file.Conversations)
+	misread, err := m.languageWarnings(ctx, turns.Conversations)
 	if err != nil {
 		return how, err
 	}
-	how.Warnings = append(how.Warnings, misread...)
-	// Notes and warnings may name a speaker or the file, and must not outlive that speaker's conversation or name.
-	kept := how.Reading
-	if how.Anonymized {
-		kept.Notes = []string{}
-	} else if len(file.Conversations) == 1 {
-		kept.Notes = slices.Concat(kept.Notes, how.Warnings)
-	}
-	given := f.readingFields()
-	edits := workspace.Edits{Recast: len(options.Speakers) > 0, Retimed: given["time_format"] != "" || given["time_column"] != ""}
-	for _, to := range options.Speakers {
-		edits.LeftOut = edits.LeftOut || to == ""
-	}
-	a.Originals, a.Records = named.Conversations, m.records(file.Conversations, named.Conversations, kept, edits)
-	for _, record := range a.Records {
-		record.Aliases = aliasesIn(record, options.Speakers)
+	// Warnings may name a speaker, and must not outlive that speaker's conversation.
+	if how.Warnings = append(how.Warnings, misread...); len(a.Records) == 1 {
+		a.Records[0].Reading.Notes = slices.Concat(how.Notes, how.Warnings)
 	}
 	a.Upload = &workspace.Upload{Digest: digestOf(f.Data), Data: f.Data, Options: workspace.Options{Fields: given, Columns: how.Columns}}
 	a.Corrects = slices.ContainsFunc(slices.Collect(maps.Keys(given)), func(name string) bool { return name != "coder" && name != "label_column" && name != emptyLabels })
-	a.KeepRows, a.IsExport = m.scheme.KeepRows, slices.Contains(how.Columns, "blank_means")
+	a.IsExport = slices.Contains(how.Columns, "blank_means")
 	a.SetsSpeakers = given["speakers"] != "" || f.Fields["restore_speakers"] == "true"
 	return how, nil
-}
-
-// aliasesIn keeps the renamings that concern one conversation, so that its names can be replaced later.
-func aliasesIn(r *workspace.Record, renamed transcript.Speakers) map[string]string {
-	aliases := map[string]string{}
-	for from, to := range renamed {
-		if !r.Reading.Anonymized && (to == "" || slices.Contains(r.Speakers, to)) {
-			aliases[from] = to
-		}
-	}
-	return aliases
 }
 
 // AddExamples stores the built-in conversations.
 func (p *Project) AddExamples(ctx context.Context) (Addition, error) {
 	defer p.revising()()
 	m, how := p.active.Load(), workspace.Reading{File: exampleFile, Format: "csv", Notes: []string{example.Notice}}
-	examples := m.scheme.examples()
-	change, err := (&revision.Arrival{Records: m.records(examples, examples, how, workspace.Edits{}), Originals: examples}).Plan(ctx, p.store)
+	arrival, byRows := revision.Arrival{AsNew: true}, m.scheme
+	byRows.KeepRows = true
+	for _, c := range byRows.examples() {
+		c.Members = slices.Clone(c.Members)
+		arrival.Records = append(arrival.Records, newRecord(c, m.scheme.KeepRows, how))
+	}
+	plan, err := arrival.Plan(p.store)
 	if err != nil {
 		return Addition{}, err
 	}
-	list, err := p.apply(change)
-	return Addition{list, Reading{Reading: how, Warnings: []string{}}}, err
+	list, err := p.apply(plan.Change)
+	return Addition{Conversations: list, Reading: Reading{Reading: how, Warnings: []string{}}}, err
 }

@@ -60,6 +60,7 @@ func (p *Project) setAttributes(values map[int64]map[string]string, answer Attri
 		}
 	}
 	answer.Conversations = len(tidy)
+	defer p.settleRoles() // A class tells two people of one name apart.
 	return answer, p.alter(func() error { return p.store.SetAttributes(tidy) }, func(id int64) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(tidy[id])), pipeline.IsPhenomenon)
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/output/report"
+	"github.com/mechtrace/mechtrace/internal/project/revision"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
@@ -68,6 +69,8 @@ type Stored struct {
 	Conversation
 	Revision int           `json:"revision"`
 	Reading  StoredReading `json:"reading"`
+	// Merged maps each of the file's speakers who now goes by another name to that name.
+	Merged map[string]string `json:"merged"`
 }
 
 // Conversation returns one with its results. With a coder, it has only their labels, so that they can code blind.
@@ -99,7 +102,7 @@ func (p *Project) Conversation(ctx context.Context, id int64, by Ranking, coder 
 		}
 		result.Conversation = coders.With(result.Conversation, m.scheme.Codebook, own)
 	}
-	return Stored{m.view(id, result, labels, by.Window, by.Top), record.Revision, StoredReading{record.Reading, upload.Options, upload.Data != nil, len(siblings) - 1}}, nil
+	return Stored{m.view(id, result, labels, by.Window, by.Top), record.Revision, StoredReading{record.Reading, upload.Options, upload.Data != nil, len(siblings) - 1}, revision.Merged(record)}, nil
 }
 
 // StoredReading says how a stored conversation was read, and whether it can be read again without its file.
@@ -116,12 +119,15 @@ func (p *Project) DeleteConversation(id int64) error {
 	if _, err := p.store.Entry(id); err != nil { // A mistaken id should not cancel a training.
 		return err
 	}
+	defer p.settleRoles()
+	defer p.verdicts.forget()
 	return p.erase(func() error { return p.store.Delete(id) }, func(other int64) bool { return other == id })
 }
 
 // DeleteConversations erases them all.
 func (p *Project) DeleteConversations() error {
 	defer p.revising()()
+	defer p.verdicts.forget()
 	return p.erase(p.store.DeleteAll, func(int64) bool { return true })
 }
 

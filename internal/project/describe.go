@@ -44,6 +44,8 @@ type Description struct {
 	ReadsPhenomenon bool `json:"reads_phenomenon"`
 	// Preparing is set until the model can run.
 	Preparing *Preparation `json:"preparing,omitempty"`
+	// Untidy warns, until there is room to rebuild the workspace's file, that erased text may linger in it.
+	Untidy string `json:"untidy,omitempty"`
 }
 
 // Describe describes the project as it is now.
@@ -51,6 +53,10 @@ func (p *Project) Describe() (Description, error) {
 	m := p.active.Load()
 	coders, err := p.store.Coders()
 	renames, renamesErr := p.renames()
+	var untidy string
+	if err := p.store.Tidy(); err != nil {
+		untidy = err.Error()
+	}
 	return Description{m.ID, p.config.Device.Name(), m.notice(), m.scheme.Codebook.Dimensions, m.scheme.version(), append([]string{}, coders...), renames, m.legend(m.scheme),
-		m.model.ReadsPhenomenon(), m.preparing.state.Load()}, cmp.Or(err, renamesErr)
+		m.model.ReadsPhenomenon(), m.preparing.state.Load(), untidy}, cmp.Or(err, renamesErr)
 }

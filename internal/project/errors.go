@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 
+	"github.com/mechtrace/mechtrace/internal/project/revision"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/setting"
 )
@@ -45,7 +46,7 @@ func KindOf(err error) Kind {
 		return NotFound
 	case errors.Is(err, workspace.ErrRevised):
 		return Stale
-	case errors.Is(err, workspace.ErrLabelsAtStake), errors.Is(err, workspace.ErrTwoCoders),
+	case errors.Is(err, workspace.ErrLabelsAtStake), errors.Is(err, workspace.ErrTwoCoders), errors.Is(err, workspace.ErrTwin), errors.As(err, new(revision.NearCopyError)),
 		errors.As(err, new(workspace.ConflictError)), errors.As(err, new(workspace.RecodingError)):
 		return Conflict
 	case errors.Is(err, workspace.ErrEnds):

@@ -47,7 +47,10 @@ func (p *Project) Export(ctx context.Context, order Order) (Download, error) {
 }
 
 func (m *runner) export(ctx context.Context, w io.Writer, o *output.Output, order Order, entries []workspace.Entry) (err error) {
-	options := m.outputOptions(order.Ranking)
+	options, err := m.outputOptions(order.Ranking)
+	if err != nil {
+		return err
+	}
 	options.Moment, options.Excel = order.Moment, order.Excel
 	options.HideCoders = slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.Reading.Anonymized })
 	switch {
@@ -86,11 +89,12 @@ func (m *runner) export(ctx context.Context, w io.Writer, o *output.Output, orde
 	return a.Close(drawn.review())
 }
 
-func (m *runner) outputOptions(by Ranking) output.Options {
+func (m *runner) outputOptions(by Ranking) (output.Options, error) {
+	person, err := m.project.whoIs()
 	return output.Options{
 		Model: m.model, ModelName: m.currentName(), Labels: m.scheme.Codebook, Window: by.Window, Top: by.Top, Release: m.project.config.Release,
-		FileName: func(name string) string { return fileName(name, "conversation") },
-	}
+		FileName: func(name string) string { return fileName(name, "conversation") }, Person: person,
+	}, err
 }
 
 func (m *runner) ownColumns(entries []workspace.Entry) (names []string, err error) {

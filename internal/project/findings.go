@@ -26,7 +26,11 @@ func (m *runner) outline(ctx context.Context, id int64) (*pipeline.Result, error
 
 // findings summarises some conversations, corrected by the random sample.
 func (m *runner) findings(ctx context.Context, entries []workspace.Entry, drawn sample) (*findings.Summary, error) {
-	a := output.New(m.outputOptions(Ranking{Window: pipeline.DefaultWindow, Top: pipeline.DefaultTop}))
+	options, err := m.outputOptions(Ranking{Window: pipeline.DefaultWindow, Top: pipeline.DefaultTop})
+	if err != nil {
+		return nil, err
+	}
+	a := output.New(options)
 	a.KeepFindings()
 	for _, e := range entries {
 		item, err := m.item(ctx, e, output.Signals, Ranking{})
@@ -38,7 +42,7 @@ func (m *runner) findings(ctx context.Context, entries []workspace.Entry, drawn 
 			return nil, err
 		}
 	}
-	err := a.Close(drawn.review())
+	err = a.Close(drawn.review())
 	return a.Findings().Summary, err
 }
 

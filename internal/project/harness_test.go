@@ -34,6 +34,9 @@ func open(t *testing.T, c Config) *fixture {
 		t.Cleanup(func() { c.Workspace.Close() })
 	}
 	c.Device, c.Starter, c.CatchUp = devicetest.CPU(t), projecttest.Starter, time.Hour
+	if c.Names == nil {
+		c.Names = projecttest.Names{}
+	}
 	p := must(Open(t.Context(), c))
 	t.Cleanup(p.Close)
 	return &fixture{p, t}
@@ -80,7 +83,8 @@ func (a *fixture) readAgain(id int64, f File) Added {
 }
 
 func (a *fixture) edit(id int64, e revision.Edit) ([]Added, error) {
-	return a.EditConversation(a.t.Context(), id, Edit{Edit: e})
+	done, err := a.EditConversation(a.t.Context(), id, Edit{Edit: e})
+	return done.Conversations, err
 }
 
 func (a *fixture) label(id int64, turn, class int) { a.ok(a.SetClass(at(id, turn), &class)) }

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/nn/ner"
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -37,6 +39,8 @@ type Config struct {
 	Codebook *transcript.Codebook
 	// Scorers are scorer files to offer. They are not copied into the workspace.
 	Scorers []string
+	// Names, if set, recognises names in place of the pretrained model, which is downloaded when it is first needed.
+	Names people.Model
 	// CatchUp is how long a call about all conversations analyses before it answers with what it has. The default is a second.
 	CatchUp time.Duration
 
@@ -66,6 +70,7 @@ type Project struct {
 	trainer  trainer
 	scorers  scorerShelf
 	holds    holds
+	verdicts verdicts
 	closing  atomic.Bool
 }
 
@@ -73,6 +78,9 @@ type Project struct {
 func Open(ctx context.Context, c Config) (*Project, error) {
 	c.Release, c.CatchUp, c.Log = cmp.Or(c.Release, "mechtrace"), cmp.Or(c.CatchUp, time.Second), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	p := &Project{config: c, store: c.Workspace}
+	if p.verdicts.Model = c.Names; c.Names == nil {
+		p.verdicts.Model = ner.New(ner.Default, ner.Options{})
+	}
 	if err := p.scorers.openFiles(c.Scorers, c.Device); err != nil {
 		return nil, err
 	}
@@ -88,6 +96,9 @@ func (p *Project) Close() {
 	p.trainer.stop()
 	p.active.Load().retire()
 	p.scorers.close()
+	if own, ok := p.verdicts.Model.(*ner.Model); ok && p.config.Names == nil {
+		own.Close()
+	}
 }
 
 // revising keeps the codebook and the conversations as they are, between planning a change and making it.

@@ -75,14 +75,22 @@ func (f File) options(labels scheme) (transcript.Options, error) {
 
 // read parses the uploaded transcript.
 func (f File) read(ctx context.Context, labels scheme) (transcript.File, Reading, error) {
-	how := Reading{Warnings: []string{}}
+	file, _, how, err := f.readRows(ctx, labels)
+	return file, how, cmp.Or(err, checkSize(file))
+}
+
+// readRows also gives the rows as the file has them.
+func (f File) readRows(ctx context.Context, labels scheme) (file transcript.File, rows transcript.FileRows, how Reading, err error) {
+	how = Reading{Warnings: []string{}}
 	options, err := f.options(labels)
 	coder, coderErr := coderNamed(f.Fields["coder"])
 	if err = cmp.Or(err, coderErr); err != nil {
-		return transcript.File{}, how, err
+		return file, rows, how, err
 	}
 	options.Warn = func(message error) { how.Warnings = append(how.Warnings, setting.ForCommand(message)) }
-	file, err := transcript.Parse(ctx, f.Name, f.Data, options)
+	if rows, err = transcript.ParseRows(ctx, f.Name, f.Data, options); err == nil {
+		file, err = transcript.Build(ctx, rows, options)
+	}
 	how.Reading = workspace.Reading{File: f.Name, Format: file.Format, Notes: []string{}, Anonymized: options.Anonymize}
 	if options.Anonymize {
 		how.File = revision.UnnamedFile
@@ -100,7 +108,7 @@ func (f File) read(ctx context.Context, labels scheme) (transcript.File, Reading
 	if file.Columns != nil {
 		how.Columns = file.Columns.Header
 	}
-	return file, how, cmp.Or(unusable(err), checkSize(file))
+	return file, rows, how, unusable(err)
 }
 
 // sign gives a coder the labels of a file that name nobody, except where it has their own.

@@ -33,7 +33,7 @@ func TestAddingAgainRevisesTheOneConversation(t *testing.T) {
 	a.mustLack("Rosalind", "Jon", "John", "Okafor")
 	expect("a nickname", a.upload(with(pumpLesson, "speakers", "Jon,John\nRoz,Rosalind", "anonymize", "true")), 4, 120, "Speaker 2 is right")
 	expect("the named file", a.upload(pumpLesson), 4, 120, "Speaker 2 is right")
-	expect("a time format, with names", a.upload(with(pumpLesson, "time_format", "hh:mm")), 4, 7200, "[name] is right")
+	expect("a time format, with names", a.upload(with(pumpLesson, "time_format", "hh:mm")), 4, 7200, "Speaker 2 is right")
 	a.mustLack("Rosalind", "Roz", "Jon", "John", "Okafor")
 	if c := a.stored(1); c.Turns[0].Role != "teacher" || c.Turns[3].Labels[0].Memo != "ask Speaker 2" || c.Reading.FileKept {
 		t.Errorf("the first turn is a %s's, and the memo is %q", c.Turns[0].Role, c.Turns[3].Labels[0].Memo)
@@ -82,6 +82,8 @@ func TestLabelsFollowTheirRowsBetweenConversations(t *testing.T) {
 	a.readAgain(tuesday, corrected)
 	expect("corrected", "Tuesday 5 [3  0 [2]]", "Monday 3 [3  0 [1]]")
 	_, err := a.ReadAgain(t.Context(), tuesday, pumpLesson)
+	a.refused(err, Unusable, "does not hold")
+	_, err = a.ReadAgain(t.Context(), tuesday, fileOf("both.csv", strings.Replace(string(corrected.Data), "Tuesday,Marisol,2:00,yes\n", "", 1)))
 	a.refused(err, Conflict, "lose")
 
 	must(a.edit(tuesday, revision.Edit{Speakers: renames{"Barnaby": ""}}))
@@ -110,7 +112,7 @@ func TestWhatAFileAddsLaterLosesTheSameNames(t *testing.T) {
 	must(a.edit(1, revision.Edit{Anonymize: true, Words: renames{"ice": "thing"}}))
 	a.upload(fileOf("both.csv", string(twoLessons.Data)+"Wednesday,Marisol,1:00,the ice is gone Quillon\n"))
 	a.mustLack("Quillon", "Marisol", "Thaddeus", "the ice")
-	if added, first := a.stored(3).Turns[0], a.stored(1).Turns[0]; added.Text != "the [name] is gone Speaker 1" || *first.Start != 3600 {
+	if added, first := a.stored(3).Turns[0], a.stored(1).Turns[0]; added.Text != "the thing is gone Speaker 1" || *first.Start != 3600 {
 		t.Errorf("the new lesson says %q, and the first starts at %v", added.Text, *first.Start)
 	}
 }

@@ -97,7 +97,7 @@ func (a *fixture) step(random *rand.Rand, p *plot) (description string, said *Ad
 	edit := func(e revision.Edit) (string, *Added) { return note("edit", e, must(a.edit(p.id, e))[0]) }
 	choice := random.IntN(12)
 	if p.id == 0 || choice < 2 {
-		return add(with(p.File, options()...))
+		return add(with(p.File, append(options(), "as_new", fmt.Sprint(p.id == 0))...)) // The two files are much alike.
 	}
 	c := a.stored(p.id)
 	switch choice {

@@ -83,8 +83,7 @@ func (s *Server) editConversation(r *request) (any, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	changed, err := s.project.EditConversation(r.Context(), id, change)
-	return object{"conversations": changed}, err
+	return s.project.EditConversation(r.Context(), id, change)
 }
 
 func (s *Server) deleteConversations(*request) (any, error) {

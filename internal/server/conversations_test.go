@@ -114,7 +114,9 @@ func TestReadingAgainLosesNoLabelAndLeavesNoName(t *testing.T) {
 	a.label(1, 1, 7)
 	marks := must(a.store.Record(1)).Marks
 	f.fields = []string{"text_column", "other", "replace", "1"}
-	a.call("POST conversations", f, http.StatusConflict)
+	if a.upload(f); *a.stored(1).Turns[0].Label != 7 || a.stored(1).Turns[0].Text != "line 0" {
+		t.Error("a label should stay on its row, whichever column has the text")
+	}
 	f.fields = []string{"label_column", "none", "replace", "1"}
 	if turns := get[report.Conversation](a, "conversations/%d", a.upload(f).ID).Turns; *turns[0].Label != 7 || turns[1].Label != nil {
 		t.Error("reading again should keep the app's label and drop the file's")
@@ -166,7 +168,7 @@ func TestEverythingAtOnceGivesNoServerError(t *testing.T) {
 	for client := range 6 {
 		clients.Go(func() {
 			for round := range 3 {
-				f, id := lesson("passing", 100*client, 20+round, unlabelled), 2+(client+5*round)%12
+				f, id := lesson("passing", 100*client, 20+round, unlabelled).with("roles", "none", "as_new", "true"), 2+(client+5*round)%12
 				for route, body := range map[string]any{
 					"POST analyze": f, "POST conversations": f, "GET conversations": nil, "GET queue": nil, "PUT models/current": `{"id": 0}`,
 					"PUT conversations/1/turns/3/label": `{"label": 2}`, fmt.Sprint("DELETE conversations/", id): nil,

@@ -65,6 +65,7 @@ func startIn(t *testing.T, dir string, c project.Config) *app {
 func startWith(t *testing.T, dir string, c Config) *app {
 	t.Helper()
 	logs := new(lockedBuffer)
+	c.Names = projecttest.Names{}
 	c.Workspace, c.Log, c.Starter = must(workspace.Open(dir)), slog.New(slog.NewJSONHandler(logs, nil)), projecttest.Starter
 	c.Device, c.Access = cmp.Or(c.Device, devicetest.CPU(t)), cmp.Or(c.Access, must(guard.NewAccess("127.0.0.1:0", "", nil)))
 	c.CatchUp = cmp.Or(c.CatchUp, time.Hour) // so that no answer depends on the machine's speed

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/mechtrace/mechtrace/internal/project"
+	"github.com/mechtrace/mechtrace/internal/project/revision"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/server/guard"
 	"github.com/mechtrace/mechtrace/internal/setting"
@@ -72,6 +73,10 @@ type errorBody struct {
 	Misfit bool `json:"misfit,omitempty"`
 	// EmptyDoubt says that a file's empty labels could mean a class or none.
 	EmptyDoubt bool `json:"empty_labels_in_doubt,omitempty"`
+	// NearCopyOf lists the conversations that a file nearly repeats.
+	NearCopyOf []revision.NearCopy `json:"near_copy_of,omitempty"`
+	// NeedsKey says that a file has names, and the study has none.
+	NeedsKey bool `json:"needs_key,omitempty"`
 	// AtStake counts the labels that a codebook would lose.
 	AtStake int `json:"labels_at_stake,omitempty"`
 }
@@ -93,6 +98,8 @@ func (s *Server) fail(w http.ResponseWriter, err error) {
 	if uncounted, ok := errors.AsType[project.Uncounted](err); ok {
 		body.AtStake = uncounted.Labels
 	}
+	near, _ := errors.AsType[revision.NearCopyError](err)
+	body.NearCopyOf, body.NeedsKey = near.Of, errors.Is(err, project.ErrNamesReplaced)
 	body.EmptyDoubt = errors.As(err, new(project.EmptyDoubt))
 	switch {
 	case errors.Is(err, guard.ErrBusy):

@@ -59,6 +59,12 @@ func (s *Server) routes() []route {
 		{"GET /api/v1/conversations/{id}/turns/{turn}/explanation", queued, 200, s.explain},
 		{"GET /api/v1/search", queued, 200, s.search},
 
+		{"GET /api/v1/people", queued, 200, plain(p.People)},
+		{"PATCH /api/v1/people", queued, 200, s.editPeople},
+		{"POST /api/v1/names/candidates", queued, 200, onNames(p.FindNames)},
+		{"POST /api/v1/names/key", queued, 200, onNames(p.NamesKey)},
+		{"POST /api/v1/names/replacement", queued, 200, onNames(p.ReplaceNames)},
+
 		{"PUT /api/v1/conversations/{id}/turns/{turn}/label", quick, 204, s.setClass},
 		{"DELETE /api/v1/conversations/{id}/turns/{turn}/label", quick, 204, s.clearClass},
 		{"GET /api/v1/conversations/{id}/turns/{turn}/codes", quick, 200, s.labelOf},

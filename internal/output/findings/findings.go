@@ -24,6 +24,8 @@ type Options struct {
 	Labels *transcript.Codebook
 	// Keyed says that a numbered speaker, such as Speaker 4, is the same person in every conversation.
 	Keyed bool
+	// Person, if set, says in place of their names who the speakers are: by a name that only one person has, or "" for someone who cannot be followed.
+	Person func(conversation int64, speaker string) string
 }
 
 // A Collector takes results one at a time, and keeps a few sums for each conversation and speaker.
@@ -129,7 +131,7 @@ func (c *Collector) AddByDimension(id int64, r *pipeline.Result, inSample func(t
 	all := lesson.tallies[0]
 	lesson.StudentTurns, lesson.TeacherWordShare, lesson.EvidenceRate = int(all[turns]), ratio(float64(teachers), float64(words)), ratio(all[sumF], all[turns])
 	c.lessons = append(c.lessons, lesson)
-	c.students.add(id, r, speakers, words-teachers, c.options.Keyed)
+	c.students.add(id, r, speakers, words-teachers, c.options)
 }
 
 // ForgetSample takes every label so far for one that was not drawn at random.

@@ -66,14 +66,19 @@ type roster struct {
 	appearances, omitted int
 }
 
-func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally, studentsWords int, keyed bool) {
+func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally, studentsWords int, options Options) {
 	c := &result.Conversation
 	if r.byName == nil {
 		r.byName = map[string]*Student{}
 	}
 	for j, s := range speakers {
 		name, member := c.Speakers[j], c.Members[j]
-		if member.Role != transcript.Student || member.Unnamed || member.Joint || s.turns == 0 || !keyed && numbered.MatchString(name) {
+		if options.Person != nil {
+			name = options.Person(id, name)
+		} else if !options.Keyed && numbered.MatchString(name) {
+			name = ""
+		}
+		if member.Role != transcript.Student || member.Unnamed || member.Joint || s.turns == 0 || name == "" {
 			continue
 		}
 		if r.appearances++; r.appearances > mostAppearances {

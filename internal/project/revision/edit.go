@@ -1,13 +1,13 @@
 package revision
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -16,7 +16,9 @@ import (
 type Edit struct {
 	Name *string `json:"name"`
 	// Speakers renames them. Those who then share a name are merged, and an empty name leaves someone's turns out.
-	Speakers map[string]string          `json:"speakers"`
+	Speakers map[string]string `json:"speakers"`
+	// Separate undoes the merging or renaming of speakers, who go by the names that Merged lists.
+	Separate []string                   `json:"separate"`
 	Roles    map[string]transcript.Role `json:"roles"`
 	// Attributes sets values. An empty one removes its attribute.
 	Attributes map[string]string `json:"attributes"`
@@ -34,53 +36,52 @@ func oneLine(text string) string {
 }
 
 // Plan returns the change to the first record and, if the edit Hides, to its siblings. It alters the records.
-func (e Edit) Plan(ctx context.Context, records []*workspace.Record, keepRows bool) (c workspace.Change, err error) {
+func (e Edit) Plan(records []*workspace.Record, keepRows bool) (p Plan, err error) {
 	names, err := e.describe(records[0])
 	if err != nil {
-		return c, err
+		return p, err
 	}
 	words := map[string]string{}
 	for word, replacement := range e.Words {
 		if words[oneLine(word)] = oneLine(replacement); oneLine(word) == "" || oneLine(replacement) == "" {
-			return c, errors.New("each word to replace needs something to stand in its place, such as [name]")
+			return p, errors.New("each word to replace needs something to stand in its place, such as [name]")
 		}
 	}
-	replaceWords := replacer(words, true)
-	c.Moves = map[int64][]workspace.Place{}
+	replaceWords, separate := Replacer(words, true), e.Separate
 	for i, r := range records {
 		if i > 0 {
-			names = slices.Clone(r.Speakers)
+			names, separate = slices.Clone(r.Speakers), nil
 		}
 		if names, err = reworded(names, replaceWords); err != nil {
-			return c, err
+			return p, err
 		}
-		for t := range r.Turns {
-			r.Turns[t].Annotations = nil // They move with their turns.
+		before, renames := *r, map[string]string{}
+		for s, name := range names {
+			renames[r.Speakers[s]] = name
 		}
-		turns := len(r.Turns)
-		traced, err := recast(r, names, keepRows)
-		if err != nil {
-			return c, err
+		r.Apart = r.Apart || keepRows
+		if err := Recast(r, renames, separate); err != nil {
+			return p, err
 		}
 		if len(words) > 0 {
 			rewrite(r, replaceWords)
-			r.Reworded = true
+			noteStandIns(r, slices.Collect(maps.Values(words))...)
 		}
-		if len(r.Turns) != turns {
+		if r.Keyed {
+			noteStandIns(r, separate...)
+		}
+		if len(words) > 0 || len(r.Rows) < len(before.Rows) {
+			p.Hide = replaceWords
+		}
+		if len(words) > 0 || !sameTurns(&before, r) {
 			r.Revision++
 		}
-		c.Drafts, c.Moves[r.ID] = append(c.Drafts, workspace.Draft{Record: r}), traced.into(i)
+		if p.Drafts, p.Replaced = append(p.Drafts, workspace.Draft{Record: r}), append(p.Replaced, r.ID); e.Anonymize && !r.Reading.Anonymized {
+			p.Exposed = append(p.Exposed, Exposed{Record: r})
+		}
 	}
-	if len(words) > 0 || slices.Contains(c.Moves[records[0].ID], workspace.Nowhere) {
-		c.Hide = replaceWords
-	}
-	if e.Anonymize && !records[0].Reading.Anonymized {
-		inOrder := slices.SortedFunc(slices.Values(records), func(a, b *workspace.Record) int { return int(a.ID - b.ID) })
-		replaceNames, err := anonymize(ctx, inOrder)
-		c.Hide = func(text string) string { return replaceNames(replaceWords(text)) }
-		return c, err
-	}
-	return c, nil
+	slices.SortFunc(p.Exposed, func(a, b Exposed) int { return int(a.ID - b.ID) })
+	return p, nil
 }
 
 // reworded replaces words in speakers' names. Only a speaker's own name may merge two, since the file that could undo it is erased.
@@ -88,7 +89,7 @@ func reworded(names []string, replace func(string) string) (next []string, err e
 	for _, old := range names {
 		name := replace(old)
 		same := func(other string) bool { return strings.EqualFold(name, other) }
-		if i := slices.IndexFunc(next, same); i >= 0 && !strings.EqualFold(names[i], old) && (name == someone || !slices.ContainsFunc(names, same)) {
+		if i := slices.IndexFunc(next, same); i >= 0 && !strings.EqualFold(names[i], old) && (name == people.Someone || !slices.ContainsFunc(names, same)) {
 			return nil, fmt.Errorf("that would merge the speakers %q and %q, by calling both %q; leave speakers' own names off the list, or put something different in the place of each", names[i], old, name)
 		}
 		next = append(next, name)
@@ -108,15 +109,21 @@ func (e Edit) describe(r *workspace.Record) (names []string, err error) {
 			return nil, fmt.Errorf("nobody in this conversation is called %q; it may have been changed elsewhere", name)
 		}
 	}
+	for _, voice := range e.Separate {
+		if Merged(r)[voice] == "" {
+			return nil, fmt.Errorf("nobody called %q has been merged or renamed in this conversation; it may have been changed elsewhere", voice)
+		}
+	}
 	names = slices.Clone(r.Speakers)
 	for i, name := range r.Speakers {
 		if to, ok := e.Speakers[name]; ok {
 			names[i] = oneLine(to)
 		}
-		if role, ok := e.Roles[name]; ok && role != transcript.Student && role != transcript.Teacher {
-			return nil, fmt.Errorf("the role %q is neither student nor teacher", role)
-		} else if ok {
-			r.Members[i].Role, r.Members[i].Ground = role, transcript.ByChoice
+		if role, ok := e.Roles[name]; ok {
+			if err := CheckRole(role); err != nil {
+				return nil, err
+			}
+			Choose(r, i, role)
 		}
 	}
 	for name, value := range e.Attributes {
@@ -128,13 +135,10 @@ func (e Edit) describe(r *workspace.Record) (names []string, err error) {
 	return names, nil
 }
 
-// into gives the places of a trace that leads to one draft.
-func (t trace) into(draft int) []workspace.Place {
-	places := make([]workspace.Place, len(t))
-	for i, turn := range t {
-		if places[i] = (workspace.Place{Draft: draft, Turn: turn}); turn == lost {
-			places[i] = workspace.Nowhere
-		}
+// CheckRole refuses what is not a speaker's role.
+func CheckRole(role transcript.Role) error {
+	if !role.OfSpeaker() {
+		return fmt.Errorf("the role %q is not student, teacher or other", role)
 	}
-	return places
+	return nil
 }

@@ -3,7 +3,6 @@ package workspace
 import (
 	"database/sql"
 	"errors"
-	"maps"
 	"os"
 	"slices"
 )
@@ -13,29 +12,31 @@ type Change struct {
 	Drafts []Draft
 	// Upload, if there is one, is the file of every draft that is not Kept.
 	Upload *Upload
-	// Moves says where each turn goes, for the stored conversations that the drafts replace. One whose ID no draft has is erased.
-	Moves map[int64][]Place
+	// Replaced lists the stored conversations whose rows the drafts take over. A row, or a conversation, that no draft has is erased.
+	Replaced []int64
 	// Reread lists those of them that lose the labels which came with them, since the drafts bring their file's anew.
 	Reread []int64
 	// Hide, if set, takes names out of memos and notes. The files and the cached vectors, which hold them too, are erased.
 	Hide func(string) string
+	// Everywhere extends Hide to the memos and notes of every conversation, and to the names of models.
+	Everywhere bool
+	// Casts, of other conversations, and Settings are stored with the change.
+	Casts    []*Record
+	Settings map[string]any
 }
 
 // Erases reports whether the change may take away words that are stored.
-func (c Change) Erases() bool { return len(c.Moves) > 0 && (c.Hide != nil || c.Upload != nil) }
+func (c Change) Erases() bool { return len(c.Replaced) > 0 && (c.Hide != nil || c.Upload != nil) }
 
-// Draft is a conversation to store, under its ID if it has one. Its Annotations are added where their coders have none.
+// Draft is a conversation to store, under its ID if it has one.
 type Draft struct {
 	*Record
-	// Kept leaves the stored conversation as it is, but for those labels.
+	// Kept leaves the stored conversation as it is, but for the labels.
 	Kept bool
+	// Labels are a file's. They are added where their coders have none, and with Overrides also in place of those that an earlier file gave.
+	Labels    []Given
+	Overrides bool
 }
-
-// Place is a turn of one of a change's drafts.
-type Place struct{ Draft, Turn int }
-
-// Nowhere is the place of a turn that no draft has.
-var Nowhere = Place{-1, -1}
 
 // Outcome is what became of a draft.
 type Outcome struct {
@@ -45,7 +46,12 @@ type Outcome struct {
 	NewLabels int
 	// Disagreed counts the file's labels that were passed over, because their coder has since changed or cleared them.
 	Disagreed int
+	// Divided counts the labels that were given to a turn which is now several. Each has stayed with one of those.
+	Divided int
 }
+
+// ErrTwin refuses to make one conversation the very copy of another.
+var ErrTwin = errors.New("that would make it a copy of another conversation of the workspace, so nothing was changed; check that this is the right file")
 
 // Apply makes a change. If that would lose a label, the error is ErrLabelsAtStake. A name that is taken gets a number.
 func (w *Workspace) Apply(c Change) (outcomes []Outcome, err error) {
@@ -53,7 +59,7 @@ func (w *Workspace) Apply(c Change) (outcomes []Outcome, err error) {
 		outcomes, err = c.apply(tx)
 		return err
 	}
-	if len(c.Moves) == 0 {
+	if len(c.Replaced) == 0 {
 		err = w.change(apply)
 		return outcomes, err
 	}
@@ -68,15 +74,17 @@ func (w *Workspace) Apply(c Change) (outcomes []Outcome, err error) {
 
 const amongIDs = " IN (SELECT value FROM json_each(?))"
 
+// idList is for amongIDs.
+func idList(ids []int64) jsonColumn { return jsonColumn{append([]int64{}, ids...)} }
+
 func (c Change) apply(tx *sql.Tx) (outcomes []Outcome, err error) {
-	replaced := slices.Sorted(maps.Keys(c.Moves))
-	moving, err := c.pack(tx, replaced)
+	handover, err := c.begin(tx)
 	if err != nil {
 		return nil, err
 	}
 	var upload int64
 	if c.Upload != nil && slices.ContainsFunc(c.Drafts, func(d Draft) bool { return !d.Kept }) {
-		if upload, err = insertUpload(tx, c.Upload, replaced); err != nil {
+		if upload, err = insertUpload(tx, c.Upload, c.Replaced); err != nil {
 			return nil, err
 		}
 	}
@@ -85,40 +93,55 @@ func (c Change) apply(tx *sql.Tx) (outcomes []Outcome, err error) {
 		if upload != 0 {
 			d.Upload = upload
 		}
-		if outcomes[i], err = d.write(tx); err != nil {
+		if outcomes[i], err = d.write(tx, handover.parts); err != nil {
 			return nil, err
 		}
 	}
-	if err := moving.unpack(tx, outcomes); err != nil {
+	if err := handover.finish(tx, outcomes); err != nil {
 		return nil, err
 	}
 	for i, d := range c.Drafts {
-		if err := addLabels(tx, d.Turns, d.Kept, &outcomes[i]); err != nil {
+		if err := addLabels(tx, d, &outcomes[i]); err != nil {
 			return nil, err
 		}
 	}
-	if replaced == nil {
+	if err := saveCasts(tx, c.Casts); err != nil {
+		return nil, err
+	}
+	for name, value := range c.Settings {
+		if _, err := tx.Exec(setSetting, name, jsonColumn{value}); err != nil {
+			return nil, err
+		}
+	}
+	if c.Replaced == nil {
 		return outcomes, nil
 	}
-	gone := slices.DeleteFunc(replaced, func(id int64) bool {
+	gone := slices.DeleteFunc(slices.Clone(c.Replaced), func(id int64) bool {
 		return slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.ID == id })
 	})
-	if _, err := tx.Exec("DELETE FROM conversations WHERE id"+amongIDs, jsonColumn{gone}); err != nil {
+	if _, err := tx.Exec("DELETE FROM conversations WHERE id"+amongIDs, idList(gone)); err != nil {
+		return nil, err
+	}
+	if err := c.hideTyped(tx, outcomes); err != nil {
 		return nil, err
 	}
 	return outcomes, dropUnusedUploads(tx)
 }
 
-func (d Draft) write(tx *sql.Tx) (Outcome, error) {
+func (d Draft) write(tx *sql.Tx, parts map[int64][]*Row) (Outcome, error) {
 	if d.Kept {
 		return Outcome{ID: d.ID, Existing: true}, nil
 	}
-	twin := Outcome{Existing: true} // A file may hold one conversation twice.
-	err := tx.QueryRow("SELECT id FROM conversations WHERE fingerprint = ? AND turns = ? AND id != ?", d.Fingerprint, len(d.Turns), d.ID).Scan(&twin.ID)
-	if !errors.Is(err, sql.ErrNoRows) {
-		return twin, err
+	var twin int64
+	switch err := tx.QueryRow("SELECT id FROM conversations WHERE fingerprint = ? AND id != ?", d.Fingerprint, d.ID).Scan(&twin); {
+	case err == nil && d.ID != 0:
+		return Outcome{}, ErrTwin
+	case err == nil: // A file may hold one conversation twice.
+		return Outcome{ID: twin, Existing: true}, nil
+	case !errors.Is(err, sql.ErrNoRows):
+		return Outcome{}, err
 	}
 	existing := d.ID != 0
-	err = writeRecord(tx, d.Record)
+	err := writeRecord(tx, d.Record, parts)
 	return Outcome{ID: d.ID, Existing: existing}, err
 }

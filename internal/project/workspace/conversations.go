@@ -2,9 +2,11 @@ package workspace
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"os"
+	"strings"
+
+	"github.com/mechtrace/mechtrace/internal/project/align"
 )
 
 // Entry describes a stored conversation.
@@ -40,20 +42,29 @@ func (w *Workspace) entries(where string, args ...any) (entries []Entry, err err
 		err := rows.Scan(&e.ID, &e.Name, &e.Fingerprint, &e.Revision, jsonColumn{&e.Speakers}, &e.Turns, jsonColumn{&e.Reading}, &e.Labelled)
 		entries = append(entries, e)
 		return err
-	}, `SELECT id, name, fingerprint, revision, speakers, turns, reading, (SELECT count(DISTINCT turn) FROM labels WHERE conversation = id AND codes != 0)
-		FROM conversations `+where+` ORDER BY id`, args...)
+	}, `SELECT id, name, fingerprint, revision, speakers, turns, reading, (SELECT count(DISTINCT turn) FROM `+labelledRows+` WHERE conversation = c.id AND codes != 0)
+		FROM conversations c `+where+` ORDER BY id`, args...)
 	return entries, err
 }
 
-// Resembling lists the conversations that have a reading's fingerprint or its words, or had them before their names were replaced.
-func (w *Workspace) Resembling(r *Record) ([]int64, error) {
-	return column[int64](w.db, "SELECT id FROM conversations WHERE fingerprint = ?1 OR origin = ?2 OR words IN (?2, ?3) ORDER BY id",
-		r.Fingerprint, r.Origin, r.Conversation.ID())
+// A Likeness is what a stored conversation is recognised by.
+type Likeness struct {
+	ID                  int64
+	Fingerprint, Origin string
+	Words               string // its conversation's ID as it is now
+	Sketch              align.Phrases
+	Digest              string // of its file
 }
 
-// FromFile lists the conversations that were read from a file with that digest.
-func (w *Workspace) FromFile(digest string) ([]int64, error) {
-	return column[int64](w.db, "SELECT id FROM conversations WHERE upload IN (SELECT id FROM uploads WHERE digest = ?) ORDER BY id", digest)
+// Likenesses has one for every conversation.
+func (w *Workspace) Likenesses() (all []Likeness, err error) {
+	err = each(w.db, func(rows *sql.Rows) error {
+		var l Likeness
+		err := rows.Scan(&l.ID, &l.Fingerprint, &l.Origin, &l.Words, jsonColumn{&l.Sketch}, &l.Digest)
+		all = append(all, l)
+		return err
+	}, "SELECT c.id, fingerprint, origin, words, sketch, coalesce(digest, '') FROM conversations c LEFT JOIN uploads ON uploads.id = upload ORDER BY c.id")
+	return all, err
 }
 
 // Siblings lists a conversation and those that came in the same upload.
@@ -74,28 +85,38 @@ type Turn struct {
 	HeldOut      bool
 }
 
-const turnColumns = "SELECT conversation, turn, speaker, text, held_out FROM turns "
-
-func (t *Turn) fields() []any {
-	return []any{&t.Conversation, &t.Number, &t.Speaker, &t.Text, &t.HeldOut}
-}
-
 // EachTurn visits the turns of every conversation, in order. The visitor must not use the workspace.
-func (w *Workspace) EachTurn(visit func(Turn)) error {
-	return each(w.db, func(rows *sql.Rows) error {
-		var t Turn
-		err := rows.Scan(t.fields()...)
-		if err == nil {
+func (w *Workspace) EachTurn(visit func(Turn)) error { return w.eachTurn(visit, "true") }
+
+func (w *Workspace) eachTurn(visit func(Turn), condition string, args ...any) error {
+	var t Turn
+	var texts []string
+	flush := func() {
+		if t.Text = strings.Join(texts, " "); t.Conversation != 0 {
 			visit(t)
 		}
+	}
+	err := each(w.db, func(rows *sql.Rows) error {
+		var row Turn
+		err := rows.Scan(&row.Conversation, &row.Number, &row.Speaker, &row.Text, &row.HeldOut)
+		if row.Conversation != t.Conversation || row.Number != t.Number {
+			flush()
+			t, texts = row, texts[:0]
+		}
+		if t.HeldOut = t.HeldOut && row.HeldOut; row.Text != "" {
+			texts = append(texts, row.Text)
+		}
 		return err
-	}, turnColumns+"ORDER BY conversation, turn")
+	}, "SELECT conversation, turn, speaker, text, held_out FROM source_rows WHERE "+condition+" ORDER BY conversation, turn, place", args...)
+	if err == nil {
+		flush()
+	}
+	return err
 }
 
 // Turn returns one turn, counted from 0.
 func (w *Workspace) Turn(id int64, number int) (t Turn, err error) {
-	err = w.db.QueryRow(turnColumns+"WHERE conversation = ? AND turn = ?", id, number).Scan(t.fields()...)
-	if errors.Is(err, sql.ErrNoRows) {
+	if err = w.eachTurn(func(found Turn) { t = found }, "conversation = ? AND turn = ?", id, number); err == nil && t.Conversation == 0 {
 		err = noTurn(id, number)
 	}
 	return t, err
@@ -106,17 +127,24 @@ func noTurn(id int64, number int) error {
 }
 
 // Delete erases a conversation, its labels, its file, and every cached vector.
-func (w *Workspace) Delete(id int64) error { return w.deleteWhere("id = ?", id) }
+func (w *Workspace) Delete(id int64) error {
+	return w.deleteWhere(func(tx *sql.Tx) error { return noteDeleted(tx, id) }, "id = ?", id)
+}
 
 // DeleteAll erases every conversation.
-func (w *Workspace) DeleteAll() error { return w.deleteWhere("true") }
+func (w *Workspace) DeleteAll() error {
+	return w.deleteWhere(func(*sql.Tx) error { return nil }, "true")
+}
 
-func (w *Workspace) deleteWhere(condition string, args ...any) error {
+func (w *Workspace) deleteWhere(first func(*sql.Tx) error, condition string, args ...any) error {
 	// The vectors go first: were the process killed in between, they would otherwise outlive their text.
 	if err := os.RemoveAll(w.VectorDir()); err != nil {
 		return err
 	}
 	return w.erase(func(tx *sql.Tx) error {
+		if err := first(tx); err != nil {
+			return err
+		}
 		if err := forgetFiles(tx, condition, args...); err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Excerpt is a stretch that someone starred: turns First to Last, from 0 and both included.
+// Excerpt is a stretch that someone starred: turns First to Last, from 0 and both included. It is stored by the rows at its ends.
 type Excerpt struct {
 	ID, Conversation int64
 	First, Last      int
@@ -19,7 +19,7 @@ var ErrEnds = errors.New("an excerpt must end no earlier than it begins, and lie
 
 // Excerpts returns a conversation's excerpts, or with id 0 those of all, in the order of their turns.
 func (w *Workspace) Excerpts(id int64) ([]Excerpt, error) {
-	return readExcerpts(w.db, "?1 IN (0, conversation)", id)
+	return readExcerpts(w.db, "?1 IN (0, e.conversation)", id)
 }
 
 func readExcerpts(from querier, condition string, args ...any) (excerpts []Excerpt, err error) {
@@ -28,13 +28,15 @@ func readExcerpts(from querier, condition string, args ...any) (excerpts []Excer
 		err := rows.Scan(&e.ID, &e.Conversation, &e.First, &e.Last, &e.Note)
 		excerpts = append(excerpts, e)
 		return err
-	}, "SELECT id, conversation, first_turn, last_turn, note FROM excerpts WHERE "+condition+" ORDER BY conversation, first_turn, last_turn, id", args...)
+	}, `SELECT e.id, e.conversation, f.turn, iif(l.conversation = f.conversation, max(l.turn, f.turn), c.turns - 1) AS last_turn, note
+		FROM excerpts e JOIN source_rows f ON f.id = first_row JOIN source_rows l ON l.id = last_row JOIN conversations c ON c.id = e.conversation
+		WHERE `+condition+" ORDER BY e.conversation, f.turn, last_turn, e.id", args...)
 	return excerpts, err
 }
 
 // Excerpt returns one.
 func (w *Workspace) Excerpt(id int64) (Excerpt, error) {
-	found, err := readExcerpts(w.db, "id = ?", id)
+	found, err := readExcerpts(w.db, "e.id = ?", id)
 	if err != nil {
 		return Excerpt{}, err
 	} else if found == nil {
@@ -54,8 +56,12 @@ func (w *Workspace) SaveExcerpt(e Excerpt, revision *int) (Excerpt, error) {
 	case e.First < 0 || e.Last < e.First || e.Last >= entry.Turns:
 		return e, fmt.Errorf("%w, which has turns 1 to %d", ErrEnds, entry.Turns)
 	}
-	err = w.db.QueryRow(`INSERT INTO excerpts VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
-		ON CONFLICT (id) DO UPDATE SET first_turn = ?3, last_turn = ?4, note = ?5 RETURNING id`,
+	// An end that is still in its turn stays on its row, so that a merge can be undone.
+	err = w.db.QueryRow(`WITH first AS (SELECT id FROM source_rows WHERE conversation = ?2 AND turn = ?3 ORDER BY place),
+			last AS (SELECT id FROM source_rows WHERE conversation = ?2 AND turn = ?4 ORDER BY place DESC)
+		INSERT INTO excerpts (id, conversation, first_row, last_row, note, added) VALUES (nullif(?1, 0), ?2, (SELECT id FROM first), (SELECT id FROM last), ?5, ?6)
+		ON CONFLICT (id) DO UPDATE SET note = ?5, first_row = iif(first_row IN first, first_row, excluded.first_row),
+			last_row = iif(last_row IN last, last_row, excluded.last_row) RETURNING id`,
 		e.ID, e.Conversation, e.First, e.Last, e.Note, time.Now().UTC().Format(time.RFC3339)).Scan(&e.ID)
 	return e, err
 }

@@ -4,7 +4,8 @@ import (
 	"database/sql"
 	"errors"
 	"math/bits"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -18,13 +19,23 @@ type Key struct {
 	Turn         int
 }
 
-// Label is what one coder says of one turn in one dimension. Its Codes are 0 if it was cleared, or holds only a memo.
+// Label is what one coder says of one turn in one dimension: all that its rows hold. Its Codes are 0 if it was cleared, or holds only a memo.
 type Label struct {
 	Key
 	transcript.Annotation
 	Memo    string
 	Version int // 0 if it was never given
 	later   bool
+}
+
+// A rowLabel is what is stored: one row's part of a Label.
+type rowLabel struct {
+	Label
+	row, batch int64
+}
+
+func (l Label) samePlace(other Label) bool {
+	return l.Key == other.Key && l.Coder == other.Coder && l.Dimension == other.Dimension
 }
 
 // A ConflictError refuses to overwrite a label that its writer has not seen.
@@ -45,7 +56,7 @@ func (w *Workspace) Labels(id int64) ([]Label, error) {
 // Alone returns a conversation of just one turn's annotations and its speaker's role.
 func (w *Workspace) Alone(key Key) (c transcript.Conversation, err error) {
 	c = transcript.Conversation{Turns: make([]transcript.Turn, 1), Members: make([]transcript.Member, 1)}
-	err = w.db.QueryRow(`SELECT details -> 'members' -> speaker FROM turns JOIN conversations ON id = conversation WHERE id = ? AND turn = ?`,
+	err = w.db.QueryRow(`SELECT details -> 'members' -> speaker FROM source_rows JOIN conversations c ON c.id = conversation WHERE c.id = ? AND turn = ?`,
 		key.Conversation, key.Turn).Scan(jsonColumn{&c.Members[0]})
 	if errors.Is(err, sql.ErrNoRows) {
 		return c, noTurn(key.Conversation, key.Turn)
@@ -57,14 +68,41 @@ func (w *Workspace) Alone(key Key) (c transcript.Conversation, err error) {
 	return c, errors.Join(err, labelsErr)
 }
 
-func readLabels(from querier, condition string, args ...any) (labels []Label, err error) {
+const labelledRows = "labels JOIN source_rows ON source_rows.id = source_row"
+
+func readRowLabels(from querier, condition string, args ...any) (labels []rowLabel, err error) {
 	err = each(from, func(rows *sql.Rows) error {
-		var l Label
-		err := rows.Scan(&l.Conversation, &l.Turn, &l.Coder, &l.Dimension, codesColumn{&l.Codes}, &l.Memo, &l.Version, &l.later)
+		var l rowLabel
+		err := rows.Scan(&l.Conversation, &l.Turn, &l.row, &l.Coder, &l.Dimension, codesColumn{&l.Codes}, &l.Memo, &l.Version, &l.later, &l.batch)
 		labels = append(labels, l)
 		return err
-	}, "SELECT * FROM labels WHERE "+condition+" ORDER BY conversation, turn, coder, dimension", args...)
+	}, "SELECT conversation, turn, source_row, coder, dimension, codes, memo, version, later, batch FROM "+labelledRows+
+		" WHERE "+condition+" ORDER BY conversation, turn, coder, dimension, place", args...)
 	return labels, err
+}
+
+// readLabels gives the turns' view of the rows' labels.
+func readLabels(from querier, condition string, args ...any) (labels []Label, err error) {
+	rows, err := readRowLabels(from, condition, args...)
+	for _, l := range rows {
+		if last := len(labels) - 1; last >= 0 && labels[last].samePlace(l.Label) {
+			labels[last].join(l.Label)
+		} else {
+			labels = append(labels, l.Label)
+		}
+	}
+	return labels, err
+}
+
+func (l *Label) join(part Label) {
+	l.Codes, l.Memo, l.Version, l.later = l.Codes|part.Codes, joinMemos(l.Memo, part.Memo), max(l.Version, part.Version), l.later || part.later
+}
+
+func joinMemos(first, second string) string {
+	if strings.Contains("\n"+first+"\n", "\n"+second+"\n") {
+		return first
+	}
+	return strings.Trim(first+"\n"+second, "\n")
 }
 
 // codesColumn reads a set of codes, whose last class is the sign of SQLite's integer.
@@ -76,32 +114,41 @@ func (c codesColumn) Scan(value any) error {
 	return nil
 }
 
-// present returns what is stored in a label's place.
-func present(tx *sql.Tx, l Label) (Label, error) {
-	found, err := readLabels(tx, "conversation = ? AND turn = ? AND coder = ? AND dimension = ?", l.Conversation, l.Turn, l.Coder, l.Dimension)
-	if len(found) == 0 {
-		return Label{Key: l.Key, Annotation: transcript.Annotation{Coder: l.Coder, Dimension: l.Dimension}}, err
+// present returns what is stored in a label's place, and on each of the turn's rows.
+func present(tx *sql.Tx, l Label) (whole Label, parts []rowLabel, err error) {
+	whole = Label{Key: l.Key, Annotation: transcript.Annotation{Coder: l.Coder, Dimension: l.Dimension}}
+	ids, err := rowsOf(tx, l.Key)
+	if err != nil {
+		return whole, nil, err
 	}
-	return found[0], err
+	for _, id := range ids {
+		parts = append(parts, rowLabel{Label: whole, row: id})
+	}
+	found, err := readRowLabels(tx, "conversation = ? AND turn = ? AND coder = ? AND dimension = ?", l.Conversation, l.Turn, l.Coder, l.Dimension)
+	for _, part := range found {
+		parts[slices.Index(ids, part.row)] = part
+		whole.join(part.Label)
+	}
+	return whole, parts, err
 }
 
 // Seen is what the writer of a label last saw. A nil field is not checked.
 type Seen struct{ Version, Revision *int }
 
-// SetLabel stores a label, and returns it with its new version and the id of its Event. With keepMemo it leaves the memo alone.
+// SetLabel stores a label on the rows of its turn, and returns it with its new version and the id of its Event. With keepMemo it leaves the memo alone.
 func (w *Workspace) SetLabel(l Label, keepMemo bool, seen Seen) (_ Label, event int64, err error) {
 	err = w.change(func(tx *sql.Tx) error {
-		var revision, turns int
-		err := tx.QueryRow("SELECT revision, turns FROM conversations WHERE id = ?", l.Conversation).Scan(&revision, &turns)
+		var revision int
+		err := tx.QueryRow("SELECT revision FROM conversations WHERE id = ?", l.Conversation).Scan(&revision)
 		switch {
-		case err == nil && seen.Revision != nil && *seen.Revision != revision:
-			return ErrRevised
-		case errors.Is(err, sql.ErrNoRows) || err == nil && (l.Turn < 0 || l.Turn >= turns):
+		case errors.Is(err, sql.ErrNoRows):
 			return noTurn(l.Conversation, l.Turn)
 		case err != nil:
 			return err
+		case seen.Revision != nil && *seen.Revision != revision:
+			return ErrRevised
 		}
-		old, err := present(tx, l)
+		old, parts, err := present(tx, l)
 		if err != nil {
 			return err
 		}
@@ -111,45 +158,99 @@ func (w *Workspace) SetLabel(l Label, keepMemo bool, seen Seen) (_ Label, event 
 		if l.Version = old.Version + 1; keepMemo {
 			l.Memo = old.Memo
 		}
-		if err := writeLabel(tx, l); err != nil {
+		if event, err = nextChange(tx); err != nil {
 			return err
 		}
-		return tx.QueryRow("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, false) RETURNING id", l.Conversation, l.Turn, l.Coder, l.Dimension,
-			int64(l.Codes), l.Memo, int64(old.Codes), old.Memo, time.Now().UTC().Format(time.RFC3339)).Scan(&event)
+		for _, was := range parts {
+			// What the coder left as it was stays as each row has it, so that a merge can still be undone.
+			next := was
+			if next.Version, next.later = l.Version, true; l.Codes != old.Codes {
+				next.Codes, next.batch = l.Codes, event
+			}
+			if l.Memo != old.Memo {
+				next.Memo = l.Memo
+			}
+			if err := errors.Join(next.write(tx), note(tx, event, was, next)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return l, event, err
 }
 
-func writeLabel(tx *sql.Tx, l Label) error {
-	_, err := tx.Exec("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, true)", l.Conversation, l.Turn, l.Coder, l.Dimension, int64(l.Codes), l.Memo, l.Version)
+const putLabel = "INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+
+func (l rowLabel) columns() []any {
+	return []any{l.row, l.Coder, l.Dimension, int64(l.Codes), l.Memo, l.Version, l.later, l.batch}
+}
+
+func (l rowLabel) write(tx *sql.Tx) error {
+	_, err := tx.Exec(putLabel, l.columns()...)
 	return err
 }
 
-// addLabels stores a file's annotations where their coders have never had any.
-func addLabels(tx *sql.Tx, turns []transcript.Turn, later bool, o *Outcome) error {
+// Given is a file's label of one of its rows, which may be several of a draft's.
+type Given struct {
+	Rows []int
+	transcript.Annotation
+}
+
+// addLabels stores a file's labels where their coders have never had any. It counts them by turns.
+func addLabels(tx *sql.Tx, d Draft, o *Outcome) error {
 	type place struct {
-		turn, dimension int
-		coder           string
+		at        int64 // a row or a turn
+		coder     string
+		dimension int
 	}
-	stored, err := readLabels(tx, "conversation = ?", o.ID)
+	if d.Labels == nil || d.ID != o.ID {
+		return nil
+	}
+	stored, err := readRowLabels(tx, "conversation = ?", o.ID)
 	if err != nil {
 		return err
 	}
-	byPlace := map[place]Label{}
-	for _, l := range stored {
-		byPlace[place{l.Turn, l.Dimension, l.Coder}] = l
+	taken, turns, given, fresh := map[place]bool{}, map[place]Label{}, map[place]uint64{}, map[place]bool{}
+	count := func(l rowLabel) {
+		turn := place{int64(l.Turn), l.Coder, l.Dimension}
+		l.join(turns[turn])
+		turns[turn] = l.Label
 	}
-	var rows [][]any
-	for t, turn := range turns {
-		for _, a := range turn.Annotations {
-			highest := uint64(1) << (bits.Len64(a.Codes) - 1) // which is all that format 1 kept of a file's codes
-			if have, ok := byPlace[place{t, a.Dimension, a.Coder}]; !ok {
-				rows = append(rows, []any{o.ID, t, a.Coder, a.Dimension, int64(a.Codes), later})
-			} else if have.Codes != a.Codes && (have.later || have.Codes != highest) {
-				o.Disagreed++
+	for _, l := range stored {
+		taken[place{l.row, l.Coder, l.Dimension}] = true
+		count(l)
+	}
+	var added []rowLabel
+	at := map[place]int{} // in added
+	for _, g := range d.Labels {
+		first := d.Rows[g.Rows[0]]
+		turn := place{int64(first.turn), g.Coder, g.Dimension}
+		given[turn] |= g.Codes
+		if slices.ContainsFunc(g.Rows, func(i int) bool { return taken[place{d.Rows[i].ID, g.Coder, g.Dimension}] }) {
+			continue
+		}
+		for _, i := range g.Rows {
+			l := rowLabel{Label: Label{Key: Key{o.ID, first.turn}, Annotation: g.Annotation, Version: 1, later: d.Kept}, row: d.Rows[i].ID}
+			if d.Rows[i].turn != first.turn {
+				break
+			} else if len(g.Rows) > 1 {
+				l.batch = -first.ID
 			}
+			if j, ok := at[place{l.row, g.Coder, g.Dimension}]; ok {
+				added[j].Codes |= g.Codes
+			} else {
+				at[place{l.row, g.Coder, g.Dimension}], added = len(added), append(added, l)
+			}
+			fresh[turn] = true
+			count(l)
 		}
 	}
-	o.NewLabels = len(rows)
-	return forAll(tx, "INSERT INTO labels VALUES (?, ?, ?, ?, ?, '', 1, ?)", len(rows), func(i int) []any { return rows[i] })
+	for turn, codes := range given {
+		highest := uint64(1) << (bits.Len64(codes) - 1) // which is all that format 1 kept of a file's codes
+		if have := turns[turn]; have.Codes != codes && (have.later || have.Codes != highest) {
+			o.Disagreed++
+		}
+	}
+	o.NewLabels = len(fresh)
+	return forAll(tx, putLabel, len(added), func(i int) []any { return added[i].columns() })
 }

@@ -48,8 +48,8 @@ func migrate(tx *sql.Tx) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if version == 1 {
-		if err := completeVersion1(tx); err != nil {
+	if version < presentVersion {
+		if err := complete(tx, version); err != nil {
 			return err
 		}
 	}
@@ -57,8 +57,8 @@ func migrate(tx *sql.Tx) error {
 	return err
 }
 
-// completeVersion1 works out what format 1 did not store, and SQL cannot.
-func completeVersion1(tx *sql.Tx) error {
+// complete works out what an earlier version did not store, and SQL cannot.
+func complete(tx *sql.Tx, version int) error {
 	ids, err := column[int64](tx, "SELECT id FROM conversations")
 	if err != nil {
 		return err
@@ -68,15 +68,17 @@ func completeVersion1(tx *sql.Tx) error {
 		if err != nil {
 			return err
 		}
-		r.FindRoles()
-		words := r.Conversation.ID()
-		if !r.Reading.Anonymized {
-			r.Source = r.File
+		if version == 1 {
+			if r.FindRoles(); !r.Reading.Anonymized {
+				r.Source = r.File
+			}
+			r.Origin = r.Conversation.ID()
 		}
-		if _, err := tx.Exec("UPDATE conversations SET origin = ?1, words = ?1, details = ?2 WHERE id = ?3", words, r.details(), id); err != nil {
-			return err
+		for t := 1; t < len(r.Turns); t++ {
+			r.Apart = r.Apart || r.Turns[t].Speaker == r.Turns[t-1].Speaker
 		}
-		err = forAll(tx, "UPDATE turns SET size = ? WHERE conversation = ? AND turn = ?", len(r.Turns), func(t int) []any { return []any{Size(r.Turns[t].Text), id, t} })
+		_, err = tx.Exec("UPDATE conversations SET origin = ?, words = ?, details = ?, sketch = ? WHERE id = ?",
+			r.Origin, r.Conversation.ID(), r.details(), jsonColumn{r.Phrases().Sketch()}, id)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,8 @@ package workspace
 import (
 	"database/sql"
 	"fmt"
+
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // Recoding says where a dimension and each of its classes go in another codebook. What goes nowhere has -1.
@@ -34,29 +36,30 @@ func (e RecodingError) Error() string {
 // the new. Unless discard is set, losing a label is a RecodingError.
 func (w *Workspace) Recode(recodings []Recoding, discard bool, setting string, value any) error {
 	return w.change(func(tx *sql.Tx) error {
-		labels, err := readLabels(tx, "true")
+		labels, err := readRowLabels(tx, "true")
 		if err != nil {
 			return err
 		}
 		var kept [][]any
-		lost := 0
+		lost := map[Label]bool{} // by turns, as users count them
 		for _, l := range labels {
 			to := recodings[l.Dimension]
 			codes, whole := to.codes(l.Codes)
 			if !whole || to.Dimension < 0 && l.Memo != "" {
-				lost++
+				lost[Label{Key: l.Key, Annotation: transcript.Annotation{Coder: l.Coder, Dimension: l.Dimension}}] = true
 			}
 			if to.Dimension >= 0 && (whole || codes != 0 || l.Memo != "") {
-				kept = append(kept, []any{l.Conversation, l.Turn, l.Coder, to.Dimension, int64(codes), l.Memo, l.Version, l.later})
+				l.Dimension, l.Codes = to.Dimension, codes
+				kept = append(kept, l.columns())
 			}
 		}
-		if lost > 0 && !discard {
-			return RecodingError{lost}
+		if len(lost) > 0 && !discard {
+			return RecodingError{len(lost)}
 		}
 		if _, err := tx.Exec("DELETE FROM labels"); err != nil {
 			return err
 		}
-		if err := forAll(tx, "INSERT INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)", len(kept), func(i int) []any { return kept[i] }); err != nil {
+		if err := forAll(tx, putLabel, len(kept), func(i int) []any { return kept[i] }); err != nil {
 			return err
 		}
 		if err := recodeHistory(tx, recodings); err != nil {
@@ -68,14 +71,14 @@ func (w *Workspace) Recode(recodings []Recoding, discard bool, setting string, v
 }
 
 func recodeHistory(tx *sql.Tx, recodings []Recoding) error {
-	events, err := readEvents(tx, "true")
+	events, err := readLines(tx, "true")
 	for i := 0; err == nil && i < len(events); i++ {
 		e, to := events[i], recodings[events[i].Dimension]
 		codes, whole := to.codes(e.Codes)
 		if old, oldWhole := to.codes(e.OldCodes); whole && oldWhole && to.Dimension >= 0 {
-			_, err = tx.Exec("UPDATE history SET dimension = ?, codes = ?, old_codes = ? WHERE id = ?", to.Dimension, int64(codes), int64(old), e.ID)
+			_, err = tx.Exec("UPDATE history SET dimension = ?, codes = ?, old_codes = ? WHERE id = ?", to.Dimension, int64(codes), int64(old), e.id)
 		} else {
-			_, err = tx.Exec("DELETE FROM history WHERE id = ?", e.ID)
+			_, err = tx.Exec("DELETE FROM history WHERE change = ?", e.ID)
 		}
 	}
 	return err

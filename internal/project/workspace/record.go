@@ -1,41 +1,44 @@
 package workspace
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"database/sql"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
-	"strings"
 
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// Record is all that the workspace holds of a conversation. Its turns have their Annotations, and no Label until a codebook settles them.
+// Record is all that the workspace holds of a conversation. Its Turns are a view of its Rows, with their Annotations, and no Codes until a codebook settles them.
 type Record struct {
 	transcript.Conversation
+	Rows     []Row
+	Marks    []Mark // for each turn
 	ID       int64
 	Revision int
 	// Fingerprint and Origin are the Fingerprint and the ID of its last reading, before any names were replaced.
 	Fingerprint, Origin string
-	Marks               []Mark // for each turn
-	Seen                bool   // a model is known to have trained on it under other words
+	Seen                bool // a model is known to have trained on it under other words
 	Reading             Reading
 	Upload              int64  // 0 if there was none, or format 1 did not note it
 	Digest              string // of that upload
 	Edits
 }
 
-// Edits are what the user has changed since the file was read.
+// Edits are what has been decided about a conversation, beyond what its file says.
 type Edits struct {
+	// Apart is set if each row is a turn, even where one speaker has several in a row.
+	Apart bool `json:"apart,omitempty"`
 	// Typed overrides the file's attributes. An empty value removes one.
 	Typed map[string]string `json:"typed,omitempty"`
-	// Aliases maps names that the text may hold, but that head no turn, to their speakers; or to "" for someone left out.
+	// Aliases maps names that the file or its text may hold, but that head no turn, to their speakers; or to "" for someone left out.
 	Aliases map[string]string `json:"aliases,omitempty"`
+	// Own has this conversation's own word on the roles of those who were merged away, or whose role is now their person's.
+	Own map[string]transcript.Member `json:"own,omitempty"`
+	// Ties say, of some speakers, who they are in other conversations.
+	Ties map[string]Tie `json:"ties,omitempty"`
 	// Recast is set once speakers have been renamed or merged, and LeftOut once someone's turns have been dropped.
 	Recast  bool `json:"recast,omitempty"`
 	LeftOut bool `json:"left_out,omitempty"`
@@ -43,13 +46,24 @@ type Edits struct {
 	Retimed bool `json:"retimed,omitempty"`
 	// Reworded is set once words other than the speakers' names have been replaced.
 	Reworded bool `json:"reworded,omitempty"`
+	// Keyed is set if its pseudonyms are the study's. Before version 3 they began again in each file.
+	Keyed bool `json:"keyed,omitempty"`
+	// StandIns are what has been put in the place of names. The names themselves are kept nowhere.
+	StandIns []string `json:"stand_ins,omitempty"`
 }
 
-// Mark is what stays with a turn when its conversation is revised.
-type Mark struct {
-	HeldOut bool
-	Size    int // the Size of its text before any word was replaced
-	Drawn   int // the Number of its Ticket; 0 until it is stored
+// A Tie overrules what a speaker's name says of who they are. Speakers with one Split are a person of their own, and people with one Join are one.
+type Tie struct {
+	Split string `json:"split,omitempty"`
+	Join  string `json:"join,omitempty"`
+}
+
+// OwnMember is what this conversation alone says of a speaker.
+func (r *Record) OwnMember(speaker int) transcript.Member {
+	if own, ok := r.Own[r.Speakers[speaker]]; ok {
+		return own
+	}
+	return r.Members[speaker]
 }
 
 // Reading says how a conversation's file was read.
@@ -65,14 +79,17 @@ type Reading struct {
 type details struct {
 	Members    []transcript.Member `json:"members"`
 	Attributes map[string]string   `json:"attributes,omitempty"`
-	Extra      []transcript.Column `json:"extra,omitempty"`
 	Source     string              `json:"source,omitempty"`
 	Sheet      string              `json:"sheet,omitempty"`
 	Edits
 }
 
 func (r *Record) details() jsonColumn {
-	return jsonColumn{details{r.Members, r.Attributes, r.Extra, r.Source, r.Sheet, r.Edits}}
+	return jsonColumn{details{r.Members, r.Attributes, r.Source, r.Sheet, r.Edits}}
+}
+
+func (r *Record) take(d details) {
+	r.File, r.Members, r.Attributes, r.Source, r.Sheet, r.Edits = r.Reading.File, d.Members, d.Attributes, d.Source, d.Sheet, d.Edits
 }
 
 // Shown returns the conversation with its typed attributes in force.
@@ -99,14 +116,6 @@ func Fingerprint(c transcript.Conversation) string {
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Size is the number of bytes that a text adds to its conversation's ID.
-func Size(text string) (size int) {
-	for word := range strings.FieldsSeq(text) {
-		size += len(word)
-	}
-	return size
-}
-
 // Record returns a stored conversation.
 func (w *Workspace) Record(id int64) (r *Record, err error) {
 	err = w.change(func(tx *sql.Tx) error {
@@ -122,22 +131,22 @@ func readRecord(tx *sql.Tx, id int64) (*Record, error) {
 		d       details
 		silence []byte
 	)
-	err := tx.QueryRow(`SELECT name, speakers, reading, silence, revision, fingerprint, origin, seen, details, coalesce(upload, 0), coalesce(digest, '')
+	err := tx.QueryRow(`SELECT name, speakers, reading, silence, revision, fingerprint, origin, seen, details, extra, coalesce(upload, 0), coalesce(digest, '')
 		FROM conversations LEFT JOIN uploads ON uploads.id = upload WHERE conversations.id = ?`, id).
-		Scan(&r.Name, jsonColumn{&r.Speakers}, jsonColumn{&r.Reading}, &silence, &r.Revision, &r.Fingerprint, &r.Origin, &r.Seen, jsonColumn{&d}, &r.Upload, &r.Digest)
+		Scan(&r.Name, jsonColumn{&r.Speakers}, jsonColumn{&r.Reading}, &silence, &r.Revision, &r.Fingerprint, &r.Origin, &r.Seen, jsonColumn{&d}, jsonColumn{&r.Extra}, &r.Upload, &r.Digest)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = noConversation(id)
 	}
+	if err == nil {
+		r.Rows, err = readRows(tx, id)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r.File, r.Silence = r.Reading.File, unpacked(silence)
-	r.Members, r.Attributes, r.Extra, r.Source, r.Sheet, r.Edits = d.Members, d.Attributes, d.Extra, d.Source, d.Sheet, d.Edits
-	err = each(tx, r.scanTurn, `SELECT speaker, start_time, end_time, text, vector, first_row, last_row, held_out, size, drawn
-		FROM turns WHERE conversation = ? ORDER BY turn`, id)
-	if err != nil {
-		return nil, err
-	}
+	r.take(d)
+	r.Silence = unpacked(silence)
+	r.shareOutCells(r.Extra)
+	r.gather()
 	labels, err := readLabels(tx, "conversation = ? AND codes != 0", id)
 	for _, l := range labels {
 		r.Turns[l.Turn].Annotations = append(r.Turns[l.Turn].Annotations, l.Annotation)
@@ -145,47 +154,21 @@ func readRecord(tx *sql.Tx, id int64) (*Record, error) {
 	return r, err
 }
 
-func (r *Record) scanTurn(rows *sql.Rows) error {
-	var (
-		turn       = transcript.Turn{}
-		mark       Mark
-		start, end sql.NullFloat64
-		vector     []byte
-	)
-	err := rows.Scan(&turn.Speaker, &start, &end, &turn.Text, &vector, &turn.FirstRow, &turn.LastRow, &mark.HeldOut, &mark.Size, &mark.Drawn)
-	turn.Start, turn.End = orNaN(start), orNaN(end)
-	r.Turns, r.Marks = append(r.Turns, turn), append(r.Marks, mark)
-	if len(vector) > 0 {
-		r.Vectors = append(r.Vectors, unpacked(vector))
-	}
-	return err
-}
-
-// writeRecord stores a conversation without its labels. One that has an ID is replaced, and loses those that it had.
-func writeRecord(tx *sql.Tx, r *Record) (err error) {
+// writeRecord stores a conversation and its rows, in place of the one with its ID if it has one.
+func writeRecord(tx *sql.Tx, r *Record, parts map[int64][]*Row) (err error) {
 	if r.Name, err = freeName(r.Name, takenIn(tx, "SELECT EXISTS (SELECT 1 FROM conversations WHERE name = ?2 AND id != ?1)", r.ID)); err != nil {
 		return err
 	}
-	err = tx.QueryRow(`INSERT INTO conversations (id, name, fingerprint, turns, speakers, reading, seen, silence, upload, revision, origin, words, details)
-		VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0), max(?10, 1), ?11, ?12, ?13)
+	err = tx.QueryRow(`INSERT INTO conversations (id, name, fingerprint, turns, speakers, reading, seen, silence, upload, revision, origin, words, details, sketch, extra)
+		VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0), max(?10, 1), ?11, ?12, ?13, ?14, ?15)
 		ON CONFLICT (id) DO UPDATE SET name = ?2, fingerprint = ?3, turns = ?4, speakers = ?5, reading = ?6, seen = ?7, silence = ?8,
-			upload = nullif(?9, 0), revision = ?10, origin = ?11, words = ?12, details = ?13 RETURNING id`,
+			upload = nullif(?9, 0), revision = ?10, origin = ?11, words = ?12, details = ?13, sketch = ?14, extra = ?15 RETURNING id`,
 		r.ID, r.Name, r.Fingerprint, len(r.Turns), jsonColumn{r.Speakers}, jsonColumn{r.Reading}, r.Seen, packed(r.Silence),
-		r.Upload, r.Revision, r.Origin, r.Conversation.ID(), r.details()).Scan(&r.ID)
+		r.Upload, r.Revision, r.Origin, r.Conversation.ID(), r.details(), jsonColumn{r.Phrases().Sketch()}, jsonColumn{r.columns()}).Scan(&r.ID)
 	if err != nil {
 		return err
 	}
-	if _, err := tx.Exec("DELETE FROM turns WHERE conversation = ?", r.ID); err != nil {
-		return err
-	}
-	return forAll(tx, "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", len(r.Turns), func(t int) []any {
-		var vector []byte
-		if r.Vectors != nil {
-			vector = packed(r.Vectors[t])
-		}
-		turn, mark := r.Turns[t], r.Marks[t] // SQLite stores NaN, an unknown time, as NULL.
-		return []any{r.ID, t, turn.Speaker, turn.Start, turn.End, turn.Text, mark.HeldOut, vector, turn.FirstRow, turn.LastRow, mark.Size, cmp.Or(mark.Drawn, newTicket())}
-	})
+	return writeRows(tx, r, parts)
 }
 
 // takenIn asks a query, of a scope and a name, whether the name is taken.
@@ -224,24 +207,3 @@ func freeName(name string, isTaken func(string) (bool, error)) (free string, err
 }
 
 func noConversation(id int64) error { return fmt.Errorf("conversation %d %w", id, ErrNotFound) }
-
-func orNaN(x sql.NullFloat64) float64 {
-	if !x.Valid {
-		return math.NaN()
-	}
-	return x.Float64
-}
-
-func packed(vector []float32) []byte {
-	data, _ := binary.Append(nil, binary.LittleEndian, vector) // A slice of floats always encodes.
-	return data
-}
-
-func unpacked(data []byte) []float32 {
-	if len(data) == 0 {
-		return nil
-	}
-	vector := make([]float32, len(data)/4)
-	binary.Decode(data, binary.LittleEndian, vector)
-	return vector
-}

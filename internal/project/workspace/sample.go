@@ -8,7 +8,7 @@ import (
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// A Ticket is a turn's place in one random order of all turns. Each is drawn alone when its turn is first stored,
+// A Ticket is a turn's place in one random order of all turns: its first row's. Each is drawn alone when its row is first stored,
 // so the first n of any set of turns are a uniform sample of it, whatever has been added or removed.
 type Ticket struct {
 	Key
@@ -39,7 +39,7 @@ func (w *Workspace) Sample(conversations []int64) (sample []Ticket, err error) {
 		if err != nil {
 			return err
 		}
-		rows, err := tx.Query("SELECT conversation, turn, drawn, speaker FROM turns ORDER BY drawn")
+		rows, err := tx.Query("SELECT conversation, turn, drawn, speaker FROM source_rows WHERE opens ORDER BY drawn")
 		if err != nil {
 			return err
 		}

@@ -18,9 +18,14 @@ func (w *Workspace) JoinTyping(coder string, event int64) (int64, error) {
 		return event, nil
 	}
 	return last.ID, w.change(func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE history SET memo = ?, made = ? WHERE id = ?", next.Memo, next.Made, last.ID)
+		// Where the turn has gained rows in between, their lines join the earlier event as they are.
+		_, err := tx.Exec(`UPDATE history SET (old_codes, old_memo, old_batch) = (was.old_codes, was.old_memo, was.old_batch)
+			FROM history was WHERE history.change = ? AND was.change = ? AND was.source_row = history.source_row`, next.ID, last.ID)
 		if err == nil {
-			_, err = tx.Exec("DELETE FROM history WHERE id = ?", next.ID)
+			_, err = tx.Exec("DELETE FROM history WHERE change = ?", last.ID)
+		}
+		if err == nil {
+			_, err = tx.Exec("UPDATE history SET change = ? WHERE change = ?", last.ID, next.ID)
 		}
 		return err
 	})

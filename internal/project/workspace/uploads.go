@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+
+	"github.com/mechtrace/mechtrace/internal/project/align"
 )
 
 // Upload is a file that conversations were read from.
@@ -12,6 +14,28 @@ type Upload struct {
 	Digest  string
 	Options Options
 	Data    []byte // nil if it is not kept
+	Deleted []Deleted
+}
+
+// Deleted is enough to know a deleted conversation when the rest of its file is read again. It goes with the last of them.
+type Deleted struct {
+	Sketch align.Phrases `json:"sketch"`
+	// Lines are where its rows were, in the file with that Digest: the first and last line of each.
+	Digest string   `json:"digest"`
+	Lines  [][2]int `json:"lines"`
+}
+
+func noteDeleted(tx *sql.Tx, id int64) error {
+	r, err := readRecord(tx, id)
+	if err != nil {
+		return err
+	}
+	d := Deleted{Sketch: r.Phrases().Sketch(), Digest: r.Digest}
+	for _, row := range r.Rows {
+		d.Lines = append(d.Lines, [2]int{row.FirstRow, row.LastRow})
+	}
+	_, err = tx.Exec("UPDATE uploads SET deleted = json_insert(deleted, '$[#]', json(?)) WHERE digest = ?", jsonColumn{d}, r.Digest)
+	return err
 }
 
 // Options are those with which a file was read, and the headers among which its columns were chosen.
@@ -31,7 +55,7 @@ func (o Options) WithoutNames() Options {
 
 // Upload returns one by its id, or an empty one for 0.
 func (w *Workspace) Upload(id int64) (u Upload, err error) {
-	err = w.db.QueryRow("SELECT digest, options, data FROM uploads WHERE id = ?", id).Scan(&u.Digest, jsonColumn{&u.Options}, &u.Data)
+	err = w.db.QueryRow("SELECT digest, options, data, deleted FROM uploads WHERE id = ?", id).Scan(&u.Digest, jsonColumn{&u.Options}, &u.Data, jsonColumn{&u.Deleted})
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
@@ -40,10 +64,10 @@ func (w *Workspace) Upload(id int64) (u Upload, err error) {
 
 // insertUpload keeps no bytes that were erased for the sake of a conversation that is still here.
 func insertUpload(tx *sql.Tx, u *Upload, replaced []int64) (id int64, err error) {
-	err = tx.QueryRow(`INSERT INTO uploads (digest, options, data) VALUES (?1, ?2, iif(EXISTS (
+	err = tx.QueryRow(`INSERT INTO uploads (digest, options, deleted, data) VALUES (?1, ?2, ?5, iif(EXISTS (
 			SELECT 1 FROM uploads JOIN conversations c ON upload = uploads.id
 			WHERE digest = ?1 AND data IS NULL AND c.id NOT IN (SELECT value FROM json_each(?4))), NULL, ?3)) RETURNING id`,
-		u.Digest, jsonColumn{u.Options}, u.Data, jsonColumn{append([]int64{}, replaced...)}).Scan(&id)
+		u.Digest, jsonColumn{u.Options}, u.Data, idList(replaced), jsonColumn{append([]Deleted{}, u.Deleted...)}).Scan(&id)
 	return id, err
 }
 

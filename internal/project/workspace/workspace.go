@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -38,6 +39,8 @@ var pragmas = []string{
 type Workspace struct {
 	dir string
 	db  *sql.DB
+
+	tidying sync.Mutex
 }
 
 // Open opens the workspace in dir, making it or bringing it up to date as needed.
@@ -92,11 +95,12 @@ func open(dir string) (*Workspace, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	w := &Workspace{dir, db}
+	w := &Workspace{dir: dir, db: db}
 	if err := w.change(migrate); err != nil {
 		db.Close()
 		return nil, err
 	}
+	w.Tidy() // It is asked again, by whoever can tell the user.
 	return w, nil
 }
 
@@ -120,16 +124,6 @@ func (w *Workspace) change(f func(*sql.Tx) error) error {
 		return err
 	}
 	return tx.Commit()
-}
-
-// erase runs f as one transaction and rebuilds the file: secure_delete zeroes the rows themselves, but not the stale
-// copies that splitting a page can leave in its unused space.
-func (w *Workspace) erase(f func(*sql.Tx) error) error {
-	if err := w.change(f); err != nil {
-		return err
-	}
-	_, err := w.db.Exec("VACUUM")
-	return err
 }
 
 // forAll runs a statement n times.

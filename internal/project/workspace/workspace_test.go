@@ -47,7 +47,14 @@ func talk(word string, turns int) transcript.Conversation {
 }
 
 func draft(c transcript.Conversation) Draft {
-	return Draft{Record: &Record{Conversation: c, Fingerprint: Fingerprint(c), Origin: c.ID(), Marks: make([]Mark, len(c.Turns)), Reading: Reading{File: c.File, Format: "csv"}}}
+	d := Draft{Record: NewRecord(c, true)}
+	d.Reading = Reading{File: c.File, Format: "csv"}
+	for t, turn := range c.Turns {
+		for _, a := range turn.Annotations {
+			d.Labels = append(d.Labels, Given{[]int{t}, a})
+		}
+	}
+	return d
 }
 
 func add(w *Workspace, c transcript.Conversation) Outcome {
@@ -86,7 +93,9 @@ func TestAddingAgainKeepsOneCopyAndItsLabels(t *testing.T) {
 	c := talk("pump", 3)
 	first := add(w, c)
 	c.Turns[0].Annotations, c.Turns[1].Annotations = []transcript.Annotation{{Codes: 16}}, []transcript.Annotation{{Codes: 32}}
-	if got, want := add(w, c), (Outcome{ID: first.ID, Existing: true, NewLabels: 1, Disagreed: 1}); got != want {
+	again := draft(c)
+	again.Record, again.Kept = must(w.Record(first.ID)), true
+	if got, want := must(w.Apply(Change{Drafts: []Draft{again}}))[0], (Outcome{ID: first.ID, Existing: true, NewLabels: 1, Disagreed: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if got := must(w.Labels(first.ID))[1].Codes; got != 1 {
@@ -116,25 +125,30 @@ func TestATakenNameIsNumberedInFewQueries(t *testing.T) {
 	}
 }
 
-func TestWhatIsAttachedToTurnsMovesWithThem(t *testing.T) {
+func TestWhatIsAttachedToRowsStaysWithThem(t *testing.T) {
 	w := opened(t, t.TempDir())
 	id := add(w, talk("pump", 4)).ID
 	set(t, w, Key{id, 0}, transcript.Annotation{Coder: "Ann", Codes: 2}, "ask Zoë")
 	set(t, w, Key{id, 1}, transcript.Annotation{Coder: "Ann", Codes: 4}, "again")
-	must(w.db.Exec("INSERT INTO excerpts VALUES (1, ?, 1, 3, 'Zoë explains', '')", id))
-	merged := draft(talk("pump", 2))
-	merged.ID, merged.Turns[1].Annotations = id, nil
-	change := Change{Drafts: []Draft{merged}, Moves: map[int64][]Place{id: {{0, 0}, Nowhere, {0, 1}, {0, 1}}}, Hide: strings.NewReplacer("Zoë", "S1").Replace}
-	if _, err := w.Apply(change); !errors.Is(err, ErrLabelsAtStake) || must(w.Entry(id)).Turns != 4 {
-		t.Fatalf("dropping a labelled turn: %v", err)
+	must(w.SaveExcerpt(Excerpt{Conversation: id, First: 1, Last: 3, Note: "Zoë explains"}, nil))
+	revise := func(alter func([]Row) []Row) error {
+		r := must(w.Record(id))
+		r.Rows, r.Apart = alter(r.Rows), false
+		r.MakeTurns()
+		_, err := w.Apply(Change{Drafts: []Draft{{Record: r}}, Replaced: []int64{id}, Hide: strings.NewReplacer("Zoë", "S1").Replace})
+		return err
 	}
-	change.Moves[id][1] = Place{0, 0}
-	must(w.Apply(change))
+	if err := revise(func(rows []Row) []Row { return rows[1:] }); !errors.Is(err, ErrLabelsAtStake) || must(w.Entry(id)).Turns != 4 {
+		t.Fatalf("dropping a labelled row: %v", err)
+	}
+	if err := revise(func(rows []Row) []Row { rows[1].Speaker, rows[2].Speaker = 0, 1; return rows[:3] }); err != nil {
+		t.Fatal(err)
+	}
 	if ann := must(w.Labels(id))[1]; ann.Codes != 6 || ann.Memo != "ask S1\nagain" || must(w.History(nil, 0, 1))[0].Turn != 0 {
 		t.Errorf("Ann's label is %+v", ann)
 	}
-	if got := must(column[string](w.db, "SELECT concat_ws(' ', first_turn, last_turn, note) FROM excerpts")); got[0] != "0 1 S1 explains" {
-		t.Errorf("the excerpt is %q", got)
+	if got := must(w.Excerpt(1)); got != (Excerpt{1, id, 0, 1, "S1 explains"}) {
+		t.Errorf("the excerpt is %+v", got)
 	}
 }
 
@@ -216,8 +230,8 @@ func TestEveryEarlierVersionOpens(t *testing.T) {
 		if got, want := must(w.Record(1)).Conversation, talk("pump", 3); fmt.Sprint(got) != fmt.Sprint(want) || must(w.Entry(1)).Fingerprint != Fingerprint(want) {
 			t.Errorf("version %d: got %v", version+1, got)
 		}
-		if found := must(w.Resembling(&Record{Origin: new(talk("pump", 3)).ID()})); len(found) != 1 {
-			t.Errorf("version %d: its words find %v", version+1, found)
+		if found := must(w.Likenesses())[0]; found.Origin != new(talk("pump", 3)).ID() || len(found.Sketch) == 0 {
+			t.Errorf("version %d: it is known by %v", version+1, found)
 		}
 		if version > 0 && (must(w.Labels(1))[0].Memo != "unsure" || len(must(w.History(nil, 0, 9))) != 1 || must(w.Upload(1)).Data == nil) {
 			t.Errorf("version %d lost its memo, its history or its file", version+1)
