@@ -116,7 +116,7 @@ func TestAnUploadsNameIsNeverAPath(t *testing.T) {
 	outer := t.TempDir()
 	a := startIn(t, filepath.Join(outer, "workspace"), project.Config{})
 	for i, name := range []string{"../escaped.csv", `..\escaped.csv`, filepath.Join(outer, "escaped.csv")} {
-		f := lesson("", i, 5, unlabelled)
+		f := lesson("", 10*i, 5, unlabelled)
 		f.name = name
 		if got := a.upload(f).Name; !strings.HasPrefix(got, "escaped") {
 			t.Errorf("%s was named %q", name, got)
