@@ -38,6 +38,21 @@ const (
 	ELANPlacement = "%d,%d=%d,%d"
 )
 
+// The names in an exported REFI-QDA project.
+const (
+	ModelCoder   = "mechtrace model"
+	UnnamedCoder = "Unnamed coder"
+	HumanCoder   = " (a coder)" // follows the name of a person who is called as the model is
+	ModelCodes   = " (model)"   // follows a dimension's name
+	ExcerptCodes = "Excerpts"
+	ProjectRole  = "%s is a %s." // a line of a source's description
+)
+
+// IsPage recognises a page that mechtrace wrote by how it starts.
+func IsPage(head []byte) bool {
+	return bytes.Contains(head[:min(len(head), 200)], []byte(`<meta http-equiv="Content-Security-Policy" content="default-src `))
+}
+
 // IsWordExport reports whether a document began as an export, edited since or not.
 func IsWordExport(document *unzip.Archive) (found bool) {
 	const part = "docProps/core.xml"

@@ -93,7 +93,7 @@ func Replaceable(path, kind string) bool {
 	case ".json":
 		return isResultJSON(io.MultiReader(bytes.NewReader(head), file))
 	case ".html":
-		return bytes.Contains(head[:min(len(head), 200)], []byte(`<meta http-equiv="Content-Security-Policy" content="default-src `))
+		return IsPage(head)
 	}
 	return filepath.Ext(path) == filepath.Ext(kind)
 }

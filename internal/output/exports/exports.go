@@ -88,7 +88,7 @@ func checkExcerpts(c *transcript.Conversation, excerpts []Excerpt) error {
 }
 
 // modelName stands where a coder's would.
-const modelName = "mechtrace model"
+const modelName = ours.ModelCoder
 
 // CoderNumbers replaces coders' names, alike in every result. A coder may be a teacher who speaks, or be named after a file.
 type CoderNumbers map[string]string

@@ -155,7 +155,7 @@ func TestProjectSelectsTheRightCharactersForEachCoder(t *testing.T) {
 	}
 	const why, gas, arabic = "Why does it get <cold> & wet?", "Le gaz 👩‍🔬 se détend,\ndonc 𝑥 baisse.", "لأن الغاز يتمدد"
 	same(t, order, "Users", "CodeBook", "Variables", "Sources", "Notes", "Description")
-	same(t, codings, "Ann|Press|"+why, "Ann|Claim|"+gas, "Ann|Cause|"+gas, "Bo|Cause|"+gas, "Ann|None|"+arabic, "mechtrace model|Cause|"+arabic,
+	same(t, codings, "Ann|Press|"+why, "Ann|Claim|"+gas, "Ann|Cause|"+gas, "Bo|Cause|"+gas, "Ann|None (idea)|"+arabic, "mechtrace model|Cause (model)|"+arabic,
 		"Bo|Starred excerpts|2 [01:05] Zoë 🦊: "+gas+"\n3 [1:01:40] Notes: "+arabic, "mechtrace model|Moments|1 [00:04] Okafor: "+why+"\n2 [01:05] Zoë 🦊: "+gas)
 	same(t, values, "room", "TextValue", "07", "week", "FloatValue", "3")
 	note := root.all("Note")[0]

@@ -36,10 +36,13 @@ type user struct{ guid, name string }
 
 // A textSource waits for Close, since the schema puts the users and variables of all before the first.
 type textSource struct {
-	guid, name string
-	attributes map[string]string
-	selections []byte // deflated XML
+	guid, name, cast string
+	attributes       map[string]string
+	selections       []byte // deflated XML
 }
+
+// created stands for every date, which QualCoder cannot do without. It is fixed, as an export tells nothing of when it was made.
+const created = "2000-01-01T00:00:00Z"
 
 // guid is the same for the same thing in every export, so that programs can merge two.
 func guid(parts ...string) uuid.UUID {
@@ -50,9 +53,9 @@ func guid(parts ...string) uuid.UUID {
 func NewProject(w io.Writer, info Info) *Project {
 	p := &Project{archive: archive{zip: zip.NewWriter(w)}, info: info}
 	p.packer, _ = flate.NewWriter(nil, flate.BestSpeed)
-	p.codes.addCodebook(info.Labels)
+	p.codes.addCodebook(info.Labels, false)
 	if info.Model != nil {
-		p.codes.addCodebook(info.Model)
+		p.codes.addCodebook(info.Model, true)
 	}
 	return p
 }
@@ -71,9 +74,9 @@ func (p *Project) model() string { return p.user("model", modelName) }
 
 func (p *Project) coder(name string) string {
 	if name == modelName {
-		name += " (a coder)"
+		name += ours.HumanCoder
 	}
-	return p.user("coder", cmp.Or(name, "Unnamed coder"))
+	return p.user("coder", cmp.Or(name, ours.UnnamedCoder))
 }
 
 // A span counts Unicode code points from 0, and leaves out its end.
@@ -117,10 +120,10 @@ type selection struct {
 // add names the user on both the selection and its codings, since programs differ in which they read.
 func (s *selections) add(one selection) {
 	s.open("PlainTextSelection", "guid", s.next(), "name", one.name,
-		"startPosition", strconv.Itoa(one.start), "endPosition", strconv.Itoa(one.end), "creatingUser", one.user)
+		"startPosition", strconv.Itoa(one.start), "endPosition", strconv.Itoa(one.end), "creatingUser", one.user, "creationDateTime", created)
 	s.text("Description", one.description)
 	for _, code := range one.codes {
-		s.open("Coding", "guid", s.next(), "creatingUser", one.user)
+		s.open("Coding", "guid", s.next(), "creatingUser", one.user, "creationDateTime", created)
 		s.empty("CodeRef", "targetGUID", code)
 		s.close("Coding")
 	}
@@ -151,7 +154,11 @@ func (p *Project) Add(r *pipeline.Result, excerpts []Excerpt) error {
 	p.packer.Write(s.Bytes())
 	p.packer.Close()
 	p.variables.learn(c)
-	p.sources = append(p.sources, textSource{id.String(), c.Name, c.Attributes, bytes.Clone(packed.Bytes())})
+	var cast []string
+	for i, member := range c.Members {
+		cast = append(cast, fmt.Sprintf(ours.ProjectRole, c.Speakers[i], member.Role))
+	}
+	p.sources = append(p.sources, textSource{id.String(), c.Name, strings.Join(cast, "\n"), c.Attributes, bytes.Clone(packed.Bytes())})
 	return p.err
 }
 
@@ -161,7 +168,7 @@ func (p *Project) codeTurn(s *selections, r *pipeline.Result, t int, words span)
 		d := p.info.Labels.Dimensions[a.Dimension]
 		one := selection{span: words, name: name, user: p.coder(a.Coder)}
 		for _, class := range classesIn(d, a.Codes) {
-			one.codes = append(one.codes, p.codes.ofClass(d, class))
+			one.codes = append(one.codes, p.codes.ofClass(d, class, false))
 		}
 		s.add(one)
 	}
@@ -169,7 +176,7 @@ func (p *Project) codeTurn(s *selections, r *pipeline.Result, t int, words span)
 		if code.Predicted[t] {
 			d := p.info.Model.Dimensions[code.Dimension]
 			s.add(selection{
-				span: words, name: name, user: p.model(), codes: []string{p.codes.ofClass(d, d.Classes[code.Class])},
+				span: words, name: name, user: p.model(), codes: []string{p.codes.ofClass(d, d.Classes[code.Class], true)},
 				description: fmt.Sprintf("Coded by the model, with a probability of %.2f.", code.Probability[t]),
 			})
 		}
@@ -183,7 +190,8 @@ func (p *Project) markExcerpt(s *selections, c *transcript.Conversation, e Excer
 	} else if one.user = p.coder(e.Coder); e.Note != "" { // a person's note is a memo too
 		one.note = s.next()
 		p.add("sources/"+one.note+".txt", plainText(e.Note))
-		p.notes.empty("Note", "guid", one.note, "name", c.Name+", "+one.name, "plainTextPath", "internal://"+one.note+".txt", "creatingUser", one.user)
+		p.notes.empty("Note", "guid", one.note, "name", c.Name+", "+one.name, "plainTextPath", "internal://"+one.note+".txt",
+			"creatingUser", one.user, "creationDateTime", created)
 	}
 	s.add(one)
 }
@@ -193,7 +201,7 @@ func (p *Project) Close() error {
 	var m markup
 	out := p.part("project.qde")
 	m.WriteString(xml.Header)
-	m.open("Project", "xmlns", "urn:QDA-XML:project:1.0", "name", "mechtrace project", "origin", ours.Author)
+	m.open("Project", "xmlns", "urn:QDA-XML:project:1.0", "name", "mechtrace project", "origin", ours.Author, "creationDateTime", created)
 	if p.users != nil {
 		m.open("Users")
 		for _, u := range p.users {
@@ -206,7 +214,8 @@ func (p *Project) Close() error {
 	if p.sources != nil {
 		m.open("Sources")
 		for _, s := range p.sources {
-			m.open("TextSource", "guid", s.guid, "name", s.name, "plainTextPath", "internal://"+s.guid+".txt")
+			m.open("TextSource", "guid", s.guid, "name", s.name, "plainTextPath", "internal://"+s.guid+".txt", "creationDateTime", created)
+			m.text("Description", s.cast)
 			_, err := m.ReadFrom(flate.NewReader(bytes.NewReader(s.selections)))
 			p.err = cmp.Or(p.err, err)
 			p.variables.writeValues(&m, s.attributes)

@@ -3,17 +3,27 @@ package exports
 import (
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// A codeTree has a group of codes for each dimension, and one for the kinds of excerpt. The model and the coders
-// share a code that has the same name, so that a program can compare them.
+// A codeTree has a group of codes for each dimension, and one for the kinds of excerpt. The model has groups
+// of its own, so that a count of a code's codings is a count of people's.
 type codeTree struct{ groups []*code }
 
 type code struct {
 	key, guid, name, description string
 	children                     []*code
+	byModel                      bool
+}
+
+func (group *code) suffix() string {
+	if group.byModel {
+		return ours.ModelCodes
+	}
+	return ""
 }
 
 // findCode adds the code if it is new.
@@ -26,31 +36,47 @@ func findCode(list *[]*code, key, name, description string) *code {
 	return c
 }
 
-func (t *codeTree) addCodebook(book *transcript.Codebook) {
+func (t *codeTree) addCodebook(book *transcript.Codebook, byModel bool) {
 	for _, d := range book.Dimensions {
 		for _, class := range d.Classes {
-			t.ofClass(d, class)
+			t.ofClass(d, class, byModel)
 		}
 	}
 }
 
-func (t *codeTree) ofClass(d transcript.Dimension, class transcript.Class) string {
-	group := findCode(&t.groups, "dimension\x00"+d.Name, d.Name, "")
+func (t *codeTree) ofClass(d transcript.Dimension, class transcript.Class, byModel bool) string {
+	kind := "dimension\x00"
+	if byModel {
+		kind = "model\x00"
+	}
+	group := findCode(&t.groups, kind+d.Name, d.Name, "")
+	group.byModel = byModel
 	return findCode(&group.children, group.key+"\x00"+class.Name, class.Name, class.Description).guid
 }
 
 func (t *codeTree) ofKind(k Kind) string {
-	group := findCode(&t.groups, "excerpts", "Excerpts", "")
+	group := findCode(&t.groups, "excerpts", ours.ExcerptCodes, "")
 	return findCode(&group.children, k.plural(), k.plural(), "").guid
 }
 
+// write gives no two codes one name, since QualCoder tells them apart by nothing else.
 func (t *codeTree) write(m *markup) {
+	uses := map[string]int{}
+	for _, group := range t.groups {
+		for _, c := range append(slices.Clip(group.children), group) {
+			uses[strings.ToLower(c.name+group.suffix())]++
+		}
+	}
 	m.open("CodeBook")
 	m.open("Codes")
 	for _, group := range t.groups {
-		m.open("Code", "guid", group.guid, "name", group.name, "isCodable", "false")
+		m.open("Code", "guid", group.guid, "name", group.name+group.suffix(), "isCodable", "false")
 		for _, c := range group.children {
-			m.open("Code", "guid", c.guid, "name", c.name, "isCodable", "true")
+			name := c.name
+			if uses[strings.ToLower(name+group.suffix())] > 1 {
+				name += " (" + group.name + ")"
+			}
+			m.open("Code", "guid", c.guid, "name", name+group.suffix(), "isCodable", "true")
 			m.text("Description", c.description)
 			m.close("Code")
 		}
