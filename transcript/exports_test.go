@@ -10,11 +10,16 @@ import (
 )
 
 func TestExports(t *testing.T) {
+	readAsExpected(t, "exports", map[string]string{"elan-timed-labels.eaf": "Ann@0: words 0 | Bob@2: words 2 | Ann@4#7: words 4 | Bob@6: words 6"})
+	readAsExpected(t, "tools", map[string]string{})
+}
+
+// readAsExpected holds a folder to its expected.json, in which no turns stand for a refusal.
+func readAsExpected(t *testing.T, folder string, wanted map[string]string) {
 	var expected map[string][][3]any
-	if err := json.Unmarshal([]byte(fixture(t, "exports/expected.json")), &expected); err != nil {
+	if err := json.Unmarshal([]byte(fixture(t, folder+"/expected.json")), &expected); err != nil {
 		t.Fatal(err)
 	}
-	wanted := map[string]string{"elan-timed-labels.eaf": "Ann@0: words 0 | Bob@2: words 2 | Ann@4#7: words 4 | Bob@6: words 6"}
 	for name, turns := range expected {
 		var parts []string
 		for _, turn := range turns {
@@ -22,18 +27,29 @@ func TestExports(t *testing.T) {
 		}
 		wanted[name] = strings.Join(parts, " | ")
 	}
-	if entries, _ := os.ReadDir("testdata/exports"); len(entries) != len(wanted)+1 {
+	if entries, _ := os.ReadDir("testdata/" + folder); len(entries) != len(wanted)+1 {
 		t.Errorf("%d files have %d readings", len(entries)-1, len(wanted))
 	}
 	for name, want := range wanted {
-		data := fixture(t, "exports/"+name)
+		data, opt := fixture(t, folder+"/"+name), Options{Codebook: Russ()}
+		if name == "timss.txt" {
+			opt.Encoding = "macintosh"
+		}
 		for i, as := range []string{name, "a.txt", "a.csv", "a"} {
-			if i == 1 && !strings.HasPrefix(data, "PK") {
+			if i == 1 && !strings.HasPrefix(data, "PK") && opt.Encoding == "" {
 				data = "\ufeff" + strings.ReplaceAll(data, "\n", "\r\n")
 			}
-			f, err := Parse(t.Context(), as, []byte(data), Options{Codebook: Russ()})
-			if got := brief(f.Conversations...); err != nil || got != want {
+			if name == "timss.txt" && as == "a.csv" { // that would be a table with no header
+				continue
+			}
+			f, err := Parse(t.Context(), as, []byte(data), opt)
+			var got []string
+			for _, c := range f.Conversations {
+				got = append(got, brief(c))
+			}
+			if strings.Join(got, " | ") != want || want == "" && !strings.Contains(fmt.Sprint(err), `"P1", "P2" could be the speaker`) {
 				t.Errorf("%s as %s:\ngot  %s, %v\nwant %s", name, as, got, err, want)
+				break
 			}
 		}
 	}

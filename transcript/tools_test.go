@@ -62,7 +62,7 @@ func TestUnknownStructureIsRefused(t *testing.T) {
 		"[turn]\nwho = Mei: x\nsaid = a: b":                                                  "structured",
 		"BEGIN:VCALENDAR\nSUMMARY:Lab\nEND:VCALENDAR":                                        "structured",
 		"[Script Info]\nTitle: a\nDialogue: 0,0:00:01.00,x\nDialogue: 0,0:00:02.00,y":        "SubStation",
-		"<Trans version=\"1\">\n<Turn speaker=\"a\">\nMei: x\nMei: y</Turn></Trans>":         "XML",
+		"<notes version=\"1\">\n<entry by=\"a\">\nMei: x\nMei: y</entry></notes>":            "XML",
 		"File type = \"ooTextFile\"\nObject class = \"Pitch 1\"\nframes [1]:\nframes [2]:\n": "Praat",
 	} {
 		runCases(t, "a.txt", []parseCase{{name: data[:8], data: data, err: want}})

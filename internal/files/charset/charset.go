@@ -1,8 +1,5 @@
 // Package charset turns a text file, in whatever encoding and with whatever line endings, into UTF-8 with
-// "\n" line endings.
-//
-// golang.org/x/text does the decoding. The libraries' own detection (BOMOverride, html/charset) is not enough:
-// it misreads UTF-32, UTF-16 with no mark, a file pasted together from two encodings, and a first accent past 1 KiB.
+// "\n" line endings. chardet names the encoding of what is not UTF-8, and golang.org/x/text decodes it.
 package charset
 
 import (
@@ -13,43 +10,28 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/wlynxg/chardet"
+	"github.com/wlynxg/chardet/lookup"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
 	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // errBinary reports a file that is not text in any encoding.
-var errBinary = errors.New("it is not a text file")
+var errBinary = setting.Errorf("it is not a text file; if it should be, name its encoding with %v", setting.Encoding)
 
 // Text is a file whose encoding has been settled.
 type Text struct {
 	Encoding string // such as "UTF-8"
 	Guessed  bool   // nothing in the file proves Encoding right
 
-	src     *io.SectionReader
-	skip    int64                        // the byte-order mark's length
-	decoder func() transform.Transformer // nil for UTF-8
-}
-
-var (
-	utf16LE = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	utf16BE = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-)
-
-// UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-var marks = []struct {
-	mark, name string
-	encoding   encoding.Encoding
-}{
-	{"\xff\xfe\x00\x00", "UTF-32", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
-	{"\x00\x00\xfe\xff", "UTF-32", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
-	{"\xff\xfe", "UTF-16", utf16LE},
-	{"\xfe\xff", "UTF-16", utf16BE},
+	src      *io.SectionReader
+	encoding encoding.Encoding // nil for valid UTF-8
+	skip     int64             // the length of any byte-order marks, once decoded
 }
 
 // Check reports whether name is an encoding that Detect takes.
@@ -60,36 +42,46 @@ func Check(name string) error {
 	return nil
 }
 
-// Detect settles the encoding of src: by its byte-order mark, else by name if that is not empty, else by
-// its content.
+// Detect settles the encoding of src: by its byte-order mark, else by name if that is not empty, else by its content.
 func Detect(src *io.SectionReader, name string) (*Text, error) {
+	const latin = 0.73 // chardet's confidence in Windows-1252. Its weaker guesses are mostly wrong: Turkish for German
 	if err := Check(name); err != nil {
 		return nil, err
 	}
-	head := make([]byte, min(src.Size(), 4096))
-	if _, err := src.ReadAt(head, 0); err != nil && err != io.EOF {
+	t := &Text{Encoding: "UTF-8", src: src}
+	valid, err := io.Copy(io.Discard, transform.NewReader(t.raw(), validator{}))
+	if err != nil && !errors.Is(err, encoding.ErrInvalidUTF8) {
 		return nil, err
 	}
-	t := &Text{Encoding: "UTF-8", src: src}
-	for _, m := range marks {
-		if bytes.HasPrefix(head, []byte(m.mark)) {
-			t.skip = int64(len(m.mark))
-			return t.using(m.name, m.encoding), nil
+	if valid == src.Size() {
+		valid = 0
+	}
+	sample, _ := io.ReadAll(io.NewSectionReader(src, max(valid-1024, 0)&^3, 8192))
+	if named, _ := htmlindex.Get(name); err != nil || name != "" || bytes.IndexByte(sample, 0) >= 0 {
+		found := chardet.Detect(sample)
+		detected, _ := lookup.LookupEncoding(found.Charset)
+		switch isUnicode := strings.HasPrefix(found.Charset, "UTF-"); {
+		case named != nil && !(isUnicode && found.Confidence == 1): // which a byte-order mark gives
+			t.Encoding, t.encoding = name, named
+		case isUnicode:
+			t.Encoding, t.encoding = strings.TrimRight(found.Charset, "-BELSIG"), detected
+		case err == nil:
+		case found.Confidence > latin && detected != nil:
+			t.Encoding, t.encoding, t.Guessed = found.Charset, detected, true
+		default:
+			t.Encoding, t.encoding, t.Guessed = "Windows-1252", charmap.Windows1252, true
+		}
+		if err != nil && (t.encoding == nil || t.encoding == unicode.UTF8) {
+			before, _ := io.ReadAll(io.NewSectionReader(src, 0, valid))
+			return nil, setting.Errorf("line %d is not UTF-8; save the file again as UTF-8, or name its encoding with %v", 1+bytes.Count(before, []byte("\n")), setting.Encoding)
 		}
 	}
-	for bytes.HasPrefix(head[t.skip:], []byte("\xef\xbb\xbf")) {
-		t.skip += 3
-	}
-	if named, _ := htmlindex.Get(name); t.skip == 0 && named != nil && named != unicode.UTF8 {
-		return t.using(name, named), nil
-	}
-	if wide := unmarkedUTF16(head); wide != nil {
-		return t.using("UTF-16", wide), nil
-	}
+	head, err := t.Head(4096)
 	if isBinary(head) {
 		return nil, errBinary
 	}
-	return t.byContent(name != "")
+	t.skip = int64(len(head) - len(strings.TrimLeft(head, "\ufeff")))
+	return t, err
 }
 
 // UTF8 is text that another format has already decoded. Any invalid bytes in it are replaced.
@@ -100,55 +92,17 @@ func UTF8(data []byte) *Text {
 	return &Text{Encoding: "UTF-8", src: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
 }
 
-// byContent tells UTF-8 from Windows-1252, and both from what only the user can name.
-func (t *Text) byContent(wantUTF8 bool) (*Text, error) {
-	valid, err := io.Copy(io.Discard, transform.NewReader(bufio.NewReaderSize(t.raw(), int(min(t.src.Size(), 64<<10))), validator{}))
-	if !errors.Is(err, encoding.ErrInvalidUTF8) {
-		return t, err
-	}
-	data, err := io.ReadAll(t.raw())
-	if err != nil {
-		return nil, err
-	}
-	var multibyte, invalid, letters int
-	for _, r := range string(data) {
-		switch {
-		case r == utf8.RuneError:
-			invalid++
-		case r >= utf8.RuneSelf:
-			multibyte++
-		case r|0x20 >= 'a' && r|0x20 <= 'z':
-			letters++
-		}
-	}
-	t.Guessed = true
-	switch line := 1 + bytes.Count(data[:valid], []byte{'\n'}); {
-	case wantUTF8:
-		return nil, setting.Errorf("line %d is not UTF-8; leave out %v or name the right one", line, setting.Encoding)
-	case multibyte >= invalid:
-		t.Encoding, t.decoder = "UTF-8 mixed with Windows-1252", func() transform.Transformer { return mixedDecoder{} }
-		return t, nil
-	case invalid > 8 && invalid > letters/2:
-		return nil, setting.Errorf("line %d is neither UTF-8 nor Western European text; save the file as UTF-8, "+
-			"or name its encoding with %v (such as windows-1251, shift_jis or gbk)", line, setting.Encoding)
-	}
-	return t.using("Windows-1252", charmap.Windows1252), nil
+func (t *Text) raw() io.Reader {
+	return bufio.NewReaderSize(io.NewSectionReader(t.src, 0, t.src.Size()), int(min(t.src.Size(), 64<<10)))
 }
-
-func (t *Text) using(name string, e encoding.Encoding) *Text {
-	t.Encoding = name
-	t.decoder = func() transform.Transformer { return e.NewDecoder() }
-	return t
-}
-
-func (t *Text) raw() io.Reader { return io.NewSectionReader(t.src, t.skip, t.src.Size()-t.skip) }
 
 // Reader reads the text from its start. Each Read fills its buffer, so that a scanner seldom has to retry.
 func (t *Text) Reader() io.Reader {
-	var r io.Reader = bufio.NewReaderSize(t.raw(), int(min(t.src.Size(), 64<<10)))
-	if t.decoder != nil {
-		r = transform.NewReader(r, t.decoder())
+	r := t.raw()
+	if t.encoding != nil {
+		r = transform.NewReader(r, t.encoding.NewDecoder())
 	}
+	_, _ = io.CopyN(io.Discard, r, t.skip) // an error recurs
 	return filling{transform.NewReader(r, newlines{})}
 }
 
@@ -160,27 +114,10 @@ func (t *Text) Head(n int) (string, error) {
 	return head.String(), err
 }
 
-// unmarkedUTF16 recognises UTF-16 by the zero half of its ASCII characters.
-func unmarkedUTF16(head []byte) encoding.Encoding {
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch enough := len(head)/8 + 1; {
-	case zeros[1] > enough && zeros[0]*20 < zeros[1]:
-		return utf16LE
-	case zeros[0] > enough && zeros[1]*20 < zeros[0]:
-		return utf16BE
-	}
-	return nil
-}
-
-func isBinary(head []byte) bool {
+func isBinary(head string) bool {
 	const escape, chatBullet = 0x1b, 0x15 // text has these, in colour codes and round CHAT's times
 	controls := 0
-	for _, b := range head {
+	for _, b := range []byte(head) {
 		if b < '\t' || b > '\r' && b < ' ' && b != escape && b != chatBullet {
 			controls++
 		}

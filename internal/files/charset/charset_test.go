@@ -34,10 +34,10 @@ func encode(t *testing.T, e encoding.Encoding, text string) string {
 
 // The line's odd length puts each character and line ending across a buffer's edge somewhere.
 func TestEveryEncodingAndLineEnding(t *testing.T) {
-	want := strings.Repeat("Zoë’s can is at 4 °C, “cold”.\n\n", 5000)
+	want := strings.Repeat("Zoë’s can is at 4 °C, “cold”, and there are drops of water on the outside of it.\n\n", 2000)
 	for name, e := range map[string]encoding.Encoding{
 		"UTF-8": unicode.UTF8, "UTF-8 marked": unicode.UTF8BOM, "Windows-1252": charmap.Windows1252,
-		"UTF-16 little": utf16LE, "UTF-16 big": utf16BE,
+		"UTF-16 little": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "UTF-16 big": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 		"UTF-16 little marked": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16 big marked":    unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 		"UTF-32 marked":        utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
@@ -59,10 +59,10 @@ func TestDetect(t *testing.T) {
 	const russian = "Маша: почему банка холодная?"
 	for _, c := range []struct{ name, data, flag, want, err string }{
 		{name: "an accent far from the start", data: long + "Zo\xeb", want: long + "Zoë"},
-		{name: "pasted from two encodings", data: "Zoë café Zo\xeb", want: "Zoë café Zoë"},
+		{name: "pasted from two encodings", data: "Zoë café Zo\xeb", err: "line 1 is not UTF-8"},
 		{name: "Windows-1252 that is partly valid UTF-8", data: "\x84hei\xdf\x93 s\xfc\xdf", want: "„heiß“ süß"},
 		{name: "two marks", data: "\ufeff\ufeffa", want: "a"},
-		{name: "another script", data: "a\n" + encode(t, charmap.Windows1251, russian), err: "line 2 is neither"},
+		{name: "another script", data: "a\n" + encode(t, charmap.Windows1251, russian), want: "a\n" + russian},
 		{name: "another script, named", data: encode(t, charmap.Windows1251, russian), flag: "windows-1251", want: russian},
 		{name: "a mark beats the flag", data: "\ufeffZoë", flag: "macintosh", want: "Zoë"},
 		{name: "not the UTF-8 asked for", data: "a\nb\nZo\xeb", flag: "utf-8", err: "line 3 is not UTF-8"},

@@ -41,6 +41,16 @@ func OpenText(text *charset.Text, opt Options) (*Table, error) {
 	if best.delimiter == "\t" {
 		best.Format = "tsv"
 	}
+	even, lines := 0, 0
+	for line := range strings.Lines(head) {
+		if lines++; best.delimiter != "\t" && (&rowParser{delimiter: best.delimiter[0]}).separators([]byte(line)) >= max(len(best.Header)-1, 1) {
+			even++
+		}
+		if lines > sampleRows {
+			break
+		}
+	}
+	best.Regular = even > 1 && even*5 >= lines*4
 	if text.Guessed {
 		best.Guessed = text.Encoding
 	}

@@ -80,6 +80,8 @@ type Table struct {
 
 	// OtherSheets lists, in a workbook's first table, the sheets that gave none.
 	OtherSheets []string
+	// Regular says that nearly all the first rows have the header's cells, split at a mark that no space follows, as no prose does.
+	Regular bool
 	// Guessed is the encoding, if nothing in the file proves it right. Users should be told.
 	Guessed string
 	// Prose is the column of free text, which the caller may set (it starts as -1). Each then mends a row in

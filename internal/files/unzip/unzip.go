@@ -61,6 +61,36 @@ func damaged(err error) error {
 // Has reports whether the archive has a part of that name.
 func (a *Archive) Has(name string) bool { return a.parts[partKey(name)] != nil }
 
+// WithExtension returns the first name of a part at the top that has the extension, or "".
+func (a *Archive) WithExtension(extension string) (first string) {
+	for name := range a.parts {
+		if strings.HasSuffix(name, extension) && !strings.Contains(name, "/") && (first == "" || name < first) {
+			first = name
+		}
+	}
+	return first
+}
+
+// ReadAll returns a whole part.
+func (a *Archive) ReadAll(name string) ([]byte, error) {
+	r, size, err := a.Part(name)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	if err := a.checkRatio(name, size); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
+}
+
+func (a *Archive) checkRatio(name string, size int64) error {
+	if size > bombSize && uint64(size)/bombRatio > a.parts[partKey(name)].CompressedSize64 {
+		return fmt.Errorf("it unpacks past the limit of %d times its size, as no real document does; export it again", bombRatio)
+	}
+	return nil
+}
+
 // Part opens a part and gives its size. It trusts the sizes that the archive declares, because archive/zip
 // stops a part that outgrows its own.
 func (a *Archive) Part(name string) (io.ReadCloser, int64, error) {
@@ -93,8 +123,8 @@ func (a *Archive) Scan(name string, visit func(*xmlscan.Scanner) error) error {
 		return err
 	}
 	defer r.Close()
-	if size > bombSize && uint64(size)/bombRatio > a.parts[partKey(name)].CompressedSize64 {
-		return fmt.Errorf("it unpacks past the limit of %d times its size, as no real document does; export it again", bombRatio)
+	if err := a.checkRatio(name, size); err != nil {
+		return err
 	}
 	buffered := bufio.NewReaderSize(r, 16)
 	var text io.Reader = buffered

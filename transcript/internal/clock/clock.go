@@ -19,8 +19,21 @@ const (
 	InMilliseconds = "milliseconds"
 	AsMinutes      = "mm:ss"
 	AsHours        = "hh:mm"
-	InMinutes      = "minutes" // only from a header
 )
+
+// Units has the nanoseconds in each unit that a header may name. It is 0 where the file must also give a rate.
+var Units = func() map[string]float64 {
+	units := map[string]float64{}
+	for size, names := range map[float64]string{
+		1: "ns nanos nanoseconds", 100: "ticks 100ns", 1e3: "us micros microseconds", 1e6: "ms msec millis milliseconds", 1e7: "cs centiseconds hundredths",
+		1e9: "s sec secs seconds", 60e9: "min mins minutes", 3600e9: "hours", 0: "frame frames sample samples",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			units[name] = size
+		}
+	}
+	return units
+}()
 
 // A Time is one as a cell gives it. Its Kind records what only the rest of the column can settle. The zero Time is unknown.
 type Time struct {
@@ -41,8 +54,11 @@ const (
 	TimeOfDay         // beside a date that is not read, as 01/02/2026 has two meanings
 )
 
-// Day is in seconds.
-const Day = 24 * 60 * 60
+// In seconds.
+const (
+	Day   = 24 * 60 * 60
+	Epoch = 1e9 // a number of seconds from here on is a date since 2001
+)
 
 // Value is in seconds, or NaN if the time is unknown.
 func (s Time) Value() float64 {
@@ -50,6 +66,14 @@ func (s Time) Value() float64 {
 		return math.NaN()
 	}
 	return s.Seconds
+}
+
+// After returns the time that is a duration later.
+func (s Time) After(duration Time) Time {
+	if s.Kind == None || duration.Kind == None {
+		return Time{}
+	}
+	return Time{math.Round((s.Seconds+duration.Seconds)*1e6) / 1e6, s.Kind}
 }
 
 // Offset reads a time such as 1:05, 0:0:4.0 or 00:01:05,250 in a format that knows no other kind.
@@ -60,7 +84,7 @@ func Offset(text string) Time {
 	return Time{}
 }
 
-// parseClock reads [h:]m:s[.fraction], and a timecode's h:m:s:frames without its frames.
+// parseClock reads [h:]m:s[.fraction], h:m:s:milliseconds, and a timecode's h:m:s:frames without its frames, whose rate is unknown.
 func parseClock(text string) (seconds float64, parts int, ok bool) {
 	for more := true; more; parts++ {
 		n, rest := cutDigits(text)
@@ -69,8 +93,12 @@ func parseClock(text string) (seconds float64, parts int, ok bool) {
 		}
 		if parts < 3 {
 			seconds = seconds*60 + n
+		} else if len(text)-len(rest) == 3 {
+			seconds = (seconds*1000 + n) / 1000
 		}
-		text, more = strings.CutPrefix(rest, ":")
+		if text, more = rest, rest != "" && (rest[0] == ':' || rest[0] == ';'); more {
+			text = rest[1:]
+		}
 	}
 	if text != "" {
 		n, rest := cutDigits(text[1:])
@@ -91,11 +119,11 @@ func cutDigits(text string) (n float64, rest string) {
 }
 
 var (
-	timeRange     = regexp.MustCompile(`^([\d:.,]+)\s*(?:-+>?|–|—|to)\s*([\d:.,]+)$`)
+	timeRange     = regexp.MustCompile(`^([\d:;.,]+s?)\s*(?:-+>?|–|—|→|to|, )\s*([\d:;.,]+s?)$`)
 	groupedNumber = regexp.MustCompile(`^\d{1,3}(?:([,. '’])\d{3})+(?:([.,])\d+)?$`)
 	elapsedDays   = regexp.MustCompile(`^(\d{1,3}) days?,? ([\d:.]+)$`)
 	unitNames     = strings.NewReplacer("seconds", "s", "second", "s", "secs", "s", "sec", "s", "minutes", "m", "minute", "m",
-		"mins", "m", "min", "m", "hours", "h", "hour", "h", " ", "", "pt", "", ",", ".")
+		"mins", "m", "min", "m", "hours", "h", "hour", "h", " ", "", "p0dt", "", "pt", "", ",", ".")
 	dateAndTime = regexp.MustCompile(`^(?:(.*?\d.*?)[ t,]+)??(\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([ap])\.?m\.?)? ?(z|utc|gmt|[+-]\d\d:?\d\d)?$`)
 )
 
@@ -120,7 +148,7 @@ func Parse(cell, format string) (start, end Time, ok bool) {
 }
 
 func parseSimpleStamp(cell, format string) Time {
-	if !strings.Contains(cell, ":") {
+	if !strings.Contains(cell, ":") && strings.Count(cell, ";") != 3 {
 		return parseNumber(cell, format)
 	}
 	seconds, parts, ok := parseClock(cell)
@@ -138,12 +166,15 @@ func parseSimpleStamp(cell, format string) Time {
 }
 
 func parseNumber(cell, format string) Time {
-	const epochSeconds, epochMilliseconds = 1e9, 1e11
+	if number, ok := strings.CutSuffix(cell, "s"); ok {
+		cell, format = number, InSeconds
+	}
+	size, isUnit := Units[format]
 	kind := Number
 	if mark := strings.IndexAny(cell, ",. '’"); mark >= 1 && mark <= 3 && len(cell) > mark+3 && cell[0] != '0' {
 		switch m := groupedNumber.FindStringSubmatch(cell); {
 		case m == nil:
-		case len(cell) == mark+4 && (m[1] == "," || m[1] == ".") && format != InMilliseconds:
+		case len(cell) == mark+4 && (m[1] == "," || m[1] == ".") && (!isUnit || size >= 1e9):
 			kind = Grouped
 		default:
 			cell = strings.ReplaceAll(cell, m[1], "")
@@ -151,20 +182,12 @@ func parseNumber(cell, format string) Time {
 	}
 	value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
 	switch {
-	case err != nil || !(value >= 0 && value < 1e14):
+	case err != nil || !(value >= 0 && value < 1e19) || isUnit && size == 0:
 		return Time{}
-	case value >= epochMilliseconds:
-		return Time{value / 1000, Dated}
-	case format == InMilliseconds:
-		return Time{value / 1000, Exact}
-	case format == InMinutes:
-		return Time{value * 60, Exact}
-	case format == InSeconds:
-		return Time{value, Exact}
-	case value >= epochSeconds:
-		return Time{value, Dated}
+	case !isUnit || value*size >= Epoch*1e9:
+		return Time{value, kind}
 	}
-	return Time{value, kind}
+	return Time{value * size / 1e9, Exact}
 }
 
 // parseStamp reads the rarer forms of a time from a cell in lower case.

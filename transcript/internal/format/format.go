@@ -12,10 +12,11 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/unzip"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/arrays"
-	"github.com/mechtrace/mechtrace/transcript/internal/format/captions"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/docx"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/page"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/prose"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/qda"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/records"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/tabular"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/tiered"
@@ -29,13 +30,16 @@ func formats() []format {
 		{name: "xlsx", usual: ".xlsx .xlsm", reader: ofArchive(table.IsWorkbook, tabular.ReadWorkbook)},
 		{name: "docx", usual: ".docx", reader: ofArchive(docx.Is, readWord)},
 		{name: "npz", usual: ".npz", reader: ofArchive(arrays.Is, arrays.Read)},
-		{usual: ".json .jsonl .ndjson", reader: ofText(records.Start.MatchString, records.Read)},
+		{name: "qdpx", own: ".qdpx", reader: ofArchive(qda.Is, readProject)},
+		{name: "opf", own: ".opf", reader: ofArchive(tiered.IsDatavyu, tiered.ReadDatavyu)},
+		{usual: ".json .jsonl .ndjson", reader: ofText(records.Start.MatchString, readJSON)},
 		{name: "eaf", own: ".eaf", reader: ofText(tiered.IsELAN, tiered.ReadELAN)},
+		{name: "html", reader: ofText(page.Start.MatchString, readPage)},
+		{name: "xml", own: ".exb .trs .flk", reader: ofText(tiered.XMLStart.MatchString, tiered.ReadXML)},
 		{name: "textgrid", own: ".textgrid", reader: ofText(tiered.TextGridStart.MatchString, tiered.ReadTextGrid)},
 		{name: "cha", own: ".cha", reader: ofText(tiered.IsCHAT, tiered.ReadCHAT)},
-		{name: "vtt", own: ".vtt", reader: ofText(captions.IsVTT, captions.Read)},
-		{name: "srt", own: ".srt", reader: ofText(captions.IsSRT, captions.Read)},
-		{name: "text", reader: ofText(prose.IsTeamsPane, prose.ReadTeamsPane)},
+		{name: "vtt", own: ".vtt", reader: ofText(prose.IsVTT, prose.ReadCaptions)},
+		{name: "srt", own: ".srt", reader: ofText(prose.IsSRT, prose.ReadCaptions)},
 		{usual: ".csv .tsv .tab .txt", reader: reader{content.isText, readPlain}},
 	}
 }
@@ -117,6 +121,12 @@ func readAny(in *input.Collector, src *io.SectionReader) error {
 	return readText(in, text)
 }
 
+func readJSON(in *input.Collector, text *charset.Text) error { return records.Read(in, text, readText) }
+
+func readProject(in *input.Collector, archive *unzip.Archive) error {
+	return qda.Read(in, archive, readText)
+}
+
 func readText(in *input.Collector, text *charset.Text) error {
 	head, err := text.Head(64 << 10)
 	if err != nil {
@@ -135,5 +145,5 @@ func readContent(in *input.Collector, c content) error {
 	if in.Extension() == ".npz" {
 		return input.NotTranscript{Err: errors.New(`it has no array named "observations" or "X"; save it in one of the Mech4Mech layouts`)}
 	}
-	return errors.New("it is an archive, but not .xlsx, .docx or .npz; unpack it, or save it in one of those formats")
+	return errors.New("it is an archive, but not .xlsx, .docx, .qdpx, .opf or .npz; unpack it, or save it in one of those formats")
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/setting"
@@ -18,7 +19,6 @@ var unknownFormats = []struct {
 	start  *regexp.Regexp
 	remedy string
 }{
-	{regexp.MustCompile(`(?i)^(<(\?xml|!doctype|!--|html)|<[\w:]+(\s+[\w:]+="|>\s*<))`), "it is XML or HTML, but not an ELAN file; save it as .csv, .xlsx or .docx"},
 	{regexp.MustCompile(`^(File type = "oo|"?ooTextFile|"Praat chronological)`), `it is Praat's, but not a TextGrid in the usual layout; in Praat, choose "Save as text file"`},
 	{regexp.MustCompile(`^\[Script Info\]`), "it holds SubStation subtitles; export them as .srt or .vtt"},
 	{regexp.MustCompile(`^(BEGIN:V|%YAML|\\documentclass|(Return-Path|Received|MIME-Version|Delivered-To): |@\w+\{|TY  - |#!/)`), errStructured.Error()},
@@ -28,7 +28,7 @@ var errStructured = errors.New("it is structured data in a format that mechtrace
 
 var tableExtensions = wording.Set(".csv .tsv .tab")
 
-// readPlain decides between the two formats that have no mark of their own. A clear header makes a table;
+// readPlain decides between the two formats that have no mark of their own. A clear header, or rows of even width, make a table;
 // failing that, speakers' names make lines; and failing that, the extension chooses the error.
 func readPlain(in *input.Collector, c content) error {
 	for _, unknown := range unknownFormats {
@@ -49,7 +49,7 @@ func readPlain(in *input.Collector, c content) error {
 		return readTable()
 	}
 	claimsTable := tableExtensions[in.Extension()]
-	if tableErr == nil && len(t.Header) > 1 && in.Opt.TextColumn != "" && claimsTable {
+	if tableErr == nil && len(t.Header) > 1 && (in.Opt.TextColumn != "" && claimsTable || t.Regular && !strings.Contains(strings.Join(t.Header, ""), ":")) {
 		return readTable()
 	}
 	style, err := prose.Survey(in, text, !claimsTable)
@@ -60,7 +60,7 @@ func readPlain(in *input.Collector, c content) error {
 		return err
 	case style.IsData() && !claimsTable:
 		return input.NotTranscript{Err: errStructured}
-	case style.IsTranscript() && (!claimsTable || style.Headed || style.Alone != nil && (tableErr != nil || t.Match == table.No) || style.Named*2 > style.Lines):
+	case style.IsTranscript() && (!claimsTable || style.Above() && (tableErr != nil || t.Match == table.No) || style.Named*2 > style.Lines || style.Timed == style.Named && style.Named > 1):
 		return prose.Read(in, text, style)
 	case claimsTable || tableErr == nil && t.Match != table.No && len(t.Header) > 1:
 		return readTable()

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -39,10 +40,13 @@ func Times(d Draft, format string, log *concern.Log) Draft {
 func startClocks(l timeline) {
 	origin, previous, days := math.NaN(), 0.0, 0.0
 	for i, kind := range l.kinds {
-		if kind != clock.Dated && kind != clock.TimeOfDay {
+		t := &l.seconds[i]
+		if kind != clock.Dated && kind != clock.TimeOfDay && (kind != clock.Number || *t < clock.Epoch) {
 			continue
 		}
-		t := &l.seconds[i]
+		for *t >= 100*clock.Epoch { // Unix time in a finer unit
+			*t /= 1000
+		}
 		if kind == clock.TimeOfDay {
 			if *t < previous-clock.Day/2 { // past midnight
 				days++
@@ -70,8 +74,10 @@ func mendTimes(l timeline, p rows.Part, log *concern.Log) {
 	if mended := mendStrayFractions(l); mended > 0 {
 		log.Findings.Add(concern.DayFraction, mended, where)
 	}
-	if mendThousands(l) || mendDayFractions(l) || mendMilliseconds(l, p.Rows) {
+	if mendThousands(l) || mendDayFractions(l) {
 		log.Findings.Add(concern.RescaledTimes, 1, where)
+	} else if found := mendUnit(l, p.Rows); found != nil {
+		log.Findings.Add(found, 1, where)
 	}
 }
 
@@ -200,27 +206,50 @@ func mendThousands(l timeline) bool {
 	return true
 }
 
-// mendMilliseconds rereads whole numbers, such as those of Whisper's TSV, that as seconds would have every character
-// take several to say.
-func mendMilliseconds(l timeline, said []rows.Row) bool {
-	const slowest = 5 // seconds for a character
-	slow := 0
+// mendUnit rereads plain numbers in the unit that gives the usual rate of speech, if as seconds they are far too slow.
+// Starts alone may lie far apart because talk was left out, so they must also span more than any recording does.
+func mendUnit(l timeline, said []rows.Row) *concern.Kind {
+	const usual, slowest, shortest, longest = 0.07, 2, 60, 4 * 3600 // seconds: for a character, of a row, of a recording
+	var spoken, between []float64
+	low, high, whole := math.Inf(1), 0.0, true
 	for i := range said {
-		start, end := l.seconds[2*i], l.seconds[2*i+1]
-		if l.kinds[2*i] != clock.Number || l.kinds[2*i+1] != clock.Number || start != math.Trunc(start) || end != math.Trunc(end) {
-			return false
+		start, end, characters := l.seconds[2*i], l.seconds[2*i+1], float64(len(said[i].Text)+3)
+		if l.kinds[2*i] == clock.None {
+			continue
 		}
-		if end-start > max(100, slowest*float64(len(said[i].Text))) {
-			slow++
+		if l.kinds[2*i] != clock.Number {
+			return nil
+		}
+		low, high, whole = min(low, start), max(high, start), whole && start == math.Trunc(start)
+		if l.kinds[2*i+1] == clock.Number && end > start {
+			if spoken = append(spoken, (end-start)/characters); end-start <= shortest {
+				spoken[len(spoken)-1] = usual
+			}
+		} else if i+1 < len(said) && l.seconds[2*i+2] > start {
+			between = append(between, (l.seconds[2*i+2]-start)/characters)
 		}
 	}
-	if slow*5 < len(said)*4 {
-		return false
+	paces, ended := spoken, len(spoken) >= len(between)
+	if !ended {
+		paces = between
 	}
-	for i := range l.kinds {
-		l.seconds[i] /= 1000
+	isDate := low >= clock.Epoch && high-low < low/100 && (high > low || !ended)
+	if slices.Sort(paces); paces == nil || isDate || paces[len(paces)/3] < slowest {
+		return nil
 	}
-	return true
+	pace := paces[len(paces)/2]
+	perSecond := slices.MinFunc([]float64{100, 1e3, 1e6, 1e7, 1e9}, func(a, b float64) int {
+		return cmp.Compare(math.Abs(math.Log(pace/a/usual)), math.Abs(math.Log(pace/b/usual)))
+	})
+	if !ended && high-low < longest || !whole && perSecond == 100 {
+		return concern.SlowTimes
+	}
+	for i, kind := range l.kinds {
+		if kind == clock.Number {
+			l.seconds[i] /= perSecond
+		}
+	}
+	return concern.RescaledTimes
 }
 
 // mendDayFractions rereads times that have lost their format, and show as a spreadsheet stores them: in days, since

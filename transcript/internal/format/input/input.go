@@ -74,6 +74,13 @@ func New(ctx context.Context, path, name string, opt Options) *Collector {
 	}
 }
 
+// Within begins a text that the file holds, whose rows are wanted apart and without labels.
+func (in *Collector) Within() *Collector {
+	opt := in.Opt
+	opt.Labels, opt.LabelColumn = coding.Scheme{}, ""
+	return New(in.ctx, "", in.Name, opt)
+}
+
 // Finish returns all that was collected.
 func (in *Collector) Finish() (rows.File, concern.Findings) {
 	for _, p := range in.parts {

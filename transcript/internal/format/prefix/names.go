@@ -1,4 +1,4 @@
-// Package prefix finds the speaker's name at the start of a line, and the marks of time within it.
+// Package prefix finds the speaker and the time at the start of a line, and the marks of time within it.
 package prefix
 
 import (
@@ -38,7 +38,8 @@ var (
 
 func GradeOf(name string) grade {
 	const longest, mostWords = 100, 6
-	if name == "" || len(name) > longest || strings.HasSuffix(name, ",") || strings.ContainsAny(name, ":;=<>{}\t") {
+	if name == "" || len(name) > longest || strings.HasSuffix(name, ",") || strings.ContainsAny(name, ":;=<>{}\t") ||
+		strings.Count(name, ",")-strings.Count(name, ", ") > 1 || strings.HasPrefix(name, "//") { // a table's cells, or an overlap
 		return NotName
 	}
 	if name[0] == '(' && !strings.Contains(name, ")") { // the colon is within an aside

@@ -1,4 +1,5 @@
-// Package prose reads running text, whose speakers begin its lines or stand above them.
+// Package prose reads running text and captions, whose speakers begin their lines or stand above them. It learns from
+// each file the pattern in which that file gives its speakers and times.
 package prose
 
 import (
@@ -17,236 +18,144 @@ import (
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
-const (
-	clockPattern = `\d{1,3}(?::\d{1,2}){1,3}(?:[.,]\d{1,9})?`
-	timePattern  = clockPattern + `(?: ?[AaPp][Mm]\b)?`
-)
-
 var (
-	bracketedTime = regexp.MustCompile(`^[\[(]([^\])]{0,30}\d:\d[^\])]{0,30})[\])][\s:–-]*`)
-	bareTime      = regexp.MustCompile(`^(` + timePattern + `(?:\s*(?:-+>?|–)\s*` + clockPattern + `)?)(?:[\s:–-]+|$)`)
-	nameThenTime  = regexp.MustCompile(`^([^:]{1,100}?)\s*[\[(](` + timePattern + `(?:\s*[-–]\s*` + clockPattern + `)?)[\])](?:\s*:\s*|$)`)
-	headingLine   = regexp.MustCompile(`^([^:]{1,100}?)(:?[\s\x{a0}]+(?:[-–|] )?)(` + timePattern + `)$`)
-	lineNumber    = regexp.MustCompile(`^\d{1,5}(?:(?:[.)]\s|\t|  )\s*| (\p{Lu}))`)
-	zoomChat      = regexp.MustCompile(`^From\s+(.+?)(?:\s+[Tt]o\s+.+)?$`)
+	// Zoom's chat quotes the start of the message that is answered or reacted to.
+	chatMark = regexp.MustCompile(`^(?:(?:Replying to|Antwort auf|Respondiendo a|Répondre à|En réponse à) ["“„«].{0,60}?(?:\.\.\.|…)?\s?["“”»](?:\s+|$)|` +
+		`(?:Reacted to|Removed an? .{1,30} reaction from) ["“].*["”](?: with \S+)?$|(?:Hat auf|A réagi à|Se ha reaccionado a) ["“„«].*\p{So}.{0,12}$)`)
+	// noScribe puts what is said over someone else within their turn: "so it //S02: Yes.// cools".
+	overlap = regexp.MustCompile(`(?:^|\s)//(\pL[\pL\d _.]{0,30}):(?:\s+|$)(.*?)(?://|$)`)
 )
 
-// A textLine is a line taken apart on the guess that it begins a turn.
-type textLine struct {
-	start, end clock.Time
-	sureTime   bool // the time is in brackets or too exact to be something said
-	name, text string
-	tight      bool   // no space follows the colon
-	afterTime  string // the line without its time, should name prove not to be one
-}
-
-// parseLine reads "[time] Name: text" with any part missing, and the other places where tools put the time.
-func parseLine(line string, tabs bool) (l textLine) {
-	if wording.IsDigit(line[0]) {
-		if m := lineNumber.FindStringSubmatch(line[:min(len(line), 80)]); m != nil {
-			if l = parseUnnumbered(line[len(m[0])-len(m[1]):], tabs); l.name != "" || l.start.Kind != clock.None {
-				return l
-			}
-		}
-	}
-	return parseUnnumbered(line, tabs)
-}
-
-func parseUnnumbered(line string, tabs bool) (l textLine) {
-	l.afterTime = l.cutTime(line, true)
-	if l.start.Kind == clock.None && strings.ContainsAny(line, "[(") {
-		if m := nameThenTime.FindStringSubmatch(line[:min(len(line), 160)]); m != nil && (len(m[0]) < 160 || len(line) == 160) {
-			l.start, l.end, _ = clock.Parse(m[2], "")
-			l.name, l.text, l.afterTime = m[1], line[len(m[0]):], line
-			return l
-		}
-	}
-	l.name, l.text = prefix.Cut(withoutBullet(l.afterTime))
-	l.tight = l.name != "" && l.text != "" && strings.HasSuffix(l.afterTime[:len(l.afterTime)-len(l.text)], ":")
-	if name, text, found := strings.Cut(l.afterTime, "\t"); tabs && found && (l.name == "" || len(name) < len(l.name)) {
-		if text = table.Trim(text); !strings.Contains(text, "\t") {
-			l.name, l.text = table.Trim(name), text
-		}
-	}
-	if l.start.Kind == clock.None && l.name != "" {
-		l.text = l.cutTime(l.text, false)
-	} else if strings.HasPrefix(l.name, "From ") {
-		l.name = zoomChat.ReplaceAllString(l.name, "$1")
-	}
-	return l
-}
-
-func withoutBullet(line string) string {
-	for _, bullet := range []string{"- ", "* ", "• ", "> ", ">> "} {
-		if rest, ok := strings.CutPrefix(line, bullet); ok {
-			return rest
-		}
-	}
-	return line
-}
-
-// cutTime takes a time from the start of text, and returns the rest.
-func (l *textLine) cutTime(text string, bare bool) string {
-	var m []string
-	switch head := text[:min(len(text), 80)]; {
-	case text == "":
-	case text[0] == '#':
-		if mark := prefix.F4Time.FindString(head); mark != "" && prefix.ReadTimeMark(mark).Kind != clock.None {
-			l.start, l.sureTime = prefix.ReadTimeMark(mark), true
-			return text[len(mark):]
-		}
-	case text[0] == '[' || text[0] == '(':
-		m = bracketedTime.FindStringSubmatch(head)
-	case bare && wording.IsDigit(text[0]):
-		m = bareTime.FindStringSubmatch(head)
-	}
-	if m == nil {
-		return text
-	}
-	if l.start, l.end, _ = clock.Parse(m[1], ""); l.start.Kind == clock.None {
-		return text
-	}
-	l.sureTime = !wording.IsDigit(text[0]) || strings.Count(m[1], ":") > 1 || strings.Contains(m[0], "\t")
-	return text[len(m[0]):]
-}
-
-// parseHeading reads the line "Name  0:04" that Otter and Teams put above each turn. They leave a wide gap.
-func parseHeading(line string) (name string, start clock.Time, wide bool) {
-	if last := line[len(line)-1]; len(line) > 130 || !wording.IsDigit(last) && last|0x20 != 'm' {
-		return "", start, false
-	}
-	m := headingLine.FindStringSubmatch(line)
-	if m == nil || m[2][0] == ':' {
-		return "", start, false
-	}
-	start, _, _ = clock.Parse(m[3], "")
-	return prefix.Unbracket(m[1]), start, m[2] != " " && m[2] != "\u00a0"
-}
-
-type lineReader struct {
+type reader struct {
 	*input.Collector
 	*Style
 	turn    rows.Row
 	said    strings.Builder
 	open    bool       // turn has begun
+	cue     *line      // the latest, in captions
 	pending clock.Time // from a line that held only a time, or ended with one
+	until   clock.Time // the end that came with it
 	ending  clock.Time // the time that ended the last line of speech
 	fresh   bool       // the line before ended a sentence or a paragraph
 }
 
-// Read reads Otter's and Teams' headings, aTrain's names on lines of their own, and "Name: text". A line that begins no turn continues one.
+// Read makes rows of a text's lines. A line that begins no turn continues one.
 func Read(in *input.Collector, text *charset.Text, style *Style) error {
 	in.SetFormat("text")
-	in.Unit = "line"
-	if style.Headed || style.Alone != nil {
+	if in.Unit = "line"; style.Above() {
 		in.Note("%s, a heading above each turn", text.Encoding)
 	} else {
 		in.Note("%s, lines of speech", text.Encoding)
 	}
-	r := &lineReader{Collector: in, Style: style, fresh: true}
-	err := style.each(text, func(p plainLine) error {
-		r.fresh = r.fresh || p.afterGap || p.title
-		switch {
-		case p.closing:
-			return r.flush()
-		case p.aside:
-			r.Flag(concern.Preamble, p.number)
-			return nil
-		case r.Headed && !r.Nameless:
-			return r.readHeaded(p)
-		case r.Alone != nil && !r.Nameless:
-			return r.readAlone(p)
+	return style.read(in)
+}
+
+func (s *Style) read(in *input.Collector) error {
+	r := &reader{Collector: in, Style: s, fresh: true}
+	for i := range s.lines {
+		if err := r.readLine(&s.lines[i]); err != nil {
+			return err
 		}
-		return r.readNamed(p)
-	})
-	if err != nil {
-		return err
 	}
 	return r.flush()
 }
 
-func (r *lineReader) awaitsText() bool { return r.open && r.said.Len() == 0 }
+func (r *reader) awaitsText() bool { return r.open && r.said.Len() == 0 }
 
-func (r *lineReader) readHeaded(p plainLine) error {
-	name, start, wide := parseHeading(p.text)
-	if isName, _ := r.names.Judge(name, true); isName && (wide || !r.awaitsText()) {
-		return r.begin(rows.Row{First: p.number, Speaker: name, Start: start})
+// judge says whether a line begins with a speaker, and if not, whether it is close enough to mention.
+func (r *reader) judge(l *line) (isName, doubtful bool) {
+	name, opensCue := l.lead.Name, r.cue != nil && r.awaitsText()
+	if r.Style.Nameless || l.vouched || l.doubtful || r.isDrawnOut(l) || r.voiced && r.turn.Speaker != "" {
+		return l.vouched && !r.Style.Nameless, l.doubtful
 	}
-	if start := clock.Offset(p.text); start.Kind != clock.None && r.fresh && r.open && !r.awaitsText() {
-		return r.begin(rows.Row{First: p.number, Start: start}) // Otter, when it does not know who speaks
+	fresh := r.fresh || l.lead.Timed() || opensCue && r.names.Dense
+	switch isName, doubtful = r.names.Judge(name, fresh); {
+	case !isName:
+		return false, doubtful && !r.Above()
+	case r.pattern == prefix.Heading: // "Around 10:30" may well be what is said under one
+		return l.lead.Marked || !r.awaitsText() || name == r.turn.Speaker, false
+	case r.cue != nil && !opensCue && !fresh && !r.names.Recurs(name):
+		return false, true
+	case l.lead.Pattern != "" && !l.lead.Marked && !r.names.Recurs(name) && prefix.GradeOf(name) != prefix.LikelyName: // [laughs]
+		isName = strings.ContainsAny(name, "0123456789?") || wording.NamesNobody(name) || r.names.Dense
+		return isName, !isName
 	}
-	return r.goOn(p)
+	return !l.title || l.lead.Text == "" || r.names.Recurs(name), false
 }
 
-func (r *lineReader) readAlone(p plainLine) error {
-	l := parseLine(p.text, false)
-	isName, doubtful := r.Alone[p.number]
-	switch untimed := r.awaitsText() && r.turn.Start.Kind == clock.None; {
-	case isName:
-		return r.begin(rows.Row{First: p.number, Speaker: l.loneName(), Start: cmp.Or(l.start, r.pending), End: l.end})
-	case l.start.Kind == clock.None || !r.open || l.afterTime == p.text || !l.sureTime && (l.afterTime != "" || r.awaitsText() && !untimed):
-	case untimed:
-		r.turn.Start, r.turn.End = l.start, l.end
-		return r.say(p.number, l.afterTime)
-	case l.afterTime == "":
-		r.pending = l.start
-		return nil
-	default:
-		return r.begin(rows.Row{First: p.number, Speaker: r.turn.Speaker, Text: l.afterTime, Start: l.start, End: l.end})
+func (r *reader) readLine(l *line) error {
+	r.fresh = r.fresh || l.afterGap || l.title
+	isName, doubtful := r.judge(l)
+	turn := rows.Row{First: l.number, Last: l.number, Start: cmp.Or(l.stamp.Start, r.pending), End: cmp.Or(l.stamp.End, r.until)}
+	if r.cue != nil && !l.cue {
+		turn.First, turn.Start, turn.End = r.cue.number, r.cue.stamp.Start, r.cue.stamp.End
 	}
-	if doubtful && r.open {
-		r.Flag(concern.DoubtfulName, p.number)
-	}
-	return r.goOn(p)
-}
-
-func (r *lineReader) readNamed(p plainLine) error {
-	l := parseLine(p.text, r.tabs)
-	timed := l.start.Kind != clock.None
-	isName, doubtful := r.names.Judge(l.name, r.fresh || timed)
-	if r.isDrawnOut(p, l) {
-		isName, doubtful = false, false
-	}
-	turn := rows.Row{First: p.number, Start: cmp.Or(l.start, r.pending), End: l.end}
+	headed := r.pattern == prefix.Heading && !r.Style.Nameless
 	switch {
-	case isName && !r.Nameless && (!p.title || l.text == "" || r.names.Recurs(l.name)):
-		turn.Speaker, turn.Text = l.name, l.text
-	case timed && l.afterTime == "" && (l.sureTime || p.title || r.said.Len() > 0 || !r.open):
-		r.pending, r.fresh = l.start, true
-		return nil
-	case p.title:
-		return r.goOn(p)
-	case r.Nameless || timed && r.open && l.sureTime:
-		turn.Text = l.afterTime
-	default:
-		if doubtful && r.open {
-			r.Flag(concern.DoubtfulName, p.number)
+	case l.closing:
+		return r.flush()
+	case l.cue:
+		r.cue = l
+		return r.begin(turn)
+	case l.aside:
+	case isName:
+		if turn.Speaker, turn.Text = l.lead.Name, l.lead.Text; r.cue == nil && l.lead.Timed() {
+			turn.Start, turn.End = l.lead.Start, l.lead.End
 		}
-		return r.goOn(p)
+		return r.begin(turn)
+	case headed:
+		if l.isTime() && r.fresh && r.open && !r.awaitsText() {
+			return r.begin(turn) // Otter, when it does not know who speaks
+		}
+	case r.pattern == alone && r.awaitsText() && r.turn.Start.Kind == clock.None && (l.stamp.Sure || l.isTime()):
+		r.turn.Start, r.turn.End = l.stamp.Start, l.stamp.End
+		return r.say(l.number, l.rest)
+	case l.isTime() && (l.stamp.Sure || l.title || !r.awaitsText()):
+		r.pending, r.until, r.fresh = l.stamp.Start, l.stamp.End, true
+		return nil
+	case !l.title && (r.Style.Nameless || r.open && l.stamp.Sure):
+		if turn.Text = l.rest; r.Above() && !r.Style.Nameless {
+			turn.Speaker = r.turn.Speaker
+		}
+		return r.begin(turn)
 	}
-	return r.begin(turn)
+	if !r.open || l.title || l.aside {
+		r.Flag(concern.Preamble, l.number)
+		return nil
+	}
+	if doubtful {
+		r.Flag(concern.DoubtfulName, l.number)
+	}
+	return r.say(l.number, l.text)
 }
 
-func (r *lineReader) begin(turn rows.Row) error {
-	if err := r.flush(); err != nil {
+// begin starts a row, unless one that has no text yet is the same row: a cue, or a heading that is given twice.
+func (r *reader) begin(turn rows.Row) error {
+	if r.awaitsText() && turn.Speaker != "" && (r.cue != nil || r.turn.Speaker == "" || r.turn.Speaker == turn.Speaker && r.turn.Start == turn.Start) {
+		turn.First = r.turn.First
+	} else if err := r.flush(); err != nil {
 		return err
 	}
-	r.turn, r.open = turn, true
-	return r.say(turn.First, turn.Text)
-}
-
-// goOn takes a line that begins no turn.
-func (r *lineReader) goOn(p plainLine) error {
-	if !r.open || p.title {
-		r.Flag(concern.Preamble, p.number)
+	if r.turn, r.open = turn, true; r.cue != nil && turn.Text == "" {
 		return nil
 	}
-	return r.say(p.number, p.text)
+	return r.say(max(turn.First, turn.Last), turn.Text)
 }
 
-func (r *lineReader) say(number int, text string) error {
-	text, r.ending = prefix.CutTimeMarks(text, r.turn.Start)
-	if r.pending, r.fresh = r.ending, prefix.EndsSentence(text) || r.ending.Kind != clock.None; text == "" {
+func (r *reader) say(number int, text string) error {
+	if strings.Contains(text, "//") {
+		if m := overlap.FindStringSubmatchIndex(text); m != nil {
+			return r.interrupt(number, text[:m[0]], text[m[2]:m[3]], text[m[4]:m[5]], table.Trim(text[m[1]:]))
+		}
+	}
+	start := r.turn.Start
+	if r.cue != nil {
+		start = clock.Time{}
+	} else if start.Kind != clock.None && r.awaitsText() && strings.ContainsAny(text, `"“„«`) {
+		text = chatMark.ReplaceAllString(text, "")
+	}
+	text, r.ending = prefix.CutTimeMarks(text, start)
+	if r.pending, r.until, r.fresh = r.ending, (clock.Time{}), prefix.EndsSentence(text) || r.ending.Kind != clock.None; text == "" {
 		return nil
 	}
 	if r.turn.Last = number; r.said.Len() > 0 {
@@ -258,7 +167,22 @@ func (r *lineReader) say(number int, text string) error {
 	return nil
 }
 
-func (r *lineReader) flush() error {
+// interrupt gives an overlap a row of its own, and what follows it back to whoever had the floor.
+func (r *reader) interrupt(number int, before, name, over, after string) error {
+	floor, turn := r.turn.Speaker, rows.Row{First: number, Speaker: name}
+	s, rest := prefix.CutStamp(over)
+	if turn.Text = over; s.Sure {
+		turn.Start, turn.Text = s.Start, rest
+	} else if r.cue != nil {
+		turn.Start, turn.End = r.turn.Start, r.turn.End
+	}
+	if err := cmp.Or(r.say(number, before), r.begin(turn)); err != nil || after == "" {
+		return err
+	}
+	return r.begin(rows.Row{First: number, Speaker: floor, Text: after})
+}
+
+func (r *reader) flush() error {
 	if !r.open {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
+	"github.com/mechtrace/mechtrace/transcript/internal/format/prefix"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/rows"
@@ -23,20 +24,20 @@ const absent = -1
 // A layout says which columns of a table hold what.
 type layout struct {
 	*table.Table
-	speaker, text, start, end int
-	role, coder, turn         int
-	blanks                    int            // an export's column that says what its empty labels mean
-	conversation              []int          // several, such as a group and a session, name a conversation together
-	labels                    []labelColumns // by dimension
-	extras                    []int
-	startFormat, endFormat    string
-	guessedConversation       bool
-	taken                     map[int]bool
+	timeColumns
+	speaker, text       int
+	role, coder, turn   int
+	blanks              int            // an export's column that says what its empty labels mean
+	conversation        []int          // several, such as a group and a session, name a conversation together
+	labels              []labelColumns // by dimension
+	extras              []int
+	guessedConversation bool
+	taken               map[int]bool
 }
 
 // findLayout chooses the columns. Those that options name are taken first, so that no guess can claim them.
 func findLayout(in *input.Collector, t *table.Table) (*layout, error) {
-	l, o := &layout{Table: t, end: absent, taken: map[int]bool{}}, &in.Opt
+	l, o := &layout{Table: t, timeColumns: timeColumns{end: absent, duration: absent, rate: absent}, taken: map[int]bool{}}, &in.Opt
 	conversation, label := absent, absent
 	var missing error
 	for _, f := range []struct {
@@ -117,8 +118,8 @@ func (l *layout) findSpeech(o *input.Options, optionErr error) (err error) {
 		speakers = l.candidates(headers.Speaker, func(int, int) bool { return true })
 	}
 	if l.text == absent && texts == nil {
-		cause := setting.Errorf("it has no text column among %s; name one with %v, and give %v if that row is not a header",
-			table.Quote(l.Header...), setting.TextColumn, setting.NoHeader)
+		cause := setting.Errorf("it has no text column among %s; name one with %v, and give %v if that row is not a header%s",
+			table.Quote(l.Header...), setting.TextColumn, setting.NoHeader, l.likelySpeakers())
 		if optionErr != nil {
 			cause = optionErr
 		}
@@ -140,9 +141,23 @@ func (l *layout) findSpeech(o *input.Options, optionErr error) (err error) {
 	}
 	if err == nil && l.speaker == absent && !o.NoSpeakers {
 		return setting.Errorf("it has no speaker column among %s; name one with %v, or give %v to read it "+
-			"all as one person's", table.Quote(l.Header...), setting.SpeakerColumn, setting.NoSpeakers)
+			"all as one person's%s", table.Quote(l.Header...), setting.SpeakerColumn, setting.NoSpeakers, l.likelySpeakers())
 	}
 	return err
+}
+
+// likelySpeakers ends an error with the columns that hold names which recur, if there are several.
+func (l *layout) likelySpeakers() string {
+	var named []string
+	for i, header := range l.Header {
+		if n := l.distinct(i); n > 1 && n < len(l.Sample) && !l.holds(i, func(cell string) bool { return prefix.GradeOf(cell) != prefix.LikelyName }) {
+			named = append(named, header)
+		}
+	}
+	if len(named) < 2 {
+		return ""
+	}
+	return "; any of " + table.Quote(named...) + " could be the speaker"
 }
 
 // candidates returns the free columns that pass a test and share the best rank.
@@ -156,7 +171,14 @@ func (l *layout) candidates(r *headers.Usual, passes func(column, rank int) bool
 		if rank < best {
 			best, columns = rank, nil
 		}
-		columns = append(columns, i)
+		// A merge leaves a column twice, as "Group_x" and "Group_y".
+		isCopy := func(other int) bool {
+			differs := slices.ContainsFunc(l.Sample, func(cells []string) bool { return cells[i] != cells[other] })
+			return rank%2 == 1 && headers.Bare(header) == headers.Bare(l.Header[other]) && (r == headers.Conversation || !differs)
+		}
+		if !slices.ContainsFunc(columns, isCopy) {
+			columns = append(columns, i)
+		}
 	}
 	return columns
 }
@@ -268,7 +290,7 @@ func (l *layout) describe() string {
 const maxExtraColumns = 100
 
 // recogniserKeys are what speech recognisers say of their own work.
-var recogniserKeys = wording.Set("seek tokens temperature avglogprob compressionratio nospeechprob words chars score confidence timestamps")
+var recogniserKeys = wording.Set("seek tokens temperature avglogprob compressionratio nospeechprob words chars score confidence timestamps lexical itn maskeditn recognitionstatus")
 
 // findExtras lists the named columns that have no other job.
 func findExtras(in *input.Collector, l *layout) {

@@ -10,7 +10,6 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/files/unzip"
-	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
@@ -120,7 +119,10 @@ func (t *tableReader) read(tr table.Row) (err error) {
 			return err
 		}
 		t.readRole(&r, cells)
-		t.readTimes(&r, cells)
+		var ok bool
+		if r.Start, r.End, ok = t.timeColumns.read(cells); !ok {
+			t.Flag(concern.BadTime, r.First)
+		}
 	}
 	if slices.Contains(tr.Dates, t.text) {
 		t.Flag(concern.DateAsText, tr.Number)
@@ -231,19 +233,4 @@ func (t *tableReader) conversationOf(cells []string) string {
 		return ""
 	}
 	return strings.Join(t.names, "/")
-}
-
-func (t *tableReader) readTimes(r *rows.Row, cells []string) {
-	if t.start == absent {
-		return
-	}
-	var startOK bool
-	endOK := true
-	r.Start, r.End, startOK = clock.Parse(cells[t.start], t.startFormat)
-	if t.end != absent && cells[t.end] != "" {
-		r.End, _, endOK = clock.Parse(cells[t.end], t.endFormat)
-	}
-	if !startOK || !endOK {
-		t.Flag(concern.BadTime, r.First)
-	}
 }

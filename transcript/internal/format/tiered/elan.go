@@ -3,7 +3,6 @@ package tiered
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -112,9 +111,7 @@ func (e *elan) resolve() error {
 	return nil
 }
 
-var markupStart = regexp.MustCompile(`(?i)^<(\?xml|!doctype|!--|annotation_document)`)
-
 // IsELAN recognises an ELAN document by how it starts.
 func IsELAN(head string) bool {
-	return markupStart.MatchString(head) && strings.Contains(head, "<ANNOTATION_DOCUMENT")
+	return XMLStart.MatchString(head) && strings.Contains(head, "<ANNOTATION_DOCUMENT")
 }
