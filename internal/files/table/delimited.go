@@ -41,20 +41,27 @@ func OpenText(text *charset.Text, opt Options) (*Table, error) {
 	if best.delimiter == "\t" {
 		best.Format = "tsv"
 	}
-	even, lines := 0, 0
-	for line := range strings.Lines(head) {
-		if lines++; best.delimiter != "\t" && (&rowParser{delimiter: best.delimiter[0]}).separators([]byte(line)) >= max(len(best.Header)-1, 1) {
-			even++
-		}
-		if lines > sampleRows {
-			break
-		}
-	}
-	best.Regular = even > 1 && even*5 >= lines*4
+	best.Regular = best.isRegular(head)
 	if text.Guessed {
 		best.Guessed = text.Encoding
 	}
 	return best, nil
+}
+
+func (t *Table) isRegular(head string) bool {
+	lines := strings.SplitN(head, "\n", t.headerRow+sampleRows)
+	p, even, all := rowParser{delimiter: t.delimiter[0]}, 0, 0
+	for _, line := range lines[min(max(t.headerRow-1, 0), len(lines)-1) : len(lines)-1] {
+		if p.separators([]byte(line)) >= max(len(t.Header)-1, 1) {
+			even++
+		} else if even == 0 {
+			return false
+		}
+		if Trim(line) != "" {
+			all++
+		}
+	}
+	return t.delimiter != "\t" && even > 1 && even*5 >= all*4
 }
 
 func (t *Table) beats(other *Table, opt Options) bool {

@@ -233,14 +233,16 @@ func mendUnit(l timeline, said []rows.Row) *concern.Kind {
 	if !ended {
 		paces = between
 	}
-	isDate := low >= clock.Epoch && high-low < low/100 && (high > low || !ended)
-	if slices.Sort(paces); paces == nil || isDate || paces[len(paces)/3] < slowest {
+	if slices.Sort(paces); paces == nil || paces[len(paces)/3] < slowest {
 		return nil
 	}
 	pace := paces[len(paces)/2]
 	perSecond := slices.MinFunc([]float64{100, 1e3, 1e6, 1e7, 1e9}, func(a, b float64) int {
 		return cmp.Compare(math.Abs(math.Log(pace/a/usual)), math.Abs(math.Log(pace/b/usual)))
 	})
+	if low/perSecond >= clock.Epoch || !ended && low >= clock.Epoch && high-low < low/10 { // dates
+		return nil
+	}
 	if !ended && high-low < longest || !whole && perSecond == 100 {
 		return concern.SlowTimes
 	}

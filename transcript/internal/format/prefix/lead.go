@@ -27,6 +27,9 @@ type Lead struct {
 	Tight   bool // no space follows the colon
 }
 
+// InBrackets reports whether that is how the name is set off.
+func (l *Lead) InBrackets() bool { return l.Pattern != "" && strings.Contains("[({<", l.Pattern) }
+
 // Usual reads "Name: text", in which a tab may stand for the colon. before is the time that has been cut from the line.
 func Usual(before Stamp, line string, tabs bool) (l Lead) {
 	for _, bullet := range []string{"- ", "* ", "• ", "> ", ">> "} {

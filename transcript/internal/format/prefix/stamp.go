@@ -41,7 +41,7 @@ func (s Stamp) Timed() bool { return s.Start.Kind != clock.None }
 func cutBrackets(text string) (open, inner, rest string) {
 	for _, pair := range brackets {
 		if after, ok := strings.CutPrefix(text, pair[0]); ok {
-			if i := strings.Index(after[:min(len(after), 100)], pair[1]); i > 0 {
+			if i := strings.Index(strings.ReplaceAll(after[:min(len(after), 100)], "->", "--"), pair[1]); i > 0 {
 				return pair[0], after[:i], after[i+len(pair[1]):]
 			}
 		}
@@ -57,6 +57,7 @@ func readStamp(text string) (s Stamp, rest string) {
 		s.Start, _, _ = clock.Parse(inner, clock.InMilliseconds)
 	case open == "#": // f4 puts tenths of a second after a hyphen
 		s.Start = clock.Offset(strings.Replace(inner, "-", ".", 1))
+	case open != "" && inner[0] >= 'A' && !year.MatchString(inner): // a name, where a date could stand
 	case open != "" && strings.ContainsAny(inner, "0123456789") && inBrackets.MatchString(inner):
 		s.Start, s.End, _ = clock.Parse(inner, "")
 	case text != "" && wording.IsDigit(text[0]):

@@ -18,6 +18,7 @@ import (
 var (
 	timingLine    = regexp.MustCompile(`^-?(\d[\d:.,]*)\s*(?:-{1,3}|–|—)\s?>\s*(\S*)`)
 	youTubeTiming = regexp.MustCompile(`^(\d+:\d\d:\d\d\.\d{3}),(\d+:\d\d:\d\d\.\d{3})$`)
+	cueSettings   = regexp.MustCompile(`^(?:\s+\w+:\S+)*$`)
 	vttBlock      = regexp.MustCompile(`^(?:WEBVTT.*|NOTE(?:\s.*)?|STYLE|REGION)$`)
 	voiceTag      = regexp.MustCompile(`<v(?:\.[^\s>]*)?\s+([^>]*)>`)
 	// Only known tags are removed, so that an unescaped "p < 2 and q > 1" survives.
@@ -47,7 +48,7 @@ func IsSRT(head string) bool {
 	for line := range strings.Lines(head) {
 		line = table.Trim(line)
 		if m := timing(line); m != nil && clock.Offset(m[1]).Kind != clock.None && clock.Offset(m[2]).Kind != clock.None {
-			return !strings.Contains(line[len(m[0]):], ": ") && !strings.ContainsAny(line, "\t;")
+			return cueSettings.MatchString(line[len(m[0]):]) && !strings.ContainsAny(line, "\t;")
 		}
 		if line != "" {
 			if lines++; lines > 4 || strings.Count(line, ",") > 1 {
@@ -80,7 +81,7 @@ func ReadCaptions(in *input.Collector, text *charset.Text) error {
 			return nil
 		}
 		inComment = text != "" && (inComment || (afterGap || s.lines == nil) && vttBlock.MatchString(text))
-		if !inComment && text != "```" && text != "" {
+		if !inComment && text != "" && !isBoilerplate(text) {
 			said = append(said, line{number: number, text: text, afterGap: afterGap})
 		}
 		afterGap = text == "" || inComment

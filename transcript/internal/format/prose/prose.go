@@ -72,12 +72,14 @@ func (r *reader) judge(l *line) (isName, doubtful bool) {
 	switch isName, doubtful = r.names.Judge(name, fresh); {
 	case !isName:
 		return false, doubtful && !r.Above()
+	case r.awaitsText() && r.turn.Speaker != "" && r.turn.Start.Kind != clock.None && l.lead.Pattern == "" && !l.lead.Marked && prefix.GradeOf(name) < prefix.PossibleName:
+		return false, false
 	case r.pattern == prefix.Heading: // "Around 10:30" may well be what is said under one
 		return l.lead.Marked || !r.awaitsText() || name == r.turn.Speaker, false
 	case r.cue != nil && !opensCue && !fresh && !r.names.Recurs(name):
 		return false, true
 	case l.lead.Pattern != "" && !l.lead.Marked && !r.names.Recurs(name) && prefix.GradeOf(name) != prefix.LikelyName: // [laughs]
-		isName = strings.ContainsAny(name, "0123456789?") || wording.NamesNobody(name) || r.names.Dense
+		isName = strings.ContainsAny(name, "0123456789?") || wording.NamesNobody(name) || r.names.Dense && !l.lead.InBrackets()
 		return isName, !isName
 	}
 	return !l.title || l.lead.Text == "" || r.names.Recurs(name), false

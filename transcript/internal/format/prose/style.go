@@ -163,7 +163,7 @@ func (s *Style) apply() {
 		case l.vouched:
 		case l.other != nil && l.other.Pattern == s.pattern:
 			l.lead, l.vouched = *l.other, s.pattern == belowTime && prefix.GradeOf(l.other.Name) != prefix.NotName
-		case l.other != nil && len(l.other.Pattern) == 1 && wording.RecogniserName.MatchString(strings.ToLower(l.other.Name)):
+		case l.other != nil && l.other.InBrackets() && wording.RecogniserName.MatchString(strings.ToLower(l.other.Name)):
 			l.lead, l.vouched = *l.other, true
 		case s.Above(): // then a colon means nothing
 			l.lead = prefix.Lead{}
