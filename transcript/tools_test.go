@@ -140,6 +140,20 @@ var deepgramMessages = []string{
 }
 
 var serviceFiles = map[string]string{
+	"Azure's stream": `{"SpeakerId": "A", "Offset": 10000000, "Duration": 6000000, "DisplayText": "Why so?", "NBest": [{"Lexical": "why so", "Words": [{"Word": "why", "Offset": 10000000}]}]}
+		{"SpeakerId": "B", "Offset": 20000000, "Duration": 4000000, "DisplayText": "Ice"}`,
+	"Azure's fast transcription": `{"durationMilliseconds": 9000, "combinedPhrases": [{"text": "Why so? Ice"}], "phrases": [{"speaker": "A", "offsetMilliseconds": 1000, "text": "Why so?"},
+		{"speaker": "B", "offsetMilliseconds": 2000, "text": "Ice"}]}`,
+	"times in a list of instances": `{"videos": [{"insights": {"transcript": [{"text": "Why so?", "speakerId": "A", "instances": [{"start": "0:00:01"}]},
+		{"text": "Ice", "speakerId": "B", "instances": [{"start": "0:00:02"}]}], "keywords": [{"text": "ice"}]}}]}`,
+	"Teams":           `{"entries": [{"text": "Why so?", "speakerId": "9f", "speakerDisplayName": "A", "startOffset": "00:00:01.0000000"}, {"text": "Ice", "speakerId": "3c", "speakerDisplayName": "B", "startOffset": "00:00:02.0000000"}]}`,
+	"pieces of words": `{"tokens": [{"text": "Wh", "start_ms": 1000, "speaker": "A"}, {"text": "y", "speaker": "A"}, {"text": " so", "speaker": "A"}, {"text": "?", "speaker": "A"}, {"text": " Ice", "start_ms": 2000, "speaker": "B"}]}`,
+	"Deepgram's paragraphs": `{"results": {"channels": [{"alternatives": [{"transcript": "Why so? Ice", "words": [{"word": "why", "start": 1, "speaker": "A"}, {"word": "so"}, {"word": "ice", "speaker": "B"}],
+		"paragraphs": {"transcript": "A: Why so? B: Ice", "paragraphs": [{"speaker": "A", "sentences": [{"text": "Why so?", "start": 1}]}, {"speaker": "B", "sentences": [{"text": "Ice", "start": 2}]}]}}]}]}}`,
+	"speakers in tuples":    `{"segments": [{"start": 1, "end": 1.9, "text": "Why so?"}, {"start": 2, "end": 3, "text": "Ice"}], "diarization": [[0.9, 2.1, "A"], [2.1, 3, "B"]]}`,
+	"words beside entities": `{"text": "Why so? Ice", "entities": [{"text": "Ice", "start": 2}], "words": [{"text": "Why", "start": 1, "speaker": "A"}, {"text": "so?", "speaker": "A"}, {"text": "Ice", "start": 2, "speaker": "B"}]}`,
+	"Google's last result alone has words": `{"results": [{"alternatives": [{"transcript": "Why so?"}]}, {"alternatives": [{"transcript": "Ice"}]},
+		{"alternatives": [{"words": [{"word": "Why", "startOffset": "1s", "speakerLabel": "A"}, {"word": "so?", "speakerLabel": "A"}, {"word": "Ice", "startOffset": "2s", "speakerLabel": "B"}]}]}]}`,
 	"Deepgram's stream":           strings.Join(deepgramMessages, "\n"),
 	"Deepgram's stream in a list": "[" + strings.Join(deepgramMessages, ",") + "]",
 	"AWS channels": `{"results": {"items": [], "channel_labels": {"channels": [

@@ -61,11 +61,6 @@ var (
 		"conversations' times all end in :00 and were read as hours and minutes", setting.Errorf("if they are minutes and seconds, give %v mm:ss", setting.TimeFormat)}
 	RescaledTimes = &Kind{"conversation's times do not look like seconds and were converted",
 		"conversations' times do not look like seconds and were converted", setting.Errorf("%v seconds reads them as written", setting.TimeFormat)}
-	SlowTimes = &Kind{"conversation's times were read as seconds, but lie far apart for what is said",
-		"conversations' times were read as seconds, but lie far apart for what is said", setting.Errorf("%v names another unit", setting.TimeFormat)}
-	OtherCodes = &Kind{"code of a project is not in the codebook and was left out", "codes of projects are not in the codebook and were left out",
-		setting.Errorf("to read one, list its name among a class's codes in %v", setting.Codebook)}
-	OtherSources = &Kind{"source of a project is not a transcript and was passed over", "sources of projects are not transcripts and were passed over", nil}
 	Preamble     = &Kind{"line outside the conversation was left out", "lines outside the conversation were left out", nil}
 	DoubtfulName = &Kind{"line that may begin with a name was read as more of the turn before it",
 		"lines that may begin with a name were read as more of the turn before them", setting.Errorf("if it is a name, list it in %v", setting.SpeakersFile)}
@@ -108,7 +103,7 @@ func (fs *Findings) of(c *Kind) *finding {
 
 // shown is how many places are worth naming: one to look at, or a few where each needs its own decision.
 func (c *Kind) shown() int {
-	if c == NearNames || c == OtherCodes || c == PassedOver {
+	if c == NearNames || c == PassedOver {
 		return 5
 	}
 	return 1

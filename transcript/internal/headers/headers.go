@@ -30,7 +30,7 @@ func newHeaders(name string, ranks ...string) *Usual {
 }
 
 var (
-	Speaker = newHeaders("speaker", "speaker", "speakername speakers speakerlabel",
+	Speaker = newHeaders("speaker", "speaker", "speakername speakerdisplayname speakers speakerlabel",
 		`student studentname participant participantname name who person talker author user username sender member pseudonym
 		interlocutor character actor displayname spokenby sprecher sprecherin locuteur hablante orador falante spreker parlante`,
 		"speakerid studentid participantid userid personid memberid spk speakertag speakerindex speakernumber", "role speakerrole from voice tier")

@@ -68,8 +68,8 @@ func Other(before Stamp, line string, timeless bool) Lead {
 			return l
 		}
 	}
-	if name, s, text := findStamp(line); s.Timed() && !timeless && !before.Timed() {
-		if timed := nameThenTime(name, s, text); !strings.ContainsAny(timed.Name, ":") && (l.Name == "" || l.Name == timed.Name) {
+	if !timeless && !before.Timed() {
+		if timed := nameThenTime(findStamp(line)); timed.Timed() && !strings.Contains(timed.Name, ":") && (l.Name == "" || l.Name == timed.Name) {
 			return timed
 		}
 	}
@@ -78,8 +78,9 @@ func Other(before Stamp, line string, timeless bool) Lead {
 			return Lead{Stamp: Stamp{Start: ReadSpelled(m[2])}, Name: m[1], Pattern: Heading}
 		}
 	}
+	head, _, _ := strings.Cut(line[:min(len(line), 60)], ":")
 	for _, gap := range []string{" - ", " – ", " — ", " -- ", "|", "> ", "  "} {
-		if i := strings.Index(line[:min(len(line), 60)], gap); i > 0 && (open == "" || l.Name == "") && (l.Name == "" || i < len(l.Name)) {
+		if i := strings.Index(head, gap); i > 0 && (open == "" || l.Name == "") && (l.Name == "" || i < len(l.Name)) {
 			l.Name, l.Text, l.Pattern = table.Trim(line[:i]), strings.TrimLeft(line[i:], gaps), gap
 		}
 	}
@@ -87,6 +88,9 @@ func Other(before Stamp, line string, timeless bool) Lead {
 }
 
 func nameThenTime(before string, s Stamp, text string) Lead {
+	if !s.Timed() {
+		return Lead{}
+	}
 	name := strings.TrimRight(before, gaps+",@")
 	gap := before[len(name):]
 	l := Lead{Stamp: s, Name: name, Text: text, Marked: true, Pattern: "time after " + strings.TrimSpace(gap) + s.open}

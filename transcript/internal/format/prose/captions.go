@@ -64,10 +64,15 @@ func IsSRT(head string) bool {
 func ReadCaptions(in *input.Collector, text *charset.Text) error {
 	in.Unit = "cue at line"
 	in.Note("%s, captions", text.Encoding)
-	s := &Style{listed: in.Opt.Listed}
+	raws, err := input.Lines(text)
+	if err != nil {
+		return err
+	}
+	s := &Style{listed: in.Opt.Listed, lines: make([]line, 0, len(raws)*3/5)}
 	var said []line // since the latest timing line
 	id, afterGap, inComment := "", true, false
-	err := input.EachLine(text, func(number int, text string) error {
+	for i, raw := range raws {
+		number, text := i+1, table.Trim(raw)
 		if m := timing(text); m != nil && strings.Contains(m[1], ":") {
 			cue := line{number: number, cue: true, stamp: prefix.Stamp{Start: clock.Offset(m[1]), End: clock.Offset(m[2])}}
 			if !cue.stamp.Timed() || cue.stamp.End.Kind == clock.None {
@@ -78,18 +83,15 @@ func ReadCaptions(in *input.Collector, text *charset.Text) error {
 			if m := webexID.FindStringSubmatch(id); m != nil {
 				s.addPiece(number, m[1], "")
 			}
-			return nil
+			continue
 		}
-		inComment = text != "" && (inComment || (afterGap || s.lines == nil) && vttBlock.MatchString(text))
+		inComment = text != "" && (inComment || (afterGap || len(s.lines) == 0) && vttBlock.MatchString(text))
 		if !inComment && text != "" && !isBoilerplate(text) {
 			said = append(said, line{number: number, text: text, afterGap: afterGap})
 		}
 		afterGap = text == "" || inComment
-		return nil
-	})
-	if s.endCue(said, id, false); err != nil {
-		return err
 	}
+	s.endCue(said, id, false)
 	s.learn(in.Format == "docx")
 	if s.names.Recurring() < 2 && s.names.Total*4 < s.cues && len(in.Opt.Listed) == 0 {
 		s.names = prefix.NewCensus(nil) // a stray colon in captions that have no speakers
@@ -102,12 +104,12 @@ func ReadCaptions(in *input.Collector, text *charset.Text) error {
 func (s *Style) endCue(said []line, id string, touchesTimes bool) (nextID string) {
 	if last := len(said) - 1; last >= 0 {
 		previous, err := strconv.Atoi(id)
-		apart := s.lines == nil || said[last].afterGap
-		if counts := (err == nil || s.lines == nil) && said[last].text == strconv.Itoa(previous+1); apart && touchesTimes || counts && (apart || touchesTimes) {
+		apart := len(s.lines) == 0 || said[last].afterGap
+		if counts := (err == nil || len(s.lines) == 0) && said[last].text == strconv.Itoa(previous+1); apart && touchesTimes || counts && (apart || touchesTimes) {
 			nextID, said = said[last].text, said[:last]
 		}
 	}
-	if s.lines == nil || len(said) == 0 {
+	if len(s.lines) == 0 || len(said) == 0 {
 		return nextID
 	}
 	s.cues++

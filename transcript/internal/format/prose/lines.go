@@ -61,15 +61,14 @@ func isBoilerplate(text string) bool {
 
 // readLines returns the lines that may hold talk, and whether they were numbered.
 func readLines(text *charset.Text) (lines []line, numbered bool, err error) {
-	var raws []string
+	raws, err := input.Lines(text)
 	marked := 0
-	err = input.EachRawLine(text, func(_ int, raw string) error {
-		raws = append(raws, strings.ReplaceAll(raw, "\u00a0", " "))
+	for i, raw := range raws {
+		raws[i] = strings.ReplaceAll(raw, "\u00a0", " ")
 		if raw = table.Trim(raw); strings.HasPrefix(raw, "**") || strings.HasPrefix(raw, "#") && markdownHeading.MatchString(raw) {
 			marked++
 		}
-		return nil
-	})
+	}
 	numbers := findNumbering(raws)
 	previous, afterGap, opened := -1, true, false
 	lines = make([]line, 0, len(raws))

@@ -147,7 +147,7 @@ func (s *Style) learn(inWord bool) {
 			s.pattern, named = t.pattern, t.lines
 		}
 	}
-	if s.cues == 0 && s.pattern != belowTime && s.findLoneNames(named) {
+	if s.cues == 0 && s.pattern != belowTime && named*2 < s.Lines-s.bare && s.findLoneNames(named) {
 		s.pattern = alone
 	}
 	s.apply()

@@ -56,7 +56,7 @@ type record struct {
 	text, speaker, channel string
 	start, end             clock.Time
 	group                  string // names its conversation, if the file has several
-	word                   bool
+	word, spaced           bool   // spaced: a space was written before it
 }
 
 func (r record) timed() bool { return r.start.Kind != clock.None }
@@ -145,7 +145,7 @@ func (w *walker) read(fields []node, list string, ranked bool) (r record, ok boo
 		r.speaker = cmp.Or(r.speaker, name)
 		ok = ok || r.timed()
 	}
-	r.text = table.Trim(cmp.Or(word, r.text))
+	r.text, r.spaced = table.Trim(cmp.Or(word, r.text)), strings.HasPrefix(cmp.Or(word, r.text), " ")
 	r.word = (word != "" || wordLists[list] || ranked) && isOneWord(r.text)
 	return r, ok || r.word && r.text != "" || r.timed() && r.text != ""
 }
@@ -189,7 +189,7 @@ func timeCell(t clock.Time) string {
 // inherit hands an object's speaker, channel, conversation and frame rate down to the records in it.
 func inherit(records []record, outer record) []record {
 	shared := slices.DeleteFunc(slices.Clone(outer.fields), func(f node) bool {
-		return f.scalar == "" || !f.key.speaker && !f.key.group && f.key.time.Job != headers.Rate
+		return f.scalar == "" || f.key.text || !f.key.speaker && !f.key.group && f.key.time.Job != headers.Rate
 	})
 	for i := range records {
 		r := &records[i]

@@ -68,6 +68,7 @@ func readWords(in *input.Collector, words []record, byChannel bool) error {
 	if byChannel {
 		slices.SortStableFunc(words, func(a, b record) int { return cmp.Compare(a.channel, b.channel) })
 	}
+	inPieces := count(words, func(w record) bool { return w.spaced })*3 > len(words) // so one with no space is part of a word
 	all, number := sentences(words), 1
 	if byChannel {
 		slices.SortStableFunc(all, func(a, b []record) int { return byStart(a[0], b[0]) })
@@ -77,7 +78,7 @@ func readWords(in *input.Collector, words []record, byChannel bool) error {
 		var text []byte
 		for _, w := range sentence {
 			last, _ := utf8.DecodeLastRune(text)
-			if first, _ := utf8.DecodeRuneInString(w.text); len(text) > 0 && !isClosing(w.text) && !(isRunOn(last) && isRunOn(first)) {
+			if first, _ := utf8.DecodeRuneInString(w.text); len(text) > 0 && (w.spaced || !inPieces) && !isClosing(w.text) && !(isRunOn(last) && isRunOn(first)) {
 				text = append(text, ' ')
 			}
 			text, r.Speaker = append(text, w.text...), cmp.Or(r.Speaker, w.speaker)

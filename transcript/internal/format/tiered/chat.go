@@ -92,24 +92,24 @@ func joinCHATLines(text *charset.Text) (lines []chatLine, err error) {
 		}
 		more.Reset()
 	}
-	err = input.EachRawLine(text, func(number int, raw string) error {
-		line := strings.Trim(raw, " \t\ufeff\u00a0")
+	raws, err := input.Lines(text)
+	for i, raw := range raws {
+		number, line := i+1, strings.Trim(raw, " \t\ufeff\u00a0")
 		switch {
 		case table.Trim(line) == "":
-			return nil
+			continue
 		case chatTier.MatchString(line) || line[0] == '@' && raw[0] != '\t':
 			end()
 			name, rest, _ := strings.Cut(line, ":")
 			lines, line = append(lines, chatLine{first: number, name: name}), rest
 		case len(lines) == 0 || line[0] == '*' && raw[0] == '*':
-			return fmt.Errorf("line %d: %s is not a line of CHAT; begin an utterance like *CHI: and indent its other lines", number, table.Quote(line))
+			return nil, fmt.Errorf("line %d: %s is not a line of CHAT; begin an utterance like *CHI: and indent its other lines", number, table.Quote(line))
 		}
 		if more.WriteString(" " + line); more.Len() > table.MaxCell {
-			return fmt.Errorf("line %d: its utterance is over the limit of 1 MiB; split it", lines[len(lines)-1].first)
+			return nil, fmt.Errorf("line %d: its utterance is over the limit of 1 MiB; split it", lines[len(lines)-1].first)
 		}
 		lines[len(lines)-1].last = number
-		return nil
-	})
+	}
 	end()
 	return lines, err
 }

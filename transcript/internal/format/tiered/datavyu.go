@@ -37,7 +37,9 @@ func ReadDatavyu(in *input.Collector, archive *unzip.Archive) error {
 	}
 	var tiers []*tier
 	var speaker, text int
-	err = input.EachLine(charset.UTF8(db), func(number int, line string) error {
+	lines, err := input.Lines(charset.UTF8(db))
+	for i, raw := range lines {
+		number, line := i+1, table.Trim(raw)
 		if m := datavyuCell.FindStringSubmatch(line); m != nil && tiers != nil {
 			a := &annotation{start: clock.Offset(m[1]), end: clock.Offset(m[2]), number: number}
 			for i, value := range datavyuValue.FindAllStringSubmatch(m[3]+",", -1) {
@@ -62,8 +64,7 @@ func ReadDatavyu(in *input.Collector, archive *unzip.Archive) error {
 		} else if line != "" && line[0] != '#' {
 			return fmt.Errorf("line %d: %s is neither a column nor a cell; in Datavyu, export the file as CSV", number, table.Quote(line))
 		}
-		return nil
-	})
+	}
 	if err != nil {
 		return err
 	}
