@@ -16,6 +16,9 @@ import (
 	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
+// testedJAX is the version of JAX whose CUDA plugin `make cuda-compile` holds every program to.
+const testedJAX = "0.11.2"
+
 // Install downloads the plugin for CUDA or for the CPU, in place of any that it downloaded before.
 // If that fails, kept reports that there was an earlier one, which is still there.
 func Install(ctx context.Context, cuda bool, progress func(done, total int)) (kept bool, err error) {
@@ -41,8 +44,8 @@ func installWithGoXLA(cuda bool) (kept bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		earlier, otherWay = globAll([]string{folder}, []string{"nvidia"}), ", or run `pip install \"jax["+wheels+"]\"`, whose plugin is found too"
-		download = func() error { return installCUDA(wheels, "latest", folder, true, installer.Quiet) }
+		earlier, otherWay = globAll([]string{folder}, []string{"nvidia"}), ", or run `pip install \"jax["+wheels+"]=="+testedJAX+"\"`, whose plugin is found too"
+		download = func() error { return installCUDA(wheels, testedJAX, folder, true, installer.Quiet) }
 	}
 	if err := replace(earlier, download); err != nil {
 		return len(earlier) > 0, fmt.Errorf("the %s plugin could not be downloaded (%w); check the network%s",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -22,5 +23,12 @@ func TestADownloadReplacesAnEarlierPluginOnlyIfItSucceeds(t *testing.T) {
 		if files, _ := filepath.Glob(earlier[0] + "*"); string(got) != want || missing != nil || len(files) != 1 || (err == nil) != (failure == nil) {
 			t.Errorf("got %q in %v, and %v; want %q", got, files, err, want)
 		}
+	}
+}
+
+func TestTheCUDAPluginThatIsInstalledIsTheOneTested(t *testing.T) {
+	script, err := os.ReadFile("../../scripts/cuda-compile")
+	if want := "-pjrt==" + testedJAX + " "; err != nil || !strings.Contains(string(script), want) {
+		t.Errorf("scripts/cuda-compile does not ask for %q: %v", want, err)
 	}
 }
