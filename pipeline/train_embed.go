@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -232,7 +231,7 @@ func (t *trainer) embedShare(ctx context.Context, e embedder, batches *batchProg
 		return t.saveVectors()
 	})
 	if err == nil || ctx.Err() != nil {
-		return errors.Join(err, t.saveVectors())
+		return cmp.Or(t.saveVectors(), err) // callers take a stop to mean that the work was saved
 	}
 	return err
 }

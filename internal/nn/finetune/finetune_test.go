@@ -184,3 +184,15 @@ func TestRefusesAnotherArchitecture(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAStopThatCannotSaveIsAFailure(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	full := errors.New("the disk is full")
+	_, err := open(t).Train(ctx, devicetest.CPU(t), madeUp(8, 1), Options{
+		Progress: func(int, int) { stop() }, Save: func(*Snapshot) error { return full },
+	})
+	if !errors.Is(err, full) || errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want only %v", err, full)
+	}
+}

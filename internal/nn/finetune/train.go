@@ -159,7 +159,7 @@ func (r *run) learn(ctx context.Context, tuner *trainable.Tuner) error {
 	var times []time.Duration
 	for r.done < len(r.steps) {
 		if err := ctx.Err(); err != nil {
-			return errors.Join(err, r.save(tuner))
+			return cmp.Or(r.save(tuner), err) // callers take the context's error to mean that the steps were saved
 		}
 		started := time.Now()
 		sheet, err := r.base.sheet(r.pairs, r.steps[r.done])
