@@ -19,7 +19,7 @@ func engineDevice(d *device.Device, refitted int) (*device.Device, error) {
 }
 
 func (t *trainer) fittingDevice() (*device.Device, error) {
-	if t.soft() || t.engineOptions().Hold {
+	if o := t.engineOptions(); t.soft() || o.Hold && !o.KMeans {
 		return engineDevice(t.device, 0)
 	}
 	return engineDevice(t.device, t.report.Turns)

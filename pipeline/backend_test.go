@@ -20,13 +20,16 @@ func TestOnlyAnOpenChoiceMovesTheFitToCPU(t *testing.T) {
 	for _, c := range []struct {
 		d         *device.Device
 		published bool
+		init      string
 		turns     int
 		want      string
 	}{
-		{auto, false, 1e6, device.CPU}, {auto, true, 1000, device.CPU}, {auto, true, 1e6, device.XLA}, {named, false, 1000, device.XLA},
+		{auto, false, InitInformed, 1e6, device.CPU}, {named, false, InitInformed, 1000, device.XLA},
+		{auto, true, InitInformed, 1000, device.CPU}, {auto, true, InitInformed, 1e6, device.XLA},
+		{auto, false, InitKMeans, 1000, device.CPU}, {auto, false, InitKMeans, 1e6, device.XLA},
 	} {
 		tr := &trainer{TrainOptions: DefaultTrainOptions(), device: c.d}
-		tr.Published, tr.report.Turns = c.published, c.turns
+		tr.Published, tr.Init, tr.report.Turns = c.published, c.init, c.turns
 		if got, err := tr.fittingDevice(); err != nil || got.Name() != c.want {
 			t.Errorf("%+v: got %v, %v", c, got, err)
 		}
