@@ -94,3 +94,5 @@ func inParallel(n int, work func(first, last int)) {
 }
 
 func (builtin) englishOnly() bool { return false }
+
+func (b builtin) gives(width int) bool { return width == b.width() }

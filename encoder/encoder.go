@@ -77,6 +77,8 @@ type Encoder struct {
 type method interface {
 	fingerprint() string
 	width() int
+	// gives reports whether a reduction may start from vectors of that width.
+	gives(width int) bool
 	kind() string
 	englishOnly() bool
 	fit(ctx context.Context, texts distinctTexts, dim int) (*Reduction, error)
@@ -110,7 +112,7 @@ func (e *Encoder) Name() string { return e.name }
 // files are and whichever device runs them, in whichever precision. A Reduction is only good for one fingerprint.
 func (e *Encoder) Fingerprint() string { return e.method.fingerprint() }
 
-// Width returns the length of a vector before any reduction.
+// Width returns the length of a vector before any reduction, which is the model's truncate_dim if it sets one.
 func (e *Encoder) Width() int { return e.method.width() }
 
 // EnglishOnly reports whether the encoder's vocabulary is that of English alone, so that it misreads other languages.
@@ -191,7 +193,7 @@ func (e *Encoder) check(r *Reduction) error {
 	if err := r.Validate(); err != nil {
 		return err
 	}
-	if r.Kind != e.method.kind() || r.Width != e.Width() {
+	if r.Kind != e.method.kind() || !e.method.gives(r.Width) {
 		return fmt.Errorf("the reduction (%s, from %d dimensions) was not made for encoder %s", r.Kind, r.Width, e.name)
 	}
 	return nil

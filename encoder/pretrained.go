@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/mechtrace/mechtrace/device"
@@ -72,12 +73,17 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 	if inInt8(options.Device) {
 		shelf += "-int8"
 	}
-	p.store = newStore(options, shelf, p.width())
+	p.store = newStore(options, shelf, model.Network.Width)
 	return p, nil
 }
 
 func (p *pretrained) fingerprint() string { return p.id }
-func (p *pretrained) width() int          { return p.model.Network.Width }
+func (p *pretrained) width() int          { return p.model.Kept }
+
+// gives is also true of the whole vector, from which a stored model's reduction may start whatever truncate_dim says.
+func (p *pretrained) gives(width int) bool {
+	return width == p.width() || width == p.model.Network.Width
+}
 
 func (p *pretrained) englishOnly() bool { return p.model.EnglishOnly() }
 
@@ -112,7 +118,12 @@ func (p *pretrained) fit(ctx context.Context, texts distinctTexts, dim int) (*Re
 	err := p.whileOpen(func() error {
 		defer p.store.setFitted(fitted)
 		return p.each(ctx, prefixed(r.Prefix, texts.texts), func(i int, f found) {
-			f.Vector = append(rows[i*width:i*width], f.Vector...)
+			row := append(rows[i*width:i*width], truncated(f.Vector, width)...)
+			if len(f.Vector) == width {
+				f.Vector = row
+			} else {
+				f.Vector = slices.Clone(f.Vector)
+			}
 			fitted[f.Key] = f
 		})
 	})
@@ -131,7 +142,7 @@ func (p *pretrained) encode(ctx context.Context, project projector, texts distin
 	stats := Stats{Limit: p.model.Limit}
 	err := p.whileOpen(func() error {
 		return p.each(ctx, prefixed(project.Prefix, texts.texts), func(i int, f found) {
-			project.dense(texts.row(dst, i, project.Dim), f.Vector)
+			project.dense(texts.row(dst, i, project.Dim), truncated(f.Vector, project.Width))
 			if f.fresh {
 				stats.Embedded++
 			} else {
@@ -207,7 +218,9 @@ func (p *pretrained) saliency(ctx context.Context, project projector, text strin
 		if err != nil {
 			return err
 		}
-		shares, err := runner.Attribute(ctx, idsOf(tokens), func(vector []float32) []float32 { return project.gradient(vector, direction) })
+		shares, err := runner.Attribute(ctx, idsOf(tokens), func(vector []float32) []float32 {
+			return beforeTruncation(project.gradient(truncated(vector, project.Width), direction), vector)
+		})
 		if err == nil {
 			spread(tokens, shares, words)
 		}

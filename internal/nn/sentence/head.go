@@ -1,6 +1,7 @@
 package sentence
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -17,6 +18,7 @@ type head struct {
 	settings settings
 	pooling  string
 	after    []module // Dense and Normalize
+	kept     int      // truncate_dim, or 0
 }
 
 type module struct{ Path, Type string }
@@ -50,10 +52,16 @@ func readHead(ctx context.Context, repo *hub.Repo, warn func(string)) (head, err
 	var extra struct {
 		Prompts map[string]string
 		Default string `json:"default_prompt_name"`
+		Kept    *int   `json:"truncate_dim"`
 	}
 	err := repo.OptionalJSON(ctx, "config_sentence_transformers.json", &extra)
 	if err != nil {
 		return h, err
+	}
+	if extra.Kept != nil {
+		if h.kept = *extra.Kept; h.kept < 1 {
+			return h, fmt.Errorf("%s has a truncate_dim of %d, which leaves no vector; raise or remove it", repo.Name(), h.kept)
+		}
 	}
 	if prompt := extra.Prompts[extra.Default]; prompt != "" {
 		warn(fmt.Sprintf("%s asks for the prompt %q, but turns are embedded without one", repo.Name(), prompt))
@@ -97,6 +105,7 @@ func (m *Model) addHead(ctx context.Context, repo *hub.Repo, h head) error {
 		}
 	}
 	m.addNormalize() // whether or not the model ends with one
+	m.Kept = min(cmp.Or(h.kept, m.Network.Width), m.Network.Width)
 	return nil
 }
 

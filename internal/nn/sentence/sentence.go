@@ -20,6 +20,7 @@ import (
 // A Model holds its files open. Its weights stay on disk until Pack or a transformer.Runner reads them.
 type Model struct {
 	Network    transformer.Network // to vectors of unit length
+	Kept       int                 // how many of a vector's first entries the model asks to be used; no part of the Fingerprint
 	Limit      int                 // tokens of a text that are read
 	Matryoshka bool                // trained so that a vector's first entries can stand alone
 	Prefix     string              // what it was trained to find before every text; Tokenize does not add it
