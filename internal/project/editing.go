@@ -14,6 +14,7 @@ import (
 type Edit struct {
 	revision.Edit
 	Revision *int `json:"revision"`
+	Was      Was
 }
 
 // Edited describes the conversations that an edit changed. It has a Key if it replaced names.
@@ -41,6 +42,9 @@ func (p *Project) EditConversation(ctx context.Context, id int64, edit Edit) (do
 	}
 	if edit.Revision != nil && *edit.Revision != records[0].Revision {
 		return done, workspace.ErrRevised
+	}
+	if err := edit.Was.check(map[string]any{"name": records[0].Name, "attributes": records[0].Shown().Attributes}); err != nil {
+		return done, err
 	}
 	elsewhere, err := p.chooseElsewhere(id, edit.Roles)
 	if err != nil {

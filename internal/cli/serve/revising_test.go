@@ -1,9 +1,6 @@
 package serve
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -29,8 +26,8 @@ func TestTheFirstReleasesExportIsAskedAbout(t *testing.T) {
 }
 
 func TestAConversationIsCorrectedInTheBrowser(t *testing.T) {
-	b, dir := openChromium(t), t.TempDir()
-	p, path := startServe(t, dir), writeFile(t, "Rosalind.csv", namedLesson)
+	b := openChromium(t)
+	p, path := startServe(t, t.TempDir()), writeFile(t, "Rosalind.csv", namedLesson)
 	b.open(p.url)
 	b.see(".dropzone", "Drop")
 	b.upload(path)
@@ -60,27 +57,20 @@ func TestAConversationIsCorrectedInTheBrowser(t *testing.T) {
 	b.fill("#about .pair input + input", "2")
 	b.click("#about .primary")
 	b.see("#about .outcome", "Saved")
-	b.fill("#names .pair input", "Roz")
-	b.fill("#names .pair input + input", "Rosalind")
-	b.click("#names .primary")
-	b.click("dialog .danger")
-	b.see(".preview", "Speaker 2 is right")
+	b.click("#speakers .separate")
+	b.see(".preview", "5 turns · 4 speakers")
+	p.expectLabels(t, "2  Making a Claim, 3  None, 4  Providing Evidence, 5  Making a Claim")
 	b.click("a.back")
 	b.see(".about", "Nobody was taken for a teacher · week: 2")
-	b.see("#turn-4", "5:00:00")
+	b.see("#turn-5", "5:00:00")
 
 	b.click("a.back")
-	b.see(".ranking", "Speaker 2")
-	b.upload(path)
-	b.see(".upload", "left as it is · names replaced")
-	b.see(".upload td", "Speaker 2 is right")
-	p.expectLabels(t, "2  Making a Claim, 3  None; Providing Evidence, 4  Making a Claim")
-	stored := must(os.ReadFile(filepath.Join(dir, "workspace.db")))
-	for name := range strings.FieldsSeq("Rosalind Roz Jon John Okafor") {
-		if bytes.Contains(stored, []byte(name)) {
-			t.Errorf("%s is in the workspace", name)
-		}
-	}
+	b.see(".ranking", "Rosalind")
+	b.upload(writeFile(t, "mended.csv", strings.Replace(namedLesson, "does work", "does some work", 1)))
+	b.see(".upload .problem", "nearly the same as")
+	b.click(".remedies .update")
+	b.see(".upload td", "does some work")
+	p.expectLabels(t, "2  Making a Claim, 3  None, 4  Providing Evidence, 5  Making a Claim")
 
 	b.upload(writeFile(t, "odd.csv", "speaker,text,label\nAna,it melts,maybe\n"))
 	b.upload(writeFile(t, "other.csv", "speaker,first,second\nAna,it goes up and up,and it comes down again\n"))

@@ -43,7 +43,7 @@ const go = route(async ([name, id], params, signal) => {
     followRenames(app.workspace);
     showWho();
     if (!screen.needsNoModel) await untilPrepared(page, app, signal);
-    fill(document.getElementById("notice"), screen.notice && notice(app.workspace.notice));
+    fill(document.getElementById("notice"), app.workspace.untidy && problem({ message: app.workspace.untidy }), screen.notice && notice(app.workspace.notice));
     await show(page, app, { id, params, signal });
   } catch (error) {
     if (signal.aborted) return;

@@ -7,7 +7,7 @@ import { starsFor } from "./excerpts.js";
 import { memoBox, saveCodes } from "./labels.js";
 import { deleteConversations } from "./library.js";
 import { isPhenomenon, phenomenonLine } from "./phenomenon.js";
-import { GROUNDS } from "./revise.js";
+import { GROUNDS } from "./people.js";
 import { flush } from "./saving.js";
 import { moreLikeThis } from "./search.js";
 import { explanationView } from "./why.js";

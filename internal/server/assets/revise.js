@@ -1,6 +1,8 @@
 import { button, counted, dataTable, el, fill, wholeNumber } from "../view/dom.js";
 import { call, choice, confirmed, field, filePicker, formOf, get, problem } from "./api.js";
-import { inPlainWords, optionsForm, readingSummary } from "./upload.js";
+import { GROUNDS, ROLES } from "./people.js";
+import { save } from "./saving.js";
+import { inPlainWords, leftOver, optionsForm, readingSummary } from "./upload.js";
 
 /** @import {App, Quote, Refusal, Visit} from "./types.js" */
 /**
@@ -11,14 +13,11 @@ import { inPlainWords, optionsForm, readingSummary } from "./upload.js";
  * @property {Quote[]} turns
  * @property {{name: string, role: string, ground?: string}[]} speakers
  * @property {Record<string, string>} attributes
+ * @property {Record<string, string>} [merged]
  * @property {{file: string, format: string, notes: string[], anonymized?: boolean, file_kept: boolean, siblings: number, options?: Record<string, string>, columns?: string[]}} reading
  *
- * @typedef {(outcome: HTMLElement, route: string, body: unknown) => Promise<Refusal | void>} Send
+ * @typedef {(outcome: HTMLElement, route: string, body: any, was?: object) => Promise<Refusal | void>} Send
  */
-
-/** @type {Record<string, string>} */
-export const GROUNDS = { choice: "as you said", file: "as the file says", name: "by name", talk: "by how they talk" };
-const ROLES = [["student", "Student"], ["teacher", "Teacher"], ["other", "Other (not counted)"]];
 
 /** Rows of two text boxes. @param {string[]} names of the boxes @param {string[][]} given */
 function pairs(names, given) {
@@ -48,16 +47,20 @@ function speakersCard(c, send) {
     const gone = rows.filter((row) => !row.name.value.trim()).map((row) => row.speaker.name);
     if (gone.length && !(await confirmed(`Leave out ${gone.join(", ")}?`, "Their turns are erased from the workspace, with the labels that the file gave them.", "Leave out"))) return;
     await send(outcome, "PATCH", {
-      speakers: Object.fromEntries(rows.map((row) => [row.speaker.name, row.name.value])),
+      speakers: Object.fromEntries(rows.filter((row) => row.name.value !== row.speaker.name).map((row) => [row.speaker.name, row.name.value])),
       roles: Object.fromEntries(rows.filter((row) => row.role.value !== row.speaker.role).map((row) => [row.speaker.name, row.role.value])),
     });
   };
+  /** @param {string[]} entry */
+  const undoable = ([voice, name]) => el("p.line", null, el("span", null, "The file's ", el("bdi", null, voice), " is now ", el("bdi", null, name), "."),
+    button("Undo", (/** @type {any} */ event) => send(event.target, "PATCH", { separate: [voice] }), { class: "plain separate", "aria-label": `Undo that for ${voice}` }));
   return section("speakers", "Speakers and roles", submit, "Save speakers",
-    el("p.quiet", null, "Give two speakers one name to merge them, or empty a name to leave someone out. A teacher's turns stay as context, and never count as reasoning."),
+    el("p.quiet", null, "Give two speakers one name to merge them, or empty a name to leave someone out. A teacher's turns stay as context, and never count as reasoning. ",
+      "A role is that person's in every conversation; see ", el("a", { href: "#/people" }, "People"), "."),
     el("datalist", { id: "speaker-names" }, c.speakers.map(({ name }) => el("option", { value: name }))),
     dataTable(["Name", "Turns", "Role"], rows.map(({ speaker, name, role }) => [
       name, wholeNumber(c.turns.filter((turn) => turn.speaker === speaker.name).length), [role, " ", el("span.quiet", null, GROUNDS[speaker.ground ?? ""])],
-    ])));
+    ])), Object.entries(c.merged ?? {}).map(undoable));
 }
 
 /** @param {Stored} c @param {Send} send */
@@ -67,28 +70,17 @@ function aboutCard(c, send) {
   /** @param {HTMLElement} outcome */
   const submit = (outcome) => {
     const wanted = new Map([...Object.keys(c.attributes).map((key) => [key, ""]), ...attributes.read()].map(([key, value]) => [key, value]));
-    return send(outcome, "PATCH", { name: name.value, attributes: Object.fromEntries([...wanted].filter(([key, value]) => c.attributes[key] !== value)) });
+    const changed = Object.fromEntries([...wanted].filter(([key, value]) => c.attributes[key] !== value));
+    return send(outcome, "PATCH", { ...(name.value !== c.name && { name: name.value }), attributes: changed }, c);
   };
   return section("about", "Name and attributes", submit, "Save", field("Name", name), attributes.node);
 }
 
-/** @param {Stored} c @param {Send} send */
-function namesCard(c, send) {
-  const { anonymized, siblings } = c.reading;
-  const everyone = el("input", { type: "checkbox", checked: true, disabled: anonymized });
-  const words = pairs(["A nickname, a place…", "In its place: [name]"], []);
-  /** @param {HTMLElement} outcome */
-  const submit = async (outcome) => {
-    const anonymize = everyone.checked && !anonymized;
-    if (!anonymize && !words.read().length) return fill(outcome, problem({ message: "type a word to replace" }));
-    const others = siblings ? ` This also changes the ${counted(siblings, "other conversation")} from the same file.` : "";
-    if (!(await confirmed("Replace for good?", `The words are erased from the workspace, memos included, with its copy of the file. Labels are kept.${others}`, "Replace"))) return;
-    await send(outcome, "PATCH", { anonymize, replace_words: Object.fromEntries(words.read().map(([word, other]) => [word, other || "[name]"])) });
-  };
-  return section("names", "Replace names", submit, "Replace",
-    el("label.block", null, everyone, anonymized ? " The speakers' names have been replaced" : " Replace the speakers' names, in the text too"),
-    el("p.quiet", null, "That cannot catch nicknames, misspellings, places or people who are only mentioned. Read the text, and list those here; a speaker's name may stand in a nickname's place."),
-    words.node);
+/** @param {Stored} c */
+function namesCard(c) {
+  return el("section.card", { id: "names" }, el("h2", null, "Names"),
+    el("p.quiet", null, c.reading.anonymized ? "Its names have been replaced. " : "Renaming a speaker hides nothing. ", "Names are replaced in the whole study at once, so that each person has one pseudonym."),
+    el("p", null, el("a.button", { href: "#/names" }, "Replace names…")));
 }
 
 /** @param {Stored} c @param {Send} send */
@@ -106,7 +98,7 @@ function readingCard(c, send) {
   const show = (columns, chosen) => fill(options, optionsForm(columns, chosen, read, { stored: true }));
   show(c.reading.columns, c.reading.options ?? {});
   return el("section.card", { id: "reading" }, el("h2", null, "Columns and times"), readingSummary(c.reading),
-    el("p.quiet", null, "Reading the file again keeps the labels and the changes made here", c.reading.anonymized && ", and its names are replaced again",
+    el("p.quiet", null, "Reading the file again keeps the labels and the changes made here", c.reading.anonymized && ", and its names stay replaced",
       c.reading.siblings > 0 && `. It also reads the ${counted(c.reading.siblings, "other conversation")} from that file`, ". ",
       !c.reading.file_kept && "The workspace has no copy of the file, so choose it again."),
     el("p.control", null, filePicker(c.reading.file_kept ? "Use a corrected file" : "Choose the file", (/** @type {File[]} */ files) => fill(picked, (file = files[0]).name)), picked),
@@ -125,7 +117,7 @@ export async function showRevision(page, _app, { id, signal }) {
   /** A card is drawn again only if what it shows has changed, so that saving one does not undo what is typed in another. @param {string} [saved] */
   async function load(saved) {
     c = await get(path, signal);
-    const shows = { speakers: [c.speakers, c.turns.length], about: [c.name, c.attributes], names: [c.reading.anonymized], reading: [c.reading] };
+    const shows = { speakers: [c.speakers, c.turns.length, c.merged], about: [c.name, c.attributes], names: [c.reading.anonymized], reading: [c.reading] };
     for (const key of /** @type {(keyof typeof builders)[]} */ (Object.keys(builders))) {
       if (key === saved || slots[key].shown !== JSON.stringify(shows[key])) fill(slots[key], builders[key](c, send)).shown = JSON.stringify(shows[key]);
     }
@@ -135,18 +127,19 @@ export async function showRevision(page, _app, { id, signal }) {
   }
 
   /** @type {Send} */
-  async function send(outcome, method, body) {
+  async function send(outcome, method, body, was = {}) {
     const card = outcome.closest("[id]")?.id;
     for (const old of page.querySelectorAll(".outcome")) fill(old);
     try {
-      const answer = await (method === "PATCH" ? call(method, path, { .../** @type {object} */ (body), revision: c.revision }) : call(method, `${path}/reading`, body));
+      const target = { what: "A change to a conversation", method, path, link: `#/change/${c.id}`, fixed: { revision: c.revision } };
+      const answer = await (card === "about" ? save(target, was, body) : method === "PATCH" ? call(method, path, { ...body, ...target.fixed }) : call(method, `${path}/reading`, body));
       if (!answer.conversations.some((/** @type {Stored} */ each) => each.id === c.id)) return location.replace(`#/change/${answer.conversations[0].id}`);
       await load(card);
       fill(page.querySelector(`#${card} .outcome`), el("p.done", { role: "status" }, answer.conversations.length > 1 ? `Saved, for ${answer.conversations.length} conversations.` : "Saved."),
-        answer.reading?.warnings.map((/** @type {string} */ warning) => el("p.notice", null, inPlainWords(warning))));
+        leftOver(answer), answer.reading?.warnings.map((/** @type {string} */ warning) => el("p.notice", null, inPlainWords(warning))));
     } catch (caught) {
       const error = /** @type {Refusal} */ (caught);
-      if (error.stale) await load();
+      if (error.stale || error.present) await load();
       fill(page.querySelector(`#${card} .outcome`), problem({ message: inPlainWords(error.message) }));
       return error;
     }

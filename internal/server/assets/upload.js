@@ -5,7 +5,7 @@ import { draftCodebook } from "./editor.js";
 // Each reading option, by its name in the API. Messages name them as flags, and are reworded to match.
 const COLUMNS = { speaker_column: "Speaker column", text_column: "Text column", label_column: "Label column", time_column: "Time column", conversation_column: "Conversation column" };
 const TYPED = { sheet: "Sheet", tiers: "ELAN tiers", encoding: "Encoding", coder: "Coder of its labels" };
-const TICKED = { no_header: "No header row", no_speakers: "No speakers are named", anonymize: "Replace names" };
+const TICKED = { no_header: "No header row", no_speakers: "No speakers are named" };
 export const OPTION_NAMES = {
   ...COLUMNS, ...TYPED, ...TICKED, time_format: "Time format", speakers: "Merge speakers", teachers: "Teachers", teacher: "Teachers", roles: "Find teachers",
   restore_speakers: "Undo merges and renamings", item_column: "Question column", id_column: "Id column", score_column: "Human score column", item: "Question",
@@ -64,12 +64,22 @@ export function optionsForm(columns, chosen, reread, { stored } = {}) {
       field("teachers", el("textarea", { name: "teachers", rows: 1, placeholder: "Automatic", title: "A name on each line" }, chosen.teachers)),
     ],
     choice("roles", [["names", "By their names only"], ["none", "There are none"]]),
-    ["no_header", "no_speakers", stored ? "restore_speakers" : "anonymize"].map((name) =>
+    ["no_header", "no_speakers", ...(stored ? ["restore_speakers"] : [])].map((name) =>
       el("label", null, el("input", { type: "checkbox", name, value: "true", checked: Boolean(chosen[name]) }), ` ${OPTION_NAMES[name]}`)),
     el("button", null, "Read it again"));
 }
 
-function addedView({ reading, conversations }, open, options, again) {
+/** Says what a reading did that its conversations do not show. */
+export function leftOver({ conversations, stay_deleted: deleted }, restore) {
+  const divided = conversations.reduce((sum, c) => sum + c.divided, 0);
+  return [
+    divided > 0 && el("p.notice", null, `${counted(divided, "label")} had been given to a turn that is now several. Each stays with the part whose speaker is unchanged, or else with the first; the other parts are unlabelled.`),
+    deleted > 0 && el("p.notice", null, `You had deleted ${counted(deleted, "conversation")} of this file, which ${deleted === 1 ? "stays" : "stay"} deleted. `, restore && button("Bring back", restore, { class: "restore" })),
+  ];
+}
+
+function addedView(added, open, options, again, restore) {
+  const { reading, conversations } = added;
   const total = (field) => conversations.reduce((sum, c) => sum + Number(c[field]), 0);
   const [first] = conversations;
   const facts = [
@@ -83,6 +93,8 @@ function addedView({ reading, conversations }, open, options, again) {
   return el("details", { open },
     el("summary", null, el("bdi.speaker", null, reading.file), el("span.quiet", null, ` ${facts.filter(Boolean).join(" · ")}`)),
     reading.warnings.map((warning) => el("p.notice", null, inPlainWords(warning.replace(`${reading.file}: `, "")))),
+    leftOver(added, restore),
+    added.review && el("p.notice", null, "It still has its names. ", el("a", { href: "#/names" }, "Replace them with your key"), " once you have added all your files."),
     total("disagreed") > 0 && el("p.notice", null, `The workspace has since changed or cleared ${counted(total("disagreed"), "label")} of this file, and kept its own.`),
     el("p.quiet", null, `Read as ${reading.format}. `, reading.notes.map(inPlainWords).join(" ")),
     el("p.quiet", null, "Speakers: ", first.speakers.map((name, i) => [i > 0 && ", ", el("bdi", null, name), first.teachers.includes(name) && " (teacher)"])),
@@ -100,26 +112,35 @@ function codebookOffer(file, chosen, again) {
   return button(app.workspace.dimensions.some((d) => d.column) ? "Add its values to the codebook" : "Make a codebook from its columns", () => draftCodebook(app, file, chosen, saved), { class: "draft" });
 }
 
-/** Adds one file, in place of what an earlier reading of it added. Files go one at a time. */
-function send(file, item, open, chosen = {}, earlier = []) {
+/** Adds one file, in place of what an earlier reading of it added, or as the update of a conversation. Files go one at a time. */
+function send(file, item, open, chosen = {}, earlier = [], updates = 0) {
   fill(item, el("bdi.speaker", null, file.name), el("span.quiet", null, " reading…"));
   fill(progress, `Reading ${counted(++waiting, "file")}…`);
+  const answers = { as_new: chosen.as_new, keep_names: chosen.keep_names };
   queue = queue.then(async () => {
     try {
       const limit = app.workspace.upload_limit;
       if (file.size > limit) throw new Error(`it is over the limit of ${Math.round(limit / 2 ** 20)} MiB; split it, or use the command line`);
-      const added = await call("POST", "/conversations", formOf(file, { strict_labels: "true", ...chosen, replace: earlier.join() }));
+      const added = await call("POST", updates ? `/conversations/${updates}/reading` : "/conversations", formOf(file, { strict_labels: "true", ...chosen, replace: earlier.join() }));
+      added.review = Boolean(chosen.keep_names);
       const ids = added.conversations.filter((c) => !c.existing || earlier.includes(c.id)).map((c) => c.id);
-      const again = (next) => send(file, item, true, next, ids);
+      const again = (next) => send(file, item, true, { ...answers, ...next }, ids, updates);
       const anyLabels = added.conversations.some((c) => c.new_labels + c.disagreed > 0 || c.existing);
       const offer = !anyLabels && added.reading.columns?.some((name) => /tag|code|label|move/i.test(name) && !/coder/i.test(name)) && el("p", null, codebookOffer(file, chosen, again));
-      fill(item, addedView(added, open, [offer, optionsForm(added.reading.columns, chosen, again)], earlier.length > 0));
+      fill(item, addedView(added, open, [offer, optionsForm(added.reading.columns, chosen, again)], earlier.length > 0 || updates > 0, () => again({ ...chosen, restore_deleted: "true" })));
     } catch (error) {
-      const again = (next) => send(file, item, true, next, earlier);
+      const again = (next) => send(file, item, true, { ...answers, ...next }, earlier, updates);
       fill(item, el("p", null, el("bdi.speaker", null, file.name), earlier.length ? " stays as it was first read." : " was not added."),
         problem({ message: inPlainWords(error.message.replace(`${file.name}: `, "")) }),
         (error.misfit || error.message.includes("--codebook")) && el("p.control.remedies", null, codebookOffer(file, chosen, again),
           button("Try again", () => again(chosen), { class: "retry" }), button("Read it without labels", () => again({ ...chosen, label_column: "none" })), error.misfit && button("Go by the numbers", () => again({ ...chosen, strict_labels: "" }))),
+        error.near_copy_of && el("p.control.remedies", null,
+          button(["Update ", el("bdi", null, error.near_copy_of[0].name)], () => send(file, item, true, chosen, [], error.near_copy_of[0].id), { class: "primary update" }),
+          button("Add it as a new one", () => again({ ...chosen, as_new: "true" }), { class: "as-new" })),
+        error.needs_key && el("p.control.remedies", null, button("Add it, and replace its names next", () => {
+          again({ ...chosen, keep_names: "true" });
+          for (const other of list.querySelectorAll(".keep-names")) other.click();
+        }, { class: "primary keep-names" })),
         error.empty_labels_in_doubt && el("p.control.remedies", null, button("Leave those turns unlabelled", () => again({ ...chosen, empty_labels: "unlabelled" }), { class: "primary" }),
           button("Give them that class", () => again({ ...chosen, empty_labels: "class" }))),
         el("details", { open: /--(?!codebook)/.test(error.message) }, el("summary.quiet", null, "Change how it is read"), optionsForm(error.columns, chosen, again)));

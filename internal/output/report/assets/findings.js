@@ -107,7 +107,7 @@ function studentsCard({ students, students_omitted: omitted }) {
   ]);
   return el("section.card", null, el("h2", null, "Students"),
     rows.length > 0 && longTable(["Student", "Conversations", "Turns", "Turns that show reasoning"], rows),
-    el("p.quiet", null, "These are the model's estimates. One name is taken for one student. Names such as S or Speaker 2 are left out, unless a key keeps them the same.",
+    el("p.quiet", null, "These are the model's estimates. One name is one student, unless the app's People says otherwise. Labels such as S or Speaker 2 are left out, unless they are the study's pseudonyms.",
       omitted > 0 && ` ${counted(omitted, "later appearance")} did not fit; speakers.csv has them all.`));
 }
 

@@ -49,6 +49,6 @@ export function studentPanels(found, name, canOpen = () => true) {
       `${counted(turns, "turn")} in ${counted(rows.length, "conversation")} · by the model, ${percent(studentTotal(student, "reasoning_turns") / turns)} show reasoning`))),
     el("section.card.student", null,
       sortableTable(["Conversation", ...attributes, "Turns", "Share of the students' words", "Turns that show reasoning", "Likeliest reasoning"], rows),
-      el("p.quiet", null, "This counts what a student said aloud, and is no measure of what they understand. Two students of one name are taken for one.")),
+      el("p.quiet", null, "This counts what a student said aloud, and is no measure of what they understand.")),
   ];
 }
