@@ -55,13 +55,6 @@ func (m *Model) ReadsPhenomenon() bool {
 // FromStarter reports whether the model began as a starter, which its labels then revised.
 func (m *Model) FromStarter() bool { return m.content.FromStarter }
 
-// TrainedOn reports whether a labelled training conversation, the model's or its starter's, had exactly the text of c.
-func (m *Model) TrainedOn(c transcript.Conversation) bool {
-	digest := textDigest(c)
-	_, found := slices.BinarySearch(m.content.TextDigests, digest)
-	return found || m.content.FromStarter && isMadeUp(digest)
-}
-
 func labelledDigests(outlines []outline) []string {
 	var digests []string
 	for _, o := range outlines {

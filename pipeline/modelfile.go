@@ -15,6 +15,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
+	"github.com/mechtrace/mechtrace/internal/words/copies"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -32,6 +33,7 @@ type modelContent struct {
 	Tuned       *finetune.Model      `json:"tuned,omitempty"`
 	Params      *engine.Params       `json:"parameters,omitempty"`
 	TextDigests []string             `json:"text_digests,omitempty"`
+	Signatures  []copies.Signature   `json:"signatures,omitempty"`
 	FromExample bool                 `json:"from_example,omitempty"`
 	FromStarter bool                 `json:"from_starter,omitempty"`
 }

@@ -33,6 +33,14 @@ func TestTheExampleTeachesWhatHoldsOnOtherConversations(t *testing.T) {
 		if !model.TrainedOn(first) || model.TrainedOn(test.Conversations[0]) || model.Notice() == "" {
 			t.Error("the model does not know what it was trained on")
 		}
+		edited := first
+		edited.Turns = slices.Clone(first.Turns[:len(first.Turns)-1])
+		for i := range edited.Turns {
+			edited.Turns[i].Text = strings.ReplaceAll(edited.Turns[i].Text, first.Speakers[1], "Speaker 2") + " um"
+		}
+		if !model.TrainedOn(edited) || slices.ContainsFunc(test.Conversations, model.TrainedOn) {
+			t.Error("the model does not tell a near copy from new talk")
+		}
 		var signal, group []float64
 		var evidence []bool
 		for _, r := range analyzeAll(t, d, model, test, AnalyzeOptions{}) {

@@ -13,6 +13,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/setting"
+	"github.com/mechtrace/mechtrace/internal/words/copies"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -27,6 +28,7 @@ type outline struct {
 	Coding, Roles            [8]byte   // and of its annotations, and its members
 	Coded                    bool      // some turn has an annotation
 	Path, Phenomenon         string
+	Signature                *copies.Signature // nil if its students say too little
 }
 
 // A survey is the first pass over the training data, of which each rank reads some files.
@@ -78,6 +80,9 @@ func (t *trainer) survey(ctx context.Context) (*survey, error) {
 func (s *survey) add(c transcript.Conversation, file, place int, data Data) {
 	o := outlineOf(c)
 	o.File, o.Place, o.Phenomenon = file, place, data.phenomenonOf(c)
+	if signature, signed := coders.Signature(&c); signed {
+		o.Signature = &signature
+	}
 	s.Outlines = append(s.Outlines, o)
 	if c.Vectors != nil && s.Dim == 0 {
 		s.Dim, s.Silence = len(c.Vectors[0]), c.Silence

@@ -196,7 +196,7 @@ func (t *trainer) plan(outlines []outline) {
 	turns, labelled := totals(outlines)
 	t.report = TrainReport{Backend: t.device.Name(), Conversations: len(outlines), Turns: turns, Labelled: labelled}
 	t.model = modelContent{
-		Chosen: t.Settings, Classes: withoutExamples(t.codebook), TextDigests: labelledDigests(outlines),
+		Chosen: t.Settings, Classes: withoutExamples(t.codebook), TextDigests: labelledDigests(outlines), Signatures: signaturesOf(outlines),
 		Summary: Info{Conversations: len(outlines), Turns: turns, Labelled: labelled},
 	}
 	t.model.FromExample = slices.ContainsFunc(t.model.TextDigests, isMadeUp)

@@ -78,14 +78,14 @@ func build(ctx context.Context, file FileRows, found concern.Findings, opt *Opti
 	file.Parts = nil
 	for i, d := range drafts {
 		d = step.Roles(step.FoldCopies(d), b.people, opt.FindRoles)
-		d, err = step.Labels(d, opt.Codebook.scheme(), len(drafts) == 1, log)
+		d, err = step.Labels(d, opt.Codebook.scheme(), log)
 		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return built{}, err
 		}
 		step.FlagFusedLessons(d, log)
 		drafts[i] = d
 	}
-	drafts = step.Attributes(drafts)
+	drafts = step.Attributes(step.Blanks(drafts, opt.Codebook.scheme(), log))
 	if opt.Anonymize {
 		var speaking []int
 		for _, d := range drafts {

@@ -17,7 +17,8 @@ func TestLabelCells(t *testing.T) {
 	for book, cells := range map[*Codebook]map[string]int{
 		Russ(): {"": Unlabelled, "NA": Unlabelled, "0": 0, "3.0": 3, "3,0": 3, "03": 3, "３": 3, "3.00E+00": 3, "TRUE": 1, "FALSE": 0, "CHAINING": 7, "setup conditions": 2,
 			"5 - Properties": 5, "4. Activities": 4, "3, 7": 7, "Entities; Properties": 5, "8": unknown, "3.5": unknown, "-1": unknown, "yes": unknown, "3, 9": unknown, "3rd": unknown},
-		evidenceBook: {"": 0, `\`: 0, "1 - None": 0, "5": 1, "5 - Providing Evidence / Explaining Reasoning": 1, "evidence": 1, "4, 5": 1, "55": 0, "5.5": 0},
+		evidenceBook: {"": 0, `\`: 0, "1 - None": 0, "5": 1, "5 - Providing Evidence / Explaining Reasoning": 1, "evidence": 1, "4, 5": 1, "55": 0, "5.5": 0,
+			"5?": unknown, "(5)": unknown, "5a": unknown, "Evidance": unknown, "evidnce?": unknown, "4?": 0, "Claim": 0, "No evidance": 0},
 	} {
 		labels := coding.NewLabeller(book.Classes())
 		for cell, want := range cells {

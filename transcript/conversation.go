@@ -49,6 +49,8 @@ type Conversation struct {
 	Extra      []Column // a merged turn lists its rows' values
 	// Source is File as results may show it, and Sheet the workbook's sheet if it has several. Options.Anonymize replaces names in both.
 	Source, Sheet string
+	// ManyBlanks says that over a tenth of its labels are only empty cells, which the codebook takes for a class.
+	ManyBlanks bool
 }
 
 // RoleAt returns the role of a turn's speaker.

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
@@ -11,7 +12,7 @@ import (
 // conversationOf makes turns of a draft's rows: one for each run of a speaker's, or with apart, for each row.
 func conversationOf(d step.Draft, apart bool) Conversation {
 	indices := make([]int, len(d.Rows))
-	c := Conversation{Name: d.Name, Sheet: d.Sheet, Speakers: d.Speakers, Members: d.Members, Attributes: d.Attributes, Vectors: d.Vectors, Extra: d.Extra}
+	c := Conversation{Name: d.Name, Sheet: d.Sheet, Speakers: d.Speakers, Members: d.Members, Attributes: d.Attributes, Vectors: d.Vectors, Extra: d.Extra, ManyBlanks: d.ManyBlanks}
 	return merged(c, step.Runs(d.Speaker, apart), func(i int) Turn {
 		r := &d.Rows[i]
 		indices[i] = r.Index
@@ -69,5 +70,12 @@ func joinTurns(parts []Turn) Turn {
 		}
 	}
 	turn.Text = strings.Join(texts, " ")
+	for i, a := range turn.Annotations {
+		covers := func(b Annotation) bool { return b.Dimension == a.Dimension && !b.Partial }
+		if partial := slices.ContainsFunc(parts, func(part Turn) bool { return !slices.ContainsFunc(part.Annotations, covers) }); partial != a.Partial {
+			turn.Annotations = slices.Clone(turn.Annotations)
+			turn.Annotations[i].Partial = partial
+		}
+	}
 	return turn
 }

@@ -165,7 +165,7 @@ func TestPublicData(t *testing.T) {
 			got.rows += f.Rows
 			for _, conversation := range f.Conversations {
 				for _, turn := range conversation.Turns {
-					got.turns, got.evidence = got.turns+1, got.evidence+turn.Label()
+					got.turns, got.evidence = got.turns+1, got.evidence+max(turn.Label(), 0)
 				}
 			}
 		}

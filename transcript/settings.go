@@ -3,6 +3,8 @@ package transcript
 import (
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/settings"
+	"github.com/mechtrace/mechtrace/transcript/internal/wording"
+	"strings"
 )
 
 // Speakers maps a name as files spell it, in any case, to the name to use. An empty value drops the speaker's
@@ -52,3 +54,6 @@ func LoadMetadata(path string) (Metadata, error) {
 
 // ParseMetadata reads a table whose "conversation" column holds names, and whose other columns are attributes.
 func ParseMetadata(data []byte) (Metadata, error) { return settings.ParseMetadata(data) }
+
+// IsMissing reports whether an attribute's value is empty, or what R, pandas or Excel write for that, such as NA.
+func IsMissing(value string) bool { return value == "" || wording.IsMissing(strings.ToLower(value)) }

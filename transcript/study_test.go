@@ -76,16 +76,36 @@ func TestCoders(t *testing.T) {
 	}
 }
 
-func TestPartlyCoded(t *testing.T) {
-	for reached, want := range map[int]string{0: "no mark at all", 40: "last mark is in row 38", 200: ""} {
-		data, warnings := "speaker,text,Student Tag\n", ""
+func TestEmptyCellsAreAClassOnlyWhereCodedThroughout(t *testing.T) {
+	for name, c := range map[string]struct {
+		cell     func(row int) string
+		labelled int
+		warning  string
+	}{
+		"nothing":     {func(int) string { return "" }, 0, "no mark at all"},
+		"broken off":  {func(i int) string { return map[bool]string{true: "5"}[i < 40 && i%12 == 0] }, 37, "last mark is in row 38"},
+		"marks alone": {func(i int) string { return map[bool]string{true: "5"}[i%12 == 0] }, 200, ""},
+		"a sample":    {func(i int) string { return map[int]string{0: "5", 7: "1", 14: "4"}[i%20] }, 30, "is also written out"},
+		"a few gaps":  {func(i int) string { return []string{"5", "1", "1", "4", "1", ""}[i%6] }, 200, ""},
+	} {
+		data, warnings, labelled := "speaker,text,Student Tag\n", "", 0
 		for i := range 200 {
-			data += fmt.Sprintf("S%d,x,%s\n", i%3, map[bool]string{true: "5"}[i < reached && i%12 == 0])
+			data += fmt.Sprintf("S%d,x,%s\n", i%3, c.cell(i))
 		}
-		mustParse(t, "a.csv", data, Options{Codebook: evidenceBook, Warn: func(w error) { warnings += setting.ForCommand(w) }})
-		if !strings.Contains(warnings, want) || want == "" && warnings != "" {
-			t.Errorf("coded up to %d: %q", reached, warnings)
+		got := mustParse(t, "a.csv", data, Options{Codebook: evidenceBook, Warn: func(w error) { warnings += setting.ForCommand(w) }}).Conversations[0]
+		for _, turn := range got.Turns {
+			labelled += min(turn.Label()+1, 1)
 		}
+		if labelled != c.labelled || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" || got.ManyBlanks != (c.labelled == 200) {
+			t.Errorf("%s: %d labels, many blanks %v, and %q", name, labelled, got.ManyBlanks, warnings)
+		}
+	}
+}
+
+func TestAMergedTurnKnowsThatSomeRowsAreUnlabelled(t *testing.T) {
+	turns := mustParse(t, "a.csv", "speaker,text,label\nA,a,0\nA,b,\nB,c,0\nB,d,3\nA,e,0", Options{Codebook: Russ()}).Conversations[0].Turns
+	if !turns[0].Annotations[0].Partial || turns[1].Annotations[0].Partial || turns[2].Annotations[0].Partial {
+		t.Errorf("got %+v", turns)
 	}
 }
 

@@ -94,7 +94,7 @@ func TestTimes(t *testing.T) {
 func TestMergedTurns(t *testing.T) {
 	const data = "Week 2\nspeaker,text,label,start,end\nA,a,3,,2\nA,,7,2,3\n,,,,\n,b,,3,4\na,c,1,4,5\nB,d,,5,6\n"
 	f := mustParse(t, "a.csv", data, Options{Codebook: Russ()})
-	want := []Turn{{0, "a b c", 0b1010, 3, 5, []int{0, 2, 3}, []Annotation{{Codes: 0b1010}}, 3, 7}, {1, "d", 0, 5, 6, []int{4}, nil, 8, 8}}
+	want := []Turn{{0, "a b c", 0b1010, 3, 5, []int{0, 2, 3}, []Annotation{{Codes: 0b1010, Partial: true}}, 3, 7}, {1, "d", 0, 5, 6, []int{4}, nil, 8, 8}}
 	if c := f.Conversations[0]; f.Rows != 5 || c.Name != "a" || !reflect.DeepEqual(c.Turns, want) {
 		t.Errorf("got %d rows and %+v", f.Rows, c)
 	}

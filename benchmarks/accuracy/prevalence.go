@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
@@ -25,13 +23,12 @@ func (b *benchmark) prevalence(ctx context.Context) error {
 	}
 	t := b.newTable(fmt.Sprintf("Prevalence from %d random labels, over %d draws", sampleSize, trials),
 		"model", "code", "true share", "the model alone", "covered", "width over that of the labels alone")
-	var results []*pipeline.Result
 	for _, run := range []struct {
 		name  string
 		model *pipeline.Model
 		corpus
 	}{{"builtin, by row", moves, b.testRows}, {"reasons", starter, b.test}, {"the default", binary, b.test}} {
-		results = nil
+		var results []*pipeline.Result
 		err := b.analyze(ctx, run.model, run.data(), pipeline.AnalyzeOptions{}, func(r *pipeline.Result) error {
 			results = append(results, r)
 			return nil
@@ -41,12 +38,11 @@ func (b *benchmark) prevalence(ctx context.Context) error {
 		}
 		coverage(t, run.name, findings.Options{Model: run.model, Labels: run.read.Codebook}, results)
 	}
-	b.falseClaims(findings.Options{Model: binary, Labels: b.test.read.Codebook}, results)
 	return nil
 }
 
 // collect keeps the labels of that many random students' turns. Turns with no label are never drawn.
-func collect(o findings.Options, results []*pipeline.Result, labels int, seed uint64, attribute func(lesson int) string) *findings.Collector {
+func collect(o findings.Options, results []*pipeline.Result, labels int, seed uint64) *findings.Collector {
 	var all corpus
 	for _, r := range results {
 		all.conversations = append(all.conversations, r.Conversation)
@@ -54,19 +50,17 @@ func collect(o findings.Options, results []*pipeline.Result, labels int, seed ui
 	collector := findings.New(o)
 	for i, c := range all.labelledOnly(labels, seed).conversations {
 		masked := *results[i]
-		if masked.Conversation = c; attribute != nil {
-			masked.Conversation.Attributes = map[string]string{"made up": attribute(i)}
-		}
-		collector.Add(int64(i), &masked, func(int) bool { return true })
+		masked.Conversation = c
+		collector.Add(int64(i), &masked, func(int, int) bool { return true })
 	}
 	return collector
 }
 
 func coverage(t table, name string, o findings.Options, results []*pipeline.Result) {
-	truth, alone := collect(o, results, math.MaxInt, 0, nil).Prevalences(), collect(o, results, 0, 0, nil).Prevalences()
+	truth, alone := collect(o, results, math.MaxInt, 0).Prevalences(), collect(o, results, 0, 0).Prevalences()
 	covered, widths := make([]int, len(truth)), make([]float64, len(truth))
 	for draw := range uint64(trials) {
-		for k, p := range collect(o, results, sampleSize, draw, nil).Prevalences() {
+		for k, p := range collect(o, results, sampleSize, draw).Prevalences() {
 			if share := truth[k].Share; p.Interval != nil {
 				if p.Interval[0] <= share && share <= p.Interval[1] {
 					covered[k]++
@@ -79,24 +73,5 @@ func coverage(t table, name string, o findings.Options, results []*pipeline.Resu
 		if widths[k] > 0 {
 			t.row(name, p.Code, fmt.Sprintf("%.3f", p.Share), fmt.Sprintf("%.3f", alone[k].Share), covered[k], fmt.Sprintf("%.2f", widths[k]))
 		}
-	}
-}
-
-func (b *benchmark) falseClaims(o findings.Options, results []*pipeline.Result) {
-	t := b.newTable(fmt.Sprintf("Of %d shuffles of a made-up attribute, those in which a difference is claimed", trials), "values", "300 labels", "every label")
-	for _, values := range []int{2, 5} {
-		row := []any{values}
-		for _, labels := range []int{sampleSize, math.MaxInt} {
-			claims := 0
-			for shuffle := range uint64(trials) {
-				order := rand.New(rand.NewPCG(shuffle, 1)).Perm(len(results))
-				comparison := collect(o, results, labels, shuffle, func(lesson int) string { return fmt.Sprint(order[lesson] % values) }).Compare("made up")[0]
-				if slices.ContainsFunc(comparison.Differences, func(d findings.Difference) bool { return d.Clear }) {
-					claims++
-				}
-			}
-			row = append(row, claims)
-		}
-		t.row(row...)
 	}
 }

@@ -15,11 +15,16 @@ import (
 // transcript.Settled if that file, or a folder that tells it from the others, has such a name.
 func Join(copies []transcript.Conversation) [][]transcript.Annotation {
 	joined := make([][]transcript.Annotation, len(copies[0].Turns))
+	spelt := map[string]string{}
 	for i, c := range copies {
 		coder := coderOf(copies, i)
 		for t, turn := range c.Turns {
 			for _, a := range turn.Annotations {
-				a.Coder = cmp.Or(a.Coder, coder)
+				if a.Coder != "" { // Ann and ann are one coder, though two files may differ only so.
+					key := strings.ToLower(a.Coder)
+					spelt[key] = cmp.Or(spelt[key], a.Coder)
+				}
+				a.Coder = cmp.Or(spelt[strings.ToLower(a.Coder)], coder)
 				if !slices.ContainsFunc(joined[t], func(b transcript.Annotation) bool { return a.Coder == b.Coder && a.Dimension == b.Dimension }) {
 					joined[t] = append(joined[t], a)
 				}

@@ -21,7 +21,7 @@ type Options struct {
 	Codes []CodeName
 	// Window is the width W of the windows, 20 if 0.
 	Window int
-	// Seed seeds the bootstrap.
+	// Seed deals conversations to blocks, if there are very many.
 	Seed uint64
 }
 

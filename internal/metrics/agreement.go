@@ -116,6 +116,11 @@ func Agree(raters []Rater, book *transcript.Codebook, seed uint64) (*Agreement, 
 		return measure(times, func(int) *Agreed { return new(Agreed) })
 	})
 	for _, q := range questions {
+		holdWithin(-1, 1, &q.result.Alpha)
+		for i := range q.result.Pairs {
+			holdWithin(0, 1, &q.result.Pairs[i].Accuracy)
+			holdWithin(-1, 1, &q.result.Pairs[i].Kappa)
+		}
 		q.result.Pair = q.result.Pairs[0].Pair
 	}
 	return a, nil

@@ -1,5 +1,11 @@
 package metrics
 
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mechtrace/mechtrace/internal/stats"
+)
+
 const noAnswer = -1
 
 // tally counts raters' answers to one question.
@@ -60,24 +66,9 @@ func (t tally) merge(other tally, times int) {
 	*t.unlike += float64(times) * *other.unlike
 }
 
-// alpha is 1 - (n - 1) unlike / (n^2 - the sum of the squares of given), for n answers.
-func (t tally) alpha() Figure {
-	var n, squares float64
-	for _, count := range t.given {
-		n, squares = n+count, squares+count*count
-	}
-	switch {
-	case n == 0:
-		return Undefined(nothingToCompare)
-	case n*n == squares:
-		return Undefined(allOneClass)
-	}
-	return Of(1 - (n-1)**t.unlike/(n*n-squares))
-}
-
 // measure sets Alpha and Pairs, and lists their figures.
 func (t tally) measure(into *Agreed) []*Figure {
-	into.Alpha, into.Pairs = t.alpha(), make([]RaterPair, 0, len(t.pairs))
+	into.Alpha, into.Pairs = agreed(stats.Alpha(t.given, *t.unlike), floats.Sum(t.given) > 0), make([]RaterPair, 0, len(t.pairs))
 	figures := []*Figure{&into.Alpha}
 	for i := range t.raters {
 		for j := i + 1; j < t.raters; j++ {

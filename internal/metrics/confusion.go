@@ -1,5 +1,7 @@
 package metrics
 
+import "github.com/mechtrace/mechtrace/internal/stats"
+
 // Confusion counts items by two classifications: a row for each true class (or the first rater's),
 // and a column for each predicted class (or the second rater's).
 type Confusion [][]int
@@ -57,38 +59,20 @@ func (c Confusion) Precision(class int) Figure {
 }
 
 // Kappa is Cohen's kappa, unweighted.
-func (c Confusion) Kappa() Figure {
-	total := float64(c.Total())
-	if total == 0 {
-		return Undefined(nothingToCompare)
-	}
-	var disagreed, byChance float64
-	for class := range c {
-		disagreed += float64(c.Row(class) - c[class][class])
-		byChance += float64(c.Row(class)) * (total - float64(c.Column(class))) / total
-	}
-	if byChance == 0 {
-		return Undefined(allOneClass)
-	}
-	return Of(1 - disagreed/byChance)
-}
+func (c Confusion) Kappa() Figure { return agreed(stats.Kappa(c, stats.Unweighted), c.Total() > 0) }
 
 // QuadraticKappa is Cohen's kappa for ordered classes, in which a miss costs the square of its distance.
-func (c Confusion) QuadraticKappa() Figure {
-	var observed, byChance float64
-	total := float64(c.Total())
-	for column := range c {
-		predictions := float64(c.Column(column))
-		for row := range c {
-			cost := float64((row - column) * (row - column))
-			observed += cost * float64(c[row][column])
-			byChance += cost * float64(c.Row(row)) * predictions / total
-		}
-	}
-	if !(byChance > 0) {
+func (c Confusion) QuadraticKappa() Figure { return agreed(stats.Kappa(c, stats.Quadratic), true) }
+
+// agreed words why a coefficient of agreement is NaN.
+func agreed(coefficient float64, anyItems bool) Figure {
+	switch {
+	case !anyItems:
+		return Undefined(nothingToCompare)
+	case !finite(coefficient):
 		return Undefined(allOneClass)
 	}
-	return Of(1 - observed/byChance)
+	return Of(coefficient)
 }
 
 // Adjacent is the share of items whose two classes are at most one apart.

@@ -3,12 +3,17 @@ package metrics
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Report returns the figures so far, with their intervals. More conversations may be added later.
 func (a *Accumulator) Report() *Report {
 	r, binned := a.Estimates(), a.scores.binned()
 	r.Bootstrap = a.blocks.addIntervals(r.figures(), func(times []int) []*Figure { return a.measure(times, &binned).figures() })
+	shares, signed, _ := r.figuresByRange()
+	holdWithin(0, 1, shares...)
+	holdWithin(-1, 1, signed...)
+	holdWithin(1, math.Inf(1), &r.Episodes.Length)
 	return r
 }
 
@@ -132,20 +137,29 @@ func (r *Report) stateFigures() []*Figure {
 
 // figures lists those that are pooled over conversations, and so get an interval.
 func (r *Report) figures() []*Figure {
+	shares, signed, others := r.figuresByRange()
+	return slices.Concat(shares, signed, others)
+}
+
+// figuresByRange parts them into those from 0 to 1, those from -1 to 1, and the rest.
+func (r *Report) figuresByRange() (shares, signed, others []*Figure) {
 	c := &r.Classifier
-	figures := append(r.stateFigures(), &r.GroupCorrelation, &c.AUC, &c.StudentAUC, &c.Accuracy, &c.Kappa, &r.Windows.RandomYield,
-		&r.ELBOPerTurn, &r.Episodes.Turns, &r.Episodes.Evidence, &r.Episodes.Length)
+	shares = []*Figure{&c.AUC, &c.StudentAUC, &c.Accuracy, &r.Windows.RandomYield, &r.Episodes.Turns, &r.Episodes.Evidence}
+	signed, others = []*Figure{&r.H1.Pooled, &r.GroupCorrelation, &c.Kappa}, []*Figure{&r.ELBOPerTurn, &r.Episodes.Length}
+	for _, s := range []*Split{&r.H2, &r.H3.NextSpeaker, &r.H3.Listeners} {
+		shares, signed = append(shares, &s.Evidence.Mean, &s.Evidence.SD, &s.NoEvidence.Mean, &s.NoEvidence.SD), append(signed, &s.Gap)
+	}
 	for k := range c.Classes {
-		figures = append(figures, &c.Classes[k].Recall, &c.Classes[k].Precision)
+		shares = append(shares, &c.Classes[k].Recall, &c.Classes[k].Precision)
 	}
 	for i := range r.Dimensions {
-		figures = append(figures, r.Dimensions[i].figures()...)
+		shares = append(shares, r.Dimensions[i].figures()...)
 	}
 	for i := range r.Windows.Signals {
 		signal := &r.Windows.Signals[i]
-		if figures = append(figures, &signal.Yield, &signal.Rho, &signal.StudentAUC); i > 0 {
-			figures = append(figures, signal.YieldLead, signal.RhoLead)
+		if shares, signed = append(shares, &signal.Yield, &signal.StudentAUC), append(signed, &signal.Rho); i > 0 {
+			signed, others = append(signed, signal.YieldLead), append(others, signal.RhoLead)
 		}
 	}
-	return figures
+	return shares, signed, others
 }

@@ -2,6 +2,8 @@ package metrics
 
 import (
 	"math/rand/v2"
+
+	"github.com/mechtrace/mechtrace/internal/stats"
 )
 
 // Brier is the mean squared error of probabilities.
@@ -47,7 +49,7 @@ func AUCChange(before, after []float64, positive []bool) Figure {
 		changes[i] = AUC(second, truth).Value - AUC(first, truth).Value
 	}
 	change := Of(fresh.Value - old.Value)
-	change.Interval = middle95(changes)
+	change.Interval = new(stats.Middle95(changes))
 	return change
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -25,7 +26,7 @@ func RatersOf(conversations []transcript.Conversation, book *transcript.Codebook
 				if a.Coder == transcript.Settled {
 					continue
 				}
-				rater := slices.IndexFunc(raters, func(r Rater) bool { return r.Name == a.Coder })
+				rater := slices.IndexFunc(raters, func(r Rater) bool { return strings.EqualFold(r.Name, a.Coder) })
 				if rater < 0 {
 					rater, raters = len(raters), append(raters, Rater{Name: a.Coder})
 				}

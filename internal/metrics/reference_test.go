@@ -150,8 +150,7 @@ func TestReportMatchesTheReference(t *testing.T) {
 		}
 	}
 
-	// A bound from 1,000 resamples has a standard error of about 2% of the interval's width.
 	for side, bound := range ref.GapInterval {
-		expectWithin(t, "a bound of the gap", Of(got.H2.Gap.Interval[side]), &bound, 0.07*(ref.GapInterval[1]-ref.GapInterval[0]))
+		expectWithin(t, "a bound of the gap", Of(got.H2.Gap.Interval[side]), &bound, 1e-8)
 	}
 }

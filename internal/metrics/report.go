@@ -15,6 +15,10 @@ type Report struct {
 	Circular bool `json:"circular"`
 	Counts
 	Bootstrap Bootstrap `json:"bootstrap"`
+	// LeftOut counts the conversations that the model trained on, or near copies of those, which the figures leave out.
+	// If it trained on all that have labels, they are measured and OnTrainingData is set.
+	LeftOut        int  `json:"left_out,omitempty"`
+	OnTrainingData bool `json:"on_training_data,omitempty"`
 
 	H1 H1 `json:"h1"`
 	// H2 is the speaker's q(S1) at the next turn.

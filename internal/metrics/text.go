@@ -43,6 +43,11 @@ func (r *Report) Heading() string {
 	if r.Bootstrap.Resamples > 0 {
 		heading += intervalNote(r.LabelledConversations) + "\n"
 	}
+	if r.OnTrainingData {
+		heading += "This is no test: the model trained on these conversations, or on near copies of them.\n"
+	} else if r.LeftOut > 0 {
+		heading += fmt.Sprintf("Left out, since the model trained on the same or nearly the same talk: %s.\n", counted(r.LeftOut, "conversation"))
+	}
 	if r.Circular {
 		heading += CircularNote + "\n"
 	}

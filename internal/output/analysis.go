@@ -12,6 +12,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/internal/output/ranking"
 	"github.com/mechtrace/mechtrace/internal/output/tables"
+	"github.com/mechtrace/mechtrace/internal/stats"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -26,9 +27,9 @@ type Options struct {
 	Window, Top int
 	// Code names the one that ranks the moments, if the outputs should say so.
 	Code string
-	// Release and Causal go into the paragraph on the method.
-	Release string
-	Causal  bool
+	// Release, Causal and Phenomenon, which says that one was given for all the conversations, go into the paragraph on the method.
+	Release            string
+	Causal, Phenomenon bool
 	// Excel starts each table with the mark that Excel needs.
 	Excel bool
 	// HideCoders numbers the coders in the exports. Keyed says that a pseudonym is one person in every conversation.
@@ -74,8 +75,10 @@ type Review struct {
 	ByAll bool
 	// Incomparable lists attributes by which the report must not compare.
 	Incomparable []string
-	// WhyNoInterval is the findings' caveat, if they prove to have no interval. Remark ends the paragraph on the method.
-	WhyNoInterval, Remark string
+	// Cluster is an attribute, or findings.ByConversation. Without it the clusters are found.
+	Cluster string
+	// WhyNoInterval is the findings' caveat, if they prove to have no interval.
+	WhyNoInterval string
 }
 
 // Findings is what an analysis concludes.
@@ -127,7 +130,7 @@ func (a *Analysis) Open(o *Output, to Destination) error {
 // KeepFindings has the findings gathered even if no output needs them. It must come before the first Add.
 func (a *Analysis) KeepFindings() {
 	if a.collector == nil {
-		a.collector = findings.New(findings.Options{Model: a.Model, Labels: a.Labels, Keyed: a.Keyed, Person: a.Person})
+		a.collector = findings.New(findings.Options{Model: a.Model, Labels: a.Labels, Keyed: a.Keyed, Person: a.Person, Phenomenon: a.Phenomenon})
 	}
 }
 
@@ -141,7 +144,7 @@ func (a *Analysis) keepMetrics() {
 func (a *Analysis) Add(item Item) error {
 	a.added++
 	if a.collector != nil {
-		a.collector.AddByDimension(cmp.Or(item.ID, int64(a.added)), item.Result, func(turn, dimension int) bool {
+		a.collector.Add(cmp.Or(item.ID, int64(a.added)), item.Result, func(turn, dimension int) bool {
 			return item.InSample != nil && item.InSample(turn, dimension)
 		})
 	}
@@ -187,6 +190,7 @@ func (a *Analysis) conclude(review Review) {
 	if review.SampleSpoiled {
 		a.collector.ForgetSample()
 	}
+	a.collector.SetCluster(review.Cluster)
 	found := Findings{Summary: a.collector.Summary()}
 	found.Comparisons = slices.DeleteFunc(found.Comparisons, func(c findings.Comparison) bool { return slices.Contains(review.Incomparable, c.By) })
 	for _, attribute := range review.By {
@@ -195,10 +199,10 @@ func (a *Analysis) conclude(review Review) {
 	if review.ByAll {
 		found.Asked = found.Comparisons
 	}
-	if len(found.Prevalence) > 0 && found.Prevalence[0].Method == findings.ByModel {
-		found.Caveat = review.WhyNoInterval
+	if len(found.Prevalence) > 0 && found.Prevalence[0].Method == stats.ByModel {
+		found.Caveat = cmp.Or(a.collector.WhyNoInterval(), review.WhyNoInterval)
 	}
-	found.Method = strings.TrimSuffix(a.collector.Method(a.Release, a.Causal, found.Asked)+" "+review.Remark, " ")
+	found.Method = a.collector.Method(a.Release, a.Causal, found.Asked)
 	a.found = found
 }
 
@@ -208,7 +212,10 @@ func (a *Analysis) Findings() Findings { return a.found }
 // Measured is for after Close. It is nil unless there were labels, and an output that needs the metrics.
 func (a *Analysis) Measured() *metrics.Report { return a.measured }
 
-// WarnOfSeen warns if those metrics come partly from the model's own training data.
+// WarnOfCopies says if the findings passed over any.
+func (a *Analysis) WarnOfCopies() { a.collector.Copies.Warn(a.Warn, "findings and the metrics") }
+
+// WarnOfSeen says what those metrics did with the model's own training data.
 func (a *Analysis) WarnOfSeen() { a.metrics.WarnOfSeen(a.Warn) }
 
 // Notice is what a reader of any output should know.

@@ -20,10 +20,21 @@ func (a *Analysis) exportInfo() exports.Info {
 // whole is what an export of whole conversations takes of an item.
 func (a *Analysis) whole(item Item) (*pipeline.Result, []exports.Excerpt) {
 	excerpts := slices.Concat(item.Starred, exports.Found(item.Result, a.Window, a.Top))
+	for i := range excerpts {
+		excerpts[i] = a.withCode(excerpts[i])
+	}
 	if a.HideCoders {
 		return a.coders.Hide(item.Result), excerpts
 	}
 	return item.Result, excerpts
+}
+
+// withCode keeps a moment that was ranked by a code from passing for one of reasoning.
+func (a *Analysis) withCode(e exports.Excerpt) exports.Excerpt {
+	if a.Code != "" && e.Kind == exports.Moment {
+		e.Note += fmt.Sprintf(" It is for the code %q, not for reasoning.", a.Code)
+	}
+	return e
 }
 
 const wordName = "excerpts.docx"
@@ -52,7 +63,7 @@ var bestExcerpts = &Output{
 			document := exports.NewWord(w, a.exportInfo())
 			for _, c := range slices.Concat(moments.Best(), episodes.Best()) {
 				c.Title += " of " + c.talk.Conversation.Name
-				if err := document.Add(c.talk, []exports.Excerpt{c.Excerpt}); err != nil {
+				if err := document.Add(c.talk, []exports.Excerpt{a.withCode(c.Excerpt)}); err != nil {
 					return err
 				}
 			}

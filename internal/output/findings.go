@@ -36,10 +36,22 @@ var conversations = &Output{
 	start: ofFindings(func(a *Analysis, w io.Writer) error { return a.collector.WriteConversations(w) }),
 }
 
+var counts = &Output{
+	Name: "counts.csv", About: "A row for each conversation and code, with its counts and its corrected share: the table for a mixed model.",
+	Layout: findings.CountsLayout, Analyze: Always, InApp: true, Reads: Signals,
+	start: ofFindings(func(a *Analysis, w io.Writer) error { return a.collector.WriteCounts(w) }),
+}
+
+var sequences = &Output{
+	Name: "sequences.csv", About: "Which codes come before which: a row for each pair of codes and each lag.",
+	Layout: findings.SequencesLayout, Analyze: Always, InApp: true, Reads: Signals,
+	start: ofFindings(func(a *Analysis, w io.Writer) error { return findings.WriteSequences(w, a.found.Sequences) }),
+}
+
 var speakers = &Output{
 	Name: "speakers.csv", About: "A row for each speaker of each conversation.",
 	Layout: findings.SpeakersLayout, Analyze: Always, InApp: true,
-	start: table(func(_ *Analysis, w io.Writer) *tables.Table { return findings.Speakers(w) }),
+	start: table(func(a *Analysis, w io.Writer) *tables.Table { return findings.Speakers(w, a.Labels) }),
 }
 
 var record = &Output{

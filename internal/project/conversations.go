@@ -32,6 +32,10 @@ func (p *Project) Overview(ctx context.Context, window, top int) (Overview, erro
 	if err != nil {
 		return Overview{}, err
 	}
+	labelled, err := p.store.LabelledTurns()
+	if err != nil {
+		return Overview{}, err
+	}
 	namesakes := map[string]int{}
 	for _, e := range entries {
 		namesakes[unnumbered(e.Name)]++
@@ -41,6 +45,10 @@ func (p *Project) Overview(ctx context.Context, window, top int) (Overview, erro
 		d := digests[e.ID]
 		if d != nil && d.problem == nil {
 			row := overview.Add(e.ID, d.conversation, d.signal)
+			row.SetLabelledShare(&d.conversation, func(turn int) bool {
+				_, found := slices.BinarySearch(labelled[e.ID], turn)
+				return found
+			})
 			if row.Labelled, row.Example = e.Labelled, isExample(e); namesakes[unnumbered(e.Name)] > 1 {
 				first := quote(d.conversation, 0)
 				row.Opening = words.Shorten(first.Speaker+": "+first.Text, openingRunes)

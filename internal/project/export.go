@@ -20,8 +20,9 @@ type Order struct {
 	File         string
 	Conversation int64
 	Ranking
-	Moment int  // which a figure shows, from 1
-	Excel  bool // marks a table as UTF-8
+	Moment  int    // which a figure shows, from 1
+	Excel   bool   // marks a table as UTF-8
+	Cluster string // as for Findings
 }
 
 // Export returns a file of results, which are worked out as it is written.
@@ -52,6 +53,14 @@ func (m *runner) export(ctx context.Context, w io.Writer, o *output.Output, orde
 		return err
 	}
 	options.Moment, options.Excel = order.Moment, order.Excel
+	if own := m.model.Codebook(); order.Code != nil {
+		if codes := tables.MatchCodes(own, own); *order.Code >= 0 && *order.Code < len(codes) { // item refuses any other
+			options.Code = codes[*order.Code].Code
+		}
+	}
+	if order.Cluster != "" && o.Reads != output.Signals && o != output.Report {
+		order.Cluster = "" // It has no findings.
+	}
 	options.HideCoders = slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.Reading.Anonymized })
 	switch {
 	case o == output.Turns:
@@ -86,7 +95,7 @@ func (m *runner) export(ctx context.Context, w io.Writer, o *output.Output, orde
 			return err
 		}
 	}
-	return a.Close(drawn.review())
+	return closeBy(a, drawn, order.Cluster)
 }
 
 func (m *runner) outputOptions(by Ranking) (output.Options, error) {

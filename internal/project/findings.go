@@ -3,10 +3,12 @@ package project
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/output"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/stats"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
@@ -25,7 +27,7 @@ func (m *runner) outline(ctx context.Context, id int64) (*pipeline.Result, error
 }
 
 // findings summarises some conversations, corrected by the random sample.
-func (m *runner) findings(ctx context.Context, entries []workspace.Entry, drawn sample) (*findings.Summary, error) {
+func (m *runner) findings(ctx context.Context, entries []workspace.Entry, drawn sample, cluster string) (*findings.Summary, error) {
 	options, err := m.outputOptions(Ranking{Window: pipeline.DefaultWindow, Top: pipeline.DefaultTop})
 	if err != nil {
 		return nil, err
@@ -42,8 +44,16 @@ func (m *runner) findings(ctx context.Context, entries []workspace.Entry, drawn 
 			return nil, err
 		}
 	}
-	err = a.Close(drawn.review())
+	err = closeBy(a, drawn, cluster)
 	return a.Findings().Summary, err
+}
+
+// closeBy ends an analysis, with the clusters asked for.
+func closeBy(a *output.Analysis, drawn sample, cluster string) error {
+	if cluster != "" && cluster != findings.ByConversation && !slices.Contains(a.Attributes(), cluster) {
+		return Invalid.Errorf("cluster must be conversation, or one of the conversations' attributes, which are %q", a.Attributes())
+	}
+	return a.Close(output.Review{ByAll: true, Cluster: cluster, WhyNoInterval: drawn.caveat()})
 }
 
 // A Precision is what it would take to know the evidence's prevalence within a margin either side.
@@ -62,7 +72,8 @@ type Findings struct {
 }
 
 // Findings works them out, with the labels that it would take to reach a margin, or without one a range of margins.
-func (p *Project) Findings(ctx context.Context, margin *float64) (Findings, error) {
+// cluster is an attribute, "conversation", or empty for the clusters to be found.
+func (p *Project) Findings(ctx context.Context, margin *float64, cluster string) (Findings, error) {
 	margins := []float64{0.05, 0.04, 0.03, 0.02, 0.01}
 	if margin != nil {
 		if margins = []float64{*margin}; !(*margin >= 0.001 && *margin <= 0.5) {
@@ -89,7 +100,7 @@ func (p *Project) Findings(ctx context.Context, margin *float64) (Findings, erro
 	}
 	drawn, err := m.sample()
 	if err == nil {
-		answer.Findings, err = m.findings(ctx, entries, drawn)
+		answer.Findings, err = m.findings(ctx, entries, drawn, cluster)
 	}
 	if err != nil {
 		return Findings{}, err
@@ -98,7 +109,7 @@ func (p *Project) Findings(ctx context.Context, margin *float64) (Findings, erro
 	if whole := answer.Findings.Prevalence; len(whole) > 0 && whole[0].Code == findings.Evidence {
 		for _, margin := range margins {
 			more := whole[0].MoreLabels(margin)
-			if whole[0].Method == findings.ByModel {
+			if whole[0].Method == stats.ByModel {
 				more = max(0, more-drawn.run)
 			}
 			answer.Precision = append(answer.Precision, Precision{margin, more})

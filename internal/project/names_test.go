@@ -56,7 +56,7 @@ func (a *fixture) expectCast(when string, want ...string) {
 // students counts each one's conversations on the page about them.
 func (a *fixture) students() map[string]int {
 	lessons := map[string]int{}
-	for _, s := range must(a.Findings(a.t.Context(), nil)).Findings.Students {
+	for _, s := range must(a.Findings(a.t.Context(), nil, "")).Findings.Students {
 		lessons[s.Name] = len(s.Lessons)
 	}
 	return lessons
@@ -106,7 +106,7 @@ func (a *fixture) everythingOut() string {
 			}
 		}
 	}
-	all.Write(must(json.Marshal([]any{a.stored(1), a.stored(2), must(a.People()), must(a.Excerpts(0)), must(a.History(nil, 0, 99)), must(a.Models()), must(a.Findings(a.t.Context(), nil))})))
+	all.Write(must(json.Marshal([]any{a.stored(1), a.stored(2), must(a.People()), must(a.Excerpts(0)), must(a.History(nil, 0, 99)), must(a.Models()), must(a.Findings(a.t.Context(), nil, ""))})))
 	return all.String()
 }
 

@@ -6,9 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/mechtrace/mechtrace/internal/output"
-	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/stats"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -123,8 +122,6 @@ func (s sample) checks(id int64) func(turn, dimension int) bool {
 	}
 }
 
-func (s sample) review() output.Review { return output.Review{ByAll: true, WhyNoInterval: s.caveat()} }
-
 // gap explains labels that do not count yet.
 func (s sample) gap() string {
 	if s.noReasoning {
@@ -147,7 +144,7 @@ func (s sample) caveat() string {
 	case len(s.tickets) == 0:
 		return biased + "Draw a random sample in the app and label it. Other labels, such as those of the turns that the model is least sure of, cannot correct it."
 	}
-	return biased + fmt.Sprintf("It takes at least %d usable labels of the random sample among these turns.", findings.LeastSample)
+	return biased + fmt.Sprintf("It takes at least %d usable labels of the random sample among these turns.", stats.LeastSample)
 }
 
 // SampleStatus counts the random sample's turns. Problem says why some labels are not usable.

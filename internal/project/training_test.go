@@ -97,12 +97,12 @@ func TestNoModelIsCheckedByWhatItLearned(t *testing.T) {
 	options := a.trainOptions(m)
 	options.Dimensions = 8 // What counts is which labels it saw, not how well it learned them.
 	a.ok(a.UseModel(t.Context(), must(a.retrain(t.Context(), m.scheme, options, true))))
-	if got := must(a.Findings(t.Context(), nil)); a.ModelName() != "Trained on 40 labels" || got.Sample.Usable != 30 {
+	if got := must(a.Findings(t.Context(), nil, "")); a.ModelName() != "Trained on 40 labels" || got.Sample.Usable != 30 {
 		t.Fatalf("%s, and %+v", a.ModelName(), got.Sample)
 	}
 	must(a.SetSample(110))
 	a.labelAll(a.offered(Errand{Sample: true}, 1000))
-	if got := must(a.Findings(t.Context(), nil)); got.Sample.Usable != 0 || got.Findings.Prevalence[0].Interval != nil || !strings.Contains(got.Findings.Caveat, "was trained on") {
+	if got := must(a.Findings(t.Context(), nil, "")); got.Sample.Usable != 0 || got.Findings.Prevalence[0].Interval != nil || !strings.Contains(got.Findings.Caveat, "was trained on") {
 		t.Errorf("a sample that grew into the training labels gave %+v", got.Sample)
 	}
 }

@@ -13,7 +13,7 @@ func (s *Server) findings(r *request) (any, error) {
 		share, _ := strconv.ParseFloat(text, 64) // What is no number gives 0, which is out of range.
 		margin = &share
 	}
-	return s.project.Findings(r.Context(), margin)
+	return s.project.Findings(r.Context(), margin, r.field("cluster"))
 }
 
 func (s *Server) setSample(r *request) (any, error) {
@@ -51,7 +51,7 @@ func (s *Server) listExcerpts(r *request) (any, error) {
 }
 
 func (s *Server) export(r *request) (any, error) {
-	order := project.Order{File: r.PathValue("file"), Conversation: r.id("conversation"), Moment: r.number("moment", 1, mostTop), Ranking: r.ranking(), Excel: r.flag("excel")}
+	order := project.Order{File: r.PathValue("file"), Conversation: r.id("conversation"), Moment: r.number("moment", 1, mostTop), Ranking: r.ranking(), Excel: r.flag("excel"), Cluster: r.field("cluster")}
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/mechtrace/mechtrace/internal/output/csvout"
-	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/internal/project"
 )
 
@@ -50,7 +49,7 @@ func TestOnlyAnUnbrokenRunOfTheSampleGivesAnInterval(t *testing.T) {
 	a.labelAll(drawn[5:6])
 	before := a.found()
 	whole := before.Findings.Prevalence[0]
-	if whole.Method != findings.ByPPI || whole.Labelled != 30 || whole.Turns != 90 || before.Findings.Caveat != "" || before.Precision[4].More != 60 {
+	if whole.Method != "ppi" || whole.Labelled != 30 || whole.Turns != 90 || before.Findings.Caveat != "" || before.Precision[4].More != 60 {
 		t.Fatalf("stopped midway: %+v, %+v", whole, before.Precision)
 	}
 	mustContain(t, a.call("GET export/prevalence.csv", nil, 200), ",evidence,90,30,"+csvout.Number(whole.Share))

@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -47,11 +46,11 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 		return nil, err
 	}
 	data.Conversations = coders.JoinAll(data.Read.Codebook, data.Conversations) // or one coder's copy would be tested after training on another's
+	data.Conversations = s.withoutCopies(data.Conversations)
 	foldOf, err := deal(data.Conversations, folds, s.Train.Seed)
 	if err != nil {
 		return nil, err
 	}
-	s.warnOfCopies(data.Conversations, foldOf)
 	var pooled *tables.Metrics
 	pool := func(model *pipeline.Model, r *pipeline.Result) error {
 		if pooled == nil {
@@ -82,53 +81,53 @@ func (s *Study) CrossValidate(ctx context.Context, data pipeline.Data, folds int
 	return cv, nil
 }
 
-func (s *Study) warnOfCopies(conversations []transcript.Conversation, foldOf []int) {
-	heldOut, different := 0, map[string]bool{}
-	for i, c := range conversations {
-		if foldOf[i] != noFold {
-			heldOut, different[digestContent(c)] = heldOut+1, true
+// withoutCopies keeps, of each set of copies and near copies, the one with the most labels. Any other would be
+// counted twice, or teach a fold's model the conversation that tests it.
+func (s *Study) withoutCopies(conversations []transcript.Conversation) (kept []transcript.Conversation) {
+	var repeats coders.Repeats
+	var places []int // in kept, by the number that repeats gives
+	byContent := map[string]int{}
+	for _, c := range conversations {
+		content := digestContent(c)
+		place, isCopy := byContent[content]
+		if !isCopy {
+			var original int
+			if original, isCopy = repeats.Add(&c); !isCopy {
+				places, kept = append(places, len(kept)), append(kept, c)
+			}
+			place, byContent[content] = places[original], places[original]
+		}
+		_, own, _ := countLabels(c)
+		if _, other, _ := countLabels(kept[place]); own > other {
+			kept[place] = c
 		}
 	}
-	if copies := heldOut - len(different); copies > 0 && s.Train.Warn != nil {
-		leak := ""
-		if len(different) <= slices.Max(foldOf) {
-			leak = ", and with this many folds some are tested after training on their originals"
-		}
-		s.Train.Warn(fmt.Errorf("labelled conversations that repeat another: %d. Each counts again in the figures%s; name one copy of each", copies, leak))
+	if n := len(conversations) - len(kept); n > 0 && s.Train.Warn != nil {
+		s.Train.Warn(fmt.Errorf("conversations that repeat or nearly repeat another: %d. The folds hold one copy of each", n))
 	}
+	return kept
 }
 
 // noFold marks a conversation that is never held out.
 const noFold = -1
 
 // deal returns each conversation's fold. Conversations with like amounts of evidence go to different
-// folds, so that no fold holds all of what little there may be. Copies of one conversation go to one fold,
-// unless that would leave a fold empty.
+// folds, so that no fold holds all of what little there may be.
 func deal(conversations []transcript.Conversation, folds int, seed uint64) ([]int, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	evidence := make([]int, len(conversations))
 	var labelled []int
-	firstWith, copyOf := map[string]int{}, map[int]int{}
 	for _, i := range random.Perm(len(conversations)) {
 		var labels int
-		if _, labels, evidence[i] = countLabels(conversations[i]); labels == 0 {
-			continue
+		if _, labels, evidence[i] = countLabels(conversations[i]); labels > 0 {
+			labelled = append(labelled, i)
 		}
-		content := digestContent(conversations[i])
-		if first, seen := firstWith[content]; seen {
-			copyOf[i] = first
-		} else {
-			firstWith[content], labelled = i, append(labelled, i)
-		}
-	}
-	if len(labelled) < folds {
-		labelled, copyOf = append(labelled, slices.Sorted(maps.Keys(copyOf))...), nil
 	}
 	switch {
 	case folds < 2:
 		return nil, fmt.Errorf("cross-validation needs at least 2 folds, not %d", folds)
 	case len(labelled) < folds:
-		return nil, fmt.Errorf("%d folds need as many labelled conversations, since each is held out whole, but the data has %d; "+
+		return nil, fmt.Errorf("%d folds need as many different labelled conversations, since each is held out whole, but the data has %d; "+
 			"ask for fewer --folds or label more conversations", folds, len(labelled))
 	}
 	slices.SortStableFunc(labelled, func(a, b int) int { return cmp.Compare(evidence[b], evidence[a]) })
@@ -137,9 +136,6 @@ func deal(conversations []transcript.Conversation, folds int, seed uint64) ([]in
 		for place, fold := range random.Perm(folds)[:len(alike)] {
 			foldOf[alike[place]] = fold
 		}
-	}
-	for i, first := range copyOf {
-		foldOf[i] = foldOf[first]
 	}
 	return foldOf, nil
 }

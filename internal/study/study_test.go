@@ -102,13 +102,21 @@ func TestDeal(t *testing.T) {
 	}
 }
 
-func TestCopiesShareAFold(t *testing.T) {
-	conversations := append(talk(1, 4, 0).Conversations, talk(1, 2, 0).Conversations...)
-	conversations[5].Turns[0].Text = strings.ToUpper(conversations[5].Turns[0].Text) + "."
-	for seed := range uint64(20) {
-		if foldOf, err := deal(conversations, 3, seed); err != nil || !slices.Equal(foldOf[:2], foldOf[4:]) {
-			t.Fatalf("%v: %v", foldOf, err)
+func TestNearCopiesAreKeptOnce(t *testing.T) {
+	conversations := append(talk(1, 4, 0).Conversations, talk(1, 3, 0).Conversations...)
+	conversations[4].Turns[0].Text = strings.ToUpper(conversations[4].Turns[0].Text) + "."
+	conversations[5].Turns[3].Text += " um"
+	conversations[6].Turns = conversations[6].Turns[:len(conversations[6].Turns)-1]
+	unlabel(conversations[1])
+	for i := range conversations {
+		conversations[i].Vectors = nil
+		for t := range conversations[i].Turns {
+			turn := &conversations[i].Turns[t]
+			turn.Text = fmt.Sprintf("word%d-%d ", i%4, t) + turn.Text
 		}
+	}
+	if kept := new(Study).withoutCopies(conversations); len(kept) != 4 || !strings.HasSuffix(kept[1].Turns[3].Text, " um") || len(kept[2].Turns) != len(kept[3].Turns) {
+		t.Errorf("kept %d, or not those with the most labels", len(kept))
 	}
 }
 
@@ -134,29 +142,6 @@ func TestCrossValidationHoldsOutEachConversationOnce(t *testing.T) {
 	}
 	if !slices.Equal(stages, []string{"fold 1 of 2", "fold 2 of 2"}) {
 		t.Errorf("stages %q", stages)
-	}
-}
-
-func TestCrossValidationWarnsOnlyOfCopies(t *testing.T) {
-	leaks := func(data pipeline.Data) bool {
-		s, warned := newStudy(t), false
-		s.Train.Feedback = pipeline.FeedbackHuman
-		s.Train.Warn = func(message error) {
-			warned = warned || strings.Contains(setting.ForCommand(message), "was trained on")
-		}
-		cv, err := s.CrossValidate(t.Context(), data, len(data.Conversations))
-		if err != nil || !cv.Pooled.Circular {
-			t.Fatal(err)
-		}
-		return warned
-	}
-	data := talk(3, 3, 1)
-	if leaks(data) {
-		t.Error("a model was trained on its own fold")
-	}
-	data.Conversations = append(data.Conversations, data.Conversations[0])
-	if !leaks(data) {
-		t.Error("a conversation that is in two folds went unnoticed")
 	}
 }
 
@@ -299,14 +284,14 @@ func TestHumanFeedbackNeedsNoLabelOutsideADimension(t *testing.T) {
 	}
 }
 
-func TestCopiesAreSaidToCountTwice(t *testing.T) {
+func TestCopiesAreNeverSplitAmongFolds(t *testing.T) {
 	s, data, warnings := newStudy(t), talk(3, 2, 1), ""
 	s.Train.Feedback, s.Train.Warn = pipeline.FeedbackHuman, func(message error) { warnings += setting.ForCommand(message) }
 	data.Conversations = append(data.Conversations, data.Conversations[0])
 	if _, err := s.CrossValidate(t.Context(), data, 2); err != nil || !strings.Contains(warnings, "repeat another: 1.") || strings.Contains(warnings, "train") {
 		t.Errorf("%v, %q", err, warnings)
 	}
-	if _, err := s.CrossValidate(t.Context(), data, 3); err != nil || !strings.Contains(warnings, "after training on their originals") {
+	if _, err := s.CrossValidate(t.Context(), data, 3); err == nil || !strings.Contains(err.Error(), "the data has 2") {
 		t.Errorf("with a fold for each copy: %v, %q", err, warnings)
 	}
 }

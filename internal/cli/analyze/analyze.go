@@ -90,7 +90,8 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, chosen chosen
 func (c *command) outputOptions(model chosen, labels *transcript.Codebook, record *record) output.Options {
 	return output.Options{
 		Model: model.Model, ModelName: model.name, Labels: labels, Window: c.window, Top: c.top, Code: c.options.Code, Release: cli.Release(), Causal: c.options.Causal,
-		Excel: c.excel, HideCoders: c.anonymized, Keyed: c.input.HasKey(), Warn: c.console.Warn, Plots: c.plots, Record: record.write,
+		Phenomenon: c.about != "",
+		Excel:      c.excel, HideCoders: c.anonymized, Keyed: c.input.HasKey(), Warn: c.console.Warn, Plots: c.plots, Record: record.write,
 	}
 }
 

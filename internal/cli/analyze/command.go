@@ -54,6 +54,7 @@ type command struct {
 	json                        bool
 	example, preview, agreement bool
 	by                          []string
+	cluster                     string
 	labelsAreRandom, excel      bool
 	flags                       *pflag.FlagSet
 }
@@ -74,7 +75,8 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.like, "like", "", "find the turns whose meaning is most like that of a `SENTENCE`. They are printed in place of the moments, and written to like.csv")
 	flags.BoolVar(&o.Causal, "causal", false, "judge each turn by the talk so far alone, as if live; teachers are then found by name only")
 	flags.StringArrayVar(&c.by, "by", nil, "compare prevalence between the values of the conversations' `ATTRIBUTE`, such as condition or week; may be repeated")
-	flags.BoolVar(&c.labelsAreRandom, "labels-are-random", false, "say that the labelled turns are a random sample that the model did not train on, so that they correct the prevalence and give it intervals")
+	flags.StringVar(&c.cluster, "cluster", "", "the `ATTRIBUTE` whose values are independent of each other, such as teacher, or the word conversation (default one named teacher, class, school, group or the like; else conversations that share students; else each conversation)")
+	flags.BoolVar(&c.labelsAreRandom, "labels-are-random", false, "say that the labelled turns, or conversations, are a random sample that the model did not train on, so that they correct the prevalence and give it intervals")
 	flags.BoolVar(&c.excel, "excel", false, "start the CSV files with a byte-order mark, without which Excel garbles accents")
 	c.addSkipFlags(flags)
 	cli.Choice(flags, &c.plots, "plots", "also draw the best moment of the corpus, and that of each conversation", "svg", "png", "pdf")
@@ -98,6 +100,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 		"preview":           {"embed", "agreement", "plots", "memory"},
 		"embed":             {"agreement", "embeddings", "plots", "memory"},
 		"by":                {"preview", "embed", "agreement"},
+		"cluster":           {"preview", "embed", "agreement"},
 		"labels-are-random": {"preview", "embed", "agreement"},
 		"excel":             {"preview", "embed", "agreement"},
 		"export":            {"preview", "embed", "agreement"},

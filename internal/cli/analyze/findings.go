@@ -2,14 +2,15 @@ package analyze
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/output"
 	"github.com/mechtrace/mechtrace/internal/output/findings"
 	"github.com/mechtrace/mechtrace/internal/setting"
+	"github.com/mechtrace/mechtrace/internal/stats"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -20,7 +21,7 @@ type study struct {
 	// labelled counts the conversations with labels, and trainedOn those of them that taught the model.
 	labelled, trainedOn int
 	labelledFiles       []string
-	copies              coders.Repeats
+	manyBlanks          int // of the labelled, those in which many labels are only empty cells
 	pseudonymous        pseudonymous
 }
 
@@ -33,9 +34,11 @@ func (s *study) add(c *transcript.Conversation) {
 		if s.labelled++; s.trained.TrainedOn(*c) {
 			s.trainedOn++
 		}
-		s.labelledFiles = append(s.labelledFiles, c.File)
+		if s.labelledFiles = append(s.labelledFiles, c.File); c.ManyBlanks {
+			s.manyBlanks++
+		}
 	}
-	if s.copies.Add(c); s.anonymized && !s.input.HasKey() {
+	if s.anonymized && !s.input.HasKey() {
 		s.pseudonymous.add(c)
 	}
 }
@@ -63,12 +66,6 @@ func (s *study) findRenamedTraining(ctx context.Context, read transcript.Options
 	return err
 }
 
-func takesBlanksForLabels(book *transcript.Codebook) bool {
-	return slices.ContainsFunc(book.Dimensions, func(d transcript.Dimension) bool {
-		return d.Reasoning() != 0 && slices.ContainsFunc(d.Classes, func(class transcript.Class) bool { return slices.Contains(class.Codes, "") })
-	})
-}
-
 func (s *study) whyNoInterval() string {
 	const biased = "There is no interval, since a model's average can be far off in new classrooms. "
 	switch {
@@ -79,7 +76,7 @@ func (s *study) whyNoInterval() string {
 	case !s.labelsAreRandom:
 		return biased + "If the labelled turns were drawn at random, add --labels-are-random."
 	}
-	return biased + fmt.Sprintf("It takes at least %d labelled students' turns.", findings.LeastSample)
+	return biased + fmt.Sprintf("It takes at least %d labelled students' turns.", stats.LeastSample)
 }
 
 // conclude closes the analysis, when every result has been added.
@@ -102,21 +99,29 @@ func (s *study) conclude(ctx context.Context, analysis *output.Analysis, read tr
 			s.console.Warn(fmt.Sprintf("the report does not compare by %q: it %s", name, whyIncomparable))
 		}
 	}
-	if s.copies.Warn(s.console.Warn, "findings"); s.copies.Count > 0 {
-		review.Remark = fmt.Sprintf("These figures count %d copies of other conversations as conversations of their own.", s.copies.Count)
-	}
-	if err := analysis.Close(review); err != nil || !s.labelsAreRandom {
+	if review.Cluster, err = s.clusterAsked(known); err != nil {
 		return err
 	}
-	found := analysis.Findings()
-	if found.Caveat != "" {
-		s.console.Warn("--labels-are-random gave no interval. " + found.Caveat)
+	if s.labelsAreRandom && 2*s.manyBlanks > s.labelled {
+		return errors.New(`--labels-are-random: many label cells are empty, and the codebook takes an empty cell for a class, so nothing tells which turns are the sample. ` +
+			`Write a label on every turn of the sample and take "" out of the codebook; or, if coders read every turn, leave the flag out`)
 	}
-	if len(found.Prevalence) > 0 && found.Prevalence[0].Method == findings.ByLabels && takesBlanksForLabels(read.Codebook) {
-		s.console.Warn(`--labels-are-random found every student's turn labelled, and the codebook takes an empty cell for a label; ` +
-			`if you labelled only a sample, the prevalence is wrong: give a --codebook whose classes do not list ""`)
+	if err := analysis.Close(review); err != nil {
+		return err
+	}
+	if analysis.WarnOfCopies(); s.labelsAreRandom && analysis.Findings().Caveat != "" {
+		s.console.Warn("--labels-are-random gave no interval. " + analysis.Findings().Caveat)
 	}
 	return nil
+}
+
+func (s *study) clusterAsked(known []string) (string, error) {
+	if i := slices.IndexFunc(known, func(attribute string) bool { return strings.EqualFold(attribute, s.cluster) }); i >= 0 {
+		return known[i], nil
+	} else if s.cluster != "" && !strings.EqualFold(s.cluster, findings.ByConversation) {
+		return "", fmt.Errorf("--cluster %s: no conversation has that attribute (they have %q); give it with --metadata, or say --cluster conversation", s.cluster, known)
+	}
+	return strings.ToLower(s.cluster), nil
 }
 
 // attributesAsked spells those of --by as the conversations do, each once.

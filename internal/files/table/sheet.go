@@ -107,7 +107,9 @@ func (c *cellReader) text(kind byte, style int) (string, error) {
 			format = c.formats[style]
 		}
 		if format.date {
-			c.row.Dates = append(c.row.Dates, c.column)
+			if c.row.Dates = append(c.row.Dates, c.column); c.isoDates {
+				format.code = "yyyy-mm-dd"
+			}
 		}
 		return format.show(value, c.date1904), nil
 	}

@@ -60,6 +60,7 @@ type Options struct {
 	NoHeader bool                       // every row is data, and the columns are named "1", "2", ...
 	Sheet    string                     // Options.Sheet: the only sheet to read
 	Encoding string                     // Options.Encoding
+	ISODates bool                       // a workbook's dates are given whole, however they are shown
 }
 
 // Row is a row that is not wholly empty.

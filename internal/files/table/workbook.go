@@ -23,6 +23,7 @@ type workbook struct {
 	archive  *unzip.Archive
 	sheets   []sheet
 	date1904 bool
+	isoDates bool
 	formats  []numberFormat // by style
 
 	// Shared string i is shared[ends[i-1]:ends[i]].
@@ -45,7 +46,7 @@ func OpenWorkbook(archive *unzip.Archive, opt Options) ([]*Table, error) {
 	if !IsWorkbook(archive) {
 		return nil, errors.New("it is a zip archive but not an Excel workbook; unpack it, or save it as .xlsx or .csv")
 	}
-	w := &workbook{archive: archive}
+	w := &workbook{archive: archive, isoDates: opt.ISODates}
 	if err := w.load(); err != nil {
 		return nil, err
 	}

@@ -150,7 +150,7 @@ def report(conversations: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def gap_interval(conversations: list[dict[str, Any]]) -> list[float]:
-    """The percentile interval of the H(ii) gap, from many more resamples than the product takes."""
+    """The jackknife interval of the H(ii) gap."""
     sums = np.zeros((len(conversations), 2, 2))
     for i, c in enumerate(conversations):
         for row in state_rows(c):
@@ -160,9 +160,12 @@ def gap_interval(conversations: list[dict[str, Any]]) -> list[float]:
         total = sums[chosen].sum(axis=0)
         return total[1, 0] / total[1, 1] - total[0, 0] / total[0, 1]
 
-    everything = (np.arange(len(conversations)),)
-    result = stats.bootstrap(everything, gap, method="percentile", n_resamples=50_000, rng=rng)
-    return [float(v) for v in result.confidence_interval]
+    n = len(conversations)
+    whole = gap(np.arange(n))
+    moved = np.array([gap(np.arange(n) != i) - whole for i in range(n)])
+    freedom = min(n - 1, np.sum(moved**2) ** 2 / np.sum(moved**4))
+    reach = stats.t.ppf(0.975, freedom) * np.sqrt(np.sum(moved**2) * (n - 1) / n)
+    return [float(whole - reach), float(whole + reach)]
 
 
 def main() -> None:

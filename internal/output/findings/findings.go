@@ -1,21 +1,18 @@
-// Package findings says how common reasoning is in a corpus, whether that differs between its conditions, and who does it.
-// docs/method.md gives the methods.
+// Package findings says how common reasoning is in a corpus, whether that differs between its conditions, what comes
+// before it, and who does it. It gathers the numbers for package stats, and words what comes back.
 package findings
 
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
-	"github.com/mechtrace/mechtrace/internal/output/tables"
+	"github.com/mechtrace/mechtrace/internal/coders"
+	"github.com/mechtrace/mechtrace/internal/stats"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
-
-// Evidence is the name of the code that stands for reasoning of any kind.
-const Evidence = "evidence"
 
 // Options describes an analysis.
 type Options struct {
@@ -26,50 +23,27 @@ type Options struct {
 	Keyed bool
 	// Person, if set, says in place of their names who the speakers are: by a name that only one person has, or "" for someone who cannot be followed.
 	Person func(conversation int64, speaker string) string
+	// Phenomenon says that one was given for the conversations that have none of their own.
+	Phenomenon bool
 }
 
 // A Collector takes results one at a time, and keeps a few sums for each conversation and speaker.
 type Collector struct {
-	options  Options
-	codes    []code // Evidence first
-	lessons  []Lesson
-	students roster
-}
+	// Copies are counted once, with the labels of whichever has most.
+	Copies coders.Repeats
 
-type code struct {
-	tables.LabelledCode
-	title  string
-	result int // its place in Result.Codes, or -1
+	options   Options
+	codes     []code // Evidence first
+	lessons   []Lesson
+	students  roster
+	spellings spellings
+	cluster   string
+	sequences sequenceTotals
 }
 
 // New returns a collector that has seen nothing.
 func New(o Options) *Collector {
-	c := &Collector{options: o, codes: []code{{title: Evidence, result: -1}}}
-	own := o.Model.Codebook()
-	for k, labelled := range tables.MatchCodes(own, o.Labels) {
-		c.codes = append(c.codes, code{LabelledCode: labelled, result: k})
-	}
-	// Labels can speak for codes that the model does not know.
-	for _, labelled := range tables.MatchCodes(o.Labels, o.Labels) {
-		if !slices.ContainsFunc(c.codes[1:], func(known code) bool { return known.SameLabels(labelled) }) {
-			c.codes = append(c.codes, code{LabelledCode: labelled, result: -1})
-		}
-	}
-	// The one code of a two-class codebook is the evidence over again.
-	c.codes = slices.DeleteFunc(c.codes, func(k code) bool {
-		book := own
-		if k.result < 0 {
-			book = o.Labels
-		}
-		return k.title == "" && book.Plain && len(book.Classes()) == 2
-	})
-	for i, k := range c.codes[1:] {
-		c.codes[i+1].title = k.Code
-		if strings.EqualFold(k.Code, Evidence) || slices.ContainsFunc(c.codes, func(other code) bool { return other.Code == k.Code && other.Name != k.Name }) {
-			c.codes[i+1].title = k.Name + "/" + k.Code
-		}
-	}
-	return c
+	return &Collector{options: o, codes: listCodes(o.Model.Codebook(), o.Labels), spellings: spellings{}}
 }
 
 // A Lesson is a row of conversations.csv.
@@ -78,77 +52,67 @@ type Lesson struct {
 	Name         string `json:"name"`
 	Turns        int    `json:"turns"`
 	StudentTurns int    `json:"student_turns"`
+	// Labelled counts the students' turns for which EvidenceRate goes by a label, and not by the model.
+	Labelled int `json:"labelled"`
 	// TeacherWordShare is nil if nothing was said, and EvidenceRate if no student spoke.
 	TeacherWordShare *float64          `json:"teacher_word_share"`
 	EvidenceRate     *float64          `json:"evidence_rate"`
 	Attributes       map[string]string `json:"attributes"`
 
-	tallies []tally // for each code
+	tallies []stats.Tally // for each code
+	pairs   []labelledPairs
+	named   []string // its students
+	madeUp  bool
 }
 
-// Add takes in a result and keeps none of its memory. inSample, which may be nil, says which turns were drawn at random
-// and have labels that the model did not train on.
-func (c *Collector) Add(id int64, r *pipeline.Result, inSample func(turn int) bool) {
-	c.AddByDimension(id, r, func(turn, _ int) bool { return inSample != nil && inSample(turn) })
+func (l *Lesson) setTallies(tallies []stats.Tally, pairs []labelledPairs) {
+	all := tallies[0]
+	l.tallies, l.pairs, l.StudentTurns, l.Labelled, l.EvidenceRate = tallies, pairs, int(all.Turns), int(all.Labelled), ratio(all.Positives+all.Guessed, all.Turns)
 }
 
-// AddByDimension is Add for a sample that has got further in some of the labels' dimensions than in others. That of the evidence is -1.
-func (c *Collector) AddByDimension(id int64, r *pipeline.Result, inSample func(turn, dimension int) bool) {
+// Add takes in a result and keeps none of its memory. inSample says which labels of a dimension, that of the evidence
+// being -1, were drawn at random and not trained on.
+func (c *Collector) Add(id int64, r *pipeline.Result, inSample func(turn, dimension int) bool) {
 	conversation := &r.Conversation
-	lesson := Lesson{ID: id, Name: strings.Clone(conversation.Name), Turns: len(conversation.Turns), Attributes: map[string]string{}, tallies: make([]tally, len(c.codes))}
-	for name, value := range conversation.Attributes {
-		lesson.Attributes[strings.Clone(name)] = strings.Clone(value)
-	}
-	for t, turn := range conversation.Turns {
-		role, isLabelled := conversation.RoleAt(t), turn.Label() >= 0 || turn.Annotations != nil
-		if role == transcript.Student {
-			lesson.tallies[0].observe(evidenceAt(r, t), min(turn.Label(), 1), isLabelled && inSample(t, -1))
-		}
-		for i, k := range c.codes[1:] {
-			if !k.Covers(role) {
-				continue
+	readings, tallies := make([][]reading, len(c.codes)), make([]stats.Tally, len(c.codes))
+	for k, code := range c.codes {
+		readings[k] = code.read(r, c.options.Labels)
+		for t, own := range readings[k] {
+			if own.covered {
+				tallies[k].Observe(own.f, own.label, own.label != stats.Unlabelled && inSample(t, code.dimension()))
 			}
-			label, f := transcript.Unlabelled, 0.0
-			if isLabelled {
-				label = k.Label(c.options.Labels, conversation, t)
-			}
-			if k.result >= 0 && r.Codes != nil && !math.IsNaN(r.Codes[k.result].Probability[t]) {
-				f = r.Codes[k.result].Probability[t]
-			}
-			lesson.tallies[i+1].observe(f, label, label >= 0 && inSample(t, k.LabelDimension()))
 		}
 	}
-	speakers := tallySpeakers(r)
-	var words, teachers int
+	pairs := labelledPairsOf(readings)
+	if original, repeats := c.Copies.Add(conversation); repeats {
+		if l := &c.lessons[original]; stats.Total(tallies).Labelled > stats.Total(l.tallies).Labelled {
+			l.Turns = len(conversation.Turns)
+			l.setTallies(tallies, pairs)
+		}
+		return
+	}
+	lesson := Lesson{
+		ID: id, Name: strings.Clone(conversation.Name), Turns: len(conversation.Turns),
+		Attributes: c.spellings.unify(conversation.Attributes), madeUp: pipeline.IsMadeUp(*conversation),
+	}
+	lesson.setTallies(tallies, pairs)
+	speakers, words := tallySpeakers(r, readings[0]), map[transcript.Role]int{}
 	for j, s := range speakers {
-		switch conversation.Members[j].Role {
-		case transcript.Teacher:
-			words, teachers = words+s.words, teachers+s.words
-		case transcript.Student:
-			words += s.words
-		}
+		words[conversation.Members[j].Role] += s.words
 	}
-	all := lesson.tallies[0]
-	lesson.StudentTurns, lesson.TeacherWordShare, lesson.EvidenceRate = int(all[turns]), ratio(float64(teachers), float64(words)), ratio(all[sumF], all[turns])
+	lesson.TeacherWordShare = ratio(float64(words[transcript.Teacher]), float64(words[transcript.Teacher]+words[transcript.Student]))
+	lesson.named = c.students.add(id, r, speakers, words[transcript.Student], c.options)
 	c.lessons = append(c.lessons, lesson)
-	c.students.add(id, r, speakers, words-teachers, c.options)
+	c.sequences.add(id, readings)
 }
 
 // ForgetSample takes every label so far for one that was not drawn at random.
 func (c *Collector) ForgetSample() {
 	for _, lesson := range c.lessons {
 		for k := range lesson.tallies {
-			clear(lesson.tallies[k][sampled:])
+			lesson.tallies[k].ForgetSample()
 		}
 	}
-}
-
-// evidenceAt falls to the speaker's state where the model has no classifier.
-func evidenceAt(r *pipeline.Result, turn int) float64 {
-	if r.Evidence == nil {
-		return r.Reasoning(turn, r.Conversation.Turns[turn].Speaker)
-	}
-	return r.Evidence[turn]
 }
 
 func ratio(part, whole float64) *float64 {
@@ -175,79 +139,47 @@ type Prevalence struct {
 	Code  string `json:"code"`
 	// Role is whose turns the code covers.
 	Role transcript.Role `json:"role"`
-	Estimate
+	stats.Estimate
 	Conversations int `json:"conversations"`
-	// General is the interval for conversations like these, which is the one to compare. It is nil if they are too few, and under ByModel.
+	// General is the interval for clusters like these, which is the one to compare. It is nil if they are too few, or the labels are.
 	General *[2]float64 `json:"general_interval"`
 }
 
-// prevalence is false if there are no turns to speak of, or if neither the model nor usable labels know the code.
-func (c *Collector) prevalence(g *group, k int) (Prevalence, bool) {
-	if g.total[turns] == 0 || k > 0 && g.total[sumF] == 0 && g.total.method() == ByModel {
+// corpus is every conversation with turns for a code, and the design of its sample.
+func (c *Collector) corpus(k int, clusters clustering) (all stats.Group, design stats.Design) {
+	for i := range c.lessons {
+		all.Add(c.lessons[i].tallies[k], clusters.of[i])
+	}
+	return all, stats.DesignOf(all.Parts)
+}
+
+// prevalence is false if there are no turns to speak of, or if neither the model nor enough labels know the code.
+// ofEvidence is that of the same conversations.
+func (c *Collector) prevalence(k int, design stats.Design, g stats.Group, ofEvidence *Prevalence) (Prevalence, bool) {
+	if len(g.Parts) == 0 {
 		return Prevalence{}, false
 	}
-	p := Prevalence{Value: g.value, Code: c.codes[k].title, Role: cmp.Or(c.codes[k].Role, transcript.Student), Estimate: g.total.estimate(), Conversations: len(g.parts)}
-	if s, ok := g.jackknife(); ok {
-		low, high := s.interval(1)
-		// Near 0 an even reach either side is too short above, even for turns drawn one by one.
-		least := wilson(p.Share, cmp.Or(p.Worth, float64(p.Turns)))
-		p.General = &[2]float64{min(withinUnit(low), least[0]), max(withinUnit(high), least[1])}
+	code := c.codes[k]
+	p := Prevalence{Code: code.title, Role: cmp.Or(code.Role, transcript.Student), Estimate: design.Prevalence(g.Parts), Conversations: len(g.Parts), General: design.General(g)}
+	// Each share is estimated by itself, so a kind of reasoning could come out above all reasoning.
+	if code.reasoning && ofEvidence != nil && p.Share > ofEvidence.Share {
+		if p.Share = ofEvidence.Share; p.Interval != nil {
+			p.Share = max(p.Share, p.Interval[0])
+		}
 	}
-	return p, true
+	return p, k == 0 || p.Method != stats.ByModel || stats.Total(g.Parts).Model > 0
 }
 
-// Prevalences returns each code's in the whole corpus, Evidence first. It is empty if no student spoke.
+// Prevalences returns each code's in the whole corpus, Evidence first if any student spoke.
 func (c *Collector) Prevalences() []Prevalence {
-	list := []Prevalence{}
+	list, clusters := []Prevalence{}, c.clustering("")
+	var ofEvidence *Prevalence
 	for k := range c.codes {
-		var all group
-		for _, lesson := range c.lessons {
-			all.add(lesson.tallies[k])
-		}
-		if p, ok := c.prevalence(&all, k); ok {
-			list = append(list, p)
-		}
-	}
-	return list
-}
-
-// A Comparison is one code's prevalence under each value of one attribute.
-type Comparison struct {
-	By   string `json:"by"`
-	Code string `json:"code"`
-	// Unit is that of the trend, "step" or "week", and empty if the values have no order.
-	Unit        string       `json:"unit"`
-	Values      []Prevalence `json:"values"`
-	Positions   []float64    `json:"positions"`
-	Differences []Difference `json:"differences"`
-	// Lacking counts the conversations that have no value, and are left out.
-	Lacking int `json:"lacking"`
-}
-
-// Compare returns a comparison for each code.
-func (c *Collector) Compare(attribute string) (list []Comparison) {
-	for k, code := range c.codes {
-		comparison, byValue := Comparison{By: attribute, Code: code.title}, map[string]*group{}
-		for _, lesson := range c.lessons {
-			value := lesson.Attributes[attribute]
-			if value == "" {
-				comparison.Lacking++
-				continue
+		all, design := c.corpus(k, clusters)
+		if p, ok := c.prevalence(k, design, all, ofEvidence); ok {
+			if list = append(list, p); k == 0 {
+				ofEvidence = &p
 			}
-			if byValue[value] == nil {
-				byValue[value] = &group{value: value}
-			}
-			byValue[value].add(lesson.tallies[k])
-		}
-		groups := slices.Collect(maps.Values(byValue))
-		comparison.Unit = arrange(groups)
-		for _, g := range groups {
-			if p, ok := c.prevalence(g, k); ok {
-				comparison.Values, comparison.Positions = append(comparison.Values, p), append(comparison.Positions, g.position)
-			}
-		}
-		if comparison.Differences = differences(groups, comparison.Unit != ""); comparison.Values != nil {
-			list = append(list, comparison)
 		}
 	}
 	return list
@@ -260,10 +192,14 @@ const mostShownValues = 60
 type Summary struct {
 	Prevalence  []Prevalence `json:"prevalence"`
 	Comparisons []Comparison `json:"comparisons"`
-	Lessons     []Lesson     `json:"lessons"`
-	Students    []*Student   `json:"students"`
-	// StudentsOmitted counts the appearances that a very large corpus had no room for.
+	Sequences   []Sequence   `json:"sequences"`
+	// Cluster names those behind the intervals of the sequences, and the general ones of the whole corpus.
+	Cluster  string     `json:"cluster"`
+	Lessons  []Lesson   `json:"lessons"`
+	Students []*Student `json:"students"`
+	// StudentsOmitted counts the appearances that a very large corpus had no room for, and Copies the conversations that repeat another.
 	StudentsOmitted int `json:"students_omitted"`
+	Copies          int `json:"copies"`
 	// Caveat says why there are no intervals, if there are none, and Method is a paragraph for a paper. The caller sets both.
 	Caveat string `json:"caveat"`
 	Method string `json:"method"`
@@ -271,15 +207,24 @@ type Summary struct {
 
 // Summary compares by every attribute that has a few values.
 func (c *Collector) Summary() *Summary {
-	s := &Summary{Prevalence: c.Prevalences(), Comparisons: []Comparison{}, Lessons: append([]Lesson{}, c.lessons...), Students: c.students.list(), StudentsOmitted: c.students.omitted}
+	s := &Summary{
+		Prevalence: c.Prevalences(), Comparisons: []Comparison{}, Sequences: c.Sequences(), Cluster: c.clustering("").name,
+		Lessons: append([]Lesson{}, c.lessons...), Students: c.students.list(), StudentsOmitted: c.students.omitted, Copies: c.Copies.Count,
+	}
 	for _, name := range c.Attributes() {
-		values := map[string]bool{}
-		for _, lesson := range c.lessons {
-			values[lesson.Attributes[name]] = true
-		}
-		if delete(values, ""); len(values) > 1 && len(values) <= mostShownValues && !pipeline.IsPhenomenon(name) {
+		if n := len(c.values(name)); n > 1 && n <= mostShownValues && !pipeline.IsPhenomenon(name) {
 			s.Comparisons = append(s.Comparisons, c.Compare(name)...)
 		}
 	}
 	return s
+}
+
+// values lists an attribute's, in no order.
+func (c *Collector) values(attribute string) []string {
+	values := map[string]bool{}
+	for _, lesson := range c.lessons {
+		values[lesson.Attributes[attribute]] = true
+	}
+	delete(values, "")
+	return slices.Collect(maps.Keys(values))
 }

@@ -14,19 +14,21 @@ import (
 
 type speakerTally struct {
 	turns, words, labelled, positives int
-	evidence                          float64
+	evidence, model                   float64
 	strongest                         int // a turn
 }
 
-func tallySpeakers(r *pipeline.Result) []speakerTally {
+// tallySpeakers takes the readings of the evidence.
+func tallySpeakers(r *pipeline.Result, readings []reading) []speakerTally {
 	speakers := make([]speakerTally, len(r.Conversation.Speakers))
+	merit := func(t int) float64 { return 2*readings[t].value() + readings[t].f }
 	for t, turn := range r.Conversation.Turns {
-		s, p := &speakers[turn.Speaker], evidenceAt(r, t)
-		if s.turns == 0 || p > evidenceAt(r, s.strongest) {
+		s, own := &speakers[turn.Speaker], readings[t]
+		if s.turns == 0 || merit(t) > merit(s.strongest) {
 			s.strongest = t
 		}
-		if s.turns, s.evidence = s.turns+1, s.evidence+p; turn.Label() >= 0 {
-			s.labelled, s.positives = s.labelled+1, s.positives+min(turn.Label(), 1)
+		if s.turns, s.evidence, s.model = s.turns+1, s.evidence+own.value(), s.model+own.f; own.label >= 0 {
+			s.labelled, s.positives = s.labelled+1, s.positives+own.label
 		}
 		for range strings.FieldsSeq(turn.Text) {
 			s.words++
@@ -51,6 +53,8 @@ type Appearance struct {
 	Reasoning float32 `json:"reasoning_turns"`
 	Turn      int     `json:"turn"`
 	Quote     string  `json:"quote"`
+	// Labelled counts the turns for which Reasoning goes by a label.
+	Labelled int `json:"labelled"`
 }
 
 const (
@@ -66,7 +70,8 @@ type roster struct {
 	appearances, omitted int
 }
 
-func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally, studentsWords int, options Options) {
+// add returns the names of the students who can be known again.
+func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally, studentsWords int, options Options) (named []string) {
 	c := &result.Conversation
 	if r.byName == nil {
 		r.byName = map[string]*Student{}
@@ -81,18 +86,20 @@ func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally,
 		if member.Role != transcript.Student || member.Unnamed || member.Joint || s.turns == 0 || name == "" {
 			continue
 		}
+		name = strings.Clone(name)
+		named = append(named, name)
 		if r.appearances++; r.appearances > mostAppearances {
 			r.omitted++
 			continue
 		}
 		if r.byName[name] == nil {
-			name = strings.Clone(name)
 			r.byName[name] = &Student{Name: name}
 		}
 		share := float32(s.words) / float32(max(studentsWords, 1))
 		r.byName[name].Lessons = append(r.byName[name].Lessons,
-			Appearance{id, s.turns, share, float32(s.evidence), s.strongest + 1, words.Shorten(c.Turns[s.strongest].Text, quoteRunes)})
+			Appearance{id, s.turns, share, float32(s.evidence), s.strongest + 1, words.Shorten(c.Turns[s.strongest].Text, quoteRunes), s.labelled})
 	}
+	return named
 }
 
 func (r *roster) list() []*Student {

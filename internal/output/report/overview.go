@@ -28,13 +28,15 @@ type Overview struct {
 
 // Row sums up a conversation. One that has no results yet has no Best.
 type Row struct {
-	ID         int64    `json:"id"`
-	Name       string   `json:"name"`
-	Turns      int      `json:"turns"`
-	Speakers   int      `json:"speakers"`
-	Labelled   int      `json:"labelled"`
-	Best       *Moment  `json:"best"`
-	MeanSignal *float64 `json:"mean_signal"`
+	ID       int64  `json:"id"`
+	Name     string `json:"name"`
+	Turns    int    `json:"turns"`
+	Speakers int    `json:"speakers"`
+	Labelled int    `json:"labelled"`
+	// LabelledShare is of the students' turns alone. It is nil if none speaks, or there are no results yet.
+	LabelledShare *float64 `json:"labelled_share"`
+	Best          *Moment  `json:"best"`
+	MeanSignal    *float64 `json:"mean_signal"`
 	// Profile is the mean signal of equal stretches, a byte each.
 	Profile []byte `json:"profile,omitempty"`
 	Example bool   `json:"example,omitempty"`
@@ -69,6 +71,7 @@ func (o *Overview) Add(id int64, c transcript.Conversation, signal []float64) *R
 			row.Labelled++
 		}
 	}
+	row.SetLabelledShare(&c, func(turn int) bool { return c.Turns[turn].Label() != transcript.Unlabelled })
 	for i := range row.Profile {
 		row.Profile[i] = level(stat.Mean(signal[i*len(signal)/len(row.Profile):(i+1)*len(signal)/len(row.Profile)], nil))
 	}
@@ -81,6 +84,21 @@ func (o *Overview) Add(id int64, c transcript.Conversation, signal []float64) *R
 	o.Moments = o.Moments[:min(len(o.Moments), mostRankedMoments)]
 	o.Conversations = append(o.Conversations, row)
 	return &o.Conversations[len(o.Conversations)-1]
+}
+
+// SetLabelledShare works it out from the turns that are labelled.
+func (r *Row) SetLabelledShare(c *transcript.Conversation, isLabelled func(turn int) bool) {
+	var students, labelled float64
+	for t := range c.Turns {
+		if c.RoleAt(t) == transcript.Student {
+			if students++; isLabelled(t) {
+				labelled++
+			}
+		}
+	}
+	if students > 0 {
+		r.LabelledShare = new(labelled / students)
+	}
 }
 
 func (o *Overview) merit(m Moment) ranking.Merit {

@@ -20,7 +20,7 @@ func Assets() fs.FS {
 }
 
 // modules lists the report's scripts, each after those that it imports.
-var modules = []string{"dom.js", "moments.js", "chart.js", "timeline.js", "transcript.js", "speakers.js", "episodes.js", "recording.js", "conversation.js", "overview.js", "intervals.js", "findings.js", "student.js", "report.js"}
+var modules = []string{"dom.js", "moments.js", "chart.js", "timeline.js", "transcript.js", "speakers.js", "episodes.js", "recording.js", "conversation.js", "overview.js", "intervals.js", "sequences.js", "findings.js", "student.js", "report.js"}
 
 // One file cannot hold several modules, so they are joined into one. That asks two things of them:
 // an import takes one line, and no two declare the same name.

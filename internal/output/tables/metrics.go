@@ -14,7 +14,8 @@ import (
 
 // Metrics measures results against their labels.
 type Metrics struct {
-	*metrics.Accumulator
+	// trained has the conversations that the model trained on, and unseen the rest.
+	unseen, trained *metrics.Accumulator
 	// otherClasses is set when the labels are of another codebook than the model's. All that the two
 	// then share is class 0, so every other predicted class counts as the labels' class 1.
 	otherClasses bool
@@ -47,23 +48,50 @@ func NewMetricsFor(model *pipeline.Model, labels *transcript.Codebook, window in
 	for _, code := range m.codes {
 		options.Codes = append(options.Codes, metrics.CodeName{Dimension: code.Name, Code: code.Code})
 	}
-	m.Accumulator = metrics.NewAccumulator(options)
+	m.unseen, m.trained = metrics.NewAccumulator(options), metrics.NewAccumulator(options)
 	return m
 }
 
-// Add takes in a result, and keeps nothing of it but summaries.
+// Add takes in a result, and keeps nothing of it but summaries. It passes over a copy of an earlier one.
 func (m *Metrics) Add(r *pipeline.Result) error {
-	if m.model.TrainedOn(r.Conversation) {
-		m.seen++
-	}
-	if slices.ContainsFunc(r.Conversation.Turns, func(turn transcript.Turn) bool { return turn.Label() >= 0 }) {
-		m.repeats.Add(&r.Conversation)
+	if slices.ContainsFunc(r.Conversation.Turns, func(turn transcript.Turn) bool { return turn.Label() >= 0 || turn.Annotations != nil }) {
+		if _, repeats := m.repeats.Add(&r.Conversation); repeats {
+			return nil
+		}
+		if m.model.TrainedOn(r.Conversation) {
+			m.seen++
+			return m.add(r, m.trained)
+		}
 	}
 	return m.AddHeldOut(r)
 }
 
 // AddHeldOut is Add for the result of a model like this one, such as another fold's.
-func (m *Metrics) AddHeldOut(r *pipeline.Result) (err error) {
+func (m *Metrics) AddHeldOut(r *pipeline.Result) error { return m.add(r, m.unseen) }
+
+// Labelled is the number of labelled turns so far.
+func (m *Metrics) Labelled() int { return m.unseen.Labelled() + m.trained.Labelled() }
+
+// Report leaves out the model's training data, unless there is nothing else.
+func (m *Metrics) Report() *metrics.Report { return m.report((*metrics.Accumulator).Report) }
+
+// Estimates is Report without the intervals.
+func (m *Metrics) Estimates() *metrics.Report { return m.report((*metrics.Accumulator).Estimates) }
+
+func (m *Metrics) onlySeen() bool { return m.unseen.Labelled() == 0 && m.trained.Labelled() > 0 }
+
+func (m *Metrics) report(of func(*metrics.Accumulator) *metrics.Report) (r *metrics.Report) {
+	if m.onlySeen() {
+		r = of(m.trained)
+		r.OnTrainingData = true
+		return r
+	}
+	r = of(m.unseen)
+	r.LeftOut = m.seen
+	return r
+}
+
+func (m *Metrics) add(r *pipeline.Result, into *metrics.Accumulator) (err error) {
 	c := forMetrics(r)
 	if slices.Max(c.Labels) >= 0 {
 		if c.ELBO, err = r.ELBO(); err != nil {
@@ -83,17 +111,19 @@ func (m *Metrics) AddHeldOut(r *pipeline.Result) (err error) {
 		}
 		c.Codes = append(c.Codes, turns)
 	}
-	return m.Accumulator.Add(c)
+	return into.Add(c)
 }
 
-// WarnOfSeen warns if the figures come partly from the model's own training data.
+// WarnOfSeen says what became of the model's own training data.
 func (m *Metrics) WarnOfSeen(warn func(string)) {
-	if m.seen > 0 && m.Labelled() > 0 {
-		warn(fmt.Sprintf("the model was trained on %d of these conversations, so the metrics flatter it; judge it on others", m.seen))
+	if m.onlySeen() {
+		warn(fmt.Sprintf("the model was trained on %d of these conversations, or on near copies, and no other has labels, so the metrics flatter it; judge it on others", m.seen))
+	} else if m.seen > 0 && m.Labelled() > 0 {
+		warn(fmt.Sprintf("the model was trained on %d of these conversations, or on near copies, so the metrics leave them out", m.seen))
 	}
 }
 
-// WarnOfRepeats warns if they count a conversation more than once.
+// WarnOfRepeats says that copies were passed over.
 func (m *Metrics) WarnOfRepeats(warn func(string)) { m.repeats.Warn(warn, "metrics") }
 
 // forMetrics lays a result out for measuring, with the baselines beside its own signal.

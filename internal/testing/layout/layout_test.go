@@ -19,7 +19,7 @@ const module = "github.com/mechtrace/mechtrace/"
 
 // layers lists the tree's folders from the bottom up. A folder may import itself and those of lower layers.
 var layers = [][]string{
-	{"internal/words", "internal/setting", "internal/example"},
+	{"internal/words", "internal/setting", "internal/example", "internal/stats"},
 	{"internal/files", "internal/graphs", "internal/cluster"},
 	{"internal/people"},
 	{"device", "transcript"},

@@ -96,6 +96,9 @@ func (s *Signature) Shared(other *Signature) float64 {
 	return float64(same) / float64(max(used, 1))
 }
 
+// IsNear reports whether the two texts are near copies.
+func (s *Signature) IsNear(other *Signature) bool { return s.Shared(other) >= leastShared }
+
 // MarshalText gives base64.
 func (s Signature) MarshalText() ([]byte, error) {
 	return base64.StdEncoding.AppendEncode(nil, s[:]), nil

@@ -1,6 +1,7 @@
 package coding
 
 import (
+	"fmt"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -17,6 +18,7 @@ import (
 var (
 	wholeNumber   = regexp.MustCompile(`^\+?0*(\d+)(?:[.,]0+)?(?:e\+?0+)?$`)
 	leadingNumber = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?:[\s:)=_\-–—(]|\.\s|\.\pL|\.$)`)
+	labelPart     = regexp.MustCompile(`-?\d+(?:[.,]\d+)?|\pL+`)
 	codeList      = regexp.MustCompile(`\s*(?:[,;/|+&\n]|\band\b)\s*`)
 
 	truthValues = map[string]string{
@@ -64,6 +66,10 @@ func (l *Labeller) Codes(cell string) (uint64, error) {
 			"or read without labels with %v %s",
 			table.Quote(cell), table.Quote(Names(l.classes)...), setting.Codebook, setting.LabelColumn, headers.NoColumn)
 	}
+	if meant, ok := l.mistyped(cell, codes); ok {
+		return 0, fmt.Errorf(`the label %s looks like a slip for %s, and "*" would take it for %s; correct it, or list it among a class's codes`,
+			table.Quote(cell), table.Quote(l.classes[meant].Name), table.Quote(l.classes[LabelOf(codes)].Name))
+	}
 	if len(l.seen) < 4096 {
 		l.seen[strings.Clone(cell)] = codes
 	}
@@ -93,6 +99,28 @@ func (l *Labeller) match(cell string) (uint64, bool) {
 		class, ok = l.index[anyCode]
 	}
 	return 1 << class, ok
+}
+
+// mistyped finds the class that a cell was probably meant for, if only "*" takes it: "5?" or "5a" for 5, or a word with one wrong letter.
+func (l *Labeller) mistyped(cell string, codes uint64) (meant int, ok bool) {
+	rest, hasRest := l.index[anyCode]
+	key := codeKey(cell)
+	if _, known := l.matchOne(key); !hasRest || codes != 1<<rest || known {
+		return 0, false
+	}
+	parts := labelPart.FindAllString(key, MaxClasses)
+	for class, c := range l.classes {
+		for _, code := range append([]string{c.Name}, c.Codes...) {
+			code = codeKey(code)
+			letters := []rune(table.Key(code))
+			isWord := len(letters) >= 4 && !strings.ContainsAny(code, "0123456789")
+			alone := len(parts) > 0 && parts[0] == code && (len(parts) == 1 || wording.IsDigit(code[0]))
+			if class != rest && (alone || isWord && wording.OneEditApart(letters, []rune(table.Key(key)))) {
+				return class, true
+			}
+		}
+	}
+	return 0, false
 }
 
 // matchList reads several codes in one cell, such as "3, 7". With "*" in the codebook, any number is a code.

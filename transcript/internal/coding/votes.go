@@ -16,6 +16,8 @@ type Annotation struct {
 	Coder     string // empty if nobody was named
 	Dimension int    // index into Codebook.Dimensions
 	Codes     uint64 // bit c is set if class c was marked; never 0
+	// Partial says that the turn was merged from rows of which some have no label in this dimension.
+	Partial bool
 }
 
 // CoderName is the form in which a coder's name is kept: trimmed, and Settled for "consensus" or "adjudicated" too.

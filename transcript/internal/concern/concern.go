@@ -68,9 +68,9 @@ var (
 	TwoRoles    = &Kind{"row gives its speaker another role than an earlier row, which stands", "rows give their speaker another role than an earlier row, which stands", nil}
 	OtherRole   = &Kind{"code is on a row of the role that its dimension does not cover, and does not count",
 		"codes are on rows of the role that their dimension does not cover, and do not count", setting.Errorf("if the role is wrong, correct it with %v", setting.Roles)}
-	PartlyCoded = &Kind{"conversation is probably only partly coded, but its empty cells count as a class",
-		"conversations are probably only partly coded, but their empty cells count as a class",
-		setting.Errorf(`if so, take "" out of the codebook's classes, so that empty cells are unlabelled, or leave out the rows that nobody coded`)}
+	PartlyCoded = &Kind{"conversation looks only partly coded, so its empty cells are left unlabelled, although a class lists them",
+		"conversations look only partly coded, so their empty cells are left unlabelled, although a class lists them",
+		setting.Errorf("if coders did read every row, fill the empty cells with that class")}
 	FusedLessons = &Kind{"conversation may be several lessons run together", "conversations may be several lessons run together",
 		setting.Errorf("name the column that tells lessons apart with %v", setting.ConversationColumn)}
 	ManyColumns   = &Kind{"column past the first 100 extra ones was left out", "columns past the first 100 extra ones were left out", nil}

@@ -63,19 +63,5 @@ func (n comparableName) near(other comparableName) bool {
 	case len(n.words) == 1 && len(other.words) == 2 && n.words[0] == other.words[0]:
 		return len(n.letters) > 2 && !wording.NamesNobody(n.words[0])
 	}
-	return len(n.letters) >= 4 && oneEditApart(n.letters, other.letters)
-}
-
-// oneEditApart reports whether one insertion, change or swap turns short into long.
-func oneEditApart(short, long []rune) bool {
-	if len(long)-len(short) > 1 {
-		return false
-	}
-	for len(short) > 0 && short[0] == long[0] {
-		short, long = short[1:], long[1:]
-	}
-	for len(short) > 0 && short[len(short)-1] == long[len(long)-1] {
-		short, long = short[:len(short)-1], long[:len(long)-1]
-	}
-	return len(long) <= 1 || len(short) == 2 && len(long) == 2 && short[0] == long[1] && short[1] == long[0]
+	return len(n.letters) >= 4 && wording.OneEditApart(n.letters, other.letters)
 }

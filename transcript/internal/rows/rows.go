@@ -4,11 +4,14 @@ package rows
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
+	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
 // MaxTurns is the limit of one conversation.
@@ -113,12 +116,13 @@ func Pick[T any](items []T, places []int) []T {
 
 // WithAttribute sets an attribute in a map that may be nil. An empty value sets none.
 func WithAttribute(attributes map[string]string, name, value string) map[string]string {
-	if value == "" {
+	if value == "" || wording.IsMissing(strings.ToLower(value)) {
 		return attributes
 	}
 	if attributes == nil {
 		attributes = map[string]string{}
 	}
+	maps.DeleteFunc(attributes, func(other, _ string) bool { return strings.EqualFold(other, name) })
 	attributes[name] = value
 	return attributes
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
@@ -14,7 +15,7 @@ import (
 // ParseMetadata reads a table whose "conversation" column holds names, and whose other columns are attributes.
 func ParseMetadata(data []byte) (map[string]map[string]string, error) {
 	isName := func(header string) bool { return headers.Conversation.Rank(header) == 0 }
-	tables, err := table.Open(table.Bytes(data), table.Options{Header: func(cells []string) table.Match {
+	tables, err := table.Open(table.Bytes(data), table.Options{ISODates: true, Header: func(cells []string) table.Match {
 		if slices.ContainsFunc(cells, isName) {
 			return table.Yes
 		}
@@ -29,7 +30,7 @@ func ParseMetadata(data []byte) (map[string]map[string]string, error) {
 		return nil, fmt.Errorf(`it has no "conversation" column among %s; add one with the conversations' names`, table.Quote(header...))
 	}
 	for i, name := range header {
-		if name != "" && slices.Contains(header[:i], name) {
+		if name != "" && slices.ContainsFunc(header[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
 			return nil, fmt.Errorf("it has two columns named %s; rename one", table.Quote(name))
 		}
 	}

@@ -11,6 +11,9 @@ import (
 
 // A Draft is the rows of one conversation, with what the steps so far have settled.
 type Draft struct {
+	// ManyBlanks says that over a tenth of some dimension's labels stand only for empty cells.
+	ManyBlanks bool
+
 	rows.Part
 	Speaker []int // by row: an index into the next three
 

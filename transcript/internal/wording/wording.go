@@ -96,3 +96,20 @@ func NextWord(text string, from int) (start, end int) {
 var RecogniserName = regexp.MustCompile(`^(speaker|spk|member)[ _-]?(\d+|[a-z])?$`)
 
 func IsDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// OneEditApart reports whether one insertion, change or swap turns one word into the other.
+func OneEditApart(short, long []rune) bool {
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	if len(long)-len(short) > 1 {
+		return false
+	}
+	for len(short) > 0 && short[0] == long[0] {
+		short, long = short[1:], long[1:]
+	}
+	for len(short) > 0 && short[len(short)-1] == long[len(long)-1] {
+		short, long = short[:len(short)-1], long[:len(long)-1]
+	}
+	return len(long) <= 1 || len(short) == 2 && len(long) == 2 && short[0] == long[1] && short[1] == long[0]
+}

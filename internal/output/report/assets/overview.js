@@ -36,7 +36,7 @@ const OVERVIEW_COLUMNS = [
   { name: "Average", key: (row) => row.mean_signal ?? -1, show: (row) => twoPlaces(row.mean_signal) },
   { name: "Turns", key: (row) => row.turns, show: (row) => wholeNumber(row.turns) },
   { name: "Speakers", key: (row) => row.speakers, show: (row) => row.speakers },
-  { name: "Labelled", key: (row) => row.labelled / row.turns, show: (row) => (row.labelled ? percent(row.labelled / row.turns) : "–") },
+  { name: "Labelled", key: (row) => row.labelled_share ?? 0, show: (row) => (row.labelled_share ? percent(row.labelled_share) : "–") },
 ];
 
 function conversationTable(rows, size, { canOpen, rowAction }) {

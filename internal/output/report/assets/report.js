@@ -31,6 +31,6 @@ route(([page, id], params, signal) => {
   else if (page === "student" && report.findings) fill(reportMain, studentPanels(report.findings, params.get("name"), canOpen));
   else if (page === "findings" && report.findings) {
     fill(reportMain, el("header.page", null, el("div", null, el("a.back", { href: "#/" }, "← All conversations"), el("h1", null, "Findings"))),
-      findingPanels(report.findings, { params, canOpen }));
+      findingPanels(report.findings, { params, canOpen, loadTalk: (id) => embedded(`conversation-${id}`) }));
   } else showReportOverview();
 });

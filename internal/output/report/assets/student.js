@@ -1,5 +1,5 @@
 import { addressParams, button, counted, dataTable, el, fill, percent, remember, wholeNumber } from "./dom.js";
-import { lessonLink, shareCell, studentTotal } from "./findings.js";
+import { lessonLink, restsOn, shareCell, studentTotal } from "./findings.js";
 
 /** A table whose headings sort it. @param {string[]} header @param {{keys: (string | number)[], cells: unknown[]}[]} rows */
 function sortableTable(header, rows) {
@@ -46,7 +46,7 @@ export function studentPanels(found, name, canOpen = () => true) {
   });
   return [
     el("header.page", null, el("div", null, back, el("h1", { dir: "auto" }, student.name), el("p.quiet", null,
-      `${counted(turns, "turn")} in ${counted(rows.length, "conversation")} · by the model, ${percent(studentTotal(student, "reasoning_turns") / turns)} show reasoning`))),
+      `${counted(turns, "turn")} in ${counted(rows.length, "conversation")} · ${percent(studentTotal(student, "reasoning_turns") / turns)} show reasoning, by ${restsOn(studentTotal(student, "labelled"), turns)}`))),
     el("section.card.student", null,
       sortableTable(["Conversation", ...attributes, "Turns", "Share of the students' words", "Turns that show reasoning", "Likeliest reasoning"], rows),
       el("p.quiet", null, "This counts what a student said aloud, and is no measure of what they understand.")),
