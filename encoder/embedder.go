@@ -5,6 +5,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/bert"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
@@ -23,7 +24,7 @@ func kernelsFor(d *device.Device, model *sentence.Model) (*kernels.Set, error) {
 	best := kernels.Best()
 	switch {
 	case inInt8(d) && !model.Packable():
-		return nil, setting.Errorf("%v int8 is for BERT models only; use %s", setting.EncoderPrecision, device.F32)
+		return nil, setting.Errorf("%v int8 is only for a %s model; use %s", setting.EncoderPrecision, bert.Kinds, device.F32)
 	case inInt8(d) && !best.HasInt8():
 		return nil, setting.Errorf("%v int8 needs a processor with VNNI or Arm's dot product, and this one has neither; use f32",
 			setting.EncoderPrecision)

@@ -110,7 +110,10 @@ func TestRefusesWhatItWouldMisread(t *testing.T) {
 		return variant(t, model, object{"config.json": object{key: value}})
 	}
 	for cause, name := range map[string]string{
-		`"roberta"`:          config(tinyBERT, "model_type", "roberta"),
+		`"deberta"`:          config(tinyBERT, "model_type", "deberta"),
+		`"swish"`:            config("testdata/tiny-distilbert", "activation", "swish"),
+		"normalises":         variant(t, "testdata/tiny-roberta", object{"tokenizer.json": object{"normalizer": object{"type": "NFC"}}}),
+		"vocabulary lacks":   variant(t, "testdata/tiny-roberta", object{"tokenizer.json": object{"model": object{"vocab": object{"a": 0}, "merges": []string{"a a"}}}}),
 		`"relu"`:             config(tinyBERT, "hidden_act", "relu"),
 		`"relative_key"`:     config(tinyBERT, "position_embedding_type", "relative_key"),
 		"decoder":            config(tinyBERT, "is_decoder", true),

@@ -1,7 +1,10 @@
 package encoder
 
 import (
+	"cmp"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +15,7 @@ import (
 
 // reference is what sentence-transformers gave; see testdata/make_encoder_references.py.
 type reference struct {
+	Model    string // only of a real one that is checked outside CI
 	Texts    []string
 	IDs      [][]int32
 	Cut      int
@@ -43,6 +47,27 @@ func TestAgreesWithSentenceTransformers(t *testing.T) {
 // Only its tokenizer sets it apart from tiny-bert, and no backend has a part in that.
 func TestUnigramAgreesWithSentenceTransformers(t *testing.T) {
 	checkReference(t, open(t, tinyUnigram, Options{}), readJSON[reference](tinyUnigram+".json"))
+}
+
+// See testdata/make_family_references.py, which also says how to check real models.
+func TestBERTsRelativesAgreeWithSentenceTransformers(t *testing.T) {
+	files := []string{"testdata/tiny-roberta.json", "testdata/tiny-xlm-roberta.json", "testdata/tiny-mpnet.json", "testdata/tiny-distilbert.json"}
+	if folder := os.Getenv("MECHTRACE_TEST_REFERENCES"); folder != "" {
+		files = must(filepath.Glob(filepath.Join(folder, "*.json")))
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			want := readJSON[reference](file)
+			check := func(t *testing.T, d *device.Device) {
+				checkReference(t, open(t, cmp.Or(want.Model, strings.TrimSuffix(file, ".json")), Options{Device: d}), want)
+			}
+			if strings.Contains(file, "mpnet") { // the others' graphs are BERT's
+				devicetest.EachSlow(t, check)
+			} else {
+				check(t, nil)
+			}
+		})
+	}
 }
 
 func checkReference(t *testing.T, e *Encoder, want reference) {

@@ -59,7 +59,7 @@ def conformance(backend: str, _: Path) -> Result:
 
 
 def agreement(backend: str, folder: Path) -> Result:
-    jobs = json.loads(output_of(KIT / "bin/gpu", backend, "agree", folder, KIT / "tiny-gemma"))
+    jobs = json.loads(output_of(KIT / "bin/gpu", backend, "agree", folder, KIT))
     return {"jobs": jobs, "passed": all(job["passed"] for job in jobs)}
 
 

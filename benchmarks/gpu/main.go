@@ -1,6 +1,6 @@
 // Command gpu is the Go half of gpu_check.py, and prints JSON.
 //
-//	gpu BACKEND agree FOLDER GEMMA    holds each job of the workload to cpu, and to its own second run
+//	gpu BACKEND agree FOLDER TINY     holds each job of the workload to cpu, and to its own second run
 //	gpu BACKEND embed FOLDER          times the encoder that agree left in FOLDER
 //	gpu BACKEND tune FOLDER           times an epoch of fine-tuning it
 package main
@@ -38,7 +38,7 @@ func main() {
 func run(ctx context.Context, args []string) (any, error) {
 	agreeing := len(args) == 4 && args[1] == "agree"
 	if !agreeing && (len(args) != 3 || args[1] != "embed" && args[1] != "tune") {
-		return nil, errors.New("give BACKEND agree FOLDER GEMMA, or BACKEND embed|tune FOLDER")
+		return nil, errors.New("give BACKEND agree FOLDER TINY, or BACKEND embed|tune FOLDER")
 	}
 	d, err := device.Open(device.Options{Backend: args[0]})
 	if err != nil {
@@ -63,8 +63,8 @@ type agreement struct {
 	Passed     bool    `json:"passed"`
 }
 
-func agree(ctx context.Context, d *device.Device, folder, gemma string) ([]agreement, error) {
-	jobs, err := workload.Jobs(folder, gemma)
+func agree(ctx context.Context, d *device.Device, folder, tiny string) ([]agreement, error) {
+	jobs, err := workload.Jobs(folder, tiny)
 	reference, failed := device.Open(device.Options{Backend: device.CPU})
 	if err := errors.Join(err, failed); err != nil {
 		return nil, err

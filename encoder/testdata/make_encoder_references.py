@@ -51,7 +51,8 @@ AWKWARD = [
 def example_turns() -> list[str]:
     turns: list[str] = []
     for path in sorted(Path("internal/example").rglob("*.csv")):
-        turns += [row["text"] for row in csv.DictReader(io.StringIO(path.read_text(encoding="utf-8")))]
+        rows = csv.DictReader(io.StringIO(path.read_text(encoding="utf-8")))
+        turns += [row["text"] for row in rows if "text" in row]
     return turns
 
 

@@ -1,4 +1,4 @@
-// Package bert reads BERT models and has their network twice: as the one graph, and as a forward pass over vector kernels.
+// Package bert reads BERT and its relatives, and has their network twice: as the one graph, and as a forward pass over vector kernels.
 package bert
 
 import (
@@ -19,7 +19,7 @@ type Config struct {
 	Layers           int     `json:"num_hidden_layers"`
 	Heads            int     `json:"num_attention_heads"`
 	Intermediate     int     `json:"intermediate_size"`
-	Positions        int     `json:"max_position_embeddings"`
+	Positions        int     `json:"max_position_embeddings"` // without the rows before a text's first
 	Types            int     `json:"type_vocab_size"`
 	Epsilon          float64 `json:"layer_norm_eps"`
 	Activation       string  `json:"hidden_act"`
@@ -33,7 +33,7 @@ type Config struct {
 func (c Config) Validate() error {
 	switch {
 	case !Reads(c.ModelType):
-		return fmt.Errorf("its model type is %q, not \"bert\"", c.ModelType)
+		return fmt.Errorf("its model type is %q", c.ModelType)
 	case c.Activation != "gelu":
 		return fmt.Errorf("its activation is %q, and only \"gelu\" is supported", c.Activation)
 	case c.PositionType != "" && c.PositionType != "absolute":
@@ -53,6 +53,8 @@ type Model struct {
 	Tokenizer *wordpiece.Tokenizer // nil from OpenFor
 	SHA256    string               // of the weights' file
 
+	FirstPosition int // the row of the checkpoint's table at which a text starts
+
 	Words, Types weights.Stored     // tables, [rows, Hidden]
 	Groups       [][]weights.Stored // as Config.Shapes has them
 
@@ -62,7 +64,7 @@ type Model struct {
 // Open finds, or downloads, a model's configuration, tokenizer and weights, and checks that they agree.
 func Open(ctx context.Context, repo *hub.Repo) (*Model, error) {
 	return open(ctx, repo, func(m *Model) (_ int, err error) {
-		if m.Tokenizer, err = wordpiece.Load(ctx, repo); err != nil {
+		if m.Tokenizer, err = wordpiece.LoadBetween(ctx, repo, m.Config.family().opening, m.Config.family().closing); err != nil {
 			return 0, err
 		}
 		return len(m.Tokenizer.Spec().Vocabulary), nil
@@ -75,13 +77,14 @@ func OpenFor(ctx context.Context, repo *hub.Repo, ids int) (*Model, error) {
 }
 
 func open(ctx context.Context, repo *hub.Repo, readTokenizer func(*Model) (ids int, err error)) (*Model, error) {
-	m := &Model{Config: Config{Epsilon: 1e-12, Activation: "gelu", Types: 2, HiddenDropout: 0.1, AttentionDropout: 0.1}}
-	err := repo.JSON(ctx, "config.json", &m.Config)
-	if err != nil {
+	var file configFile
+	if err := repo.JSON(ctx, "config.json", &file); err != nil {
 		return nil, err
 	}
+	m := &Model{Config: file.Config, FirstPosition: file.firstPosition()}
+	m.Config.Positions -= m.FirstPosition
 	if err := m.Config.Validate(); err != nil {
-		return nil, fmt.Errorf("%s cannot be used: %w; choose a plain BERT model", repo.Name(), err)
+		return nil, fmt.Errorf("%s cannot be used: %w; choose a plain %s model", repo.Name(), err, Kinds)
 	}
 	n, err := readTokenizer(m)
 	if err != nil {

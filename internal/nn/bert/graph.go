@@ -47,8 +47,12 @@ func (c Config) layer(in *stage.Operands) *graph.Node {
 	}
 	x := graph.Reshape(in.X, rows*length, c.Hidden)
 
+	bias := layout.Bias(0)
+	if len(w) > Distances {
+		bias = graph.Add(bias, distanceBias(in, length))
+	}
 	query := graph.MulScalar(linear(x, Query), 1/math.Sqrt(float64(size)))
-	mixed := transformer.Attend(heads(query), heads(linear(x, Key)), heads(linear(x, Value)), layout.Bias(0),
+	mixed := transformer.Attend(heads(query), heads(linear(x, Key)), heads(linear(x, Value)), bias,
 		func(attention *graph.Node) *graph.Node { return in.Dropout(attention, c.AttentionDropout) })
 	mixed = graph.Reshape(graph.Transpose(mixed, 1, 2), rows*length, c.Hidden)
 	x = graph.Add(x, in.Dropout(linear(mixed, AttentionOut), c.HiddenDropout))

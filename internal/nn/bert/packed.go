@@ -31,6 +31,7 @@ type Packed struct {
 type packedLayer struct {
 	queryKeyValue, attentionOut, up, down *kernels.Linear
 	attentionNorm, outputNorm             packedNorm
+	distances                             [][]float32 // nil but for MPNet
 }
 
 type packedNorm struct{ gain, shift []float32 }
@@ -76,6 +77,9 @@ func Pack(ctx context.Context, c Config, set *kernels.Set, int8 bool, embeddings
 				up:            set.NewLinear(w[Up], w[UpBias], int8),
 				down:          set.NewLinear(w[Down], w[DownBias], int8),
 				outputNorm:    packedNorm{w[OutputGain], w[OutputShift]},
+			}
+			if len(w) > Distances {
+				p.layers[i].distances = biasByDistance(w[Distances], c.Heads)
 			}
 			return nil
 		})
@@ -128,7 +132,7 @@ func (p *Packed) RunOn(ctx context.Context, lengths []int, word wordSource, use 
 			return err
 		}
 		layer.queryKeyValue.Apply(w.queryKeyValue, w.x)
-		w.mixed.Attend(w.queryKeyValue, c.Heads, lengths)
+		w.mixed.Attend(w.queryKeyValue, c.Heads, lengths, layer.distances)
 		layer.attentionOut.Add(w.x, w.mixed)
 		norm(layer.attentionNorm)
 		layer.up.ApplyGELU(w.wide, w.x)

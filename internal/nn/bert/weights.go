@@ -33,47 +33,28 @@ const (
 	DownBias
 	OutputGain
 	OutputShift
-	LayerWeights // how many there are
+	// Distances, [heads, buckets], is only MPNet's. Its layers share one table, of which each tunes its own copy.
+	Distances
+	LayerWeights // the most that there are
 )
 
 // Shapes gives the dimensions of the weights in each group: the embeddings, and then each layer.
 func (c Config) Shapes() [][][]int {
 	h, inner := c.Hidden, c.Intermediate
-	layer := slices.Repeat([][]int{{h}}, LayerWeights)
+	layer := slices.Repeat([][]int{{h}}, Distances)
 	for _, square := range []int{Query, Key, Value, AttentionOut} {
 		layer[square] = []int{h, h}
 	}
 	layer[Up], layer[UpBias], layer[Down] = []int{h, inner}, []int{inner}, []int{inner, h}
+	if c.family().distances != "" {
+		layer = append(layer, []int{c.Heads, buckets})
+	}
 	return slices.Concat([][][]int{{{c.Positions, h}, {h}, {h}, {h}}}, slices.Repeat([][][]int{layer}, c.Layers))
-}
-
-// A family is a kind of checkpoint that fills those groups. The graph and the kernels see only the groups.
-type family struct {
-	root  string // under which a checkpoint with a task's head keeps the encoder
-	layer string // with its number
-
-	query, key, value, attentionOut, attentionNorm, up, down, outputNorm string
-}
-
-// families are by config.json's model_type.
-var families = map[string]family{
-	"bert": {
-		root: "bert.", layer: "encoder.layer.%d.",
-		query: "attention.self.query", key: "attention.self.key", value: "attention.self.value",
-		attentionOut: "attention.output.dense", attentionNorm: "attention.output.LayerNorm",
-		up: "intermediate.dense", down: "output.dense", outputNorm: "output.LayerNorm",
-	},
-}
-
-// Reads reports whether a model_type is of this package.
-func Reads(modelType string) bool {
-	_, known := families[modelType]
-	return known
 }
 
 func (m *Model) findWeights() error {
 	const words = "embeddings.word_embeddings.weight"
-	c, f, names := m.Config, weights.Finder{File: m.file}, families[m.Config.ModelType]
+	c, f, names := m.Config, weights.Finder{File: m.file}, m.Config.family()
 	root := ""
 	if m.file.Has(names.root + words) {
 		root = names.root
@@ -89,12 +70,18 @@ func (m *Model) findWeights() error {
 		return []weights.Stored{f.Linear(name+".weight", in, out), f.Find(name+".bias", out)}
 	}
 	m.Words = f.Find(root+words, c.Vocabulary, c.Hidden)
-	positions := f.Find(root+"embeddings.position_embeddings.weight", c.Positions, c.Hidden)
-	m.Types = f.Find(root+"embeddings.token_type_embeddings.weight", c.Types, c.Hidden)
+	positions := f.Find(root+"embeddings.position_embeddings.weight", m.FirstPosition+c.Positions, c.Hidden)
+	if m.Types = weights.Zeros(c.Types, c.Hidden); !names.untyped {
+		m.Types = f.Find(root+"embeddings.token_type_embeddings.weight", c.Types, c.Hidden)
+	}
+	var distances []weights.Stored
+	if names.distances != "" {
+		distances = append(distances, f.Linear(root+names.distances, c.Heads, buckets))
+	}
 	if f.Err != nil {
 		return f.Err
 	}
-	m.Groups = [][]weights.Stored{append([]weights.Stored{positions, m.Types.FirstRow()}, norm(root+"embeddings.LayerNorm")...)}
+	m.Groups = [][]weights.Stored{append([]weights.Stored{positions.From(m.FirstPosition), m.Types.FirstRow()}, norm(root+"embeddings.LayerNorm")...)}
 	for i := range c.Layers {
 		layer := root + fmt.Sprintf(names.layer, i)
 		m.Groups = append(m.Groups, slices.Concat(
@@ -106,6 +93,7 @@ func (m *Model) findWeights() error {
 			linear(layer+names.up, c.Hidden, c.Intermediate),
 			linear(layer+names.down, c.Intermediate, c.Hidden),
 			norm(layer+names.outputNorm),
+			distances,
 		))
 	}
 	return f.Err

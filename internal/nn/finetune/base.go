@@ -1,4 +1,4 @@
-// Package finetune trains a pretrained BERT encoder and a sigmoid head for each of several targets together, on turns
+// Package finetune trains a pretrained encoder of package bert and a sigmoid head for each of several targets together, on turns
 // with the turn before as their context, and applies the result.
 //
 // The table of words is not trained. So a tuned model stays small, and does not show which words it was trained on.
@@ -37,8 +37,8 @@ func Open(ctx context.Context, name string, options hub.Options) (*Base, error) 
 	}
 	if model.BERT == nil || model.Limit < leastLimit {
 		model.Close()
-		return nil, fmt.Errorf("%s cannot be fine-tuned; choose a BERT model that reads at least %d tokens, such as sentence-transformers/all-MiniLM-L6-v2",
-			name, leastLimit)
+		return nil, fmt.Errorf("%s cannot be fine-tuned; choose a %s model that reads at least %d tokens, such as sentence-transformers/all-MiniLM-L6-v2",
+			name, bert.Kinds, leastLimit)
 	}
 	return &Base{model: model, limit: min(model.Limit, longRow), words: map[int32][]float32{}}, nil
 }

@@ -180,7 +180,7 @@ func TestPlanPlacesEveryPairOnceWithLittlePadding(t *testing.T) {
 }
 
 func TestRefusesAnotherArchitecture(t *testing.T) {
-	if _, err := Open(t.Context(), "../../../encoder/testdata/tiny-gemma", hub.Options{}); err == nil || !strings.Contains(err.Error(), "choose a BERT model") {
+	if _, err := Open(t.Context(), "../../../encoder/testdata/tiny-gemma", hub.Options{}); err == nil || !strings.Contains(err.Error(), "cannot be fine-tuned; choose a BERT") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -194,5 +194,45 @@ func TestAStopThatCannotSaveIsAFailure(t *testing.T) {
 	})
 	if !errors.Is(err, full) || errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want only %v", err, full)
+	}
+}
+
+// The graph's gradient must be the slope of the loss that the predictor gives, which on cpu comes from the kernels.
+func TestBERTsRelativesAreTuned(t *testing.T) {
+	for family, array := range map[string]string{
+		"roberta": "embeddings/positions", "xlm-roberta": "layer0/query", "distilbert": "embeddings/type", "mpnet": "layer1/distances",
+	} {
+		t.Run(family, func(t *testing.T) {
+			b, d, examples := must(Open(t.Context(), "../../../encoder/testdata/tiny-"+family, hub.Options{})), devicetest.CPU(t), madeUp(6, 1)
+			defer b.Close()
+			model := must(b.Train(t.Context(), d, examples, Options{Epochs: 2}))
+			for i := range model.Weights["head/matrix"] { // a fresh head passes little back
+				model.Weights["head/matrix"][i] *= 30
+			}
+			gradient, start := must(b.Gradients(t.Context(), d, model, examples))[array], model.Weights[array]
+			if slices.Equal(start, name(map[string][]float32{}, "", b.network(3).Start(must(b.pretrained()), 0, rand.New(rand.NewPCG(1, 1))))[array]) {
+				t.Errorf("%s has not moved", array)
+			}
+			length := 0.0
+			for _, g := range gradient {
+				length = math.Hypot(length, float64(g))
+			}
+			lossAt := func(step float64) (loss float64) {
+				model.Weights[array] = slices.Clone(start)
+				addScaled(model.Weights[array], float32(step/length), gradient)
+				p := must(b.NewPredictor(t.Context(), d, model))
+				defer p.Close()
+				for i, logOdds := range must(p.Predict(t.Context(), examples, nil)) {
+					for k, z := range logOdds {
+						loss += (math.Log1p(math.Exp(z)) - z*float64(examples[i].Targets[k])) / float64(len(examples))
+					}
+				}
+				return loss
+			}
+			const step = 0.02
+			if slope := (lossAt(step) - lossAt(-step)) / (2 * step); !(math.Abs(slope/length-1) < 0.01) {
+				t.Errorf("the loss has the slope %g along a gradient of length %g", slope, length)
+			}
+		})
 	}
 }

@@ -41,7 +41,7 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat32 }
 
 var layerNames = [bert.LayerWeights]string{
 	"query", "query_bias", "key", "key_bias", "value", "value_bias", "attention_out", "attention_out_bias",
-	"attention_gain", "attention_shift", "up", "up_bias", "down", "down_bias", "output_gain", "output_shift",
+	"attention_gain", "attention_shift", "up", "up_bias", "down", "down_bias", "output_gain", "output_shift", "distances",
 }
 
 // nameOf names an array of a network with the given number of groups.

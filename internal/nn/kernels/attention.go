@@ -6,14 +6,16 @@ import "math"
 const cliff = 0x1p100
 
 // Attend sets t to self-attention within each text. The features of qkv are the queries, the keys and the values.
-// Its tokens are texts of the given lengths, end to end.
-func (t *Tokens) Attend(qkv *Tokens, heads int, lengths []int) {
+// Its tokens are texts of the given lengths, end to end. Unless bias is nil, it has for each head what is added to a
+// score, by how far the key is after the query. Its middle is for 0, and its ends serve all greater distances.
+func (t *Tokens) Attend(qkv *Tokens, heads int, lengths []int, bias [][]float32) {
 	s, width, hidden, size := t.set, t.set.width, t.features, t.features/heads
 	if qkv.features != 3*hidden || qkv.set != s {
 		panic("kernels: the queries, keys and values do not fit the result")
 	}
 	t.resize(qkv.panels)
 	scale := float32(math.Log2E / math.Sqrt(float64(size)))
+	root := float32(math.Sqrt(float64(size))) // by which softmax divides the bias too
 	text := span{}
 	for p := range t.panels {
 		// A panel's queries meet the keys of every text that any of them is in.
@@ -39,6 +41,9 @@ func (t *Tokens) Attend(qkv *Tokens, heads int, lengths []int) {
 				tiles, keys := pieces(n, s.attentionRows), qkv.panel(key/width, hidden+first, size)[key%width:]
 				s.scores(scoresOf(key, tiles*s.attentionRows), keys, qkv.panel(p, first, size), tiles, size, false)
 			}
+			for key := from; bias != nil && key < to; key++ {
+				addBias(scoresOf(key, 1), bias[first/size], key-p*width, root)
+			}
 			s.softmax(scoresOf(from, to-from), t.scratch, to-from, scale, cliff)
 			// Whole tiles may run into the rows of later heads, which then write over them.
 			tiles := pieces(size, s.attentionRows)
@@ -49,6 +54,13 @@ func (t *Tokens) Attend(qkv *Tokens, heads int, lengths []int) {
 				s.mix(t.panel(p, first, rows), values, scoresOf(key, n), tiles, n, key > from)
 			}
 		}
+	}
+}
+
+// addBias takes one key's scores. The key is the given distance after the first of the queries.
+func addBias(scores, bias []float32, distance int, gain float32) {
+	for lane := range scores {
+		scores[lane] += gain * bias[min(max(len(bias)/2+distance-lane, 0), len(bias)-1)]
 	}
 }
 

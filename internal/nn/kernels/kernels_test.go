@@ -168,12 +168,19 @@ func TestAttention(t *testing.T) {
 			for _, lengths := range [][]int{{1}, {3, 70, 1, 1, 9}, {16, 16}, {31, 2}, {32}, {33}, {7, 8, 9, 15, 17}, slices.Repeat([]int{1}, 35)} {
 				// With the wider spread, most weights are too small for float32.
 				for _, c := range []struct{ spread, tolerance float64 }{{1, 3e-6}, {6, 3e-4}} {
-					var qkv, want matrix
+					var qkv, want, bias matrix
+					var packedBias [][]float32
+					if len(lengths)%2 == 1 {
+						bias = random(r, heads, 21, 1)
+					}
+					for _, row := range bias {
+						packedBias = append(packedBias, flat(row))
+					}
 					for _, n := range lengths {
 						text := random(r, n, 3*hidden, c.spread)
-						qkv, want = append(qkv, text...), append(want, plainAttention(text, heads)...)
+						qkv, want = append(qkv, text...), append(want, plainAttention(text, heads, bias)...)
 					}
-					got.Attend(tokensOf(s, qkv), heads, lengths)
+					got.Attend(tokensOf(s, qkv), heads, lengths, packedBias)
 					check(t, fmt.Sprint(shape, " heads on ", lengths), got, want, c.tolerance)
 				}
 			}
@@ -189,7 +196,7 @@ func TestNeighboursDoNotChangeATextsBits(t *testing.T) {
 		after := func(others int) (all []float32) {
 			qkv, y := s.NewTokens(3*hidden), s.NewTokens(hidden)
 			layer.Apply(qkv, tokensOf(s, slices.Concat(random(r, others, hidden, 100), text)))
-			y.Attend(qkv, 2, []int{others, length})
+			y.Attend(qkv, 2, []int{others, length}, [][]float32{{1, 2, 3}, {3, 0, 1}})
 			for i := range length {
 				all = append(all, y.token(others+i)...)
 			}

@@ -68,15 +68,19 @@ func plainNorm(token, gain, shift []float64, epsilon float64) (y []float64) {
 }
 
 // plainAttention takes one text.
-func plainAttention(qkv matrix, heads int) (y matrix) {
+func plainAttention(qkv matrix, heads int, bias matrix) (y matrix) {
 	hidden := len(qkv[0]) / 3
 	size := hidden / heads
-	for _, query := range qkv {
+	for i, query := range qkv {
 		mixed := make([]float64, hidden)
 		for first := 0; first < hidden; first += size {
 			weights := make([]float64, len(qkv))
 			for j, key := range qkv {
 				weights[j] = dot(query[first:][:size], key[hidden+first:]) / math.Sqrt(float64(size))
+				if bias != nil {
+					reach := len(bias[0]) / 2
+					weights[j] += bias[first/size][reach+min(max(j-i, -reach), reach)]
+				}
 			}
 			most, sum := slices.Max(weights), 0.0
 			for j := range weights {

@@ -1,4 +1,4 @@
-// Package sentence reads a sentence-transformers model, or a bare BERT, as one network.
+// Package sentence reads a sentence-transformers model, or a bare transformer, as one network.
 package sentence
 
 import (
@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/nn/bert"
+	"github.com/mechtrace/mechtrace/internal/nn/bpe"
 	"github.com/mechtrace/mechtrace/internal/nn/gemma"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
@@ -53,8 +54,10 @@ func Open(ctx context.Context, repo *hub.Repo, warn func(string)) (*Model, error
 	open := m.openBERT
 	if config.Type == gemma.ModelType {
 		open = m.openGemma
+	} else if bert.UsesBytePairs(config.Type) {
+		open = m.openBytePairs
 	} else if !bert.Reads(config.Type) {
-		return nil, fmt.Errorf("%s is a %q model; choose a plain BERT model, such as sentence-transformers/all-MiniLM-L6-v2, or EmbeddingGemma", repo.Name(), config.Type)
+		return nil, fmt.Errorf("%s is a %q model; choose a %s model, such as sentence-transformers/all-MiniLM-L6-v2, or EmbeddingGemma", repo.Name(), config.Type, bert.Kinds)
 	}
 	head, err := readHead(ctx, repo, warn)
 	if err != nil {
@@ -87,13 +90,12 @@ func (m *Model) openBERT(ctx context.Context, repo *hub.Repo, s settings) error 
 		return err
 	}
 	if pieces != nil {
-		return m.openUnigramBERT(ctx, repo, s, pieces)
+		return m.openWith(ctx, repo, s, pieces, "unigram "+pieces.Identity)
 	}
 	b, err := bert.Open(ctx, repo)
 	if err != nil {
 		return err
 	}
-	m.takeBERT(repo, b)
 	tokenizer, spec := b.Tokenizer, b.Tokenizer.Spec()
 	if s.Lowercase && !spec.Lowercase {
 		spec.Lowercase = true
@@ -102,8 +104,7 @@ func (m *Model) openBERT(ctx context.Context, repo *hub.Repo, s settings) error 
 			return err
 		}
 	}
-	m.identity = fmt.Sprintln("bert", b.SHA256, b.Config.Layers, b.Config.Heads, b.Config.Epsilon,
-		spec.Lowercase, spec.StripAccents, spec.SplitChinese, spec.LongestWord, slices.Sorted(slices.Values(spec.Reserved)), spec.Vocabulary)
+	m.takeBERT(repo, b, spec.Lowercase, spec.StripAccents, spec.SplitChinese, spec.LongestWord, slices.Sorted(slices.Values(spec.Reserved)), spec.Vocabulary)
 	m.tokenize = func(text string, limit int) ([]transformer.Token, bool) {
 		pieces, cut := tokenizer.Encode(text, limit)
 		tokens := make([]transformer.Token, len(pieces))
@@ -115,21 +116,39 @@ func (m *Model) openBERT(ctx context.Context, repo *hub.Repo, s settings) error 
 	return nil
 }
 
-func (m *Model) takeBERT(repo *hub.Repo, b *bert.Model) {
+// takeBERT is given all that decides the tokenizer's ids.
+func (m *Model) takeBERT(repo *hub.Repo, b *bert.Model, tokenizer ...any) {
+	m.identity = fmt.Sprintln(append([]any{b.Config.ModelType, b.SHA256, b.Config.Layers, b.Config.Heads, b.Config.Epsilon}, tokenizer...)...)
+	if b.FirstPosition > 0 {
+		m.identity += fmt.Sprintln("first position", b.FirstPosition)
+	}
 	m.BERT, m.files, m.Network, m.Limit = b, append(m.files, b), b.Network(), b.Config.Positions
 	m.Prefix = prefixFor(repo.Name(), b.SHA256)
 }
 
-func (m *Model) openUnigramBERT(ctx context.Context, repo *hub.Repo, s settings, tokenizer *unigram.Tokenizer) error {
+func (m *Model) openBytePairs(ctx context.Context, repo *hub.Repo, s settings) error {
+	pairs, err := bpe.Load(ctx, repo)
+	if err != nil {
+		return err
+	}
+	return m.openWith(ctx, repo, s, pairs, "bpe "+pairs.Identity)
+}
+
+// An otherTokenizer is not WordPiece.
+type otherTokenizer interface {
+	Size() int
+	Encode(text string, limit int) ([]transformer.Token, bool)
+}
+
+func (m *Model) openWith(ctx context.Context, repo *hub.Repo, s settings, tokenizer otherTokenizer, identity string) error {
 	if s.Lowercase {
-		return fmt.Errorf("%s sets do_lower_case, which is not supported for a Unigram tokenizer", repo.Name())
+		return fmt.Errorf("%s sets do_lower_case, which is supported only for a WordPiece tokenizer", repo.Name())
 	}
 	b, err := bert.OpenFor(ctx, repo, tokenizer.Size())
 	if err != nil {
 		return err
 	}
-	m.takeBERT(repo, b)
-	m.identity = fmt.Sprintln("bert", b.SHA256, b.Config.Layers, b.Config.Heads, b.Config.Epsilon, "unigram", tokenizer.Identity)
+	m.takeBERT(repo, b, identity)
 	m.tokenize = tokenizer.Encode
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
 
 // unknownPenalty is how much less likely an unknown character is than the rarest piece, in nats.
@@ -17,7 +18,7 @@ const unknownPenalty = 10
 
 type tokenizerFile struct {
 	Added []struct {
-		reserved
+		transformer.Reserved
 		Normalized bool
 		SingleWord bool `json:"single_word"`
 		TakesAfter bool `json:"rstrip"`
@@ -92,15 +93,15 @@ func (f *tokenizerFile) tokenizer() (t *Tokenizer, err error) {
 	if unknown := f.Model.Unknown; !opens || !closes || unknown == nil || *unknown < 0 || int(*unknown) >= t.Size() {
 		return nil, errors.New("its opening, closing or unknown token is not in its vocabulary")
 	}
-	t.unknown, t.start, t.end = *f.Model.Unknown, start, end
+	t.unknown, t.frame.Start, t.frame.End = *f.Model.Unknown, start, end
 	for _, token := range f.Added {
 		if id, known := t.ids[token.Content]; !known || id != token.ID || token.Normalized || token.SingleWord || token.TakesAfter {
 			return nil, fmt.Errorf("it adds the word %q to the vocabulary", token.Content)
 		}
-		t.reserved = append(t.reserved, token.reserved)
+		t.frame.Reserved = append(t.frame.Reserved, token.Reserved)
 	}
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%v %d %d %d %q %x\n", t.reserved, t.unknown, t.start, t.end, pieces, f.Normalizer.CharMap)
+	fmt.Fprintf(hash, "%v %d %d %d %q %x\n", t.frame.Reserved, t.unknown, t.frame.Start, t.frame.End, pieces, f.Normalizer.CharMap)
 	err = binary.Write(hash, binary.LittleEndian, t.scores)
 	t.Identity = fmt.Sprintf("%x", hash.Sum(nil))
 	return t, err

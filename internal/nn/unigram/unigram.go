@@ -4,7 +4,6 @@ package unigram
 
 import (
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -26,52 +25,20 @@ type Tokenizer struct {
 	unknownScore float64
 	longestPiece int // in bytes
 	characters   charMap
-	reserved     []reserved
-
-	unknown, start, end int32
-}
-
-// A reserved token is recognised wherever it stands in a text, before that is normalised.
-type reserved struct {
-	ID      int32
-	Content string
-	// TakesSpace makes the white space before it a part of it.
-	TakesSpace bool `json:"lstrip"`
+	frame        transformer.Frame
+	unknown      int32
 }
 
 // Size is the number of ids.
 func (t *Tokenizer) Size() int { return len(t.scores) }
 
-// Encode returns the opening token, the text's pieces and the closing token, at most limit (at least 2)
-// of them in all, and reports whether any of the text had to be left out.
+// Encode is [transformer.Frame.Encode].
 func (t *Tokenizer) Encode(text string, limit int) (tokens []transformer.Token, cut bool) {
-	s := splitter{Tokenizer: t, tokens: []transformer.Token{{ID: t.start}}, limit: limit}
-	for from := 0; from < len(text) && len(s.tokens) < limit; {
-		at, token := t.nextReserved(text, from)
-		plain := text[from:at]
-		if token.TakesSpace {
-			plain = strings.TrimRightFunc(plain, unicode.IsSpace)
-		}
-		s.read(plain, from)
-		if from = at + len(token.Content); from > at {
-			s.tokens = append(s.tokens, transformer.Token{ID: token.ID, Start: at, End: from})
-		}
-	}
-	if cut = len(s.tokens) >= limit; cut {
-		s.tokens = s.tokens[:limit-1]
-	}
-	return append(s.tokens, transformer.Token{ID: t.end}), cut
-}
-
-// nextReserved finds the first reserved token, and of two the longer. With none, it returns the text's end.
-func (t *Tokenizer) nextReserved(text string, from int) (at int, token reserved) {
-	at = len(text)
-	for _, r := range t.reserved {
-		if i := strings.Index(text[from:], r.Content); i >= 0 && (from+i < at || from+i == at && len(r.Content) > len(token.Content)) {
-			at, token = from+i, r
-		}
-	}
-	return at, token
+	return t.frame.Encode(text, limit, func(tokens []transformer.Token, plain string, at int) []transformer.Token {
+		s := splitter{Tokenizer: t, tokens: tokens, limit: limit}
+		s.read(plain, at)
+		return s.tokens
+	})
 }
 
 // A splitter normalises characters, gathers them into words, and splits those into pieces.

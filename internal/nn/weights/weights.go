@@ -135,6 +135,16 @@ func (s Stored) FirstRow() Stored {
 	return s
 }
 
+// From returns a table without the rows before the given one.
+func (s Stored) From(row int) Stored {
+	s.offset += int64(row) * int64(s.dims[1]) * int64(s.kind.Size())
+	s.dims = []int{s.dims[0] - row, s.dims[1]}
+	return s
+}
+
+// Zeros stands in for a tensor that a kind of model does without.
+func Zeros(dims ...int) Stored { return Stored{dims: dims} }
+
 // Read reads the whole tensor.
 func (s Stored) Read() (Tensor, error) {
 	size := 1
@@ -160,6 +170,10 @@ func (s Stored) Read() (Tensor, error) {
 
 // ReadAt fills dst with the stored numbers from the given one on.
 func (s Stored) ReadAt(dst []float32, first int) error {
+	if s.file == nil {
+		clear(dst)
+		return nil
+	}
 	var buffer [8192]byte
 	size := int(s.kind.Size())
 	for len(dst) > 0 {

@@ -21,6 +21,9 @@ type Spec struct {
 	LongestWord  int      `json:"longest_word"` // in characters; a longer word is unknown
 	// Reserved tokens are recognised wherever they stand in a text, before it is normalised.
 	Reserved []string `json:"reserved"`
+	// Opening and Closing stand around a text. They are empty for [CLS] and [SEP].
+	Opening string `json:"opening,omitempty"`
+	Closing string `json:"closing,omitempty"`
 }
 
 const (
@@ -32,7 +35,12 @@ const (
 
 // Load reads a model's tokenizer.json, or else its vocab.txt.
 func Load(ctx context.Context, repo *hub.Repo) (*Tokenizer, error) {
-	spec := Spec{LongestWord: 100, Reserved: []string{"[PAD]", unknownToken, startToken, endToken, "[MASK]"}}
+	return LoadBetween(ctx, repo, "", "")
+}
+
+// LoadBetween is Load for a model that puts other tokens around a text.
+func LoadBetween(ctx context.Context, repo *hub.Repo, opening, closing string) (*Tokenizer, error) {
+	spec := Spec{Opening: opening, Closing: closing, LongestWord: 100, Reserved: []string{"[PAD]", unknownToken, startToken, endToken, "[MASK]"}}
 	var file tokenizerFile
 	if err := repo.OptionalJSON(ctx, "tokenizer.json", &file); err != nil {
 		return nil, err
@@ -55,7 +63,7 @@ func Load(ctx context.Context, repo *hub.Repo) (*Tokenizer, error) {
 	if err := repo.OptionalJSON(ctx, "tokenizer_config.json", &settings); err != nil {
 		return nil, err
 	}
-	if file.Model.Vocab == nil && !strings.HasPrefix(cmp.Or(settings.Class, "BertTokenizer"), "BertTokenizer") {
+	if file.Model.Vocab == nil && !strings.HasPrefix(cmp.Or(strings.TrimPrefix(settings.Class, "Distil"), "BertTokenizer"), "BertTokenizer") {
 		return nil, fmt.Errorf("%s uses %s; only BERT's WordPiece tokenizer can be read", repo.Name(), settings.Class)
 	}
 	yes := new(true)
@@ -121,7 +129,8 @@ func (f tokenizerFile) describe(spec *Spec) error {
 	}
 	spec.LongestWord, spec.Reserved = f.Model.LongestWord, nil
 	for _, token := range f.Added {
-		if token.Normalized || token.SingleWord {
+		// MPNet's files mark <unk> as normalised, by which they would find <UNK> too.
+		if token.Normalized && token.Content != "<unk>" || token.SingleWord {
 			return fmt.Errorf("it adds the word %q to the vocabulary", token.Content)
 		}
 		ids[token.Content] = token.ID

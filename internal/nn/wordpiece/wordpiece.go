@@ -3,6 +3,7 @@
 package wordpiece
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -39,12 +40,13 @@ func New(spec Spec) (*Tokenizer, error) {
 		}
 		t.longestPiece = max(t.longestPiece, len(token))
 	}
-	for _, token := range []string{unknownToken, startToken, endToken} {
+	opening, closing := cmp.Or(spec.Opening, startToken), cmp.Or(spec.Closing, endToken)
+	for _, token := range []string{unknownToken, opening, closing} {
 		if _, ok := t.first[token]; !ok {
 			return nil, fmt.Errorf("the vocabulary has no %s token, so it is not BERT's", token)
 		}
 	}
-	t.unknown, t.start, t.end = t.first[unknownToken], t.first[startToken], t.first[endToken]
+	t.unknown, t.start, t.end = t.first[unknownToken], t.first[opening], t.first[closing]
 	for _, token := range spec.Reserved {
 		if token != "" {
 			t.startsReserved[token[0]] = true

@@ -52,7 +52,7 @@ func capture(ctx context.Context, folder string) (programs []program, err error)
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := workload.Jobs(folder, "encoder/testdata/tiny-gemma")
+	jobs, err := workload.Jobs(folder, "encoder/testdata")
 	if err != nil {
 		return nil, err
 	}

@@ -25,8 +25,9 @@ type Job struct {
 	Run       func(context.Context, *device.Device) ([]float64, error)
 }
 
-// Jobs writes the jobs' models to folder. gemma is the folder of a small Gemma encoder.
-func Jobs(folder, gemma string) ([]Job, error) {
+// Jobs writes the jobs' models to folder. tiny is the folder that holds the small encoders tiny-gemma and tiny-mpnet.
+func Jobs(folder, tiny string) ([]Job, error) {
+	gemma, mpnet := filepath.Join(tiny, "tiny-gemma"), filepath.Join(tiny, "tiny-mpnet")
 	miniLM, small := filepath.Join(folder, "minilm"), filepath.Join(folder, "small")
 	return []Job{
 		{"engine", 2e-3, fitAndApply},
@@ -34,7 +35,9 @@ func Jobs(folder, gemma string) ([]Job, error) {
 		{"regressions", 5e-3, regress},
 		{"bert encoder", 1e-4, embedWith(miniLM)},
 		{"gemma encoder", 1e-4, embedWith(gemma)},
+		{"mpnet encoder", 1e-4, embedWith(mpnet)},
 		{"fine-tuning", 2e-3, fineTune(small)},
+		{"mpnet fine-tuning", 2e-3, fineTune(mpnet)},
 		{"rnn scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.RNN, Units: 32, Rates: []float64{1e-3}})},
 		{"transformer scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.Transformer, Encoder: small, Rates: []float64{1e-4}})},
 	}, errors.Join(MiniLM.Write(miniLM), BERT{Layers: 2, Hidden: 64, Heads: 2, Words: 1000}.Write(small))
