@@ -26,7 +26,7 @@ func kernelsFor(d *device.Device, model *sentence.Model) (*kernels.Set, error) {
 	case inInt8(d) && !model.Packable():
 		return nil, setting.Errorf("%v int8 is only for a %s model; use %s", setting.EncoderPrecision, bert.Kinds, device.F32)
 	case inInt8(d) && !best.HasInt8():
-		return nil, setting.Errorf("%v int8 needs a processor with VNNI or Arm's dot product, and this one has neither; use f32",
+		return nil, setting.Errorf("%v int8 cannot run on this processor: it needs AVX2, AVX-512 with VNNI, or Arm's dot product; use f32",
 			setting.EncoderPrecision)
 	case model.Packable() && (inInt8(d) || d.Name() == device.CPU || graphs.Of(d).Optional):
 		return best, nil

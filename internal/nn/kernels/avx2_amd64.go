@@ -8,17 +8,18 @@ var avx2 = Set{
 	linearRows:    6,
 	attentionRows: 4,
 
-	linear:     linearAVX2,
-	linearInt8: linearInt8AVX2,
-	scores:     scoresAVX2,
-	mix:        mixAVX2,
-	softmax:    softmaxAVX2,
-	gelu:       geluAVX2,
-	norm:       normAVX2,
-	quantize:   quantizeAVX2,
-	gather:     gatherAVX2,
-	scatter:    scatterAVX2,
-	residual:   residualAVX2,
+	linear:      linearAVX2,
+	linearInt8:  linearInt8AVX2,
+	scores:      scoresAVX2,
+	mix:         mixAVX2,
+	softmax:     softmaxAVX2,
+	gelu:        geluAVX2,
+	norm:        normAVX2,
+	quantize:    quantizeAVX2,
+	gather:      gatherAVX2,
+	scatter:     scatterAVX2,
+	residual:    residualAVX2,
+	linearPairs: linearPairsAVX2,
 }
 
 func linearAVX2(c, a, b []float32, tiles, depth int, add bool)
@@ -42,3 +43,5 @@ func gatherAVX2(row, panel, entries []float32, n int)
 func scatterAVX2(row, panel, entries []float32, n int)
 
 func residualAVX2(x, targets []float32, rows int)
+
+func linearPairsAVX2(c, a, b []float32, tiles, depth int, add bool)

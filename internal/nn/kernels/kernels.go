@@ -22,6 +22,10 @@ type Set struct {
 	// linearInt8 has four bytes of depth in each word of a and b. A tile's weights are followed by its rows' steps,
 	// their sums of weights, and their biases. b is from quantize. It is nil if the processor lacks the instruction.
 	linearInt8 product
+	// linearPairs is linearInt8 without that instruction. It adds each two neighbouring products in 16 bits,
+	// so their weights may add up to 128 at most. paired says that it has taken linearInt8's place.
+	linearPairs product
+	paired      bool
 	// The a of scores is a panel whose tokens give the rows of c, and that of mix is one whose features do.
 	scores, mix product
 
@@ -61,13 +65,18 @@ func (s *Set) String() string {
 // Width is the number of tokens that are worked on together. A multiple of it wastes nothing.
 func (s *Set) Width() int { return s.width }
 
-// HasInt8 reports whether the processor has dot products of bytes. A nil Set has none.
+// HasInt8 reports whether the linear layers can multiply bytes. Those of a nil Set cannot.
 func (s *Set) HasInt8() bool { return s != nil && s.linearInt8 != nil }
 
 func (s Set) withInt8(has bool) *Set {
 	if !has {
 		s.linearInt8 = nil
 	}
+	return &s
+}
+
+func (s Set) inPairs() *Set {
+	s.linearInt8, s.paired = s.linearPairs, true
 	return &s
 }
 

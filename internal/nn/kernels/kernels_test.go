@@ -86,7 +86,6 @@ func TestTheExpectedKernelsRun(t *testing.T) {
 	}
 }
 
-// scripts/test-emulated gives the products of bytes a processor that has them.
 func TestLinear(t *testing.T) {
 	eachSet(t, func(t *testing.T, s *Set, r *rand.Rand) {
 		testLinear(t, s, r, false)
@@ -107,7 +106,7 @@ func testLinear(t *testing.T, s *Set, r *rand.Rand, int8 bool) {
 			}
 			layer, tokens := s.NewLinear(flat(weights...), flat(bias), int8), tokensOf(s, x)
 			if int8 {
-				x, weights = rounded(x, false), rounded(weights, true)
+				x, weights = rounded(x, false, false), rounded(weights, true, s.paired)
 			}
 			want, y := plainLinear(x, weights, bias), tokensOf(s, random(r, n, out, 1))
 			layer.Apply(y, tokens)
@@ -126,6 +125,22 @@ func testLinear(t *testing.T, s *Set, r *rand.Rand, int8 bool) {
 			check(t, what+", with GELU", y, want, 1e-5)
 		}
 	}
+}
+
+func TestTheLargestBytesDoNotOverflow(t *testing.T) {
+	eachSet(t, func(t *testing.T, s *Set, _ *rand.Rand) {
+		x := matrix{append(slices.Repeat([]float64{1}, blockDepthInt8-1), 0)}
+		var weights matrix
+		for _, pair := range [][]float64{{1, 1}, {-1, -1}, {1, -1}, {-1, 0}, {63.5, 63.5}, {-125.5, -1.5}} {
+			weights = append(weights, slices.Repeat(pair, blockDepthInt8/2))
+		}
+		bias, y := make([]float64, len(weights)), s.NewTokens(len(weights))
+		s.NewLinear(flat(weights...), flat(bias), s.HasInt8()).Apply(y, tokensOf(s, x))
+		if s.HasInt8() {
+			weights = rounded(weights, true, s.paired)
+		}
+		check(t, "extremes", y, plainLinear(x, weights, bias), 1e-5)
+	})
 }
 
 func TestGELU(t *testing.T) {

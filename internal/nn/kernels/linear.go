@@ -30,7 +30,7 @@ func (s *Set) NewLinear(weights, bias []float32, int8 bool) *Linear {
 	l := &Linear{set: s, in: len(weights) / len(bias), out: len(bias), int8: int8}
 	most, pack := blockDepth, packFloats
 	if int8 {
-		most, pack = blockDepthInt8, packBytes
+		most, pack = blockDepthInt8, s.packBytes
 	}
 	for firstRow := 0; firstRow < l.out; firstRow += blockRows {
 		rows := min(blockRows, l.out-firstRow)
@@ -60,10 +60,13 @@ func packFloats(to []float32, stride int, row []float32) {
 	}
 }
 
-func packBytes(to []float32, stride int, row []float32) {
+func (s *Set) packBytes(to []float32, stride int, row []float32) {
 	largest := float32(1e-20)
-	for _, w := range row {
+	for i, w := range row {
 		largest = max(largest, w, -w)
+		if s.paired && i%2 == 1 { // rounding adds at most 1 to a pair's 127. It loses less than halving every weight would
+			largest = max(largest, w+row[i-1], -w-row[i-1])
+		}
 	}
 	words, step, sum := pieces(len(row), 4), float64(largest)/127, 0
 	for i := range words {

@@ -27,7 +27,8 @@ func plainLinear(x, weights matrix, bias []float64) (y matrix) {
 }
 
 // rounded returns x with each run of each row as bytes hold it: signed ones about zero, or else from its least to its most.
-func rounded(x matrix, signed bool) (y matrix) {
+// If paired, the sum of two signed neighbours must fit too.
+func rounded(x matrix, signed, paired bool) (y matrix) {
 	for _, row := range x {
 		row = slices.Clone(row)
 		for run := range slices.Chunk(row, blockDepthInt8) {
@@ -38,6 +39,9 @@ func rounded(x matrix, signed bool) (y matrix) {
 			// The range and the distance from its end are float32, so that no number rounds the other way.
 			perUnit := float64(255 / max(float32(high-low), 1e-20))
 			step := max(high, -low, 1e-20) / 127
+			for i := 1; paired && i < len(run); i += 2 {
+				step = max(step, math.Abs(float64(float32(run[i-1]+run[i])))/127)
+			}
 			for i, v := range run {
 				if signed {
 					run[i] = step * math.RoundToEven(v/step)

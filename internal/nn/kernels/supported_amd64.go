@@ -7,7 +7,10 @@ func supported() (sets []*Set) {
 		sets = append(sets, avx512.withInt8(cpu.X86.HasAVX512VNNI))
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
-		sets = append(sets, avx2.withInt8(cpu.X86.HasAVXVNNI))
+		if cpu.X86.HasAVXVNNI {
+			sets = append(sets, &avx2)
+		}
+		sets = append(sets, avx2.inPairs())
 	}
 	return sets
 }

@@ -9,6 +9,7 @@ import (
 	"go/format"
 	"log"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -23,14 +24,16 @@ type target struct {
 	columns       int // vectors across a panel
 	linearRows    int // in a tile of a linear layer
 	attentionRows int // in a tile of attention; it must divide the panel's width
+
+	own []kernel // beside those that every target has
 }
 
 func (t target) width() int { return t.lanes * t.columns }
 
 var targets = []target{
-	{"AVX-512", "AVX512", "amd64", func(l *listing) machine { return x86{l, true} }, 16, 2, 12, 8},
-	{"AVX2", "AVX2", "amd64", func(l *listing) machine { return x86{l, false} }, 8, 2, 6, 4},
-	{"NEON", "NEON", "arm64", func(l *listing) machine { return neon{l} }, 4, 4, 6, 4},
+	{"AVX-512", "AVX512", "amd64", func(l *listing) machine { return x86{l, true} }, 16, 2, 12, 8, nil},
+	{"AVX2", "AVX2", "amd64", func(l *listing) machine { return x86{l, false} }, 8, 2, 6, 4, []kernel{{"linearPairs", productSignature, linearPairs}}},
+	{"NEON", "NEON", "arm64", func(l *listing) machine { return neon{l} }, 4, 4, 6, 4, nil},
 }
 
 func main() {
@@ -51,7 +54,7 @@ func generate() (map[string][]byte, error) {
 		var assembly listing
 		var fields, stubs strings.Builder
 		assembly.WriteString(header + "#include \"textflag.h\"\n")
-		for _, k := range kernels {
+		for _, k := range slices.Concat(kernels, t.own) {
 			fmt.Fprintf(&fields, "%s: %[1]s%s,\n", k.name, t.suffix)
 			fmt.Fprintf(&stubs, "\nfunc %s%s(%s)\n", k.name, t.suffix, k.signature)
 			k.write(begin(t, &assembly, k))

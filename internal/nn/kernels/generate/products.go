@@ -12,6 +12,7 @@ type tile struct {
 	c, a, b, left register // a and b move along the depth
 	sums          [][]vector
 	spare         []vector
+	factors       []vector // among the spare ones
 }
 
 func newTile(f *function, rows, rowStep, depthStep int) *tile {
@@ -21,6 +22,7 @@ func newTile(f *function, rows, rowStep, depthStep int) *tile {
 		t.sums = append(t.sums, f.vectors(f.columns))
 	}
 	t.spare = f.vectors(f.columns + 2)
+	t.factors = t.spare[f.columns:]
 	return t
 }
 
@@ -66,12 +68,12 @@ func (t *tile) multiply(unroll int) {
 }
 
 func (t *tile) step(step int) {
-	ofB, factors := t.spare[:t.columns], t.spare[t.columns:]
+	ofB := t.spare[:t.columns]
 	for column, v := range ofB {
 		t.load(v, t.at(t.b, step, column))
 	}
 	for row, sums := range t.sums {
-		factor := factors[row%len(factors)]
+		factor := t.factors[row%len(t.factors)]
 		t.loadFactor(factor, address{t.a, step*t.depthStep + row*t.rowStep})
 		for column, sum := range sums {
 			t.accumulate(sum, ofB[column], factor)
@@ -104,7 +106,22 @@ func linear(f *function) {
 
 func linearInt8(f *function) {
 	t := newTile(f, f.linearRows, 1, f.linearRows)
-	t.streamed, t.accumulate = true, f.dotFactor
+	t.accumulate = f.dotFactor
+	t.ofBytes()
+}
+
+// linearPairs is linearInt8 for AVX2 without VNNI.
+func linearPairs(f *function) {
+	t, m := newTile(f, f.linearRows, 1, f.linearRows), f.machine.(x86)
+	pairs := t.factors[1]
+	t.factors, t.accumulate = t.factors[:1], func(sum, a, factor vector) { m.dotInPairs(sum, a, factor, pairs) }
+	t.ofBytes()
+	m.declareOnes()
+}
+
+func (t *tile) ofBytes() {
+	f := t.function
+	t.streamed = true
 	t.loop(func() {
 		t.multiply(4)
 		scale, total, bias, ofToken := t.spare[0], t.spare[1], t.spare[2], t.spare[3]

@@ -66,6 +66,21 @@ func (m x86) dotFactor(sum, a, factor vector) {
 	m.line("LONG $0x50%02X%02XC4; BYTE $0x%02X // VPDPBUSD %s, %s, %s", source, registers, 0xC0|sum&7<<3|factor&7, m.v(factor), m.v(a), m.v(sum))
 }
 
+// dotInPairs is dotFactor, so long as the sum of each pair of products fits in 16 bits. No register is left for the ones.
+func (m x86) dotInPairs(sum, a, factor, pairs vector) {
+	m.three("VPMADDUBSW", pairs, a, factor)
+	m.line("VPMADDWD ones<>(SB), %s, %[1]s", m.v(pairs))
+	m.three("VPADDD", sum, sum, pairs)
+}
+
+func (m x86) declareOnes() {
+	m.WriteString("\n")
+	for at := 0; at < 32; at += 8 {
+		fmt.Fprintf(m, "DATA ones<>+%d(SB)/8, $0x0001000100010001\n", at)
+	}
+	m.WriteString("GLOBL ones<>(SB), RODATA|NOPTR, $32\n")
+}
+
 func (m x86) argument(r register, size int, place string) {
 	m.line("%s %s, %s", map[int]string{1: "MOVBQZX", 4: "MOVL", 8: "MOVQ"}[size], place, m.r(r))
 }
