@@ -156,12 +156,19 @@ func (r *Runner) embed(ctx context.Context, run *graphs.Runner, b batch, texts [
 	return finite(run, pooled)
 }
 
+// shortestAttributed is below shortestRow, since a lone text shares its row with none, most turns are short, and a reader is waiting.
+const shortestAttributed = 16
+
 // Attribute returns gradient times input for each token of one text. It passes the
 // text's vector to slope, which returns the gradient of a score at that vector.
 func (r *Runner) Attribute(ctx context.Context, ids []int32, slope func(vector []float32) []float32) ([]float64, error) {
 	shares := make([]float64, len(ids))
+	length := rowLength(len(ids))
+	for length/2 >= max(len(ids), shortestAttributed) {
+		length /= 2
+	}
 	return shares, r.within(func(run *graphs.Runner) error {
-		steps, x, err := r.start(run, batch{rows: [][]int{{0}}, height: 1, length: rowLength(len(ids))}, [][]int32{ids})
+		steps, x, err := r.start(run, batch{rows: [][]int{{0}}, height: 1, length: length}, [][]int32{ids})
 		if err != nil {
 			return err
 		}
