@@ -105,7 +105,10 @@ func rounded(p *float64) *float64 {
 func (b *Builder) Write(w io.Writer, m *metrics.Report, found *findings.Summary) error {
 	legend := Legend{Classes: b.info.Model.Codebook().Classes()}
 	if legend.LabelClasses = legend.Classes; b.info.Labels != nil {
-		legend.LabelClasses = b.info.Labels.Classes()
+		legend.LabelClasses = slices.Clone(b.info.Labels.Classes())
+		for i := range legend.LabelClasses {
+			legend.LabelClasses[i].Examples = nil // They may be quotations, in which no name was replaced.
+		}
 	}
 	summary, err := json.Marshal(struct {
 		*Overview

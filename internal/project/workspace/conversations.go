@@ -85,9 +85,6 @@ type Turn struct {
 	HeldOut      bool
 }
 
-// EachTurn visits the turns of every conversation, in order. The visitor must not use the workspace.
-func (w *Workspace) EachTurn(visit func(Turn)) error { return w.eachTurn(visit, "true") }
-
 func (w *Workspace) eachTurn(visit func(Turn), condition string, args ...any) error {
 	var t Turn
 	var texts []string
