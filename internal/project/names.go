@@ -289,6 +289,9 @@ func eachDefinition(labels scheme, visit func(*string)) {
 	for _, d := range labels.Codebook.Dimensions {
 		for i := range d.Classes {
 			visit(&d.Classes[i].Description)
+			for j := range d.Classes[i].Examples {
+				visit(&d.Classes[i].Examples[j])
+			}
 		}
 	}
 }

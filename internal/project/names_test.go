@@ -120,7 +120,7 @@ func TestReplacingNamesLeavesNoByteOfOne(t *testing.T) {
 	must(a.edit(2, revision.Edit{Name: new("With Thaddeus"), Attributes: renames{"focus": "Quillon"}}))
 	must(a.store.Save(workspace.Model, "Tuned on Quillon", workspace.Details{}, []byte("weights")))
 	book := transcript.Russ()
-	book.Dimensions[0].Classes[1].Description = "as Thaddeus does"
+	book.Dimensions[0].Classes[1].Description, book.Dimensions[0].Classes[1].Examples = "as Thaddeus does", []string{"ask Quillon"}
 	a.ok(a.LoadCodebook(File{Name: "book.json", Data: must(json.Marshal(book))}))
 	a.ok(errors.Join(os.MkdirAll(a.store.VectorDir(), 0o700), os.WriteFile(filepath.Join(a.store.VectorDir(), "vectors"), []byte("Quillon"), 0o600)))
 	olderTab, before := a.stored(1), projecttest.EverythingIn(a.store.Dir())

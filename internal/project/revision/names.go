@@ -2,7 +2,9 @@ package revision
 
 import (
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
@@ -49,7 +51,7 @@ func (e Exposed) Lesson() people.Lesson {
 	for _, row := range e.Rows {
 		l.Texts = append(l.Texts, row.Text)
 	}
-	l.Titles = []string{e.Name, e.Source, e.Sheet}
+	l.Titles = []string{e.Name, strings.TrimSuffix(e.Source, path.Ext(e.Source)), e.Sheet}
 	return l
 }
 

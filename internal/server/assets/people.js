@@ -39,7 +39,7 @@ function namesCard({ named, conversations, keyed }) {
   const state = !named ? "The names have been replaced. The workspace holds neither them nor the key."
     : keyed ? `${wholeNumber(named)} of ${counted(conversations, "conversation")} still ${named === 1 ? "has its" : "have their"} names. Replace them with your key, so that each person keeps one pseudonym.`
       : "Join and split people first, and then give each one pseudonym for the whole study. You see every name in context before anything changes.";
-  return el("section.card.line.names-state", null, el("p", null, state), el("a.button", { href: "#/names", id: "to-names", class: named ? "primary" : null }, named ? "Replace names…" : "Look for more…"));
+  return el("section.card.line.names-state", null, el("p", null, state), el(named ? "a.button.primary" : "a.button", { href: "#/names", id: "to-names" }, named ? "Replace names…" : "Look for more…"));
 }
 
 /** @param {HTMLElement} page @param {App} _app @param {Visit} visit */

@@ -147,7 +147,7 @@ function send(file, item, open, chosen = {}, earlier = [], updates = 0) {
       list.prepend(item);
     }
     const refused = list.querySelectorAll(".problem").length;
-    fill(progress, --waiting ? `Reading ${counted(waiting, "file")}…` : refused ? `${counted(refused, "file")} could not be read` : "How your files were read");
+    fill(progress, --waiting ? `Reading ${counted(waiting, "file")}…` : refused ? `${counted(refused, "file")} not added` : "How your files were read");
     if (!waiting) onAdded?.();
   });
 }
