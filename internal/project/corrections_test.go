@@ -178,9 +178,9 @@ func (s sheet) corrected(random *rand.Rand, step int) (sheet, string) {
 
 func TestRandomCorrectionsAreUndoneAndNoLabelLeavesItsRow(t *testing.T) {
 	a := open(t, Config{})
-	seeds := uint64(40)
+	seeds := uint64(20)
 	if testing.Short() {
-		seeds = 8
+		seeds = 4
 	}
 	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 1))

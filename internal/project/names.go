@@ -138,9 +138,12 @@ func (p *Project) findNames(ctx context.Context, plan *revision.Plan, key string
 	}
 	for _, e := range plan.Exposed {
 		n.search.Add(e.Lesson())
-		records = append(records, e.Record)
+		if !e.Partly {
+			records = append(records, e.Record)
+		}
 		for _, standIn := range e.StandIns {
 			standIns[standIn] = standIns[standIn] || e.Reading.Anonymized
+			n.roster.Reserve(standIn)
 		}
 	}
 	enrol(n.roster, records)

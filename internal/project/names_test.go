@@ -183,6 +183,17 @@ func TestReplacingNamesLeavesNoByteOfOne(t *testing.T) {
 	}
 }
 
+func TestARoleThatOneLessonStatesHoldsInAll(t *testing.T) {
+	a := open(t, Config{})
+	a.upload(with(fileOf("a.csv", "speaker,text\nDana,what do you see\nEli,bubbles\n"), "roles", "names"))
+	a.upload(fileOf("b.csv", "speaker,role,text\nDana,teacher,open your books\nFlo,student,which page\n"))
+	if role := a.stored(1).Turns[0].Role; role != transcript.Teacher {
+		t.Errorf("in the first lesson Dana is a %s", role)
+	}
+	a.ok(a.DeleteConversation(2))
+	a.expectCast("once that lesson is deleted", "Dana student 1", "Eli student 1")
+}
+
 type noModel struct{ projecttest.Names }
 
 func (noModel) Vocabulary(context.Context) (map[string]bool, error) { return nil, ner.ErrUnavailable }

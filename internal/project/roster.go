@@ -41,32 +41,35 @@ type Appearance struct {
 
 // enrol puts conversations' speakers in a roster, as the user has split and joined them, and gives each their pseudonym there.
 func enrol(roster *people.Roster, casts []*workspace.Record) map[Voice]string {
-	lessons, split, joined := make([]people.Lesson, len(casts)), map[string]string{}, map[string]string{}
-	for i, r := range casts {
-		lessons[i] = revision.Cast(r)
-		for _, speaker := range lessons[i].Speakers {
+	pseudonyms, split := map[Voice]string{}, map[string]string{}
+	for _, r := range casts {
+		lesson := revision.Cast(r)
+		for _, speaker := range lesson.Speakers {
 			if tag := r.Ties[speaker.Name].Split; tag != "" && split[tag] == "" {
-				split[tag] = roster.Split(speaker.Name, lessons[i].File)
+				split[tag] = roster.Split(speaker.Name, lesson.File)
 			} else if tag != "" {
-				roster.Add(people.Entry{Name: speaker.Name, Pseudonym: split[tag], File: lessons[i].File})
+				roster.Add(people.Entry{Name: speaker.Name, Pseudonym: split[tag], File: lesson.File})
 			}
 		}
-		roster.Enrol(lessons[i])
+		for s, pseudonym := range roster.Enrol(lesson) {
+			pseudonyms[Voice{r.ID, lesson.Speakers[s].Name}] = pseudonym
+		}
 	}
-	for i, r := range casts {
-		for _, speaker := range lessons[i].Speakers {
-			if tag := r.Ties[speaker.Name].Join; tag != "" {
-				pseudonym := roster.Enrol(lessons[i])[slices.IndexFunc(lessons[i].Speakers, func(s people.Speaker) bool { return s.Name == speaker.Name })]
-				if joined[tag] = cmp.Or(joined[tag], pseudonym); joined[tag] != pseudonym {
-					roster.Join(pseudonym, joined[tag]) // Both have just been enrolled.
+	first := map[string]Voice{}
+	for _, r := range casts {
+		for _, name := range r.Speakers {
+			tag := r.Ties[name].Join
+			if tag == "" {
+				continue
+			}
+			first[tag] = cmp.Or(first[tag], Voice{r.ID, name})
+			if from, into := pseudonyms[Voice{r.ID, name}], pseudonyms[first[tag]]; from != into && roster.Join(from, into) == nil {
+				for voice, pseudonym := range pseudonyms {
+					if pseudonym == from {
+						pseudonyms[voice] = into
+					}
 				}
 			}
-		}
-	}
-	pseudonyms := map[Voice]string{}
-	for i, r := range casts {
-		for s, pseudonym := range roster.Enrol(lessons[i]) {
-			pseudonyms[Voice{r.ID, lessons[i].Speakers[s].Name}] = pseudonym
 		}
 	}
 	return pseudonyms
@@ -130,6 +133,9 @@ func (person *Person) role() (transcript.Role, transcript.Ground) {
 	}
 	if chosen := slices.DeleteFunc(slices.Clone(said), func(m transcript.Member) bool { return m.Ground != transcript.ByChoice }); len(chosen) > 0 {
 		said = chosen
+	}
+	if !slices.ContainsFunc(said, func(m transcript.Member) bool { return m.Role != said[0].Role }) {
+		return said[0].Role, said[0].Ground
 	}
 	var votes people.Roster
 	var pseudonym string
@@ -321,7 +327,7 @@ func (p *Project) tiePseudonyms(appearances []Appearance, join bool) error {
 			renames[a.Speaker] = to
 		}
 	}
-	change := workspace.Change{Hide: revision.Replacer(renames, false), Settings: map[string]any{namesSetting: &state}}
+	change := workspace.Change{Settings: map[string]any{namesSetting: &state}}
 	for from := range renames {
 		if join {
 			state.Joined = append(state.Joined, [2]string{from, to})
@@ -331,7 +337,6 @@ func (p *Project) tiePseudonyms(appearances []Appearance, join bool) error {
 		if !r.Keyed {
 			return nil
 		}
-		r.Name = change.Hide(r.Name)
 		return revision.Recast(r, renames, nil)
 	})
 }

@@ -32,6 +32,9 @@ func TestTurnsOfVersion2BecomeRowsWhenTheirFileIsReadAgain(t *testing.T) {
 	a.readAgain(2, fileOf("pump.csv", pump))
 	a.mustLack("Quillon", "Marisol", "Zuzu")
 	a.expectAttached(2, "read again", "Speaker 2: Speaker 1 squashes the air | Ann [5] ")
+	a.mark(2, 2, "Ann", 5, "Speaker 1 agrees")
 	must(a.ReplaceNames(t.Context(), NamesOrder{}))
-	a.expectAttached(2, "with the study's pseudonyms", "Speaker 5: Speaker 4 squashes the air | Ann [5] ")
+	if c := a.stored(2); c.Turns[1].Text != c.Turns[0].Speaker+" squashes the air" || c.Turns[1].Labels[0].Memo != c.Turns[0].Speaker+" agrees" || len(a.students()) != 5 {
+		t.Errorf("with the study's pseudonyms it is %+v, and the students are %v", c.Turns, a.students())
+	}
 }

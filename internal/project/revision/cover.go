@@ -34,6 +34,7 @@ type cover struct {
 	nicknames  map[string]string                     // that this reading's options give them
 	fresh      map[*workspace.Record]map[string]bool // the texts that the stored conversation did not have
 	anonymized bool                                  // the file has names that the workspace has lost
+	unkeyed    bool                                  // to pseudonyms that are the file's own, and mean someone else in the study
 }
 
 func newCover() *cover {
@@ -176,7 +177,10 @@ func (c *cover) keepPseudonyms(r *workspace.Record, old *relative, was []source,
 			c.nicknames[alias] = c.pseudonyms[name]
 		}
 	}
-	Follow(r, c.nicknames)
+	if len(c.nicknames) > 0 {
+		Follow(r, c.nicknames)
+	}
+	c.unkeyed = c.unkeyed || !r.Keyed
 	c.anonymized = c.anonymized || !slices.Equal(names, r.Speakers)
 	r.Recast, r.LeftOut = r.Recast || old.Recast, r.LeftOut || old.LeftOut && !setsSpeakers
 	err := assign(r, func(row workspace.Row) string { return names[row.Speaker] })
@@ -213,15 +217,22 @@ func (c *cover) forget(r *workspace.Record) { delete(c.fresh, r) }
 // finish replaces the words that were learned in all that is new, lists what may still hold a name, and keeps no file that holds what the workspace should not.
 func (c *cover) finish(p *Plan, added []*workspace.Record, hide bool) {
 	replace, unkept := Replacer(c.words, false), len(c.words) > 0 || c.anonymized || hide || p.Upload != nil && p.Upload.Deleted != nil
-	if p.Pseudonyms = c.pseudonyms; len(c.nicknames) > 0 {
-		p.Hide = Replacer(c.nicknames, false)
+	p.Pseudonyms = c.pseudonyms
+	forAdded := maps.Clone(c.words)
+	if c.unkeyed && added != nil {
+		p.Pseudonyms = nil
+		for word, standIn := range forAdded {
+			if IsStandIn(standIn) {
+				forAdded[word] = people.Someone
+			}
+		}
 	}
 	for i := range p.Drafts {
 		d := &p.Drafts[i]
 		isNew := slices.Contains(added, d.Record)
 		if isNew && len(c.words) > 0 {
-			rewrite(d.Record, replace)
-			noteStandIns(d.Record, slices.Collect(maps.Values(c.words))...)
+			rewrite(d.Record, Replacer(forAdded, false))
+			noteStandIns(d.Record, slices.Collect(maps.Values(forAdded))...)
 		}
 		texts := map[string]bool{}
 		for j := 0; c.fresh[d.Record] != nil && j < len(d.Rows); j++ {

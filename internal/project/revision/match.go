@@ -20,7 +20,7 @@ const (
 	// The share of their words that two readings have in common if one is a near copy, and if it may be a correction at all.
 	nearCopy, leastLikeness = 0.6, 0.3
 	// Two pupils may well give one short answer, and are not one conversation for that.
-	longEnough, rowsEnough = 200, 3
+	longEnough, rowsEnough, wordsEnough = 200, 3, 8
 )
 
 // A relative is a stored conversation that the file holds too.
@@ -195,10 +195,10 @@ func (m *matching) byWords(old *relative, suspects []int) {
 			continue
 		}
 		found := align.Rows(rows, rowsOf(r), hidesWords(old.Record))
+		// In a file of several, a conversation may have been cut in two, or joined to another.
+		isPart := (len(m.Records) > 1 || len(m.Replace) > 1 || m.isFile(old.Digest)) && 2*found.Shared >= min(found.Old, found.New) && found.Shared >= wordsEnough
 		switch same := sameWords(old.Record, r); {
-		case sure && !same && found.Likeness() < leastLikeness && 2*found.Shared < min(found.Old, found.New):
-			continue
-		case sure && !same && !m.isFile(old.Digest) && found.Likeness() < leastLikeness && len(m.Records) == 1 && len(m.Replace) == 1:
+		case sure && !same && !isPart && found.Likeness() < leastLikeness:
 			continue
 		case sure, old.Fingerprint == r.Fingerprint, same && !m.AsNew && isSameLesson(old.Record, r), m.IsExport && found.Likeness() >= nearCopy && mayBeSameLesson(old.Record, r):
 		case (same || found.Likeness() >= nearCopy) && mayBeSameLesson(old.Record, r):

@@ -41,11 +41,19 @@ func HasPseudonym(r *workspace.Record, speaker string) bool {
 	return r.Keyed && slices.Contains(r.StandIns, speaker)
 }
 
-// Lesson is what there is to search for names.
-func (e Exposed) Lesson() people.Lesson {
+func (e Exposed) cast() people.Lesson {
 	l := Cast(e.Record)
 	if e.Partly {
-		l.Texts, l.Attributes = slices.Sorted(maps.Keys(e.Texts)), nil
+		l.Attributes, l.Speakers = nil, slices.DeleteFunc(l.Speakers, func(s people.Speaker) bool { return slices.Contains(e.StandIns, s.Name) })
+	}
+	return l
+}
+
+// Lesson is what there is to search for names.
+func (e Exposed) Lesson() people.Lesson {
+	l := e.cast()
+	if e.Partly {
+		l.Texts = slices.Sorted(maps.Keys(e.Texts))
 		return l
 	}
 	for _, row := range e.Rows {
@@ -57,24 +65,16 @@ func (e Exposed) Lesson() people.Lesson {
 
 // Hide replaces the conversation's names. chosen are the stand-ins that the user picked.
 func (e Exposed) Hide(names *people.Names, chosen []string) error {
-	r, cast := e.Record, Cast(e.Record)
-	if e.Partly {
-		cast.Attributes = nil
-	}
+	r, cast := e.Record, e.cast()
 	in, pseudonyms := names.In(cast), map[string]string{}
 	for _, speaker := range cast.Speakers {
 		if isNobody := speaker.Name == "Speaker" && len(r.Speakers) == 1; !isNobody && slices.Contains(r.Speakers, speaker.Name) { // as in a file that names none
 			pseudonyms[speaker.Name] = in.Speaker(speaker.Name)
 		}
 	}
-	if r.Reading.Anonymized && !r.Keyed { // Its own numbers give way to the study's.
+	if r.Reading.Anonymized && !r.Keyed && !e.Partly { // Its own numbers give way to the study's.
 		numbers := maps.Clone(pseudonyms)
 		maps.DeleteFunc(numbers, func(name, _ string) bool { return !standIn.MatchString(name) })
-		texts := map[string]bool{}
-		for text := range e.Texts {
-			texts[Replacer(numbers, false)(text)] = true
-		}
-		e.Texts = texts
 		Follow(r, numbers)
 	}
 	for i := range r.Rows {
@@ -90,7 +90,7 @@ func (e Exposed) Hide(names *people.Names, chosen []string) error {
 		r.Typed = in.Attributes(r.Typed)
 	}
 	// Another column may hold a student's number, or a note about them.
-	r.Extra, r.Ties, r.Reading.Notes, r.Reading.File, r.Reading.Anonymized, r.Keyed = nil, nil, []string{}, UnnamedFile, true, true
+	r.Extra, r.Ties, r.Reading.Notes, r.Reading.File, r.Reading.Anonymized, r.Keyed = nil, nil, []string{}, UnnamedFile, true, r.Keyed || !e.Partly
 	err := assign(r, func(row workspace.Row) string {
 		if pseudonym := pseudonyms[r.Speakers[row.Speaker]]; pseudonym != "" {
 			return pseudonym

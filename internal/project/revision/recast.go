@@ -120,12 +120,19 @@ func NoteRenaming(records []*workspace.Record, file transcript.FileRows, list tr
 	}
 }
 
-// Follow changes pseudonyms in a conversation's text.
+// Follow changes pseudonyms in a conversation's text, titles and attributes, and when it is stored in its memos and notes.
 func Follow(r *workspace.Record, pseudonyms map[string]string) {
 	follow := Replacer(pseudonyms, false)
 	for i := range r.Rows {
 		r.Rows[i].Text = follow(r.Rows[i].Text)
 	}
+	r.Name, r.Source, r.Sheet = follow(r.Name), follow(r.Source), follow(r.Sheet)
+	for _, attributes := range []map[string]string{r.Attributes, r.Typed} {
+		for name, value := range attributes {
+			attributes[name] = follow(value)
+		}
+	}
+	r.Reword = append(r.Reword, follow)
 	noteStandIns(r, slices.Collect(maps.Values(pseudonyms))...)
 	r.MakeTurns()
 }

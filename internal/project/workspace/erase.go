@@ -63,29 +63,36 @@ func (w *Workspace) Typed(ids []int64) (texts []string, err error) {
 	return texts, nil
 }
 
-func (c Change) hideTyped(tx *sql.Tx, outcomes []Outcome) error {
-	if c.Hide == nil {
-		return nil
+func (c Change) hideTyped(tx *sql.Tx, outcomes []Outcome) (err error) {
+	reword := func(change func(string) string, ids ...int64) {
+		for i := 0; err == nil && i < len(typed); i++ {
+			err = rewrite(tx, change, typed[i].table, typed[i].column, typed[i].within, idList(ids))
+		}
 	}
-	ids, err := idsOf(outcomes), error(nil)
+	for _, d := range c.Drafts {
+		for _, change := range d.Reword {
+			reword(change, d.ID)
+		}
+	}
+	if err != nil || c.Hide == nil {
+		return err
+	}
+	ids := idsOf(outcomes)
 	if c.Everywhere {
-		ids, err = column[int64](tx, "SELECT id FROM conversations")
+		if ids, err = column[int64](tx, "SELECT id FROM conversations"); err == nil {
+			err = rewrite(tx, c.Hide, "models", "name", "true")
+		}
 	}
-	for i := 0; err == nil && i < len(typed); i++ {
-		err = c.rewrite(tx, typed[i].table, typed[i].column, typed[i].within, idList(ids))
-	}
-	if err == nil && c.Everywhere {
-		err = c.rewrite(tx, "models", "name", "true")
-	}
+	reword(c.Hide, ids...)
 	return err
 }
 
-// rewrite puts a column's texts through Hide, all at once, since one's replacement may be another.
-func (c Change) rewrite(tx *sql.Tx, table, name, condition string, args ...any) error {
+// rewrite changes a column's texts all at once, since one's replacement may be another.
+func rewrite(tx *sql.Tx, change func(string) string, table, name, condition string, args ...any) error {
 	texts, err := column[string](tx, "SELECT DISTINCT "+name+" FROM "+table+" WHERE "+name+" != '' AND "+condition, args...)
 	var changes [][2]string
 	for _, text := range texts {
-		if hidden := c.Hide(text); hidden != text {
+		if hidden := change(text); hidden != text {
 			changes = append(changes, [2]string{text, hidden})
 		}
 	}

@@ -24,6 +24,8 @@ type Record struct {
 	Reading             Reading
 	Upload              int64  // 0 if there was none, or format 1 did not note it
 	Digest              string // of that upload
+	// Reword is applied, in order, to its memos and notes when it is next stored.
+	Reword []func(string) string
 	Edits
 }
 
