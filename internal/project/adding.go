@@ -149,6 +149,9 @@ func (f File) arrive(ctx context.Context, a *revision.Arrival, m *runner) (Readi
 	byRows := m.scheme
 	byRows.KeepRows = true
 	file, rows, how, err := f.readRows(ctx, byRows)
+	if err == nil {
+		err = m.project.respellCoders(file)
+	}
 	if err != nil {
 		return how, err
 	}

@@ -1,7 +1,9 @@
 package project
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
@@ -13,6 +15,37 @@ func coderNamed(name string) (string, error) {
 		return "", Invalid.Errorf("a coder's name may have at most %d characters", MostNameRunes)
 	}
 	return name, nil
+}
+
+// coderAsKnown spells a typed name as the labels do, so that ann is Ann.
+func (p *Project) coderAsKnown(name string) (string, error) {
+	name, err := coderNamed(name)
+	known, storeErr := p.store.Coders()
+	return spelt(name, known), cmp.Or(err, storeErr)
+}
+
+func spelt(name string, known []string) string {
+	if i := slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(other, name) }); i >= 0 && !slices.Contains(known, name) {
+		return known[i]
+	}
+	return name
+}
+
+// respellCoders does the same for the coders of a file.
+func (p *Project) respellCoders(file transcript.File) error {
+	known, err := p.store.Coders()
+	for _, c := range file.Conversations {
+		for t := range c.Turns {
+			turn := &c.Turns[t]
+			for i, a := range turn.Annotations {
+				if name := spelt(a.Coder, known); name != a.Coder {
+					turn.Annotations = slices.Clone(turn.Annotations)
+					turn.Annotations[i].Coder = name
+				}
+			}
+		}
+	}
+	return err
 }
 
 const renamesSetting = "renamed_coders"
@@ -31,7 +64,7 @@ func (p *Project) renames() ([]Rename, error) {
 
 // coderNow gives the present name of a coder who has seen that many renames, or with nil all.
 func (p *Project) coderNow(name string, seen *int) (string, error) {
-	name, err := coderNamed(name)
+	name, err := p.coderAsKnown(name)
 	if err != nil || seen == nil {
 		return name, err
 	}

@@ -97,9 +97,14 @@ func (p *Project) Conversation(ctx context.Context, id int64, by Ranking, coder 
 	if err = cmp.Or(labelsErr, uploadErr, err); err != nil {
 		return Stored{}, err
 	}
-	blind := coder != nil
+	blind, name := coder != nil, ""
+	if blind {
+		if name, err = p.coderAsKnown(*coder); err != nil {
+			return Stored{}, err
+		}
+	}
 	labels = slices.DeleteFunc(labels, func(l workspace.Label) bool {
-		return l.Turn >= len(record.Turns) || blind && l.Coder != transcript.CoderName(*coder)
+		return l.Turn >= len(record.Turns) || blind && l.Coder != name
 	})
 	if blind {
 		own := make([][]transcript.Annotation, len(record.Turns))

@@ -116,7 +116,11 @@ func (p *Project) SetLabel(key workspace.Key, edit LabelEdit) (_ SavedLabel, err
 
 // LabelOf returns what a coder says of a turn. The revision, if given, is that under which the turn has this number.
 func (p *Project) LabelOf(key workspace.Key, coder string, dimension int, revision *int) (Label, error) {
-	l, err := p.storedLabel(workspace.Label{Key: key, Annotation: transcript.Annotation{Coder: transcript.CoderName(coder), Dimension: dimension}}, revision)
+	coder, err := p.coderAsKnown(coder)
+	if err != nil {
+		return Label{}, err
+	}
+	l, err := p.storedLabel(workspace.Label{Key: key, Annotation: transcript.Annotation{Coder: coder, Dimension: dimension}}, revision)
 	return ShowLabel(l), err
 }
 
@@ -185,7 +189,10 @@ type Change struct {
 // History lists up to limit changes of labels, the latest first, from before a change unless that is 0. A nil coder is everyone.
 func (p *Project) History(coder *string, before int64, limit int) ([]Change, error) {
 	if coder != nil {
-		coder = new(transcript.CoderName(*coder))
+		name, err := p.coderAsKnown(*coder)
+		if coder = &name; err != nil {
+			return nil, err
+		}
 	}
 	p.erasing.RLock()
 	defer p.erasing.RUnlock()

@@ -222,7 +222,7 @@ func (p *Project) Queue(ctx context.Context, asked Errand, dimension *int, limit
 	if n := len(m.scheme.Codebook.Dimensions); e.dimension < 0 || e.dimension >= n {
 		return Queue{}, Invalid.Errorf("dimension must be a number from 0 to %d", n-1)
 	}
-	if e.Coder, err = coderNamed(e.Coder); err != nil {
+	if e.Coder, err = p.coderAsKnown(e.Coder); err != nil {
 		return Queue{}, err
 	}
 	if e.Sample {

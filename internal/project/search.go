@@ -81,7 +81,7 @@ func (q Query) takesLabels(all []transcript.Annotation) (takes bool) {
 		return true
 	}
 	for _, a := range all {
-		if a.Dimension != q.Dimension || q.Coder != nil && a.Coder != transcript.CoderName(*q.Coder) {
+		if a.Dimension != q.Dimension || q.Coder != nil && !strings.EqualFold(a.Coder, transcript.CoderName(*q.Coder)) {
 			continue
 		}
 		has := a.Codes>>*q.Code&1 == 1

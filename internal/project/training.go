@@ -37,7 +37,11 @@ func (p *Project) Training(coder *string) (Training, error) {
 	labels, err := p.readiness(m, nil)
 	if coder != nil && err == nil {
 		team := labels
-		labels, err = p.readiness(m, new(transcript.CoderName(*coder)))
+		name, nameErr := p.coderAsKnown(*coder)
+		if nameErr != nil {
+			return Training{}, nameErr
+		}
+		labels, err = p.readiness(m, &name)
 		labels.Ready, labels.FromStarter, labels.FromExamples, labels.Advice = team.Ready, team.FromStarter, team.FromExamples, ""
 	}
 	return Training{p.trainer.latest(), labels}, err

@@ -58,6 +58,9 @@ func (d Design) Compare(groups []Group, ordered bool) (found []Difference) {
 		}
 	}
 	for i := range found {
+		if !found[i].Paired { // Only chance makes a few clusters agree better than independent turns would.
+			found[i].Variance = max(found[i].Variance, found[i].noise)
+		}
 		found[i].Ends = found[i].Interval(len(found))
 		if found[i].From != Trend {
 			found[i].Ends = [2]float64{max(found[i].Ends[0], -1), min(found[i].Ends[1], 1)}

@@ -25,7 +25,7 @@ const pointsText = (change) => `${change < 0 ? "−" : "+"}${Math.abs(100 * chan
 /** @param {number} labelled @param {number} turns */
 export function restsOn(labelled, turns) {
   if (labelled === 0) return "the model alone";
-  return labelled === turns ? "labels" : `${counted(labelled, "label")}, and the model for the rest`;
+  return labelled === turns ? "labels" : `${counted(labelled, "label")} and ${wholeNumber(turns - labelled)} ${turns - labelled === 1 ? "guess" : "guesses"}`;
 }
 
 /** @param {Prevalence} p */
@@ -55,7 +55,7 @@ function prevalenceCard({ prevalence, caveat, copies }, extra) {
   return el("section.card.prevalence", null, el("h2", null, "How common is it?"),
     caveat && el("p.notice", { role: "note" }, caveat),
     !prevalence.length ? el("p.quiet", null, "No student speaks.") : basisTable(["Code", "Share", "95% interval", "Of", "Rests on"], prevalence.map((p) => [
-      el("bdi", null, codeTitle(p.code)), el("strong", null, finePercent(p.estimate)), p.method === "labels" ? "exact" : [intervalText(p.interval), p.method === "bounds" && ", for certain"], whose(p), basisOf(p),
+      el("bdi", null, codeTitle(p.code)), el("strong", null, finePercent(p.estimate)), p.method === "labels" ? "exact" : [p.method === "bounds" && "surely ", intervalText(p.interval)], whose(p), basisOf(p),
     ])),
     el("p.quiet", null, "Report these figures, and not a count of predicted turns or of states. They describe these conversations.",
       !caveat && prevalence.some((p) => p.method === "model") && " One with no interval can be far off.",

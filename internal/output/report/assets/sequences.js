@@ -54,14 +54,14 @@ export function sequenceCard({ sequences, cluster }, params, loadTalk) {
   function show() {
     const find = (/** @type {string | null} */ before, /** @type {string} */ after) => seen.find((s) => s.before === before && s.after === after && s.lag === Number(lag.value));
     const open = find(chosen.before, chosen.after);
-    const cell = (/** @type {Sequence | undefined} */ s) => el("td", null, !s ? "–" : button(percent(s.share), () => {
+    const cell = (/** @type {Sequence | undefined} */ s) => el("td", null, !s ? "–" : button([percent(s.share), el("small", null, `of ${wholeNumber(s.n)}`)], () => {
       chosen = { before: s.before, after: s.after };
       remember({ ...chosen, lag: lag.value });
       show();
       /** @type {HTMLElement} */ (body.querySelector("[aria-pressed=true]")).focus({ preventScroll: true });
       body.querySelector(".exchanges")?.scrollIntoView({ block: "nearest" });
     }, {
-      class: s.method === "model" && "guess", "aria-pressed": String(s === open), title: `of ${wholeNumber(s.n)}; ${percent(s.base)} after other turns`,
+      class: s.method === "model" && "guess", "aria-pressed": String(s === open), title: `${percent(s.base)} after other turns`,
       style: { background: `color-mix(in srgb, var(--blue) ${Math.round(55 * (s.share ?? 0))}%, transparent)` },
     }));
     const column = befores.flatMap((before) => find(before, chosen.after) ?? []);
