@@ -65,7 +65,7 @@ func (f *fitter) surveySoft(ctx context.Context) (*softPrior, *SoftParams, error
 		return nil, nil, err
 	}
 	if turns == 0 {
-		return nil, nil, errors.New("there are no conversations to train on")
+		return nil, nil, errors.New("there is no student's turn to train on; check the roles")
 	}
 	coupled := f.structure.coupled()
 	prior := newSoftPrior(sum/turns, cmp.Or(f.Stickiness, DefaultStickiness), turns, coupled)

@@ -1,13 +1,12 @@
 package pipeline
 
 import (
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/engine"
+	"github.com/mechtrace/mechtrace/internal/coders"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -81,12 +80,8 @@ func textsOf(c transcript.Conversation) []string {
 
 // textDigest recognises a conversation again, whatever its name, speakers and labels, without keeping its text.
 func textDigest(c transcript.Conversation) string {
-	digest := sha256.New()
-	for _, turn := range c.Turns {
-		io.WriteString(digest, turn.Text)
-		io.WriteString(digest, "\x00")
-	}
-	return hex.EncodeToString(digest.Sum(nil)[:8])
+	digest := coders.DigestText(&c)
+	return hex.EncodeToString(digest[:8])
 }
 
 func forEngine(c transcript.Conversation, book *transcript.Codebook) engine.Conversation {

@@ -17,6 +17,8 @@ import (
 type judgeKind struct {
 	// probabilities says that the judge gives each turn one, and vectors that the model needs the turns' vectors.
 	probabilities, vectors bool
+	// learned says that it learns from labels, and is stored in the model.
+	learned bool
 	// learn trains the judge, and gives the training turns their feedback.
 	learn func(*trainer, context.Context) error
 	// open readies the judge of a trained model.
@@ -25,7 +27,7 @@ type judgeKind struct {
 
 func judgeKinds() map[string]judgeKind {
 	return map[string]judgeKind{
-		FeedbackClassifier: {probabilities: true, vectors: true, learn: (*trainer).classify, open: openLearned},
+		FeedbackClassifier: {probabilities: true, vectors: true, learned: true, learn: (*trainer).classify, open: openLearned},
 		FeedbackHuman:      {vectors: true, learn: (*trainer).followLabels, open: ready(judge.Labels{})},
 		FeedbackNone:       {vectors: true, learn: func(*trainer, context.Context) error { return nil }, open: ready(judge.None{})},
 		FeedbackGiven:      {probabilities: true, learn: (*trainer).followGiven, open: ready(judge.Given{})},
@@ -33,6 +35,9 @@ func judgeKinds() map[string]judgeKind {
 }
 
 func (s Settings) judgeKind() judgeKind { return judgeKinds()[s.Feedback] }
+
+// learnsInContext reports whether the judge is the default one, which reads wording, phenomena and examples, and builds on a starter.
+func (s Settings) learnsInContext() bool { return s.judgeKind().learned && !s.Published }
 
 func ready(j judge.Judge) func(context.Context, *device.Device, *modelContent, AnalyzeOptions) (judge.Judge, error) {
 	return func(context.Context, *device.Device, *modelContent, AnalyzeOptions) (judge.Judge, error) {

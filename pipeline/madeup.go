@@ -40,6 +40,8 @@ func (m *Model) Notice() string {
 			"Treat its results as a first guess, and label more turns."
 	case m.FromExamplesAlone():
 		return "This model knows only the codebook's examples, and learned from no labelled turn. " + advice
+	case c.Evidence != nil && c.Evidence.Network == nil:
+		return "This model rests on the codebook's examples, since its labels are all of one kind. " + advice
 	}
 	return ""
 }

@@ -105,7 +105,7 @@ func (c *modelContent) validate() error {
 	if c.Params == nil || c.Classes == nil {
 		return errors.New("it has no parameters or no codebook")
 	}
-	if (c.Reduction != nil) != (c.Chosen.Encoder != "") || (c.Evidence != nil) != (c.Chosen.Feedback == FeedbackClassifier) ||
+	if (c.Reduction != nil) != (c.Chosen.Encoder != "") || (c.Evidence != nil) != c.Chosen.judgeKind().learned ||
 		c.Params.SoftFeedback && !c.Chosen.soft() || !c.Params.SoftFeedback && c.Chosen.Feedback == FeedbackGiven {
 		return errors.New("its parts do not match its settings")
 	}

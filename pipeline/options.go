@@ -106,7 +106,7 @@ func (s Settings) soft() bool {
 // engineOptions translates the settings. The three additions serve a k-means start, and checkpoints of version 1.
 func (s Settings) engineOptions() engine.Options {
 	o := engine.Options{Rounds: s.Rounds, KeepLast: s.Keep == KeepLast, KMeans: s.Init == InitKMeans, Seed: s.Seed, Strength: s.FeedbackStrength, Stickiness: s.Stickiness}
-	if s.Feedback == FeedbackClassifier && !s.Published {
+	if s.learnsInContext() {
 		o.Anchor, o.Shrink, o.Hold = 0.1, 1, true
 	}
 	return o

@@ -177,10 +177,10 @@ func (t *trainer) checkSurvey(s *survey) error {
 	if s.Dim > 0 && len(s.Sample) > 0 {
 		return errors.New("some files bring vectors and others only text; train on one kind")
 	}
-	if examplesIn(t.codebook) != nil && len(s.Sample) == 0 && t.Feedback == FeedbackClassifier && !t.Published {
+	if examplesIn(t.codebook) != nil && len(s.Sample) == 0 && t.learnsInContext() {
 		return errors.New(`the codebook's "examples" need an encoder, and the data brings its own vectors; give the text alone, or take the examples out`)
 	}
-	if t.data.Phenomenon != "" && (len(s.Sample) == 0 || t.Feedback != FeedbackClassifier || t.Published) {
+	if t.data.Phenomenon != "" && (len(s.Sample) == 0 || !t.learnsInContext()) {
 		return setting.Errorf("%v needs an encoder and the default classifier, so this model would take no account of it; leave it out", setting.Phenomenon)
 	}
 	if _, labelled := totals(s.Outlines); labelled == 0 && t.needsLabels() {
@@ -196,13 +196,11 @@ func (t *trainer) checkSurvey(s *survey) error {
 }
 
 func (t *trainer) needsLabels() bool {
-	switch {
-	case t.Feedback == FeedbackGiven:
-		return false
-	case t.Feedback == FeedbackClassifier:
+	kind := t.judgeKind()
+	if kind.learned {
 		return !t.soft() || t.FineTune || !CanStartFromExamples(t.codebook)
 	}
-	return t.Init == InitInformed
+	return kind.vectors && t.Init == InitInformed // the Gaussians start from the labels
 }
 
 func totals(outlines []outline) (turns, labelled int) {

@@ -30,7 +30,7 @@ func (s Settings) validateTuning() error {
 	case s.Published:
 		return setting.Errorf("%v is not a part of the published method; give it or %v, not both",
 			setting.FineTune, setting.Published)
-	case s.Feedback != FeedbackClassifier:
+	case !s.judgeKind().learned:
 		return setting.Errorf("%v trains a part of the classifier, and %v %s has none; leave one of them out",
 			setting.FineTune, setting.Feedback, s.Feedback)
 	case s.Encoder == encoder.Builtin:

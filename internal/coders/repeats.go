@@ -77,7 +77,7 @@ func (r *Repeats) Warn(warn func(string), figures string) {
 // A TextDigest is the same for copies of a conversation, whatever their speakers and labels.
 type TextDigest [sha256.Size]byte
 
-// DigestText digests the text of c's turns.
+// DigestText digests the text of c's turns. Models store it, so it never changes.
 func DigestText(c *transcript.Conversation) TextDigest {
 	digest := sha256.New()
 	for _, turn := range c.Turns {
