@@ -19,12 +19,3 @@ func placeOf(e workspace.Entry, t workspace.Turn) Place {
 	}
 	return p
 }
-
-func (p *Project) entriesByID() (map[int64]workspace.Entry, error) {
-	entries, err := p.store.List()
-	byID := make(map[int64]workspace.Entry, len(entries))
-	for _, e := range entries {
-		byID[e.ID] = e
-	}
-	return byID, err
-}
