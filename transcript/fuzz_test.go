@@ -92,6 +92,11 @@ func FuzzELAN(f *testing.F) {
 	fuzzText(f, "a.eaf", fixture(f, "inputs/elan.eaf"), fixture(f, "exports/elan-timed-labels.eaf"), layeredELAN)
 }
 
+func FuzzEditors(f *testing.F) {
+	fuzzText(f, "a", fixture(f, "tools/exmaralda.exb"), fixture(f, "tools/noscribe.html"), fixture(f, "tools/otranscribe.otr"), fixture(f, "tools/noscribe-overlaps.vtt"),
+		fixture(f, "tools/transana.txt"), fixture(f, "tools/premiere.txt"), fixture(f, "tools/zoom-chat-reactions.txt"), fixture(f, "tools/whisper-cpp.txt"))
+}
+
 func FuzzTeamsPane(f *testing.F) { fuzzText(f, "a.txt", fixture(f, "exports/teams-pane.txt")) }
 
 func FuzzCHAT(f *testing.F) { fuzzText(f, "a.cha", fixture(f, "exports/talkbank.cha"), codedCHAT) }

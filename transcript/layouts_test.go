@@ -247,6 +247,9 @@ func TestNamesWithoutTimes(t *testing.T) {
 		{name: "a dash within a name", data: "Mei - Group 2: Why?\nZoë - Group 2: So.\nMei - Group 2: Oh.", want: "Mei - Group 2: Why? | Zoë - Group 2: So. | Mei - Group 2: Oh."},
 		{name: "an overlap within a turn", data: "S00: It is //S01: [00:00:05] Yes.// cold.\nS01: So.", want: "S00: It is | S01@5: Yes. | S00: cold. | S01: So."},
 		{name: "a table with no known header", data: "Wer;Zug;Was\nMei;Frage: offen;Warum\nZoë;Antwort: kurz;Darum\nMei;Frage: offen;Wie", err: `"Wer", "Zug", "Was"`},
+		{name: "a table with no header", data: "Mei:;00:00:04;Why?\nZoë:;00:00:09;So.\nMei:;00:00:12;Oh.\n", err: "--no-header"},
+		{name: "a column after the text", data: "Mei:\t00:00:04\tWhy?\task\nZoë:\t00:00:09\tSo.\ttell", err: "--no-header"},
+		{name: "a no-break space in a voice tag", data: "WEBVTT\n\n00:04.000 --> 00:05.000\n<v\u00a0Mei>Why?", want: "Mei@4: Why?"},
 		{name: "two speakers' columns", data: "Speaker_x,Speaker_y,Text\nMei,Zoë,Why?\nZoë,Mei,So.", err: `both "Speaker_x" (column 1) and "Speaker_y" (column 2)`},
 		{name: "two who speak at once in Transcriber", want: "Mei@1: Why | Zoë@1: So | Mei@3: Oh", data: `<Trans><Speaker id="a" name="Mei"/><Speaker id="b" name="Zoë"/>
 			<Turn speaker="a b" startTime="1"><Sync time="1"/><Who nb="1"/>Why<Who nb="2"/>So<Sync time="3"/><Who nb="1"/>Oh</Turn></Trans>`},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/setting"
+	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/prefix"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/prose"
@@ -49,7 +50,7 @@ func readPlain(in *input.Collector, c content) error {
 		return readTable()
 	}
 	claimsTable := tableExtensions[in.Extension()]
-	if tableErr == nil && len(t.Header) > 1 && (in.Opt.TextColumn != "" && claimsTable || t.Regular && !strings.Contains(strings.Join(t.Header, ""), ":")) {
+	if tableErr == nil && len(t.Header) > 1 && (in.Opt.TextColumn != "" && claimsTable || t.Regular && areCells(t.Header)) {
 		return readTable()
 	}
 	style, err := prose.Survey(in, text, !claimsTable)
@@ -58,6 +59,8 @@ func readPlain(in *input.Collector, c content) error {
 		return readTable()
 	case err != nil:
 		return err
+	case style.Tabbed*5 > style.Named*4: // what follows the text is more columns
+		return readTable()
 	case style.IsData() && !claimsTable:
 		return input.NotTranscript{Err: errStructured}
 	case style.IsTranscript() && (!claimsTable || style.Above() && (tableErr != nil || t.Match == table.No) || style.Named*2 > style.Lines || style.Timed == style.Named && style.Named > 1):
@@ -70,6 +73,16 @@ func readPlain(in *input.Collector, c content) error {
 	}
 	return input.NotTranscript{Err: setting.Errorf(`it names no speakers; begin each turn with "Name:", give a table a header with speaker `+
 		"and text columns, or give %v to read it all as one person's", setting.NoSpeakers)}
+}
+
+// areCells tells a table's first row from a line of speech that has commas: it has no colon, or else a time on its own.
+func areCells(cells []string) bool {
+	for i, cell := range cells[:len(cells)-1] {
+		if clock.Offset(cell).Kind != clock.None && strings.IndexAny(cells[i+1], "0123456789") != 0 {
+			return true
+		}
+	}
+	return !strings.Contains(strings.Join(cells, ""), ":")
 }
 
 func isSpeech(line string) bool {

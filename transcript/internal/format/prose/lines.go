@@ -63,8 +63,7 @@ func isBoilerplate(text string) bool {
 func readLines(text *charset.Text) (lines []line, numbered bool, err error) {
 	raws, err := input.Lines(text)
 	marked := 0
-	for i, raw := range raws {
-		raws[i] = strings.ReplaceAll(raw, "\u00a0", " ")
+	for _, raw := range raws {
 		if raw = table.Trim(raw); strings.HasPrefix(raw, "**") || strings.HasPrefix(raw, "#") && markdownHeading.MatchString(raw) {
 			marked++
 		}

@@ -24,6 +24,7 @@ var lineNumber = regexp.MustCompile(`^\d{1,5}(?:(?:[.)]\s|\t|  )\s*| (\p{Lu}))`)
 type Style struct {
 	Nameless            bool
 	Lines, Named, Timed int // lines
+	Tabbed              int // named lines with a tab in their text
 
 	lines    []line
 	listed   map[string]string
@@ -173,7 +174,9 @@ func (s *Style) apply() {
 		}
 		grade := s.names.Count(l.lead.Name, l.lead.Marked || l.vouched)
 		if grade >= prefix.PossibleName || s.names.Recurs(l.lead.Name) {
-			s.Named++
+			if s.Named++; strings.Contains(l.lead.Text, "\t") {
+				s.Tabbed++
+			}
 		}
 		if l.stamp.Timed() || l.lead.Timed() {
 			s.Timed++

@@ -94,7 +94,7 @@ func joinCHATLines(text *charset.Text) (lines []chatLine, err error) {
 	}
 	raws, err := input.Lines(text)
 	for i, raw := range raws {
-		number, line := i+1, strings.Trim(raw, " \t\ufeff\u00a0")
+		number, line := i+1, strings.Trim(raw, " \t\ufeff")
 		switch {
 		case table.Trim(line) == "":
 			continue
