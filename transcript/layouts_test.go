@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -250,6 +251,11 @@ func TestNamesWithoutTimes(t *testing.T) {
 		{name: "a table with no header", data: "Mei:;00:00:04;Why?\nZoë:;00:00:09;So.\nMei:;00:00:12;Oh.\n", err: "--no-header"},
 		{name: "a column after the text", data: "Mei:\t00:00:04\tWhy?\task\nZoë:\t00:00:09\tSo.\ttell", err: "--no-header"},
 		{name: "a no-break space in a voice tag", data: "WEBVTT\n\n00:04.000 --> 00:05.000\n<v\u00a0Mei>Why?", want: "Mei@4: Why?"},
+		{name: "a glossary", data: "Light - a wave that we see\nHeat - energy that moves\nSound - a wave in air", err: "--no-speakers"},
+		{name: "sounds in captions", data: "0:04.000 --> 0:05.000\n[Music] so today\n\n0:06.000 --> 0:07.000\nwe look\n\n0:08.000 --> 0:09.000\n[Applause] thanks", err: "--no-speakers"},
+		{name: "numbers in brackets", data: "[4.5] Mei: Why?\n(2) Zoë: [0.4] Ice.", want: "Mei@4.5: Why? | Zoë: [0.4] Ice."},
+		{name: "reactions under a message", data: "10:05:05 From Mei to Everyone:\n\tWhy?\n\tZoë:👍\n10:05:09 From Zoë to Everyone:\n\tReplying to \"Why?\":\n\tIce.", want: "Mei@36305: Why? | Zoë@36309: Ice."},
+		{name: "a time in an object", data: `[{"speaker": "A", "words": [{"text": "Why", "start_timestamp": {"relative": 1.5}}, {"text": "so"}]}]`, want: "A@1.5: Why so"},
 		{name: "two speakers' columns", data: "Speaker_x,Speaker_y,Text\nMei,Zoë,Why?\nZoë,Mei,So.", err: `both "Speaker_x" (column 1) and "Speaker_y" (column 2)`},
 		{name: "two who speak at once in Transcriber", want: "Mei@1: Why | Zoë@1: So | Mei@3: Oh", data: `<Trans><Speaker id="a" name="Mei"/><Speaker id="b" name="Zoë"/>
 			<Turn speaker="a b" startTime="1"><Sync time="1"/><Who nb="1"/>Why<Who nb="2"/>So<Sync time="3"/><Who nb="1"/>Oh</Turn></Trans>`},
@@ -277,7 +283,8 @@ Zoë: Gas.</PlainTextContent><SyncPoint guid="p1" position="10" timeStamp="4000"
 		{name: "other codes", data: data, opt: Options{Codebook: book}, want: want, warning: `"Joke"`},
 		{name: "other sources", data: data, opt: Options{Codebook: book}, want: want, warning: `"Memo"`},
 	})
-	if got := fmt.Sprint(mustParse(t, "a.qdpx", data, Options{Codebook: book}).Conversations[0].Turns[1].Annotations); got != "[{Ann 0 2} {Bo 0 2}]" {
-		t.Errorf("got %s", got)
+	got := mustParse(t, "a.qdpx", data, Options{Codebook: book}).Conversations[0].Turns[1].Annotations
+	if !slices.Equal(got, []Annotation{{Coder: "Ann", Codes: 2}, {Coder: "Bo", Codes: 2}}) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -5,11 +5,16 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
-// Heading is the pattern of a line with only a name and a time, as Otter and Teams put above each turn.
-const Heading = "heading"
+const (
+	// Heading is the pattern of a line with only a name and a time, as Otter and Teams put above each turn.
+	Heading = "heading"
+	// TimeAfter begins the patterns that have a time between the name and the text.
+	TimeAfter = "time after "
+)
 
 var (
 	zoomChat       = regexp.MustCompile(`^From\s+(.+?)(?:\s+[Tt]o\s+.+)?$`)
@@ -36,6 +41,12 @@ func Usual(before Stamp, line string, tabs bool) (l Lead) {
 		line = strings.TrimPrefix(line, bullet)
 	}
 	l.Name, l.Text = Cut(line)
+	// Before a name, a number in brackets is neither a pause nor a footnote: it counts the turn, or the seconds.
+	if _, number, name := cutBrackets(l.Name); number != "" && name != "" && strings.Trim(number, "0123456789.") == "" && !before.Timed() {
+		if l.Name = table.Trim(name); strings.Contains(number, ".") {
+			before.Start, _, _ = clock.Parse(number, clock.InSeconds)
+		}
+	}
 	l.Tight = l.Name != "" && l.Text != "" && strings.HasSuffix(line[:len(line)-len(l.Text)], ":")
 	name, text, tabbed := strings.Cut(line, "\t")
 	if tabbed = tabbed && tabs && (l.Name == "" || len(name) < len(l.Name)); tabbed {
@@ -93,7 +104,7 @@ func nameThenTime(before string, s Stamp, text string) Lead {
 	}
 	name := strings.TrimRight(before, gaps+",@")
 	gap := before[len(name):]
-	l := Lead{Stamp: s, Name: name, Text: text, Marked: true, Pattern: "time after " + strings.TrimSpace(gap) + s.open}
+	l := Lead{Stamp: s, Name: name, Text: text, Marked: true, Pattern: TimeAfter + strings.TrimSpace(gap) + s.open}
 	if open, inner, rest := cutBrackets(name); open != "" && rest == "" {
 		l.Name = inner
 	}

@@ -20,8 +20,9 @@ import (
 
 var (
 	// Zoom's chat quotes the start of the message that is answered or reacted to.
-	chatMark = regexp.MustCompile(`^(?:(?:Replying to|Antwort auf|Respondiendo a|Répondre à|En réponse à) ["“„«].{0,60}?(?:\.\.\.|…)?\s?["“”»](?:\s+|$)|` +
+	chatMark = regexp.MustCompile(`^(?:(?:Replying to|Antwort auf|Respondiendo a|Répondre à|En réponse à) ["“„«].{0,60}?(?:\.\.\.|…)?\s?["“”»]:?(?:\s+|$)|` +
 		`(?:Reacted to|Removed an? .{1,30} reaction from) ["“].*["”](?: with \S+)?$|(?:Hat auf|A réagi à|Se ha reaccionado a) ["“„«].*\p{So}.{0,12}$)`)
+	emoji = regexp.MustCompile(`^[\p{So}\p{Sk}\x{200d}\x{fe0f}]+$`)
 	// noScribe puts what is said over someone else within their turn: "so it //S02: Yes.// cools".
 	overlap = regexp.MustCompile(`(?:^|\s)//(\pL[\pL\d _.]{0,30}):(?:\s+|$)(.*?)(?://|$)`)
 )
@@ -100,6 +101,8 @@ func (r *reader) readLine(l *line) error {
 		r.cue = l
 		return r.begin(turn)
 	case l.aside:
+	case l.indent > 0 && l.lead.Tight && r.turn.Start.Kind != clock.None && emoji.MatchString(l.lead.Text): // a reaction, listed under its message
+		return nil
 	case isName:
 		if turn.Speaker, turn.Text = l.lead.Name, l.lead.Text; r.cue == nil && l.lead.Timed() {
 			turn.Start, turn.End = l.lead.Start, l.lead.End

@@ -72,13 +72,16 @@ func (l *line) parse(text string, tabs bool) {
 // A tally is the evidence for one pattern.
 type tally struct {
 	*prefix.Census
-	pattern string
-	lines   int // that have a plausible name
+	pattern  string
+	lines    int // that have a plausible name
+	numbered int // of those, such as "id1"
 }
 
 func (t *tally) add(l *prefix.Lead) {
 	if t.Count(l.Name, l.Marked) >= prefix.PossibleName || t.pattern == "" && t.Recurs(l.Name) {
-		t.lines++
+		if t.lines++; strings.ContainsAny(l.Name, "0123456789") {
+			t.numbered++
+		}
 	}
 }
 
@@ -139,10 +142,11 @@ func (s *Style) learn(inWord bool) {
 		case t.pattern == belowTime:
 			holds = t.lines*5 >= times*4 && t.lines > named && (inWord || recur || s.cues == 0 && t.Likely == t.lines && t.lines > 1)
 		case t.lines < 2 || t.lines*3 < openings || len(t.ByKey) < 2 && t.Marked == 0:
-		case t.Marked > 0: // a time may have been taken for words after a colon
-			holds = t.lines > named || s.pattern == "" && t.lines*5 >= usual*4 && strings.HasPrefix(t.pattern, "time")
-		default:
-			holds = t.lines > named && (t.Recurring() > 1 || t.Likely == t.lines) && (recur || t.Likely*2 > t.lines || t.lines*5 >= openings*4)
+		case strings.HasPrefix(t.pattern, prefix.TimeAfter): // which may have been taken for words after a colon
+			holds = t.lines > named || s.pattern == "" && t.lines*5 >= usual*4
+		default: // a glossary or a list of options has no name twice, and [Music] is not in most cues
+			most := t.lines*5 >= openings*4
+			holds = t.lines > named && (t.Recurring() > 1 || t.Marked > 0 || t.numbered == t.lines) && (most || recur && s.cues == 0)
 		}
 		if holds && (s.pattern != prefix.Heading || t.lines > named) {
 			s.pattern, named = t.pattern, t.lines

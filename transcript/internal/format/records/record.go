@@ -105,6 +105,8 @@ func cell(n node) string {
 		return strings.Join(items, " ")
 	case n.key.plain == "channelindex" && items != nil: // and how many there are
 		return items[0]
+	case (n.key.time.Job == headers.Start || n.key.time.Job == headers.End) && len(n.kids) > 0: // {"relative": 1.5, "absolute": ...}
+		return n.kids[0].scalar
 	case items != nil: // such as several codes
 		return strings.Join(items[:min(len(items), coding.MaxClasses)], ";")
 	}
