@@ -44,6 +44,9 @@ type outcome struct {
 }
 
 func evaluate(outcomes []outcome, scale Scale) Evaluation {
+	if len(outcomes) == 0 {
+		return Evaluation{}
+	}
 	whole := evaluateTogether(outcomes, scale)
 	subgroups := map[string][]outcome{}
 	for _, o := range outcomes {

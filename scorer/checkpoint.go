@@ -22,7 +22,7 @@ func (s *session) checkpoint(it *item, job string, testing bool) string {
 	}
 	hash := sha256.New()
 	encoder := json.NewEncoder(hash) // it cannot fail: the numbers were checked to be finite
-	_ = encoder.Encode([]any{s.Settings, s.Method, s.Device.Name(), s.fingerprint, job, testing, it.scale, it.scores, it.foldOf})
+	_ = encoder.Encode([]any{modelFormat.Version, s.Settings, s.Method, s.Device.Name(), s.fingerprint, job, testing, it.Scale, it.scores(it.everyAnswer()), it.foldOf})
 	for _, answer := range it.answers {
 		_ = encoder.Encode(answer.Text)
 	}

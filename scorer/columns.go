@@ -19,11 +19,13 @@ const (
 	columnCount
 )
 
-// columnRoles gives each column's option and its usual names, the likeliest first. ASAP-SAS's are among them.
-var columnRoles = [columnCount]struct {
+type columnRole struct {
 	option setting.Name
 	names  []string
-}{
+}
+
+// columnRoles gives each column's option and its usual names, the likeliest first. ASAP-SAS's are among them.
+var columnRoles = [columnCount]columnRole{
 	{setting.AnswerTextColumn, []string{"text", "essaytext", "answertext", "responsetext", "studentanswer", "studentresponse", "answer", "response", "explanation"}},
 	{setting.AnswerScoreColumn, []string{"score", "score1", "humanscore", "sc0"}},
 	{setting.AnswerScore2Column, []string{"score2", "secondscore"}},

@@ -4,8 +4,6 @@ import (
 	"context"
 	"os"
 	"time"
-
-	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 )
 
 // estimate times a typical batch and scales that by the tokens in the jobs still to do. It assumes
@@ -13,6 +11,9 @@ import (
 func (s *session) estimate(ctx context.Context, testing bool) error {
 	if s.Estimate == nil {
 		return nil
+	}
+	if s.Kind == Meaning {
+		return s.estimateMeaning(ctx, testing)
 	}
 	explaining := 1 // passes an answer
 	if s.Method == Integrated {
@@ -34,7 +35,7 @@ func (s *session) estimate(ctx context.Context, testing bool) error {
 				count(tuningJob(fold, s.Rates[i]), s.Epochs*(it.tokens(train)+it.tokens(validation)/3))
 			}
 			if testing {
-				train, test := baseline.Split(it.foldOf, fold)
+				train, test := it.split(fold)
 				count(testingJob(fold), s.Epochs*it.tokens(train)+explaining*it.tokens(test))
 			}
 		}

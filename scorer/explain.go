@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
-	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
-// Method is a way of weighing an answer's words. The zero value is Gradient.
+// Method is a way of weighing an answer's words. The zero value is Gradient. Under the kind Meaning a word weighs
+// its part in the wording and an equal share of its clause's meaning: signed under Integrated, and otherwise as a share of 1.
 type Method string
 
 const (
@@ -79,80 +79,54 @@ const (
 	randomDraws  = 5
 )
 
-func (n *network) explain(ctx context.Context, answers []Answer, o ExplainOptions) ([]Explanation, error) {
-	texts := n.readAll(answers)
-	attributions, err := n.attribute(ctx, n.vectors(texts), o.Method)
+// weighed is an explanation as a kind of model gives it.
+type weighed struct {
+	Prediction
+	words             []Word
+	value, difference float64 // in score points: the prediction before clipping, and that less the baseline's
+}
+
+func wordsOf(text tokens.Text, seen map[string]int) []Word {
+	words := make([]Word, len(text.Words))
+	for i, span := range text.Spans {
+		words[i] = Word{Start: span.Start, End: span.End, Seen: seen[text.Words[i]]}
+	}
+	return words
+}
+
+func explain(ctx context.Context, model scoring, answers []Answer, o ExplainOptions) ([]Explanation, error) {
+	all, err := model.weigh(ctx, answers, o.Method)
 	if err != nil {
 		return nil, err
 	}
 	explanations := make([]Explanation, len(answers))
-	for i, a := range attributions {
-		e := &explanations[i]
-		if e.Prediction, err = n.prediction(a.Value, texts[i]); err != nil {
-			return nil, err
+	for i, w := range all {
+		if o.Method == LossGradient && answers[i].Score == nil {
+			return nil, setting.Errorf("%s: the gradient of the loss needs a human score; add one, or use %v gradient",
+				answers[i].place(), setting.Method)
 		}
-		factor := n.scale.Max - n.scale.Min
-		if o.Method == LossGradient {
-			if answers[i].Score == nil {
-				return nil, setting.Errorf("%s: the gradient of the loss needs a human score; add one, or use %v gradient",
-					answers[i].place(), setting.Method)
-			}
-			factor = 2 * (a.Value - n.scale.toUnit(*answers[i].Score))
+		e, sum, factor := Explanation{Prediction: w.Prediction, Words: w.words}, 0.0, 1.0
+		for _, word := range e.Words {
+			sum += word.Weight
 		}
-		var sum float64
-		e.Words, sum = n.weighWords(texts[i], a.Tokens, factor, o.Method == Integrated)
-		if o.Method == Integrated {
-			difference := factor * (a.Value - a.Baseline)
-			e.Completeness = &Completeness{difference, sum - difference}
+		switch {
+		case w.OffTopic, o.Method == LossGradient && w.value == *answers[i].Score:
+			factor = 0
+		case o.Method == Integrated:
+			e.Completeness = &Completeness{w.difference, sum - w.difference}
+		case sum > 0:
+			factor = 1 / sum
+		}
+		for k := range e.Words {
+			e.Words[k].Weight *= factor
 		}
 		markSalient(e.Words)
+		explanations[i] = e
 	}
 	if o.Faithfulness {
-		err = n.measureFaithfulness(ctx, answers, attributions, explanations)
+		err = measureFaithfulness(ctx, model, answers, all, explanations)
 	}
 	return explanations, err
-}
-
-func (b base) readAll(answers []Answer) []tokens.Text {
-	texts := make([]tokens.Text, len(answers))
-	for i, answer := range answers {
-		texts[i] = b.read(answer.Text)
-	}
-	return texts
-}
-
-func (n *network) attribute(ctx context.Context, answers [][]trainable.Token, method Method) (all []trainable.Attribution, err error) {
-	if method != Integrated {
-		return n.predictor.Gradients(ctx, answers)
-	}
-	all = make([]trainable.Attribution, len(answers))
-	for i := 0; i < len(answers) && err == nil; i++ {
-		all[i], err = n.predictor.Integrate(ctx, answers[i])
-	}
-	return all, err
-}
-
-// weighWords sums the tokens' values into their words, and returns the total too.
-// Unless signed, it sums magnitudes and scales the weights to a total of 1.
-func (n *network) weighWords(text tokens.Text, values []float64, factor float64, signed bool) (words []Word, sum float64) {
-	words = make([]Word, len(text.Words))
-	for i, span := range text.Spans {
-		words[i] = Word{Start: span.Start, End: span.End, Seen: n.seen[text.Words[i]]}
-	}
-	for i, token := range text.Tokens {
-		value := factor * values[i]
-		if !signed {
-			value = math.Abs(value)
-		}
-		if token.Word >= 0 {
-			words[token.Word].Weight += value
-			sum += value
-		}
-	}
-	for i := 0; !signed && sum > 0 && i < len(words); i++ {
-		words[i].Weight /= sum
-	}
-	return words, sum
 }
 
 func markSalient(words []Word) {
@@ -168,30 +142,30 @@ func markSalient(words []Word) {
 	}
 }
 
-func (n *network) measureFaithfulness(ctx context.Context, answers []Answer, whole []trainable.Attribution, explanations []Explanation) error {
+func measureFaithfulness(ctx context.Context, model scoring, answers []Answer, whole []weighed, explanations []Explanation) error {
 	var measured []int
-	var texts []tokens.Text
+	var texts []string
 	for i, e := range explanations {
 		salient := slices.DeleteFunc(slices.Clone(e.Words), func(w Word) bool { return !w.Salient })
 		if len(salient) == 0 {
 			continue
 		}
 		text := answers[i].Text
-		measured, texts = append(measured, i), append(texts, n.read(without(text, salient)))
+		measured, texts = append(measured, i), append(texts, without(text, salient))
 		pool := slices.DeleteFunc(slices.Clone(e.Words), func(w Word) bool { return e.Cut && w.Weight == 0 })
 		random := metrics.Random(0, text)
 		for range randomDraws {
 			random.Shuffle(len(pool), func(a, b int) { pool[a], pool[b] = pool[b], pool[a] })
-			texts = append(texts, n.read(without(text, pool[:len(salient)])))
+			texts = append(texts, without(text, pool[:len(salient)]))
 		}
 	}
-	values, err := n.predictor.Predict(ctx, n.vectors(texts))
+	values, err := model.values(ctx, texts)
 	if err != nil {
 		return err
 	}
 	for k, i := range measured {
 		move := func(draw int) float64 {
-			return math.Abs(values[k*(1+randomDraws)+draw]-whole[i].Value) * (n.scale.Max - n.scale.Min)
+			return math.Abs(values[k*(1+randomDraws)+draw] - whole[i].value)
 		}
 		f := &Faithfulness{Salient: move(0)}
 		for draw := range randomDraws {

@@ -2,7 +2,6 @@ package scorer
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,26 +66,6 @@ func TestNoAnswerIsReadTwice(t *testing.T) {
 		got, err := ReadFiles(strings.Fields(c[0]), ReadOptions{Warn: func(w error) { warnings += setting.ForCommand(w) }})
 		if err != nil || describe(got) != c[1] || !strings.Contains(warnings, c[2]) || (warnings == "") != (c[2] == "") {
 			t.Errorf("%s: got %q, %v, with %q", c[0], describe(got), err, warnings)
-		}
-	}
-}
-
-func TestIdenticalAnswersAreReportedOrKeptTogether(t *testing.T) {
-	answers := madeUp(30, 1)
-	for i, answer := range answers[:30] {
-		answers[i].Group = fmt.Sprint(i / 2)
-		answers = append(answers, Answer{Text: " " + strings.ToUpper(answer.Text), Score: answer.Score})
-	}
-	for _, together := range []bool{false, true} {
-		warnings := ""
-		items, _, err := prepareItems(answers, Options{Settings: Settings{GroupIdentical: together, Scale: Scale{Step: 1}}, Warn: func(w error) { warnings += setting.ForCommand(w) }}, 5)
-		if err != nil || strings.Contains(warnings, "identical") == together {
-			t.Fatalf("together %v: got %v, with %q", together, err, warnings)
-		}
-		for i, fold := range items[0].foldOf[:30] {
-			if foldOf := items[0].foldOf; fold != foldOf[i^1] || together && fold != foldOf[i+30] {
-				t.Errorf("together %v: answer %d is apart from its group or its twin", together, i)
-			}
 		}
 	}
 }

@@ -5,20 +5,88 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/metrics"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
-// item is one question's scored answers, ready for training.
+// Item describes one question's model.
+type Item struct {
+	Name    string  `json:"item"`
+	Scale   Scale   `json:"scale"`
+	Answers int     `json:"answers"` // with a human score
+	Rate    float64 `json:"rate"`    // as chosen by tuning; 0 under Meaning
+	Epochs  int     `json:"epochs"`
+
+	Ideas []ItemIdea `json:"ideas,omitempty"`
+	// SumOfIdeas is set if no answer had a score, so that the score is the number of ideas held.
+	SumOfIdeas bool `json:"sum_of_ideas,omitempty"`
+}
+
+// ItemIdea is an idea that a model looks for.
+type ItemIdea struct {
+	Name        string `json:"idea"`
+	Description string `json:"description"`
+	Labels      int    `json:"labels"` // that it learned from
+}
+
+// item is one question's answers, ready for training. All are scored, unless it has ideas.
 type item struct {
-	name    string
-	scale   Scale
-	answers []Answer
-	scores  []float64
-	foldOf  []int
-	texts   []tokens.Text // set once the lexicon is loaded
+	Item
+	answers   []Answer
+	originals []int
+	repeats   []bool
+	foldOf    []int
+	texts     []tokens.Text // set once the session knows how to read them
+}
+
+// describe counts the scores and labels among some of the answers.
+func (it *item) describe(answers []int) Item {
+	described := it.Item
+	described.Answers, described.Ideas = len(it.scored(answers)), slices.Clone(it.Ideas)
+	for _, i := range answers {
+		for k, label := range it.answers[i].labels(it.Ideas) {
+			if label >= 0 {
+				described.Ideas[k].Labels++
+			}
+		}
+	}
+	return described
+}
+
+func (it *item) scored(answers []int) []int {
+	return slices.DeleteFunc(slices.Clone(answers), func(i int) bool { return it.answers[i].Score == nil })
+}
+
+// scores has 0 for an answer without one.
+func (it *item) scores(answers []int) []float64 {
+	scores := make([]float64, len(answers))
+	for k, i := range answers {
+		if score := it.answers[i].Score; score != nil {
+			scores[k] = *score
+		}
+	}
+	return scores
+}
+
+// seen counts each word of some of the answers.
+func (it *item) seen(answers []int) map[string]int {
+	seen := map[string]int{}
+	for _, i := range answers {
+		for _, word := range it.texts[i].Words {
+			seen[word]++
+		}
+	}
+	return seen
+}
+
+func (it *item) stage(name string) string {
+	if it.Name == "" {
+		return name
+	}
+	return it.Name + ": " + name
 }
 
 func itemLabel(name string) string {
@@ -43,31 +111,29 @@ func byItem(answers []Answer) (names []string, indices map[string][]int) {
 // prepareItems checks all the answers before any slow work. An item that cannot be learnt from is
 // left out, with the reason, unless that leaves none. Folds is 0 if none are needed.
 func prepareItems(answers []Answer, o Options, folds int) (items []*item, skipped []error, err error) {
-	scored := slices.DeleteFunc(slices.Clone(answers), func(a Answer) bool { return a.Score == nil })
-	if len(scored) == 0 {
-		return nil, nil, setting.Errorf("no answer has a human score; training needs a column named score, or one named by %v",
-			setting.AnswerScoreColumn)
+	useless := func(a Answer) bool { return a.Score == nil && len(o.Rubric.Of(a.Item)) == 0 }
+	usable := slices.DeleteFunc(slices.Clone(answers), useless)
+	switch names, _ := byItem(answers); {
+	case len(usable) == 0 && o.Rubric != nil:
+		return nil, nil, setting.Errorf("the rubric's items are %s, but the answers' are %s; name them alike, or choose one with %v",
+			table.Quote(o.Rubric.Items()...), table.Quote(names...), setting.AnswerItems)
+	case len(usable) == 0:
+		return nil, nil, setting.Errorf("no answer has a human score; training needs a column named score, or one named by %v, or else %v",
+			setting.AnswerScoreColumn, setting.Rubric)
+	case len(usable) < len(answers):
+		o.warn("answers with no human score are left out: %d (the first is %s)", len(answers)-len(usable), answers[slices.IndexFunc(answers, useless)].place())
 	}
-	if len(scored) < len(answers) {
-		first := slices.IndexFunc(answers, func(a Answer) bool { return a.Score == nil })
-		o.warn("answers with no human score are left out: %d (the first is %s)", len(answers)-len(scored), answers[first].place())
-	}
-	names, indices := byItem(scored)
+	names, indices := byItem(usable)
 	for _, name := range names {
-		it := &item{name: name, answers: baseline.Pick(scored, indices[name]), scale: o.Scale}
-		fixed := o.Scale.Min < o.Scale.Max
-		if !fixed {
-			it.scale.Min, it.scale.Max = *it.answers[0].Score, *it.answers[0].Score
-		}
-		if it.scale, err = it.scale.cover(it.answers, fixed); err != nil {
+		it, err := newItem(name, baseline.Pick(usable, indices[name]), o)
+		if err != nil {
 			return nil, nil, err
 		}
-		if err := it.split(folds, o.Settings); err != nil {
+		if err := it.deal(folds, o.Seed); err != nil {
 			skipped = append(skipped, err)
 			continue
 		}
 		it.warnOfOddities(o)
-		it.warnOfIdentical(o)
 		items = append(items, it)
 	}
 	if len(items) == 0 {
@@ -79,55 +145,107 @@ func prepareItems(answers []Answer, o Options, folds int) (items []*item, skippe
 	return items, skipped, nil
 }
 
-func (it *item) split(folds int, s Settings) error {
-	groups := groupsOf(it.answers, s.GroupIdentical)
-	named, alone := map[string]bool{}, 0
-	for i, answer := range it.answers {
-		if it.scores = append(it.scores, *answer.Score); groups[i] == "" {
-			alone++
-		} else {
-			named[groups[i]] = true
-		}
+func newItem(name string, answers []Answer, o Options) (it *item, err error) {
+	it = &item{Item: Item{Name: name, Scale: o.Scale}, answers: answers}
+	for _, idea := range o.Rubric.Of(name) {
+		it.Ideas = append(it.Ideas, ItemIdea{Name: idea.Name, Description: idea.Description})
 	}
-	label := itemLabel(it.name)
-	switch {
-	case slices.Min(it.scores) == slices.Max(it.scores):
-		return fmt.Errorf("every answer to %s has the score %g, so there is nothing to learn; add answers with other scores", label, it.scores[0])
+	scored, fixed := it.scored(it.everyAnswer()), o.Scale.Min < o.Scale.Max
+	if it.SumOfIdeas = len(scored) == 0; it.SumOfIdeas {
+		it.Scale = Scale{0, float64(len(it.Ideas)), 1}
+		for i, a := range answers {
+			answers[i] = a.summed(it.Ideas)
+		}
+	} else if first := *answers[scored[0]].Score; !fixed {
+		it.Scale.Min, it.Scale.Max = first, first
+	}
+	it.originals, it.repeats = findRepeats(answers)
+	it.Scale, err = it.Scale.cover(answers, fixed)
+	return it, err
+}
+
+// deal gives each answer its fold, or says why the item cannot be learnt.
+func (it *item) deal(folds int, seed uint64) error {
+	label, scores := itemLabel(it.Name), it.scores(it.scored(it.everyAnswer()))
+	groups := make([]string, len(it.answers))
+	for i, answer := range it.answers {
+		groups[i] = answer.Group
+	}
+	different, _ := countGroups(joinGroups(make([]Answer, len(groups)), it.originals))
+	switch given, _ := countGroups(groups); {
+	case !it.SumOfIdeas && slices.Min(scores) == slices.Max(scores):
+		return fmt.Errorf("every answer to %s has the score %g, so there is nothing to learn; add answers with other scores", label, scores[0])
 	case len(it.answers) < folds:
 		return setting.Errorf("%s has %d scored answers, fewer than the %d folds; add answers or lower %v",
 			label, len(it.answers), folds, setting.Folds)
-	case len(named) < folds && s.GroupIdentical:
-		return setting.Errorf("%s has %d groups once identical answers are joined, fewer than the %d folds; lower %v",
-			label, len(named), folds, setting.Folds)
-	case len(named)+alone < folds:
+	case different < folds:
+		return setting.Errorf("%s has %d answers that are not copies of each other, fewer than the %d folds; add answers or lower %v",
+			label, different, folds, setting.Folds)
+	case given < folds:
 		return setting.Errorf("%s has %d groups, fewer than the %d folds; lower %v or choose a finer %v",
-			label, len(named)+alone, folds, setting.Folds, setting.AnswerGroupColumn)
-	case folds > 0:
-		it.foldOf = baseline.Folds(it.scores, groups, folds, metrics.Random(s.Seed, "folds"))
+			label, given, folds, setting.Folds, setting.AnswerGroupColumn)
+	case folds == 0:
+		return nil
+	}
+	// One stock answer can tie whole classes together. They then stay apart, and split keeps the copies out of training.
+	joined := joinGroups(it.answers, it.originals)
+	if count, largest := countGroups(joined); count == different || count >= folds && largest <= 2*len(joined)/folds {
+		groups = joined
+	}
+	it.foldOf = baseline.Folds(it.scores(it.everyAnswer()), groups, folds, metrics.Random(seed, "folds"))
+	for fold := range folds {
+		train, _ := it.split(fold)
+		if tuning, _ := it.split(fold, (fold+1)%folds); len(train) == 0 || folds > 2 && len(tuning) == 0 {
+			return setting.Errorf("the groups of %s hold copies of the same answers, which leaves none to learn from; choose a finer %v", label, setting.AnswerGroupColumn)
+		}
 	}
 	return nil
 }
 
+// countGroups takes an answer with no group as one of its own.
+func countGroups(groups []string) (count, largest int) {
+	sizes := map[string]int{}
+	for _, group := range groups {
+		if sizes[group]++; group == "" || sizes[group] == 1 {
+			count++
+		}
+		largest = max(largest, sizes[group])
+	}
+	return count, largest
+}
+
 func (it *item) warnOfOddities(o Options) {
 	used, empty := map[int]bool{}, 0
-	for _, answer := range it.answers {
-		used[it.scale.level(*answer.Score)] = true
+	for _, answer := range baseline.Pick(it.answers, it.scored(it.everyAnswer())) {
+		used[it.Scale.level(*answer.Score)] = true
 		if strings.TrimSpace(answer.Text) == "" {
 			empty++
 		}
 	}
+	if o.Rubric != nil && it.Ideas == nil {
+		o.warn("the rubric has no ideas for %s, so only its score is learned", itemLabel(it.Name))
+	}
+	var guessed []string
+	for _, idea := range it.describe(it.everyAnswer()).Ideas {
+		if idea.Labels == 0 {
+			guessed = append(guessed, idea.Name)
+		}
+	}
+	if guessed != nil {
+		o.warn("ideas of %s with no labels get a first guess, which only ranks the answers: %s", itemLabel(it.Name), shortList(guessed))
+	}
 	var unused []string
-	for level, score := range it.scale.Levels() {
+	for level, score := range it.Scale.Levels() {
 		if !used[level] {
 			unused = append(unused, fmt.Sprint(score))
 		}
 	}
-	if len(unused) > 0 {
+	if len(unused) > 0 && !it.SumOfIdeas {
 		o.warn("no answer to %s has the score %s; the scale is still taken as %g to %g in steps of %g",
-			itemLabel(it.name), shortList(unused), it.scale.Min, it.scale.Max, it.scale.Step)
+			itemLabel(it.Name), shortList(unused), it.Scale.Min, it.Scale.Max, it.Scale.Step)
 	}
 	if empty > 0 {
-		o.warn("empty answers to %s are kept, with their scores: %d", itemLabel(it.name), empty)
+		o.warn("empty answers to %s are kept, with their scores: %d", itemLabel(it.Name), empty)
 	}
 }
 

@@ -19,9 +19,13 @@ type Model struct {
 	base
 	settings Settings
 	items    []*itemModel
+	encoder  encoderIdentity // under Meaning
 
 	mutex sync.Mutex
 	run   *graphs.Runner
+	// The encoder is opened when it is first needed, with these options.
+	reader  *reader
+	reading Options
 	// One item at a time is on the device, since a transformer's weights are large.
 	resident *itemModel
 	network  *network
@@ -33,18 +37,31 @@ type itemModel struct {
 	Tokens    []string       `json:"tokens"` // the rows of words
 	Seen      map[string]int `json:"seen"`
 	Baselines baselines      `json:"baselines"`
+	Topic     *topic         `json:"topic,omitempty"` // nil in version 1
+	Meaning   *meaningModel  `json:"meaning,omitempty"`
 
 	words   trainable.Array
 	weights trainable.Weights
 }
 
+// encoderIdentity tells whether an encoder is the one that a model learned with.
+type encoderIdentity struct {
+	Fingerprint string `json:"fingerprint"`
+	Dim         int    `json:"dim"`
+}
+
 const fittingJob = "fitting"
 
-// Fit tunes the rate and the epochs over folds, then trains on all of each item's scored answers.
+// Fit trains on all of each item's answers. For the published kinds it first tunes the rate and the epochs over folds.
 func Fit(ctx context.Context, answers []Answer, o Options) (*Model, error) {
 	m := &Model{}
 	err := withSession(ctx, answers, o, false, func(s *session) error {
-		m.base, m.settings = s.base, s.Settings
+		if m.settings = s.Settings; s.Kind == Meaning {
+			m.encoder = encoderIdentity{s.reader.Fingerprint(), s.reader.dim()}
+			m.reading = Options{Settings: s.Settings, Device: s.Device, Opened: s.Opened}
+		} else {
+			m.base = s.base
+		}
 		for _, it := range s.items {
 			fitted, err := s.fit(ctx, it)
 			if err != nil {
@@ -53,6 +70,7 @@ func Fit(ctx context.Context, answers []Answer, o Options) (*Model, error) {
 			m.items = append(m.items, fitted)
 		}
 		m.run = graphs.NewRunner(s.Device)
+		m.reader, s.reader = s.reader, nil
 		return nil
 	})
 	if err != nil {
@@ -62,6 +80,14 @@ func Fit(ctx context.Context, answers []Answer, o Options) (*Model, error) {
 }
 
 func (s *session) fit(ctx context.Context, it *item) (*itemModel, error) {
+	simple := s.fitBaselines(it, it.everyAnswer())
+	if s.Kind == Meaning {
+		m, err := s.fitMeaning(ctx, it, it.everyAnswer())
+		if err == nil {
+			m.Item, m.Baselines = it.describe(it.everyAnswer()), simple
+		}
+		return m, err
+	}
 	chosen, err := s.tune(ctx, it, false)
 	if err != nil {
 		return nil, err
@@ -71,7 +97,7 @@ func (s *session) fit(ctx context.Context, it *item) (*itemModel, error) {
 	if err := l.train(ctx, chosen.Epochs, fittingJob, nil); err != nil {
 		return nil, err
 	}
-	return &itemModel{chosen, l.tokens, l.seen, s.fitBaselines(it, it.everyAnswer()), l.Words(), l.Weights()}, nil
+	return &itemModel{Item: chosen, Tokens: l.tokens, Seen: l.seen, Baselines: simple, Topic: l.topic, words: l.Words(), weights: l.Weights()}, nil
 }
 
 // Kind says what kind of model this is.
@@ -86,6 +112,22 @@ func (m *Model) Items() []Item {
 	return items
 }
 
+// Rubric lists the ideas that the model looks for. It is nil if there are none.
+func (m *Model) Rubric() (r Rubric) {
+	for _, it := range m.items {
+		for _, idea := range it.Ideas {
+			r = append(r, Idea{it.Name, idea.Name, idea.Description})
+		}
+	}
+	if len(m.items) > 1 { // an unnamed item among others is not every item
+		return slices.DeleteFunc(r, func(idea Idea) bool { return idea.Item == "" })
+	}
+	return r
+}
+
+// FindEncoder says where a model of the kind Meaning finds its encoder, if that has moved since. Call it before the model is used.
+func (m *Model) FindEncoder(name string) { m.reading.Encoder = name }
+
 // Close frees what the model holds on the device. Using the model again takes it anew.
 func (m *Model) Close() error {
 	m.mutex.Lock()
@@ -93,7 +135,9 @@ func (m *Model) Close() error {
 	return graphs.Try(func() error {
 		m.evict()
 		m.run.Close()
-		return nil
+		reader := m.reader
+		m.reader = nil
+		return reader.close()
 	})
 }
 
@@ -133,18 +177,42 @@ func (m *Model) eachItem(answers []Answer, f func(it *itemModel, indices []int) 
 	return err
 }
 
+// ready is called with the mutex held.
+func (m *Model) ready(ctx context.Context, it *itemModel) (scoring, error) {
+	if m.Kind() != Meaning {
+		if m.resident != it {
+			m.evict()
+			predictor := trainable.NewPredictor(m.run, m.base.network(), it.weights)
+			m.resident, m.network = it, newNetwork(m.base, it.Scale, it.Tokens, it.words, it.Seen, it.Topic, predictor)
+		}
+		return m.network, nil
+	}
+	if m.reader == nil {
+		r, err := openReader(ctx, m.reading)
+		if err != nil {
+			return nil, setting.Errorf("%w; if the scorer's encoder has moved, name it with %v", err, setting.FindEncoder)
+		}
+		if (encoderIdentity{r.Fingerprint(), r.dim()}) != m.encoder {
+			r.close()
+			return nil, setting.Errorf("encoder %s is not the one that the scorer learned with (%s); name a copy of that one with %v, or train again",
+				m.reading.Encoder, m.settings.Encoder, setting.FindEncoder)
+		}
+		m.reader = r
+	}
+	return meaningScoring{it, m.reader}, nil
+}
+
 // apply maps f over the answers in chunks, between which other callers get the device.
-func apply[T any](m *Model, answers []Answer, chunkSize int, f func(*network, []Answer) ([]T, error)) ([]T, error) {
+func apply[T any](ctx context.Context, m *Model, answers []Answer, chunkSize int, f func(scoring, []Answer) ([]T, error)) ([]T, error) {
 	results := make([]T, len(answers))
 	one := func(it *itemModel, chunk []int) error {
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
-		if m.resident != it {
-			m.evict()
-			predictor := trainable.NewPredictor(m.run, m.base.network(), it.weights)
-			m.resident, m.network = it, newNetwork(m.base, it.Scale, it.Tokens, it.words, it.Seen, predictor)
+		model, err := m.ready(ctx, it)
+		if err != nil {
+			return err
 		}
-		part, err := f(m.network, baseline.Pick(answers, chunk))
+		part, err := f(model, baseline.Pick(answers, chunk))
 		for k, result := range part {
 			results[chunk[k]] = result
 		}
@@ -166,8 +234,8 @@ func apply[T any](m *Model, answers []Answer, chunkSize int, f func(*network, []
 
 // Predict scores the answers. It reads only their Item and Text.
 func (m *Model) Predict(ctx context.Context, answers []Answer) ([]Prediction, error) {
-	return apply(m, answers, 256, func(n *network, chunk []Answer) ([]Prediction, error) {
-		return n.predict(ctx, n.readAll(chunk))
+	return apply(ctx, m, answers, 256, func(model scoring, chunk []Answer) ([]Prediction, error) {
+		return model.predictAnswers(ctx, chunk)
 	})
 }
 
@@ -180,8 +248,8 @@ func (m *Model) Explain(ctx context.Context, answers []Answer, o ExplainOptions)
 	if o.Method == Integrated {
 		chunkSize = 4
 	}
-	return apply(m, answers, chunkSize, func(n *network, chunk []Answer) ([]Explanation, error) {
-		explanations, err := n.explain(ctx, chunk, o)
+	return apply(ctx, m, answers, chunkSize, func(model scoring, chunk []Answer) ([]Explanation, error) {
+		explanations, err := explain(ctx, model, chunk, o)
 		if done += len(chunk); o.Progress != nil {
 			o.Progress(done, len(answers))
 		}
@@ -189,7 +257,7 @@ func (m *Model) Explain(ctx context.Context, answers []Answer, o ExplainOptions)
 	})
 }
 
-// Evaluate compares Predict's results with the human scores of those answers that have one,
+// Evaluate compares Predict's results with the human scores and labels of those answers that have any,
 // beside the baselines that were fitted with the model. It returns a result for each such item,
 // without Tested, whose Scale is widened if a human score lies outside the model's.
 func (m *Model) Evaluate(answers []Answer, predictions []Prediction) ([]ItemRun, error) {
@@ -198,18 +266,24 @@ func (m *Model) Evaluate(answers []Answer, predictions []Prediction) ([]ItemRun,
 	}
 	var results []ItemRun
 	err := m.eachItem(answers, func(it *itemModel, indices []int) (err error) {
-		result := ItemRun{Item: it.Item}
-		if result.Scale, err = it.Scale.cover(baseline.Pick(answers, indices), false); err != nil {
-			return err
-		}
+		own := baseline.Pick(answers, indices)
+		result := ItemRun{Item: it.Item, OnIdeas: agreeOnIdeas(it.Ideas, own, baseline.Pick(predictions, indices))}
 		var outcomes []outcome
-		for _, i := range indices {
-			if answers[i].Score != nil {
-				outcomes = append(outcomes, it.Baselines.beside(answers[i], predictions[i].Value, it.Scale))
+		for k, a := range own {
+			if it.SumOfIdeas { // any other score is of another scale
+				a.Score, a.Score2 = nil, nil
+				a = a.summed(it.Ideas)
+			}
+			if own[k] = a; a.Score != nil && predictions[indices[k]].NoScore {
+				result.NoScore++
+			} else if a.Score != nil && it.Baselines.TFIDF != nil {
+				outcomes = append(outcomes, it.Baselines.beside(a, predictions[indices[k]].Value, it.Scale))
 			}
 		}
-		if len(outcomes) > 0 {
-			result.Evaluation = evaluate(outcomes, result.Scale)
+		if result.Scale, err = it.Scale.cover(own, false); err != nil {
+			return err
+		}
+		if result.Evaluation = evaluate(outcomes, result.Scale); outcomes != nil || result.OnIdeas != nil {
 			results = append(results, result)
 		}
 		return nil

@@ -19,7 +19,8 @@ import (
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
-var modelFormat = bundle.Format{Kind: "scorer", Version: 1}
+// Version 2 adds the kind Meaning, and each item's topic.
+var modelFormat = bundle.Format{Kind: "scorer", Version: 2}
 
 // modelFile is a model less its arrays, which are "lexicon", and for item i "i/words" and "i/group/index".
 type modelFile struct {
@@ -28,6 +29,7 @@ type modelFile struct {
 	Words     []string        `json:"words,omitempty"` // an rnn's lexicon
 	BERT      *bert.Config    `json:"bert,omitempty"`
 	Tokenizer *wordpiece.Spec `json:"tokenizer,omitempty"`
+	Encoder   encoderIdentity `json:"encoder,omitzero"`
 	Items     []*itemModel    `json:"items"`
 }
 
@@ -41,10 +43,22 @@ func (m *Model) weightsName(item, group, index int) string {
 	return fmt.Sprintf("%d/%d/%d", item, group, index)
 }
 
-// Save writes the model to a file, whole or not at all. The file needs nothing else to be applied,
-// on any backend. It holds no answer, but it does list the words of the training answers.
-func (m *Model) Save(path string) error {
-	file := modelFile{Settings: m.settings, Width: m.lexicon.Width, Items: m.items}
+// Save writes the model to a file, whole or not at all, to be applied on any backend. Under Meaning the file names its
+// encoder, and otherwise needs nothing else. It holds no answer, but it does list the words of the training answers.
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Encode) }
+
+// Encode writes what Save stores.
+func (m *Model) Encode(w io.Writer) error {
+	file := modelFile{Settings: m.settings, Encoder: m.encoder, Items: m.items}
+	if m.Kind() == Meaning {
+		if info, err := os.Stat(file.Settings.Encoder); err == nil && info.IsDir() && m.encoder.Dim > 0 { // or it would be found from this folder only
+			if file.Settings.Encoder, err = filepath.Abs(file.Settings.Encoder); err != nil {
+				return err
+			}
+		}
+		return modelFormat.Write(w, file, bundle.Arrays{})
+	}
+	file.Width = m.lexicon.Width
 	for _, source := range []*string{&file.Settings.Encoder, &file.Settings.Vectors} {
 		if filepath.IsAbs(*source) { // a model is passed around, and a path can name its maker
 			*source = filepath.Base(*source)
@@ -65,7 +79,7 @@ func (m *Model) Save(path string) error {
 			}
 		}
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return modelFormat.Write(w, file, bundle.Arrays{Float32: arrays}) })
+	return modelFormat.Write(w, file, bundle.Arrays{Float32: arrays})
 }
 
 // Load reads a model's file, to be run on d.
@@ -84,9 +98,11 @@ func Decode(name string, data []byte, d *device.Device) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	m := &Model{settings: file.Settings, items: file.Items}
-	if m.base, err = file.base(arrays.Float32["lexicon"]); err == nil {
-		err = m.attach(arrays.Float32)
+	m := &Model{settings: file.Settings, items: file.Items, encoder: file.Encoder}
+	if err = m.validateItems(); err == nil && m.Kind() != Meaning {
+		if m.base, err = file.base(arrays.Float32["lexicon"]); err == nil {
+			err = m.attach(arrays.Float32)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, modelFormat.Damaged(err))
@@ -94,7 +110,7 @@ func Decode(name string, data []byte, d *device.Device) (*Model, error) {
 	if d, err = device.OrFastest(d); err != nil {
 		return nil, err
 	}
-	m.run = graphs.NewRunner(d)
+	m.run, m.reading = graphs.NewRunner(d), Options{Settings: m.settings, Device: d}
 	return m, nil
 }
 
@@ -121,12 +137,27 @@ func (f modelFile) base(table []float32) (b base, err error) {
 	return b, nil
 }
 
-func (m *Model) attach(arrays map[string][]float32) error {
+func (m *Model) validateItems() error {
 	if len(m.items) == 0 || slices.Contains(m.items, nil) {
 		return errors.New("it has no items")
 	}
+	for _, it := range m.items {
+		whole := it.Scale.validate() == nil && it.Scale.Min < it.Scale.Max && (it.Baselines.TFIDF.Valid() || it.SumOfIdeas && it.Baselines.TFIDF == nil)
+		if m.Kind() == Meaning {
+			whole = whole && it.Topic != nil && len(it.Topic.Centre) == m.encoder.Dim && it.Meaning.validate(it.Item, m.encoder.Dim) == nil
+		} else {
+			whole = whole && it.Ideas == nil && !it.SumOfIdeas && (it.Topic == nil || it.Topic.Centre == nil)
+		}
+		if !whole {
+			return fmt.Errorf("%s is incomplete", itemLabel(it.Name))
+		}
+	}
+	return nil
+}
+
+func (m *Model) attach(arrays map[string][]float32) error {
 	for i, it := range m.items {
-		whole := it.Scale.validate() == nil && it.Scale.Min < it.Scale.Max && it.Baselines.TFIDF.Valid()
+		whole := true
 		take := func(name string, dims ...int) trainable.Array {
 			whole = whole && holds(arrays[name], dims...)
 			return trainable.Array{Dims: dims, Data: arrays[name]}

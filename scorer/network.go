@@ -9,26 +9,18 @@ import (
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
-// Prediction is a model's score for one answer.
-type Prediction struct {
-	Value float64 `json:"prediction"` // clipped to the scale
-	Score float64 `json:"rounded"`    // the nearest score of the scale
-	// Empty marks an answer with no words, and Cut one whose end was too far for the model to read.
-	Empty bool `json:"empty,omitempty"`
-	Cut   bool `json:"cut,omitempty"`
-}
-
 // network is one item's model on the device.
 type network struct {
 	base
 	scale     Scale
 	tuned     map[string][]float32
 	seen      map[string]int
+	topic     *topic
 	predictor *trainable.Predictor
 }
 
-func newNetwork(b base, scale Scale, tokens []string, table trainable.Array, seen map[string]int, p *trainable.Predictor) *network {
-	n := &network{b, scale, make(map[string][]float32, len(tokens)), seen, p}
+func newNetwork(b base, scale Scale, tokens []string, table trainable.Array, seen map[string]int, about *topic, p *trainable.Predictor) *network {
+	n := &network{b, scale, make(map[string][]float32, len(tokens)), seen, about, p}
 	for row, name := range tokens {
 		n.tuned[name] = table.Row(row)
 	}
@@ -49,7 +41,8 @@ func (n *network) vectors(texts []tokens.Text) [][]trainable.Token {
 	return answers
 }
 
-func (n *network) predict(ctx context.Context, texts []tokens.Text) ([]Prediction, error) {
+func (n *network) predictAnswers(ctx context.Context, answers []Answer) ([]Prediction, error) {
+	texts := n.readAll(textsOf(answers))
 	values, err := n.predictor.Predict(ctx, n.vectors(texts))
 	predictions := make([]Prediction, len(values))
 	for i := 0; i < len(values) && err == nil; i++ {
@@ -62,6 +55,59 @@ func (n *network) prediction(output float64, text tokens.Text) (Prediction, erro
 	if math.IsNaN(output) || math.IsInf(output, 0) {
 		return Prediction{}, setting.Errorf("the model's output is not a number, so its training diverged; train it with a lower %v", setting.Rates)
 	}
-	value := n.scale.clip(n.scale.fromUnit(output))
-	return Prediction{Value: value, Score: n.scale.score(n.scale.level(value)), Empty: len(text.Words) == 0, Cut: text.Cut}, nil
+	return n.scale.prediction(n.scale.fromUnit(output), text, n.topic, nil), nil
+}
+
+func (b base) readAll(answers []string) []tokens.Text {
+	texts := make([]tokens.Text, len(answers))
+	for i, answer := range answers {
+		texts[i] = b.read(answer)
+	}
+	return texts
+}
+
+func (n *network) values(ctx context.Context, texts []string) ([]float64, error) {
+	values, err := n.predictor.Predict(ctx, n.vectors(n.readAll(texts)))
+	for i, output := range values {
+		values[i] = n.scale.fromUnit(output)
+	}
+	return values, err
+}
+
+// weigh sums the tokens' values into their words: under Integrated with their signs, and otherwise without.
+func (n *network) weigh(ctx context.Context, answers []Answer, method Method) ([]weighed, error) {
+	texts := n.readAll(textsOf(answers))
+	attributions, err := n.attribute(ctx, n.vectors(texts), method)
+	if err != nil {
+		return nil, err
+	}
+	all, points := make([]weighed, len(answers)), n.scale.Max-n.scale.Min
+	for i, a := range attributions {
+		w := weighed{value: n.scale.fromUnit(a.Value), difference: points * (a.Value - a.Baseline), words: wordsOf(texts[i], n.seen)}
+		if w.Prediction, err = n.prediction(a.Value, texts[i]); err != nil {
+			return nil, err
+		}
+		for k, token := range texts[i].Tokens {
+			value := points * a.Tokens[k]
+			if method != Integrated {
+				value = math.Abs(value)
+			}
+			if token.Word >= 0 {
+				w.words[token.Word].Weight += value
+			}
+		}
+		all[i] = w
+	}
+	return all, nil
+}
+
+func (n *network) attribute(ctx context.Context, answers [][]trainable.Token, method Method) (all []trainable.Attribution, err error) {
+	if method != Integrated {
+		return n.predictor.Gradients(ctx, answers)
+	}
+	all = make([]trainable.Attribution, len(answers))
+	for i := 0; i < len(answers) && err == nil; i++ {
+		all[i], err = n.predictor.Integrate(ctx, answers[i])
+	}
+	return all, err
 }

@@ -49,7 +49,7 @@ func TestBestSettingPoolsErrorsAndTakesTheMedianEpoch(t *testing.T) {
 }
 
 func TestATestFoldIsNeitherTrainedNorValidatedOn(t *testing.T) {
-	s, it := &session{Options: Options{Settings: Settings{Folds: 3}}}, &item{foldOf: []int{0, 1, 2, 0, 1, 2}}
+	s, it := &session{Options: Options{Settings: Settings{Folds: 3}}}, &item{foldOf: []int{0, 1, 2, 0, 1, 2}, originals: []int{0, 1, 2, 3, 4, 5}}
 	if train, validation := s.tuningSplit(it, 2, true); fmt.Sprint(train, validation) != "[1 4] [0 3]" {
 		t.Errorf("testing fold 2 trains on %v and validates on %v", train, validation)
 	}

@@ -19,6 +19,8 @@ type Answer struct {
 	Text   string   `json:"text"`
 	Score  *float64 `json:"score"`            // the human score, if there is one
 	Score2 *float64 `json:"score2,omitempty"` // a second human's
+	// Ideas says, for each idea that a person has labelled, whether the answer holds it.
+	Ideas map[string]bool `json:"labels,omitempty"`
 	// Answers of one Group, such as one student's, never fall on both sides of a split.
 	Group string `json:"group,omitempty"`
 	// Agreement is also reported for each Subgroup.
@@ -40,6 +42,8 @@ type ReadOptions struct {
 	TextColumn, ScoreColumn, Score2Column, ItemColumn, IDColumn string
 	GroupColumn, SubgroupColumn                                 string
 
+	// Rubric names the ideas whose labels to read, each from the column that has its name.
+	Rubric Rubric
 	// Items keeps only these items. A table with no item column is taken to hold the one item named.
 	Items    []string
 	Sheet    string // of a workbook
@@ -92,6 +96,7 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 	var answers []Answer
 	count, others := 0, map[string]bool{}
 	headers, scores, scores2 := moreHeaderRows(t), scoreCells{}, scoreCells{}
+	labels := labelColumns{o.Rubric, t.Header, columns[:], map[string][]labelColumn{}}
 	err = t.Each(func(row table.Row) (err error) {
 		if headers--; headers >= 0 {
 			return nil
@@ -121,6 +126,9 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 			return err
 		}
 		if a.Score2, err = scores2.parse(a.Item, cell(score2Column)); err != nil {
+			return err
+		}
+		if a.Ideas, err = labels.read(a.Item, row.Cells); err != nil {
 			return err
 		}
 		for _, role := range []int{itemColumn, groupColumn} {

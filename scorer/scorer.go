@@ -3,7 +3,8 @@
 //
 // [Read] or [ReadFiles] gives the answers. [CrossValidate] says how well a kind of model agrees with
 // the human scores, and [Fit] makes a [Model] that scores and explains new answers.
-// Every item (question) gets a model of its own. docs/method.md describes the method.
+// Every item (question) gets a model of its own. With a [Rubric], it also says which ideas an answer holds, and where.
+// docs/method.md describes the method.
 package scorer
 
 import (
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
@@ -21,6 +23,8 @@ import (
 type Kind string
 
 const (
+	// Meaning is a regression on the frozen vectors of an answer's clauses, its wording and its length. It alone learns ideas.
+	Meaning Kind = "meaning"
 	// RNN is a GRU with max pooling over word vectors.
 	RNN Kind = "rnn"
 	// Transformer is BERT, fine-tuned in every layer.
@@ -32,8 +36,10 @@ const DefaultEncoder = "google-bert/bert-base-uncased"
 
 // Settings decide what training computes. A zero field takes the published value.
 type Settings struct {
-	Kind Kind `json:"kind"` // RNN if empty
-	// Encoder is the transformer's BERT: a folder, or a name on the Hugging Face hub.
+	// Kind, if empty, is RNN where a setting of the published networks is given, and otherwise Meaning.
+	Kind Kind `json:"kind"`
+	// Encoder is a folder, or a name on the Hugging Face hub: the transformer's BERT, or the sentence encoder of Meaning.
+	// That is by default encoder.Default, or encoder.Multilingual if the answers are not in English.
 	Encoder string `json:"encoder,omitempty"`
 	// Vectors is the RNN's GloVe: a text or zip file, or "stanfordnlp/glove". Empty means random vectors.
 	Vectors string `json:"vectors,omitempty"`
@@ -46,8 +52,6 @@ type Settings struct {
 	// NoTuning trains for exactly Epochs, at the one rate given or else the middle default.
 	NoTuning bool   `json:"no_tuning"`
 	Seed     uint64 `json:"seed"`
-	// GroupIdentical keeps answers that have the same words in one fold.
-	GroupIdentical bool `json:"group_identical,omitempty"`
 
 	// Scale is the rubric's. If Min equals Max, each item's range is that of its scores.
 	Scale Scale `json:"scale"`
@@ -56,7 +60,11 @@ type Settings struct {
 // Options configure Fit and CrossValidate. All may be left zero.
 type Options struct {
 	Settings
+	// Rubric has the ideas to learn. An item with ideas and no scores is scored by their sum, and needs no labels either.
+	Rubric Rubric
 	Device *device.Device
+	// Opened, if it is not nil, stands for Settings.Encoder under Meaning, and is left open. See OpenEncoder.
+	Opened *encoder.Encoder
 	// Checkpoint is a folder that keeps each finished fold, so that an interrupted call can go on
 	// with the same result.
 	Checkpoint string
@@ -77,18 +85,39 @@ func (s Settings) Validate() error {
 	return err
 }
 
+// ChosenKind is Kind, or what an empty one stands for.
+func (s Settings) ChosenKind() Kind {
+	if s.Kind == "" && s.forNetwork() {
+		return RNN
+	}
+	return cmp.Or(s.Kind, Meaning)
+}
+
+func (s Settings) forNetwork() bool {
+	return s.Vectors != "" || s.Units != 0 || s.Epochs != 0 || s.BatchSize != 0 || len(s.Rates) > 0 || s.NoTuning
+}
+
 // complete fills in the defaults.
 func (s Settings) complete() (Settings, error) {
-	s.Kind, s.Folds, s.Scale.Step = cmp.Or(s.Kind, RNN), cmp.Or(s.Folds, 10), cmp.Or(s.Scale.Step, 1)
+	s.Kind, s.Folds, s.Scale.Step = s.ChosenKind(), cmp.Or(s.Folds, 10), cmp.Or(s.Scale.Step, 1)
 	var rates []float64
 	switch s.Kind {
+	case Meaning:
+		switch {
+		case s.forNetwork():
+			return s, setting.Errorf("%v, %v, %v, %v, %v and %v are for %v rnn or transformer; leave them out",
+				setting.Vectors, setting.Units, setting.Epochs, setting.BatchSize, setting.Rates, setting.NoTuning, setting.Kind)
+		case s.Folds < 2:
+			return s, setting.Errorf("%v must be at least 2", setting.Folds)
+		}
+		return s, s.Scale.validate()
 	case RNN:
 		s.Units, s.Epochs, s.BatchSize, rates = cmp.Or(s.Units, 250), cmp.Or(s.Epochs, 50), cmp.Or(s.BatchSize, 32), []float64{1e-3}
 	case Transformer:
 		s.Encoder = cmp.Or(s.Encoder, DefaultEncoder)
 		s.Epochs, s.BatchSize, rates = cmp.Or(s.Epochs, 20), cmp.Or(s.BatchSize, 16), []float64{2e-5, 3e-5, 5e-5}
 	default:
-		return s, fmt.Errorf("the kind %q is unknown; choose rnn or transformer", s.Kind)
+		return s, fmt.Errorf("the kind %q is unknown; choose meaning, rnn or transformer", s.Kind)
 	}
 	if len(s.Rates) == 0 {
 		if s.Rates = rates; s.NoTuning {
@@ -97,7 +126,7 @@ func (s Settings) complete() (Settings, error) {
 	}
 	switch {
 	case s.Kind == RNN && s.Encoder != "":
-		return s, setting.Errorf("%v is for %v transformer; an rnn takes %v", setting.Encoder, setting.Kind, setting.Vectors)
+		return s, setting.Errorf("%v is for %v transformer or meaning; an rnn takes %v", setting.Encoder, setting.Kind, setting.Vectors)
 	case s.Kind == Transformer && (s.Vectors != "" || s.Units != 0):
 		return s, setting.Errorf("%v and %v are for %v rnn; a transformer takes %v", setting.Vectors, setting.Units, setting.Kind, setting.Encoder)
 	case s.Folds < 2 || s.Folds < 3 && !s.NoTuning:

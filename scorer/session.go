@@ -1,6 +1,7 @@
 package scorer
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -14,12 +15,14 @@ import (
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
+	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
 
 // session is one call of Fit or CrossValidate. All its folds and items share the compiled programs.
 type session struct {
 	Options
-	*origin
+	*origin         // under the published kinds
+	reader  *reader // under Meaning
 	run     *graphs.Runner
 	items   []*item
 	skipped []error
@@ -28,15 +31,27 @@ type session struct {
 // withSession checks the answers, loads what training starts from, and calls work.
 // With testing, one fold at a time is held out of training altogether.
 func withSession(ctx context.Context, answers []Answer, o Options, testing bool, work func(*session) error) (err error) {
+	if o.Kind == "" && o.Method != "" { // only the networks have gradients
+		o.Kind = RNN
+	}
+	o.Method = cmp.Or(o.Method, Gradient)
 	if o.Settings, err = o.complete(); err != nil {
 		return err
 	}
 	if err := o.Method.validate(); err != nil {
 		return err
 	}
+	if o.Rubric != nil {
+		if o.Kind != Meaning {
+			return setting.Errorf("%v is for %v meaning, and %s learns only a total; leave out one of them, and the settings of the networks", setting.Rubric, setting.Kind, o.Kind)
+		}
+		if err := o.Rubric.Validate(); err != nil {
+			return err
+		}
+	}
 	s := &session{Options: o}
 	folds := o.Folds
-	if o.NoTuning && !testing {
+	if (o.NoTuning || o.Kind == Meaning) && !testing {
 		folds = 0
 	}
 	if s.items, s.skipped, err = prepareItems(answers, o, folds); err != nil {
@@ -47,9 +62,13 @@ func withSession(ctx context.Context, answers []Answer, o Options, testing bool,
 	}
 	s.run = graphs.NewRunner(s.Device)
 	defer s.run.Close()
-	if o.Kind == RNN {
+	switch o.Kind {
+	case Meaning:
+		err = s.openReader(ctx, answers)
+		defer func() { s.reader.close() }() // unless a model has taken it
+	case RNN:
 		s.origin, err = loadRNN(ctx, s.items, o)
-	} else {
+	default:
 		s.origin, err = loadTransformer(ctx, o)
 	}
 	if err != nil {
@@ -58,12 +77,12 @@ func withSession(ctx context.Context, answers []Answer, o Options, testing bool,
 	for _, it := range s.items {
 		cut := 0
 		for i, answer := range it.answers {
-			if it.texts = append(it.texts, s.read(answer.Text)); it.texts[i].Cut {
+			if it.texts = append(it.texts, s.text(answer.Text)); it.texts[i].Cut {
 				cut++
 			}
 		}
 		if cut > 0 {
-			o.warn("answers to %s that are cut after %d tokens: %d", itemLabel(it.name), s.body.Longest(), cut)
+			o.warn("answers to %s that are cut after %d tokens: %d", itemLabel(it.Name), s.longest(), cut)
 		}
 	}
 	return graphs.Try(func() error {
@@ -72,6 +91,22 @@ func withSession(ctx context.Context, answers []Answer, o Options, testing bool,
 		}
 		return work(s)
 	})
+}
+
+func (s *session) longest() int {
+	if s.Kind == Meaning {
+		return mostRead
+	}
+	return s.body.Longest()
+}
+
+func (s *session) text(answer string) tokens.Text {
+	if s.Kind != Meaning {
+		return s.read(answer)
+	}
+	text := tokens.Split(answer)
+	text.Cut = len(text.Words) > mostRead
+	return text
 }
 
 // learner trains one model on some of an item's answers.
@@ -83,13 +118,14 @@ type learner struct {
 	random  *rand.Rand
 	tokens  []string // the rows of the word table: only those that the training answers use
 	seen    map[string]int
+	topic   *topic
 	answers [][]int32
 	targets []float32
 }
 
 // newLearner's random numbers depend on the seed and the label alone, so folds can be run in any order.
 func (s *session) newLearner(it *item, train []int, rate float64, label string) *learner {
-	l := &learner{session: s, item: it, rate: rate, random: metrics.Random(s.Seed, label), seen: map[string]int{}}
+	l := &learner{session: s, item: it, rate: rate, random: metrics.Random(s.Seed, label), seen: it.seen(train), topic: it.topicOf(train)}
 	rows := map[string]int32{}
 	var table []float32
 	for _, i := range train {
@@ -101,12 +137,9 @@ func (s *session) newLearner(it *item, train []int, rate float64, label string) 
 			}
 			answer = append(answer, rows[token.Name])
 		}
-		for _, word := range it.texts[i].Words {
-			l.seen[word]++
-		}
-		l.answers, l.targets = append(l.answers, answer), append(l.targets, float32(it.scale.toUnit(it.scores[i])))
+		l.answers, l.targets = append(l.answers, answer), append(l.targets, float32(it.Scale.toUnit(*it.answers[i].Score)))
 	}
-	mean := it.scale.toUnit(stat.Mean(baseline.Pick(it.scores, train), nil))
+	mean := it.Scale.toUnit(stat.Mean(it.scores(train), nil))
 	words := trainable.Array{Dims: []int{len(l.tokens), s.body.Width()}, Data: table}
 	weights := s.network().Start(s.start(l.random), float32(mean), l.random)
 	l.Trainer = trainable.NewTrainer(s.run, s.network(), weights, words, s.optimiser, rate)
@@ -117,16 +150,14 @@ func (s *session) newLearner(it *item, train []int, rate float64, label string) 
 func (l *learner) train(ctx context.Context, epochs int, stage string, after func(epoch int) error) error {
 	size := l.session.BatchSize
 	done, total := 0, epochs*((len(l.answers)+size-1)/size)
-	if l.item.name != "" {
-		stage = l.item.name + ": " + stage
-	}
+	stage = l.item.stage(stage)
 	for epoch := 1; epoch <= epochs; epoch++ {
 		for batch := range slices.Chunk(l.random.Perm(len(l.answers)), size) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			if loss := l.step(batch); math.IsNaN(loss) || math.IsInf(loss, 0) {
-				return setting.Errorf("training on %s diverged in epoch %d at the rate %g; lower %v", itemLabel(l.item.name), epoch, l.rate, setting.Rates)
+				return setting.Errorf("training on %s diverged in epoch %d at the rate %g; lower %v", itemLabel(l.item.Name), epoch, l.rate, setting.Rates)
 			}
 			done++
 			l.session.progress(stage, done, total)
@@ -146,5 +177,5 @@ func (l *learner) step(batch []int) float64 {
 
 // network returns the model as it now stands. It is good until the next step.
 func (l *learner) network() *network {
-	return newNetwork(l.session.base, l.item.scale, l.tokens, l.Words(), l.seen, l.Predictor())
+	return newNetwork(l.session.base, l.item.Scale, l.tokens, l.Words(), l.seen, l.topic, l.Predictor())
 }

@@ -9,15 +9,6 @@ import (
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 )
 
-// Item describes one question's model.
-type Item struct {
-	Name    string  `json:"item"`
-	Scale   Scale   `json:"scale"`
-	Answers int     `json:"answers"` // with a human score
-	Rate    float64 `json:"rate"`    // as chosen by tuning
-	Epochs  int     `json:"epochs"`
-}
-
 // trial is what tuning keeps of one fold at one rate.
 type trial struct {
 	BestEpoch    int     `json:"best_epoch"`
@@ -30,7 +21,7 @@ func (s *session) tuningSplit(it *item, fold int, testing bool) (train, validati
 	if testing {
 		held = append(held, fold)
 	}
-	return baseline.Split(it.foldOf, held...)
+	return it.split(held...)
 }
 
 func tuningJob(fold int, rate float64) string {
@@ -39,7 +30,11 @@ func tuningJob(fold int, rate float64) string {
 
 // tune picks the rate with the least pooled validation error, and its folds' median best epoch.
 func (s *session) tune(ctx context.Context, it *item, testing bool) (Item, error) {
-	chosen := Item{Name: it.name, Scale: it.scale, Answers: len(it.answers), Rate: s.Rates[0], Epochs: s.Epochs}
+	chosen := it.describe(it.everyAnswer())
+	if s.Kind == Meaning {
+		return chosen, nil
+	}
+	chosen.Rate, chosen.Epochs = s.Rates[0], s.Epochs
 	if s.NoTuning {
 		return chosen, nil
 	}
@@ -81,10 +76,10 @@ func (s *session) try(ctx context.Context, it *item, fold int, rate float64, tes
 	defer l.Close()
 	best := trial{SquaredError: math.Inf(1)}
 	err := l.train(ctx, s.Epochs, tuningJob(fold, rate), func(epoch int) error {
-		predictions, err := l.network().predict(ctx, baseline.Pick(it.texts, validation))
+		predictions, err := l.network().predictAnswers(ctx, baseline.Pick(it.answers, validation))
 		sum := 0.0
 		for i, prediction := range predictions {
-			sum += math.Pow(prediction.Value-it.scores[validation[i]], 2)
+			sum += math.Pow(prediction.Value-*it.answers[validation[i]].Score, 2)
 		}
 		if sum < best.SquaredError {
 			best = trial{epoch, sum}

@@ -91,7 +91,7 @@ func newSetting(c *Conversation, version int) *setting {
 		ends: make([]int, turns+2), nothing: make([]float32, len(c.Vectors)/max(turns, 1)),
 	}
 	var (
-		r         reader
+		r         = reader{written: c.written}
 		heard     hearing
 		total     tally
 		bySpeaker = map[int]tally{}

@@ -71,6 +71,7 @@ type place struct{ conversation, turn int }
 
 // corpus is a checked training set.
 type corpus struct {
+	priors
 	settings     []*setting
 	dim, classes int
 	madeUp       float64
@@ -154,7 +155,7 @@ func (c *corpus) fitEvidence(ctx context.Context, alone []classifier.Prediction,
 }
 
 func newCorpus(conversations []Conversation, classes int, o Options) (*corpus, error) {
-	c := &corpus{classes: classes, madeUp: o.MadeUp, freedom: 1}
+	c := &corpus{classes: classes, madeUp: o.MadeUp, freedom: 1, priors: turnPriors}
 	if o.Start != nil {
 		c.freedom = revisingFreedom
 	}

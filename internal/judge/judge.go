@@ -8,6 +8,8 @@
 // of words. Context describes the turn's length, its nearness to the phenomenon, the turn before it and its speaker's part so far.
 // Those are the turn's own log-odds, and depend on no later turn. The surroundings are the own log-odds of the turns on both sides.
 // Each code has a sum of its own, and nothing depends on any other conversation.
+//
+// The same regression judges a written [Answer]: whether it holds each [Idea] of a rubric, and its [Total].
 package judge
 
 import (
@@ -76,7 +78,8 @@ type Conversation struct {
 	// Causal keeps the judge from looking at later turns.
 	Causal bool
 
-	source *transcript.Conversation
+	source  *transcript.Conversation
+	written bool // it is an Answer
 }
 
 // Member is a speaker. An unnamed one may be another person at each turn.

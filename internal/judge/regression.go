@@ -123,7 +123,7 @@ func (q *question) assemble(w weights, b blend, networkMean float64) *Regression
 	}
 	for j, bucket := range q.buckets {
 		if bucket < wordingBuckets {
-			r.Wording[bucket] = float32(wordingSpread * w.sparse[j])
+			r.Wording[bucket] = float32(q.wording * w.sparse[j])
 		} else {
 			r.Before[bucket-wordingBuckets] = float32(beforeSpread * w.sparse[j])
 		}

@@ -13,6 +13,8 @@ import (
 type belief struct {
 	*Regression
 	weight, spread float64
+	// apart, if it is not nil, adds to each row what no regression can hold. The caller then adds it to each prediction.
+	apart []float64
 }
 
 // Examples hold, for a class, the vectors of a few sentences that have it, and of a few that have none of its dimension's classes.
@@ -55,18 +57,18 @@ func blank(dim int) *Regression {
 // Where there are examples, the rule has no say until the labels give it one.
 func (c *corpus) beliefs(trained *Regression, examples Examples, reasoning bool) (all []belief) {
 	if trained != nil {
-		return []belief{{trained, 1, 0.1}}
+		return []belief{{Regression: trained, weight: 1, spread: 0.1}}
 	}
 	if examples.With != nil {
-		all = append(all, belief{examples.regression(c.dim), 1, 0.5})
+		all = append(all, belief{Regression: examples.regression(c.dim), weight: 1, spread: 0.5})
 	}
 	if reasoning && c.madeUp < 1 {
-		all = append(all, belief{rule(c.dim), indicator(all == nil), 0.5})
+		all = append(all, belief{Regression: rule(c.dim), weight: indicator(all == nil), spread: 0.5})
 	}
 	if reasoning {
 		onTopic := blank(c.dim)
 		onTopic.Context.Weights[likePhenomenon] = phenomenonWeight
-		all = append(all, belief{onTopic, 1, 0})
+		all = append(all, belief{Regression: onTopic, weight: 1})
 	}
 	return all
 }
@@ -79,6 +81,9 @@ func (q *question) startFrom(ctx context.Context, beliefs []belief) error {
 		column := make([]float64, len(q.places))
 		for i, at := range q.places {
 			column[i] = b.own(q.settings[at.conversation].view(at.turn), 0)
+		}
+		if b.apart != nil {
+			floats.Add(column, b.apart)
 		}
 		floats.AddConst(-stat.Mean(column, nil), column)
 		weights, spreads, columns = append(weights, b.weight), append(spreads, b.spread), append(columns, column)

@@ -10,14 +10,18 @@ import (
 // The spreads are prior standard deviations of weights, chosen by cross-validation on TalkMoves' training lessons.
 const (
 	baselineSpread = 5
-	vectorSpread   = 1.0 // for vectors scaled to lie at unit distance from their mean
-	previousSpread = 0.4 // for that of the turn before
-	wordingSpread  = 2.0
+	previousSpread = 0.4 // for the vector of the turn before
 	beforeSpread   = 1.0 // for the wording of the turn before
 )
 
-// leastTurns is how many labelled turns a bucket must occur in to get a weight.
-const leastTurns = 3
+// priors are what differs between turns and written answers.
+type priors struct {
+	vector     float64 // the spread for vectors scaled to lie at unit distance from their mean
+	wording    float64
+	leastTurns int // how many labelled turns a bucket must occur in to get a weight
+}
+
+var turnPriors = priors{vector: 1, wording: 2, leastTurns: 3}
 
 // table is labelled turns as a design whose dense columns are the vector, in a starter that of the turn before, the context and a constant.
 // Its sparse columns are the buckets of the turn's wording and, past wordingBuckets, of the turn before.
@@ -57,7 +61,7 @@ func (c *corpus) newTable(places []place, w weighing) *table {
 func (t *table) entries(own, before []uint16) []entry {
 	all := make([]entry, 0, len(own)+len(before))
 	for _, b := range own {
-		all = append(all, entry{b, float32(wordingSpread * t.weighing.value(len(own)))})
+		all = append(all, entry{b, float32(t.wording * t.weighing.value(len(own)))})
 	}
 	for _, b := range before {
 		all = append(all, entry{b + wordingBuckets, float32(beforeSpread * shared.value(len(before)))})
@@ -82,7 +86,7 @@ func (t *table) centreAndScale() {
 	// The floor keeps rounding noise in identical vectors from being blown up.
 	distance := max(math.Sqrt(squares/float64(rows)), 1e-3)
 	t.spreads = slices.Concat(
-		slices.Repeat([]float64{vectorSpread / distance}, t.dim),
+		slices.Repeat([]float64{t.vector / distance}, t.dim),
 		slices.Repeat([]float64{previousSpread / distance}, len(t.means)-contextWidth-t.dim),
 		t.contextSpreads())
 	for i := range rows {
@@ -114,14 +118,14 @@ func (t *table) dropRareBuckets() {
 	}
 	column := make([]uint16, len(turns))
 	for b, n := range turns {
-		if n >= leastTurns {
+		if n >= t.leastTurns {
 			column[b] = uint16(len(t.buckets))
 			t.buckets = append(t.buckets, uint16(b))
 		}
 	}
 	t.sparseWidth = len(t.buckets)
 	for i, row := range t.sparse {
-		t.sparse[i] = slices.DeleteFunc(row, func(e entry) bool { return turns[e.column] < leastTurns })
+		t.sparse[i] = slices.DeleteFunc(row, func(e entry) bool { return turns[e.column] < t.leastTurns })
 		for k, e := range t.sparse[i] {
 			t.sparse[i][k].column = column[e.column]
 		}

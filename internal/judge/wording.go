@@ -36,11 +36,15 @@ type saidWord struct {
 
 // reader takes texts apart, reusing its buffers. It is for one goroutine.
 type reader struct {
-	spans []words.Span
+	// written is set for a written answer, in which it matters which number is given, and what is denied.
+	written bool
+	spans   []words.Span
 	// inOrder alternates pairs and tokens: entry 2i+1 is the bucket of token i, and its
 	// neighbours are the buckets of the two pairs that the token is in.
 	inOrder []uint16
-	// buckets holds each entry of inOrder once.
+	// signed has, in a written answer, the bucket of each token's signed stem.
+	signed []uint16
+	// buckets holds each entry of inOrder and signed once.
 	buckets []uint16
 	seen    [wordingBuckets / 64]uint64
 	said    []saidWord
@@ -50,7 +54,7 @@ type reader struct {
 
 func (r *reader) read(text string) (s surface) {
 	r.spans, _ = words.Append(r.spans[:0], text, maxTokens)
-	r.inOrder, r.buckets, r.said = r.inOrder[:0], r.buckets[:0], r.said[:0]
+	r.inOrder, r.signed, r.buckets, r.said = r.inOrder[:0], r.signed[:0], r.buckets[:0], r.said[:0]
 	if r.connectives, r.becauses = r.connectives[:0], r.becauses[:0]; len(r.spans) == 0 {
 		return s
 	}
@@ -63,7 +67,7 @@ func (r *reader) read(text string) (s surface) {
 			s.words++
 			r.said = append(r.said, saidWord{token, isNumber || span.End-span.Start >= 4, unicode.IsUpper(first)})
 		}
-		if isNumber {
+		if isNumber && !r.written {
 			token = hashDigit
 		}
 		if slices.Contains(connectiveWords, token) || previous == thats && token == why {
@@ -77,11 +81,18 @@ func (r *reader) read(text string) (s surface) {
 		previous = token
 	}
 	r.inOrder = append(r.inOrder, pairBucket(previous, hashEdge))
+	if r.written {
+		for _, stem := range signedStems(text, r.spans) {
+			r.signed = append(r.signed, bucket(stem))
+		}
+	}
 
-	for _, b := range r.inOrder {
-		if bit := uint64(1) << (b % 64); r.seen[b/64]&bit == 0 {
-			r.seen[b/64] |= bit
-			r.buckets = append(r.buckets, b)
+	for _, list := range [...][]uint16{r.inOrder, r.signed} {
+		for _, b := range list {
+			if bit := uint64(1) << (b % 64); r.seen[b/64]&bit == 0 {
+				r.seen[b/64] |= bit
+				r.buckets = append(r.buckets, b)
+			}
 		}
 	}
 	for _, b := range r.buckets {
@@ -139,7 +150,7 @@ func (w weighing) wording(weights []float32, buckets []uint16) (sum float64) {
 // half to each of its tokens, and a repeated bucket's weight is split among its repeats.
 func (r *reader) shareOut(weights []float32, w weighing) []Word {
 	repeats := make(map[uint16]float64, len(r.buckets))
-	for _, b := range r.inOrder {
+	for _, b := range slices.Concat(r.inOrder, r.signed) {
 		repeats[b]++
 	}
 	shares := slices.Grow([]Word(nil), len(r.spans))
@@ -153,6 +164,9 @@ func (r *reader) shareOut(weights []float32, w weighing) []Word {
 		half := float64(weights[b]) * w.value(len(r.buckets)) / repeats[b] / 2
 		shares[max(i-1, 0)/2].LogOdds += half
 		shares[min(i/2, len(shares)-1)].LogOdds += half
+	}
+	for i, b := range r.signed {
+		shares[i].LogOdds += float64(weights[b]) * w.value(len(r.buckets)) / repeats[b]
 	}
 	return shares
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/output/csvout"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
 	"github.com/mechtrace/mechtrace/scorer"
 )
@@ -22,7 +24,7 @@ func cvCommand(console *cli.Console) *cobra.Command {
 baselines. An interrupted run goes on from its last finished fold when it is started again.`,
 	}
 	f := newTrainFlags(cmd.Flags())
-	out := f.String("out", "", "the `DIR` for the results (default cv-rnn or cv-transformer)")
+	out := f.String("out", "", "the `DIR` for the results (default cv- and the kind, such as cv-meaning)")
 	var method string
 	f.addSubgroup()
 	f.addMethod(&method)
@@ -38,8 +40,8 @@ func crossValidate(ctx context.Context, console *cli.Console, f *trainFlags, out
 		return err
 	}
 	f.options.Method = scorer.Method(method)
-	folder := cmp.Or(out, "cv-"+f.kind)
-	if err := cli.PrepareOutputs(console, f.FlagSet, cli.InFolder("out", folder, csvout.Names(scoreout.CrossValidated)...)...); err != nil {
+	folder := cmp.Or(out, "cv-"+string(f.options.Kind))
+	if err := cli.PrepareOutputs(console, f.FlagSet, outputsIn(folder, scoreout.CrossValidated, f.Changed("rubric"))...); err != nil {
 		return err
 	}
 	return f.train(ctx, console, filepath.Join(folder, scoreout.RunFile), filepath.Join(folder, "folds"),
@@ -48,14 +50,20 @@ func crossValidate(ctx context.Context, console *cli.Console, f *trainFlags, out
 			if err != nil {
 				return err
 			}
-			if err := scoreout.RunFiles(run).Write(folder); err != nil {
+			files := scoreout.RunFiles(run)
+			if err := write(console, files, folder); err != nil {
 				return err
 			}
 			console.EndProgress()
+			var predictions []scorer.Prediction
 			for _, item := range run.Items {
+				for _, t := range item.Tested {
+					predictions = append(predictions, t.Prediction)
+				}
 				fmt.Fprintf(console.Out, "%s\n%s\n", scoreout.Describe(item.Item), scoreout.AgreementText(o.Kind, item))
 			}
-			console.Info("Wrote predictions.csv, metrics.json and %s in %s.", scoreout.RunFile, folder)
+			warnOfNotes(console, predictions)
+			console.Info("Wrote %s in %s.", strings.Join(slices.Sorted(maps.Keys(files)), ", "), folder)
 			return nil
 		})
 }

@@ -12,12 +12,14 @@ import (
 type dataFlags struct {
 	*pflag.FlagSet
 	read   scorer.ReadOptions
+	rubric string
 	device *cli.DeviceFlags
 }
 
 // addShared comes after the command's own flags.
 func (f *dataFlags) addShared(console *cli.Console) {
 	r := &f.read
+	f.StringVar(&f.rubric, "rubric", "", "a table of ideas to look for: a `FILE` with the columns item, idea and description. The answers may have a column of 1 and 0 for each idea")
 	f.StringArrayVar(&r.Items, "item", nil, "use only the item, or question, with this `ID`; may be repeated")
 	f.StringVar(&r.TextColumn, "text-column", "", "the `HEADER` of the column of answers, if it is not recognised")
 	f.StringVar(&r.ScoreColumn, "score-column", "", "the `HEADER` of the human scores, or none")
@@ -52,13 +54,4 @@ func (f *dataFlags) addSubgroup() {
 func (f *dataFlags) addMethod(method *string) {
 	*method = string(scorer.Gradient)
 	cli.Choice(f.FlagSet, method, "method", "how words are weighed. gradient is the gradient of the prediction times the word's vector; integrated is integrated gradients, which are signed and take at least 16 times as long; loss is the published form, and needs human scores", string(scorer.Gradient), string(scorer.Integrated), string(scorer.LossGradient))
-}
-
-func (f *dataFlags) load(console *cli.Console) ([]scorer.Answer, *device.Device, error) {
-	answers, err := scorer.ReadFiles(f.Args(), f.read)
-	if err != nil {
-		return nil, nil, err
-	}
-	d, err := f.device.Open(console)
-	return answers, d, err
 }

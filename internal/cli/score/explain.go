@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
-	"github.com/mechtrace/mechtrace/internal/output/csvout"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
 	"github.com/mechtrace/mechtrace/internal/output/scorepage"
 	"github.com/mechtrace/mechtrace/scorer"
@@ -33,11 +32,16 @@ func explain(ctx context.Context, console *cli.Console, f *modelFlags, out, meth
 	if err := f.check(); err != nil {
 		return err
 	}
-	answers, model, err := f.open(console, cli.InFolder("out", out, csvout.Names(scoreout.Explained)...)...)
+	answers, model, err := f.open(ctx, console, outputsIn(out, scoreout.Explained, false)...)
 	if err != nil {
 		return err
 	}
 	defer model.Close()
+	if model.Rubric() != nil {
+		if err := cli.PrepareOutputs(console, f.FlagSet, cli.InFolder("out", out, scoreout.Ideas.Name)...); err != nil {
+			return err
+		}
+	}
 	o := scorer.ExplainOptions{Method: scorer.Method(method), Faithfulness: true,
 		Progress: func(done, total int) { console.Progress("explaining", done, total) }}
 	explanations, err := model.Explain(ctx, answers, o)
@@ -48,14 +52,17 @@ func explain(ctx context.Context, console *cli.Console, f *modelFlags, out, meth
 	files := scoreout.ExplanationFiles(answers, explanations, o.Method, summaries)
 	files[scoreout.ExplanationPage] = scorepage.Explanation{
 		Kind: model.Kind(), Method: o.Method, Answers: answers, Explanations: explanations, Summaries: summaries}.Write
-	if err := files.Write(out); err != nil {
-		return err
-	}
-	console.EndProgress()
 	predictions := make([]scorer.Prediction, len(explanations))
 	for i, e := range explanations {
 		predictions[i] = e.Prediction
 	}
+	if model.Rubric() != nil {
+		files[scoreout.Ideas.Name] = scoreout.IdeaTable(answers, predictions)
+	}
+	if err := write(console, files, out); err != nil {
+		return err
+	}
+	console.EndProgress()
 	warnOfNotes(console, predictions)
 	rows := [][]string{{"item", "answers", "moved by salient words", "by random words", "rare salient words"}}
 	for _, s := range summaries {

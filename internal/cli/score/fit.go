@@ -16,7 +16,7 @@ func fitCommand(console *cli.Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fit DATA...",
 		Short: "train a model on all the answers",
-		Long:  `Tunes the rate and the epochs over folds, then trains a model for each item on all its scored answers.`,
+		Long:  `Trains a model for each item on all its answers. For rnn and transformer, it first tunes the rate and the epochs over folds.`,
 	}
 	f := newTrainFlags(cmd.Flags())
 	out := f.String("out", ours.Scorer, "the model `FILE` to write")

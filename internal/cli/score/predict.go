@@ -33,12 +33,12 @@ func predict(ctx context.Context, console *cli.Console, f *modelFlags, out, metr
 	if err := f.check(); err != nil {
 		return err
 	}
-	answers, model, err := f.open(console, cli.Output{Flag: "out", Path: out, Kind: ours.Scores}, cli.Output{Flag: "metrics", Path: metrics, Kind: "metrics.json"})
+	answers, model, err := f.open(ctx, console, cli.Output{Flag: "out", Path: out, Kind: ours.Scores}, cli.Output{Flag: "metrics", Path: metrics, Kind: "metrics.json"})
 	if err != nil {
 		return err
 	}
 	defer model.Close()
-	if metrics != "" && !slices.ContainsFunc(answers, func(a scorer.Answer) bool { return a.Score != nil }) {
+	if metrics != "" && !slices.ContainsFunc(answers, func(a scorer.Answer) bool { return a.Score != nil || a.Ideas != nil }) {
 		return errors.New("--metrics needs human scores, and no answer has one; add a score column, or name it with --score-column")
 	}
 	predictions, err := model.Predict(ctx, answers)

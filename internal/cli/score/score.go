@@ -13,7 +13,8 @@ func Command(console *cli.Console) *cobra.Command {
 		Use:   "score COMMAND",
 		Short: "score written answers, and show the words behind each score",
 		Long: `Scores short written answers, and shows which words each score rests on.
-DATA are CSV, TSV or xlsx files, or folders of them, with the columns text and score, and optionally item, id and score2.`,
+DATA are CSV, TSV or xlsx files, or folders of them, with the columns text and score, and optionally item, id and score2.
+With --rubric, it also says which ideas each answer holds, and needs no scores.`,
 		Args: cli.OnlyCommands,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return cli.Usagef("name a command: %s", cli.CommandNames(cmd))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
@@ -26,15 +27,17 @@ type trainFlags struct {
 }
 
 func newTrainFlags(flags *pflag.FlagSet) *trainFlags {
-	f := &trainFlags{dataFlags: &dataFlags{FlagSet: flags}, kind: string(scorer.RNN)}
+	f := &trainFlags{dataFlags: &dataFlags{FlagSet: flags}}
 	s := &f.options.Settings
-	cli.Choice(f.FlagSet, &f.kind, "kind", "the kind of model: a GRU over word vectors (rnn), or a fine-tuned BERT (transformer)", string(scorer.RNN), string(scorer.Transformer))
+	cli.Choice(f.FlagSet, &f.kind, "kind", "the kind of model: a regression on meaning, wording and length (meaning), a GRU over word vectors (rnn), or a fine-tuned BERT (transformer). "+
+		"The default is meaning, or rnn if a flag of the networks is given", string(scorer.Meaning), string(scorer.RNN), string(scorer.Transformer))
 	f.StringVar(&s.Vectors, "vectors", "", "for rnn, the GloVe vectors to start from: a text or zip `FILE`, or stanfordnlp/glove to download them (default random vectors)")
 	f.IntVar(&s.Units, "units", 0, "for rnn, the size `N` of the GRU (default 250)")
-	f.StringVar(&s.Encoder, "encoder", "", "for transformer, a BERT's `NAME` on huggingface.co, or its folder (default "+scorer.DefaultEncoder+")")
+	f.StringVar(&s.Encoder, "encoder", "", "a model's `NAME` on huggingface.co, or its folder. For meaning, a sentence encoder, or builtin for wording alone (default "+encoder.Default+", or a multilingual one if the answers are not in English); for transformer, a BERT (default "+scorer.DefaultEncoder+")")
 	f.IntVar(&s.Folds, "folds", 10, "split the answers into `N` folds, each with a like mix of scores")
 	f.StringVar(&f.read.GroupColumn, "group", "", "keep answers with the same value of this `COLUMN`, such as student, in one fold")
-	f.BoolVar(&s.GroupIdentical, "group-identical", false, "keep answers with the same words in one fold, since they would flatter the agreement")
+	f.Bool("group-identical", true, "copies and near copies of an answer always stay in one fold")
+	f.MarkHidden("group-identical")
 	f.IntVar(&s.Epochs, "epochs", 0, "tune over at most `N` epochs (default 50 for rnn, 20 for transformer)")
 	f.Float64SliceVar(&s.Rates, "rate", nil, "the learning `RATES` to tune over (default 0.001 for rnn; 2e-5,3e-5,5e-5 for transformer)")
 	f.Lookup("rate").DefValue = ""
@@ -52,7 +55,10 @@ func (f *trainFlags) check() error {
 		return err
 	}
 	s := &f.options.Settings
-	s.Kind = scorer.Kind(f.kind)
+	if s.Kind = scorer.Kind(f.kind); s.Kind == "" && f.Changed("method") && !f.Changed("rubric") && !f.Changed("encoder") {
+		s.Kind = scorer.RNN
+	}
+	s.Kind = s.ChosenKind()
 	for _, name := range []string{"units", "folds", "epochs", "batch-size", "step"} {
 		if f.Changed(name) && f.Lookup(name).Value.String() == "0" { // the library would read it as "the default"
 			return cli.Usagef("--%s must be above 0", name)
@@ -77,7 +83,16 @@ func (f *trainFlags) check() error {
 // Finished folds are kept in the folder checkpoint until it has.
 func (f *trainFlags) train(ctx context.Context, console *cli.Console, result, checkpoint string,
 	work func(context.Context, []scorer.Answer, scorer.Options) error) error {
-	answers, d, err := f.load(console)
+	rubric, err := f.readRubric()
+	if err != nil {
+		return err
+	}
+	f.read.Rubric, f.options.Rubric = rubric, rubric
+	answers, err := scorer.ReadFiles(f.Args(), f.read)
+	if err != nil {
+		return err
+	}
+	d, err := f.device.Open(console)
 	if err != nil {
 		return err
 	}

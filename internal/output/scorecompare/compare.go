@@ -65,11 +65,11 @@ func Compare(a, b *scorer.Run, sample int, seed uint64, warn func(string)) ([]*I
 			warn(scoreout.ItemName(first.Name) + ": the runs have different folds; the same --folds, --group and --seed make a fairer comparison")
 		}
 		item := &Item{Name: first.Name, Agreements: [2]scorer.Agreement{first.Evaluation.Model, b.Items[at].Evaluation.Model}}
-		item.sort(pairs, sample, seed)
+		item.sort(slices.DeleteFunc(pairs, func(p Pair) bool { return p[0].Repeat || p[1].Repeat }), sample, seed)
 		items = append(items, item)
 	}
 	if len(items) == 0 {
-		return nil, errors.New("the runs have no item in common; run both on the same answers")
+		return nil, errors.New("the runs have no scored item in common; run both on the same answers")
 	}
 	if alone := len(a.Items) + len(b.Items) - 2*len(items); alone > 0 {
 		warn(fmt.Sprintf("items that only one run has are left out: %d", alone))
@@ -109,7 +109,7 @@ func pair(a, b []scorer.Tested) ([]Pair, error) {
 // Right reports whether the rounded prediction is the human score.
 func (m *Map) Right() bool {
 	miss := m.Prediction.Score - *m.Answer.Score
-	return -1e-6 < miss && miss < 1e-6
+	return !m.NoScore && -1e-6 < miss && miss < 1e-6
 }
 
 func (item *Item) sort(pairs []Pair, sample int, seed uint64) {

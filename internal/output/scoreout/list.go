@@ -16,10 +16,11 @@ var (
 var (
 	scoreColumns = []csvout.Column{
 		{"score", "the human score, if there is one"},
-		{"prediction", "the model's score, clipped to the scale"},
+		{"prediction", "the model's score, clipped to the scale. It is empty for an answer off the topic, where people do not give those the lowest score"},
 		{"rounded", "the nearest level of the scale, with halves going up"},
 	}
-	noteColumn = csvout.Column{"note", "`empty` if the answer has no words, and `cut` if it was too long and was scored without its end"}
+	noteColumn = csvout.Column{"note", "what a person should know: `empty` or `off topic` if the answer got the lowest score, or none, for that reason, " +
+		"`word list` if it is keywords and no sentence, `cut` if it was scored without its end, and `first guess` if it rests on an idea that had no label"}
 )
 
 var (
@@ -33,6 +34,7 @@ var (
 				{"group", "its value in the column of `--group`"},
 				{"subgroup", "its value in the column of `--subgroup`"},
 				noteColumn,
+				{"repeat", "1 for a copy or near copy of an earlier answer that people judged alike. The figures leave it out"},
 			}),
 			Telltale: "fold prediction rounded tfidf",
 		},
@@ -42,7 +44,7 @@ var (
 		About: "The settings, and for each item the chosen rate and epochs, the figures of agreement, and the confusion matrices, which have a row for each human score.",
 	}
 	scores = csvout.Entry{
-		Name: ours.Scores, About: "A row for each answer. It goes to stdout, or to the file that `--out` names.",
+		Name: ours.Scores, About: "A row for each answer. It goes to stdout, or to the file that `--out` names. With a rubric, each idea adds the columns `NAME probability` and `NAME span`.",
 		Layout: csvout.Layout{
 			Columns:  slices.Concat([]csvout.Column{ItemColumn, IDColumn}, scoreColumns, []csvout.Column{noteColumn, {"text", "the answer"}}),
 			Telltale: "item id prediction rounded note text",
@@ -78,14 +80,31 @@ var (
 	explainedItems = csvout.Entry{Name: "summary.json", About: "Each item's mean faithfulness, and its rare words."}
 )
 
+// Ideas is written by score cv and score explain, where there is a rubric.
+var Ideas = csvout.Entry{
+	Name: "ideas.csv", About: "With a rubric: a row for each answer and each idea of its item.",
+	Layout: csvout.Layout{
+		Columns: []csvout.Column{
+			ItemColumn, IDColumn,
+			{"idea", "the idea's name"},
+			{"label", "1 if a person found the idea in the answer, 0 if not, and empty if nobody looked"},
+			{"probability", "the model's probability that the answer holds the idea"},
+			{"predicted", "1 if that is over a half"},
+			{"span", "the clause of the answer that says most for the idea"},
+			noteColumn,
+		},
+		Telltale: "idea label probability predicted span",
+	},
+}
+
 // ExplanationPage is the page among the Explained.
 const ExplanationPage = "explain.html"
 
 // The files of score cv, score predict and score explain.
 var (
-	CrossValidated = []csvout.Entry{tested, runMetrics, {Name: RunFile, About: "The answers and their saliency maps, for `score compare`."}}
+	CrossValidated = []csvout.Entry{tested, Ideas, runMetrics, {Name: RunFile, About: "The answers and their saliency maps, for `score compare`."}}
 	Predicted      = []csvout.Entry{scores}
 	Explained      = []csvout.Entry{
-		explainedAnswers, explainedWords, explainedItems, {Name: ExplanationPage, About: "One self-contained page that shows the words behind each score."},
+		explainedAnswers, explainedWords, Ideas, explainedItems, {Name: ExplanationPage, About: "One self-contained page that shows the words behind each score."},
 	}
 )

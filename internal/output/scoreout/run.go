@@ -69,27 +69,49 @@ func Optional(x *float64) string {
 	return csvout.Number(*x)
 }
 
+// given formats a prediction's number, unless it has no score.
+func given(p scorer.Prediction, number float64) string {
+	if p.NoScore {
+		return ""
+	}
+	return csvout.Number(number)
+}
+
 // RunFiles returns a cross-validation's files.
 func RunFiles(run *scorer.Run) Files {
 	rows := [][]string{tested.Header()}
-	summary := *run
-	summary.Items = slices.Clone(run.Items)
+	summary, scored := *run, *run
+	summary.Items, scored.Items = slices.Clone(run.Items), nil
+	var answers []scorer.Answer
+	var predictions []scorer.Prediction
 	for i, item := range run.Items {
 		summary.Items[i].Tested = nil
 		for _, t := range item.Tested {
+			answers, predictions = append(answers, t.Answer), append(predictions, t.Prediction)
+			baselines := make([]string, 2)
+			if item.Evaluation.Model.Answers > 0 {
+				baselines = []string{csvout.Number(t.Length), csvout.Number(t.TFIDF)}
+			}
 			rows = append(rows, []string{csvout.Text(t.Item), csvout.Text(t.ID), strconv.Itoa(t.Fold), Optional(t.Answer.Score),
-				csvout.Number(t.Value), csvout.Number(t.Prediction.Score), csvout.Number(t.Length), csvout.Number(t.TFIDF),
-				Optional(t.Score2), csvout.Text(t.Group), csvout.Text(t.Subgroup), note(t.Prediction)})
+				given(t.Prediction, t.Value), given(t.Prediction, t.Prediction.Score), baselines[0], baselines[1],
+				Optional(t.Score2), csvout.Text(t.Group), csvout.Text(t.Subgroup), scoreNote(t.Prediction), csvout.Flag(t.Repeat)})
+		}
+		if item.Tested = slices.DeleteFunc(slices.Clone(item.Tested), func(t scorer.Tested) bool { return t.Answer.Score == nil }); len(item.Tested) > 0 {
+			scored.Items = append(scored.Items, item)
 		}
 	}
-	return Files{
+	files := Files{
 		tested.Name: CSV(rows),
 		runMetrics.Name: jsonFile(struct {
 			Version int `json:"version"`
 			scorer.Run
 		}{metricsVersion, summary}),
-		RunFile: func(w io.Writer) error { return runFormat.Write(w, run, bundle.Arrays{}) },
+		RunFile: func(w io.Writer) error { return runFormat.Write(w, scored, bundle.Arrays{}) },
 	}
+	if slices.ContainsFunc(run.Items, func(item scorer.ItemRun) bool { return item.Ideas != nil }) {
+		files[Ideas.Name] = IdeaTable(answers, predictions)
+	}
+	return files
 }
 
 // ReadRun reads the run in a cross-validation's folder.
@@ -122,15 +144,29 @@ func whole(t scorer.Tested) bool {
 	return t.Answer.Score != nil
 }
 
+const firstGuess = "first guess"
+
 // note says what is unusual about a prediction's answer.
 func note(p scorer.Prediction) string {
 	switch {
 	case p.Empty:
 		return "empty"
+	case p.OffTopic:
+		return "off topic"
+	case p.WordList:
+		return "word list"
 	case p.Cut:
 		return "cut"
 	}
 	return ""
+}
+
+// scoreNote is for a row that is about all of an answer's ideas.
+func scoreNote(p scorer.Prediction) string {
+	if note(p) == "" && slices.ContainsFunc(p.Ideas, func(idea scorer.IdeaPrediction) bool { return idea.FirstGuess }) {
+		return firstGuess
+	}
+	return note(p)
 }
 
 // Predictions returns what writes a model's predictions as CSV.
@@ -139,11 +175,11 @@ func Predictions(answers []scorer.Answer, predictions []scorer.Prediction) func(
 	for i, answer := range answers {
 		rows = append(rows, predictionRow(answer, predictions[i]))
 	}
-	return CSV(rows)
+	return CSV(withIdeas(rows, answers, predictions))
 }
 
 func predictionRow(a scorer.Answer, p scorer.Prediction) []string {
-	return []string{csvout.Text(a.Item), csvout.Text(a.ID), Optional(a.Score), csvout.Number(p.Value), csvout.Number(p.Score), note(p), csvout.Text(a.Text)}
+	return []string{csvout.Text(a.Item), csvout.Text(a.ID), Optional(a.Score), given(p, p.Value), given(p, p.Score), scoreNote(p), csvout.Text(a.Text)}
 }
 
 // Metrics returns what writes a fitted model's agreement as JSON.

@@ -33,12 +33,39 @@ func Columns(rows [][]string) string {
 
 // Describe says in a line how an item's model was trained.
 func Describe(item scorer.Item) string {
-	return fmt.Sprintf("%s: scores %g to %g, answers %d, epochs %d, rate %g",
-		words.Printable(ItemName(item.Name)), item.Scale.Min, item.Scale.Max, item.Answers, item.Epochs, item.Rate)
+	line := fmt.Sprintf("%s: scores %g to %g, answers %d", words.Printable(ItemName(item.Name)), item.Scale.Min, item.Scale.Max, item.Answers)
+	switch {
+	case item.Epochs > 0:
+		return line + fmt.Sprintf(", epochs %d, rate %g", item.Epochs, item.Rate)
+	case item.SumOfIdeas && item.Answers == 0:
+		return fmt.Sprintf("%s: ideas %d, and the score is their sum", words.Printable(ItemName(item.Name)), len(item.Ideas))
+	case item.SumOfIdeas:
+		return line + fmt.Sprintf(", ideas %d, and the score is their sum", len(item.Ideas))
+	case item.Ideas != nil:
+		return line + fmt.Sprintf(", ideas %d", len(item.Ideas))
+	}
+	return line
 }
 
-// AgreementText returns an item's agreement table and its model's confusion matrix.
+// AgreementText returns an item's agreement on its score and on its ideas.
 func AgreementText(kind scorer.Kind, item scorer.ItemRun) string {
+	var parts []string
+	if item.Repeats > 0 {
+		parts = append(parts, fmt.Sprintf("  Answers that repeat an earlier one, and are not counted again: %d\n", item.Repeats))
+	}
+	if item.NoScore > 0 {
+		parts = append(parts, fmt.Sprintf("  Answers off the topic, which got no score and are left to a person: %d\n", item.NoScore))
+	}
+	if item.Evaluation.Model.Answers > 0 {
+		parts = append(parts, scoreText(kind, item))
+	}
+	if item.OnIdeas != nil {
+		parts = append(parts, ideasText(item))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func scoreText(kind scorer.Kind, item scorer.ItemRun) string {
 	rows := [][]string{{"", "answers", "r", "QWK", "MSE", "exact", "adjacent", "SMD"}}
 	add := func(prefix string, e scorer.Evaluation) {
 		names := []string{string(kind), "length only", "TF-IDF", "second human"}

@@ -10,6 +10,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/output/scorecompare"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
@@ -30,6 +31,7 @@ var (
 		"spans":    spans,
 		"itemName": scoreout.ItemName,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+		"held":     held,
 		"figure":   scoreout.Figure,
 	}).ParseFS(templateFiles, "*.html"))
 )
@@ -71,6 +73,10 @@ func spans(text string, words []scorer.Word) []span {
 		end = word.End
 	}
 	return all
+}
+
+func held(ideas []scorer.IdeaPrediction) []scorer.IdeaPrediction {
+	return slices.DeleteFunc(slices.Clone(ideas), func(idea scorer.IdeaPrediction) bool { return !idea.Predicted })
 }
 
 // Explanation is the content of explain.html.
