@@ -126,7 +126,7 @@ func TestADeniedIdeaIsNotHeld(t *testing.T) {
 	} {
 		const opening = "The can is wet on the outside. "
 		said, denied := predictText(t, model, opening+pair[0]).Ideas[k], predictText(t, model, opening+pair[1]).Ideas[k]
-		if t.Logf("%s: %.2f, and denied %.2f", said.Name, said.Probability, denied.Probability); denied.Predicted || denied.Probability > said.Probability-0.1 {
+		if t.Logf("%s: %.2f, and denied %.2f", said.Name, said.Probability, denied.Probability); denied.Predicted || denied.Probability > said.Probability/2 {
 			t.Errorf("%q holds the idea", pair[1])
 		}
 	}

@@ -129,7 +129,7 @@ func prepareItems(answers []Answer, o Options, folds int) (items []*item, skippe
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := it.deal(folds, o.Seed); err != nil {
+		if err := it.deal(folds, o.Settings); err != nil {
 			skipped = append(skipped, err)
 			continue
 		}
@@ -165,7 +165,7 @@ func newItem(name string, answers []Answer, o Options) (it *item, err error) {
 }
 
 // deal gives each answer its fold, or says why the item cannot be learnt.
-func (it *item) deal(folds int, seed uint64) error {
+func (it *item) deal(folds int, s Settings) error {
 	label, scores := itemLabel(it.Name), it.scores(it.scored(it.everyAnswer()))
 	groups := make([]string, len(it.answers))
 	for i, answer := range it.answers {
@@ -192,10 +192,10 @@ func (it *item) deal(folds int, seed uint64) error {
 	if count, largest := countGroups(joined); count == different || count >= folds && largest <= 2*len(joined)/folds {
 		groups = joined
 	}
-	it.foldOf = baseline.Folds(it.scores(it.everyAnswer()), groups, folds, metrics.Random(seed, "folds"))
+	it.foldOf = baseline.Folds(it.scores(it.everyAnswer()), groups, folds, metrics.Random(s.Seed, "folds"))
 	for fold := range folds {
 		train, _ := it.split(fold)
-		if tuning, _ := it.split(fold, (fold+1)%folds); len(train) == 0 || folds > 2 && len(tuning) == 0 {
+		if tuning, _ := it.split(fold, (fold+1)%folds); len(train) == 0 || len(tuning) == 0 && s.Kind != Meaning && !s.NoTuning {
 			return setting.Errorf("the groups of %s hold copies of the same answers, which leaves none to learn from; choose a finer %v", label, setting.AnswerGroupColumn)
 		}
 	}

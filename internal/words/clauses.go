@@ -7,8 +7,16 @@ import (
 	"unicode/utf8"
 )
 
-// Stem is a word's first five letters, which its other forms mostly share. Stored scorers depend on it.
+// Stem is at most five letters of a word, in lower case and without an English ending, which its other forms mostly share.
+// Stored scorers depend on it.
 func Stem(word string) string {
+	word = strings.ToLower(word)
+	for _, ending := range [...]string{"ing", "ed", "es", "s", "e"} {
+		if stem, found := strings.CutSuffix(word, ending); found && len(stem) >= 3 {
+			word = stem
+			break
+		}
+	}
 	letters := 0
 	for i := range word {
 		if letters++; letters > 5 {
