@@ -61,6 +61,8 @@ func TestExplanationsAreFaithfulAndFlagShortcuts(t *testing.T) {
 		t.Errorf("removing salient words moves predictions by %.2f in all, and random words by %.2f", moved.Salient, moved.Random)
 	}
 
+	model.items[0].Topic = nil // an answer off it has no weights
+	model.evict()
 	explanations := must(model.Explain(t.Context(), []Answer{{Text: "ZEBRA"}, {Text: "heat"}, {Text: "yak"}}, ExplainOptions{}))
 	for i, seen := range []int{2, 128, 0} {
 		if word := explanations[i].Words[0]; word.Seen != seen || !word.Salient || word.Rare != (seen == 2) {
