@@ -1,0 +1,7 @@
+package setting
+
+// The settings of a scorer's ideas.
+var (
+	FindEncoder = Name{"Model.FindEncoder", "--encoder"}
+	Rubric      = Name{"Options.Rubric", "--rubric"}
+)
