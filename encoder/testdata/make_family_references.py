@@ -28,7 +28,9 @@ LIMIT = 140  # past the farthest distance that MPNet tells apart
 
 def byte_pairs(turns: list[str]) -> Any:
     trained = tokenizers.ByteLevelBPETokenizer()
-    trained.train_from_iterator(turns + 3 * TEXTS, vocab_size=500, special_tokens=SPECIAL, show_progress=False)
+    trained.train_from_iterator(
+        turns + 3 * TEXTS, vocab_size=500, special_tokens=SPECIAL, show_progress=False
+    )
     model = json.loads(trained.to_str())["model"]
     mask = tokenizers.AddedToken("<mask>", lstrip=True, special=True)
     merges = [tuple(pair) for pair in model["merges"]]
