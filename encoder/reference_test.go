@@ -49,6 +49,15 @@ func TestUnigramAgreesWithSentenceTransformers(t *testing.T) {
 	checkReference(t, open(t, tinyUnigram, Options{}), readJSON[reference](tinyUnigram+".json"))
 }
 
+func TestAUnigramTokenizerNeedNotNameItsType(t *testing.T) {
+	model := readJSON[object](tinyUnigram + "/tokenizer.json")["model"].(object)
+	delete(model, "type")
+	unnamed := variant(t, tinyUnigram, object{"tokenizer.json": object{"model": model}})
+	if open(t, unnamed, Options{}).Fingerprint() != open(t, tinyUnigram, Options{}).Fingerprint() {
+		t.Error("it is read as another tokenizer")
+	}
+}
+
 // See testdata/make_family_references.py, which also says how to check real models.
 func TestBERTsRelativesAgreeWithSentenceTransformers(t *testing.T) {
 	files := []string{"testdata/tiny-roberta.json", "testdata/tiny-xlm-roberta.json", "testdata/tiny-mpnet.json", "testdata/tiny-distilbert.json"}

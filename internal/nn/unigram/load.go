@@ -57,7 +57,7 @@ func (p preTokenizer) marksEveryWord() bool {
 // Load reads a model's tokenizer.json. It returns nil if there is none, or if that is not a Unigram tokenizer.
 func Load(ctx context.Context, repo *hub.Repo) (*Tokenizer, error) {
 	var file tokenizerFile
-	if err := repo.OptionalJSON(ctx, "tokenizer.json", &file); err != nil || file.Model.Type != "Unigram" {
+	if err := repo.OptionalJSON(ctx, "tokenizer.json", &file); err != nil || !file.isUnigram() {
 		return nil, err
 	}
 	t, err := file.tokenizer()
@@ -66,6 +66,11 @@ func Load(ctx context.Context, repo *hub.Repo) (*Tokenizer, error) {
 			"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 is", repo.Name(), err)
 	}
 	return t, nil
+}
+
+// isUnigram allows for old files, such as XLM-R's own, which name no type. Only Unigram has an unk_id.
+func (f *tokenizerFile) isUnigram() bool {
+	return f.Model.Type == "Unigram" || f.Model.Type == "" && f.Model.Unknown != nil
 }
 
 func (f *tokenizerFile) tokenizer() (t *Tokenizer, err error) {
