@@ -1,10 +1,10 @@
 package transcript
 
 import (
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
-	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/rows"
 )
@@ -44,8 +44,10 @@ type (
 	// Annotation is what one coder says of one row or turn, in one dimension.
 	Annotation = coding.Annotation
 
-	// Key keeps each person's pseudonym the same across files and runs.
-	Key = hide.Key
+	// Candidate is a word that may identify someone.
+	Candidate = people.Candidate
+	// NameModel recognises names in text. encoder.NewNameModel gives the pretrained one.
+	NameModel = people.Model
 )
 
 // The roles.
@@ -87,6 +89,3 @@ func Seconds(seconds float64) Time { return clock.At(seconds) }
 
 // CoderName is the form in which a coder's name is kept: trimmed, and Settled for "consensus" or "adjudicated" too.
 func CoderName(name string) string { return coding.CoderName(name) }
-
-// OpenKey reads the key at path. If there is none yet, it is written when the first name is replaced.
-func OpenKey(path string) (*Key, error) { return hide.OpenKey(path) }

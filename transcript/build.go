@@ -11,7 +11,6 @@ import (
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
-	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 	"github.com/mechtrace/mechtrace/transcript/internal/roster"
 	"github.com/mechtrace/mechtrace/transcript/internal/source"
 	"github.com/mechtrace/mechtrace/transcript/internal/step"
@@ -58,10 +57,12 @@ type built struct {
 	written  []written // by conversation
 }
 
-// written is a conversation's name and its attributes' values before names were replaced.
+// written is what a conversation no longer shows.
 type written struct {
-	name       string
-	attributes map[string]string
+	name      string // before it was told apart from others
+	people    []int  // its speakers, in the file's roster
+	nameless  bool
+	described bool // by Options.Metadata
 }
 
 // build takes a file's rows through every step.
@@ -87,13 +88,7 @@ func build(ctx context.Context, file FileRows, found concern.Findings, opt *Opti
 	}
 	drafts = step.Attributes(step.Blanks(drafts, opt.Codebook.scheme(), log))
 	if opt.Anonymize {
-		var speaking []int
-		for _, d := range drafts {
-			speaking = append(speaking, d.People...)
-		}
-		b.hide = hide.New(b.people, speaking, opt.Key, file.Name)
-		b.name = b.hide.Title(b.name)
-		step.FlagPrivateColumns(drafts, b.hide, log)
+		b.people.AddNicknames()
 	}
 	for i, d := range drafts {
 		drafts[i] = step.Draft{} // so that its rows are freed once they are turns
@@ -101,19 +96,18 @@ func build(ctx context.Context, file FileRows, found concern.Findings, opt *Opti
 			return built{}, err
 		}
 		d.Name = wording.CleanName(cmp.Or(d.Name, file.Name))
-		if b.written = append(b.written, written{name: d.Name}); b.hide != nil {
-			b.written[len(b.written)-1].attributes = b.hide.AttributeNames(d.Attributes)
-			d = step.Hide(d, b.hide)
-		}
 		d = step.Times(d, opt.TimeFormat, log)
 		if file.Nameless {
 			d.Speakers = []string{wording.OnlySpeaker}
 		}
-		b.people.FlagNear(d.People, d.Members, d.Speakers, &log.Findings)
+		if !opt.Anonymize { // which does this once it can show pseudonyms
+			b.people.FlagNear(d.People, d.Members, d.Speakers, &log.Findings)
+		}
 		// Nothing says that the rows of a file that named nobody are one person's, even once it has been exported.
 		nameless := (file.Nameless || file.Export) && slices.Equal(d.Speakers, []string{wording.OnlySpeaker})
+		b.written = append(b.written, written{name: d.Name, people: d.People, nameless: nameless})
 		c := conversationOf(d, opt.KeepRows || nameless)
-		if c.File, c.Source, c.Silence = file.Path, b.ReplaceNames(file.Path), file.Silence; opt.Codebook != nil {
+		if c.File, c.Source, c.Silence = file.Path, file.Path, file.Silence; opt.Codebook != nil {
 			opt.Codebook.Settle(&c)
 		}
 		b.Conversations = append(b.Conversations, c)

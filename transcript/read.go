@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"runtime"
 	"slices"
 
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format"
-	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 	"github.com/mechtrace/mechtrace/transcript/internal/source"
 )
 
@@ -38,12 +39,36 @@ func Read(ctx context.Context, paths []string, opt Options) ([]File, error) {
 // Each is Read with only a few files in memory at once. It calls visit in order, from the caller's goroutine, and
 // stops at visit's first error. After a bad file it calls visit no more, unless opt.SkipBad is set, but reads on to
 // report the others.
-func Each(ctx context.Context, paths []string, opt Options, visit func(File) error) error {
+func Each(ctx context.Context, paths []string, opt Options, visit func(File) error) (err error) {
+	var pipes source.Pipes
+	if opt.Anonymize && opt.Names == nil {
+		whole := paths
+		if opt.PartOf != nil {
+			whole = opt.PartOf
+		}
+		if opt.Names, err = FindNames(ctx, opt, whole); err != nil {
+			return err
+		}
+	}
+	if opt.Anonymize {
+		pipes = maps.Clone(opt.Names.pipes)
+	}
+	return eachNamed(ctx, paths, opt, pipes, func(r *reading, b *built) error {
+		if err := r.finish(ctx, b); err != nil {
+			return err
+		}
+		return visit(b.File)
+	})
+}
+
+// eachNamed visits the files with their names still in them.
+func eachNamed(ctx context.Context, paths []string, opt Options, pipes source.Pipes, visit func(*reading, *built) error) error {
 	if err := opt.Validate(); err != nil {
 		return err
 	}
 	r := newReading(&opt)
 	files := source.Find(paths, &r.findings)
+	pipes.Keep(files)
 	whole := files
 	if opt.PartOf != nil {
 		whole = source.Find(opt.PartOf, new(concern.Findings))
@@ -65,10 +90,7 @@ func Each(ctx context.Context, paths []string, opt Options, visit func(File) err
 	done := 0
 	err = readInOrder(ctx, files, source.Names(all), &opt, func(s source.File, b built, err error) error {
 		if r.accept(s, &b, err) {
-			if err := hide.SaveKey(opt.Key); err != nil {
-				return err
-			}
-			if err := visit(b.File); err != nil {
+			if err := visit(r, &b); err != nil {
 				return err
 			}
 		}
@@ -98,10 +120,20 @@ func one(ctx context.Context, path string, opt Options, read func() (built, erro
 	opt.SkipBad = false
 	r := newReading(&opt)
 	b, err := read()
-	if r.accept(source.File{Path: path}, &b, err); ctx.Err() != nil {
-		return File{}, ctx.Err()
+	if !r.accept(source.File{Path: path}, &b, err) || ctx.Err() != nil {
+		return File{}, cmp.Or(ctx.Err(), r.conclude(nil))
 	}
-	if err := cmp.Or(r.conclude(nil), hide.SaveKey(opt.Key)); err != nil {
+	if opt.Anonymize && opt.Names == nil {
+		opt.Names = &Names{search: people.NewSearch(), key: opt.Key}
+		opt.Names.add(&b)
+		if err := opt.Names.find(ctx, opt.NameModel); err != nil {
+			return File{}, err
+		}
+	}
+	if err := r.finish(ctx, &b); err != nil {
+		return File{}, err
+	}
+	if err := r.conclude(nil); err != nil {
 		return File{}, err
 	}
 	return b.File, nil
@@ -130,9 +162,6 @@ func readInOrder(ctx context.Context, sources []source.File, names map[string]st
 		}
 	}()
 	next, bytes, most := 0, int64(0), min(2*runtime.GOMAXPROCS(0), aheadFiles)
-	if opt.Key != nil {
-		most = 1 // so that new people are numbered in the files' order
-	}
 	for _, s := range sources {
 		for ; next < len(sources) && (len(running) == 0 || len(running) < most && bytes+sources[next].Size <= aheadBytes); next++ {
 			ahead := sources[next]

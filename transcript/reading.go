@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -13,7 +14,6 @@ import (
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
-	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/rows"
 	"github.com/mechtrace/mechtrace/transcript/internal/source"
@@ -29,13 +29,13 @@ type reading struct {
 	cast     map[string]bool // and those of opt.Roles
 	casting  roles.Summary
 	metadata describing
-	hidden   hide.Values
+	hidden   hiding
 	errs     []error
 	good     int
 }
 
 func newReading(opt *Options) *reading {
-	return &reading{opt: opt, taken: takenNames{}, renames: map[string]bool{}, cast: map[string]bool{}, metadata: newDescribing(opt.Metadata), hidden: hide.NewValues()}
+	return &reading{opt: opt, taken: takenNames{}, renames: map[string]bool{}, cast: map[string]bool{}, metadata: newDescribing(opt.Metadata), hidden: newHiding()}
 }
 
 // accept records the outcome of one file, and reports whether to hand it over.
@@ -51,17 +51,29 @@ func (r *reading) accept(s source.File, b *built, err error) bool {
 	default:
 		r.good++
 		r.findings.Include(s.Path, b.findings)
-		r.taken.claim(&b.File, b.name, &r.findings)
+		if r.opt.Anonymize { // whose warnings show no name
+			r.taken.claim(&b.File, b.name, new(concern.Findings))
+		} else {
+			r.taken.claim(&b.File, b.name, &r.findings)
+		}
 		maps.Copy(r.renames, b.people.Used)
 		maps.Copy(r.cast, b.people.Cast)
 		r.describe(b)
-		for i, c := range b.Conversations {
-			if r.casting.Add(c.Speakers, c.Members); b.hide != nil {
-				r.hidden.Add(c.Attributes, b.written[i].attributes)
-			}
-		}
 	}
 	return err == nil && r.errs == nil
+}
+
+// finish takes a file that has been accepted to the form in which it is handed over.
+func (r *reading) finish(ctx context.Context, b *built) error {
+	if r.opt.Anonymize {
+		if err := r.hide(ctx, b, r.opt.Names); err != nil {
+			return err
+		}
+	}
+	for _, c := range b.Conversations {
+		r.casting.Add(c.Speakers, c.Members)
+	}
+	return nil
 }
 
 // firstClause is an error's cause without its details and remedy.
@@ -95,8 +107,7 @@ func (r *reading) conclude(paths []string) error {
 	})
 	r.warnOfUnused(setting.Metadata, "lists conversations that no file has", maps.Keys(r.opt.Metadata), func(name string) bool { return r.metadata.used[name] })
 	if r.opt.Anonymize {
-		r.hidden.Report(setting.Texts(r.opt.Warn))
-		r.opt.warn(hide.Caveat)
+		r.hidden.report(r.opt)
 	}
 	if r.opt.Inform != nil && r.opt.FindRoles != RolesNone {
 		r.opt.Inform(r.casting.Message())
@@ -158,18 +169,28 @@ func (r *reading) describe(b *built) {
 		if len(b.Conversations) == 1 {
 			names = append(names, source.BaseName(b.Path), source.Stem(b.Path))
 		}
-		found := slices.IndexFunc(names, func(name string) bool { return r.metadata.rows[wording.NameKey(name)] != "" })
-		if found < 0 {
-			r.findings.Add(concern.NoMetadata, 1, concern.At(table.Quote(c.Name)))
-			continue
+		if b.written[i].described = r.metadataRow(names) != ""; b.written[i].described || !r.opt.Anonymize {
+			r.describeAs(c, func(_, value string) string { return value }, names...)
 		}
-		row := r.metadata.rows[wording.NameKey(names[found])]
-		r.metadata.used[row] = true
-		for name, value := range r.opt.Metadata[row] {
-			if b.hide != nil {
-				b.written[i].attributes[name], value = value, b.hide.Attribute(value)
-			}
-			c.Attributes = rows.WithAttribute(c.Attributes, name, value)
+	}
+}
+
+func (r *reading) metadataRow(names []string) string {
+	for _, name := range names {
+		if row := r.metadata.rows[wording.NameKey(name)]; row != "" {
+			return row
 		}
+	}
+	return ""
+}
+
+func (r *reading) describeAs(c *Conversation, show func(name, value string) string, names ...string) {
+	row := r.metadataRow(names)
+	if row == "" && r.opt.Metadata != nil {
+		r.findings.Add(concern.NoMetadata, 1, concern.At(table.Quote(c.Name)))
+	}
+	r.metadata.used[row] = true
+	for name, value := range r.opt.Metadata[row] {
+		c.Attributes = rows.WithAttribute(c.Attributes, name, show(name, value))
 	}
 }

@@ -74,10 +74,17 @@ func TestAnonymizeOtherSpellings(t *testing.T) {
 	}
 }
 
+func TestALabelThatIsDealtOutIsSomeoneElseInEachConversation(t *testing.T) {
+	f := mustParse(t, "a.csv", "conversation,speaker,text\nx,Student 1,a\nx,P4,b\ny,Student 1,c\ny,P4,d", Options{Anonymize: true})
+	if got := fmt.Sprint(f.Conversations[0].Speakers, f.Conversations[1].Speakers); got != "[Speaker 1 Speaker 2] [Speaker 3 Speaker 2]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAnonymizeAttributes(t *testing.T) {
 	const data = "speaker,text,Rosalind_seat,Day,email,place\nRosalind Quimby,x,3,2,rquimby@school.org,day camp\nSam Day,y,,,,"
 	got := fmt.Sprint(mustParse(t, "a.csv", data, Options{Anonymize: true}).Conversations[0].Attributes)
-	if want := "map[Day:2 Speaker 1_seat:3 email:rSpeaker 1@school.org place:day camp]"; got != want {
+	if want := "map[Day:2 Speaker 1_seat:3 email:ID 3 place:day camp]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

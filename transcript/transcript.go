@@ -13,7 +13,6 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/charset"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
-	"github.com/mechtrace/mechtrace/transcript/internal/hide"
 )
 
 // File is what one file holds: at least one conversation.
@@ -26,16 +25,6 @@ type File struct {
 	Notes         []string // how it was read: the encoding, the columns chosen, the rows skipped
 	Columns       *Columns // nil unless the file is a table; of its first sheet
 	Conversations []Conversation
-
-	hide *hide.Names
-}
-
-// ReplaceNames gives the file's people their pseudonyms in some other text, such as a note. Without Options.Anonymize it changes nothing.
-func (f File) ReplaceNames(text string) string {
-	if f.hide == nil {
-		return text
-	}
-	return f.hide.Title(text)
 }
 
 // Options settles what a file leaves open. The zero value reads most files, without their labels.
@@ -47,7 +36,7 @@ type Options struct {
 
 	KeepRows   bool     // do not merge a speaker's consecutive rows
 	SkipBad    bool     // warn of files that cannot be read, and go on
-	Anonymize  bool     // replace speakers' names, in the text too
+	Anonymize  bool     // replace names, in all the files at once
 	Speakers   Speakers // names to merge or drop
 	NoSpeakers bool     // read a file that names no speakers, each row as a turn of one member
 	NoHeader   bool     // tables have no header
@@ -59,7 +48,12 @@ type Options struct {
 	Roles     map[string]Role // by a speaker's name, in any case, before or after Speakers changes it
 	FindRoles string          // empty, RolesByNames or RolesNone
 	Metadata  Metadata
-	Key       *Key // with Anonymize, keeps pseudonyms the same across files and runs
+
+	// These go with Anonymize.
+	Key       *Key                 // keeps pseudonyms the same across runs
+	NameModel NameModel            // finds the people who never speak
+	Names     *Names               // from FindNames; if it is nil, each reading searches its own files first
+	Replaced  func(named []string) // told what a file's changed turns said, from the caller's goroutine
 
 	// PartOf holds the paths given to List, when those to read are one process's share of its result. They are
 	// then read, and named, as they would be among the rest, and a share that holds no transcript is not an error.

@@ -70,9 +70,9 @@ func main() {
 		for _, c := range file.Conversations {
 			l := people.Lesson{File: c.Name, Titles: []string{c.Name}}
 			for i, name := range c.Speakers {
-				l.Speakers = append(l.Speakers, people.Speaker{Name: name, Role: string(c.Member(i).Role)})
+				l.Speakers = append(l.Speakers, people.Speaker{Name: name, Role: string(c.Members[i].Role)})
 				for _, word := range wordsOf(strings.ToLower(name)) {
-					if c.Member(i).Role == transcript.Student && !strings.HasSuffix(name, ",") && len(word) > 2 && !people.NamesNobody(word) {
+					if c.Members[i].Role == transcript.Student && !strings.HasSuffix(name, ",") && len(word) > 2 && !people.NamesNobody(word) {
 						students[word] = true
 					}
 				}

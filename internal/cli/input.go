@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mechtrace/mechtrace/internal/nn/ner"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -18,6 +19,7 @@ type InputFlags struct {
 	options            transcript.Options
 	codebook, speakers string
 	metadata, key      string
+	names, nameModel   string
 	roles              string
 	teachers           []string
 }
@@ -43,10 +45,12 @@ func AddInputFlags(flags *pflag.FlagSet) *InputFlags {
 	flags.StringArrayVar(&in.teachers, "teacher", nil, "the `NAME` of a teacher, or of any adult who leads; may be repeated")
 	Choice(flags, &in.roles, "roles", "how teachers are found: auto goes by their names and their talk, names by their names alone, and none makes everyone a student", findAnyWay, transcript.RolesByNames, transcript.RolesNone)
 	flags.StringVar(&in.metadata, "metadata", "", "a table `FILE` with a conversation column, and one for each attribute, such as condition or week")
-	flags.BoolVar(&o.Anonymize, "anonymize", false, "replace the speakers' names with Speaker 1, Speaker 2 and so on, in the text too. It misses nicknames, places and people who do not speak")
-	flags.StringVar(&in.key, "key", "", "keep each person's pseudonym in the `FILE`, so that it is the same across files and runs. The file holds real names, so keep it private")
+	flags.BoolVar(&o.Anonymize, "anonymize", false, "replace names with Speaker 1, Person 2 and so on, the same in every file, and take out e-mail addresses, phone numbers and students' numbers")
+	flags.StringVar(&in.key, "key", "", "keep each person's pseudonym in the `FILE`, so that later runs give the same. The file holds real names, so keep it private")
+	flags.StringVar(&in.names, "names", "", "a CSV `FILE` of words to replace or to leave, as analyze --list-names prints it, with your corrections")
+	flags.StringVar(&in.nameModel, "name-model", "", "the `NAME|DIR|none` of the model that finds the people who never speak (default $MECHTRACE_NAME_MODEL, or else "+ner.Default+")")
 	flags.BoolVar(&o.SkipBad, "skip-bad", false, "warn of files that cannot be read, and go on without them")
-	Rule(flags, Needs, map[string][]string{"key": {"anonymize"}})
+	Rule(flags, Needs, map[string][]string{"key": {"anonymize"}, "names": {"anonymize"}, "name-model": {"anonymize"}})
 	return in
 }
 
@@ -88,11 +92,16 @@ func load[T any](into *T, path string, read func(string) (T, error)) (err error)
 // HasKey reports whether --key was given.
 func (in *InputFlags) HasKey() bool { return in.key != "" }
 
+// Anonymizes reports whether --anonymize was given.
+func (in *InputFlags) Anonymizes() bool { return in.options.Anonymize }
+
 // CheckKeyOutside refuses a key at or below any of the places of results, which are made to be shared.
 func (in *InputFlags) CheckKeyOutside(results ...string) error {
 	for _, place := range results {
-		if path, err := filepath.Rel(resolved(place), resolved(in.key)); in.key != "" && err == nil && filepath.IsLocal(path) {
-			return Usagef("--key %s holds the real names, and would be among the results in %s; keep it elsewhere", in.key, place)
+		for _, flag := range [][2]string{{"key", in.key}, {"names", in.names}} {
+			if path, err := filepath.Rel(resolved(place), resolved(flag[1])); flag[1] != "" && err == nil && filepath.IsLocal(path) {
+				return Usagef("--%s %s holds the real names, and would be among the results in %s; keep it elsewhere", flag[0], flag[1], place)
+			}
 		}
 	}
 	return nil

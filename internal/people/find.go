@@ -40,8 +40,8 @@ type Candidate struct {
 	Contexts []string `json:"contexts"`
 }
 
-// The probabilities from which a word is taken for a person's name, and from which it is at least listed.
-const likely, possible = 0.5, 0.1
+// Degrees of the model's belief. From the last, a word is at least listed.
+const sure, likely, possible = 0.95, 0.5, 0.1
 
 // Find lists the candidates, those to replace first, and changes nothing. Without a model it finds only the roster's
 // and speakers' names, those after an honorific or in a column of names, and patterns.
@@ -117,7 +117,7 @@ func (s *Search) byRule(key string, known *Names) (kind Kind, ask bool) {
 		return Mentioned, false
 	case u.capital > 0 && (famous[key] || u.discoverer == u.capital && !common):
 		return Famous, false
-	case famous[key]:
+	case famous[key], formula.MatchString(u.shown) && u.inside > 0 && u.addressed == 0 && !s.vocabulary[capitalised(key)]:
 		return "", false
 	case u.capital == 0: // a name that nobody gave a capital, or that only a title has
 		return "", !common && len(key) > 2 && (u.lower == 0 || s.vocabulary[capitalised(key)]) || everydayNames[key] && u.inTitles > 0 && u.lower == 0
@@ -146,8 +146,7 @@ func (s *Search) byModel(ctx context.Context, model Model, undecided []string, k
 			common := s.isCommon(key) || u.lower > u.capital
 			switch isWord := common && u.best[round].rank == opening && u.best[round].reading(key) == asWord; {
 			case isWord:
-			case v.Person >= likely, !common && u.capital > 0 && v.Person >= possible,
-				!common && u.addressed > 0 && u.inside < u.capital && v.Person+v.Place >= likely: // nobody calls on a town
+			case s.takesForPerson(key, v):
 				kinds[key] = Mentioned
 				continue
 			case v.Place >= likely && u.capital > 0:
@@ -162,6 +161,19 @@ func (s *Search) byModel(ctx context.Context, model Model, undecided []string, k
 		undecided = again
 	}
 	return nil
+}
+
+// takesForPerson weighs a verdict by how the study writes the word, since the model finds people in "Litmus" and "Patella" too.
+func (s *Search) takesForPerson(key string, v Verdict) bool {
+	u := s.words[key]
+	switch calledOn := u.addressed > 0 && u.inside < u.capital; {
+	case u.lower > 0 && u.inside == 0 && !s.vocabulary[capitalised(key)] && !everydayNames[key]:
+		return v.Person >= sure
+	case s.isCommon(key) || u.lower > 0:
+		return v.Person >= likely
+	default: // nobody calls on a town
+		return v.Person >= possible || calledOn && v.Person+v.Place >= likely
+	}
 }
 
 // question writes a mention as the model reads best. In a title case means nothing, so only unknown words get a capital.

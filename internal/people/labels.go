@@ -80,6 +80,10 @@ func castOf(l Lesson) *cast {
 	return c
 }
 
+func (c *cast) isIn(file string) bool {
+	return file == "" || file == c.file || strings.HasPrefix(c.file, file+PartOfFile)
+}
+
 func (c *cast) has(name string) bool {
 	_, speaks := c.byName[words.Caseless(name)]
 	return speaks

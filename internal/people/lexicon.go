@@ -32,6 +32,9 @@ var smallWords = words.Set(`a an the this that these those it its i im you your 
 // murmur matches a sound that a transcriber spells by ear.
 var murmur = regexp.MustCompile(`^([mh]+|u+[hm]+u*[hm]*|[aeo]+h+[am]*|e+r+m*|(ha)+h?|s+h+|o{2,}|aw+)$`)
 
+// formula matches KOH and NaCl, and not DeShawn.
+var formula = regexp.MustCompile(`^([A-Z][a-z]?){2,4}$`)
+
 // famous are the people of school science and mathematics, who are left alone unless someone in the study has their name.
 var famous = words.Set(`newton newtons einstein darwin galileo kepler copernicus archimedes aristotle pythagoras euclid euler gauss pascal pascals
 	fibonacci fermat descartes venn thales eratosthenes sierpinski cuisenaire ohm ohms volta ampere coulomb faraday tesla edison joule joules

@@ -197,7 +197,7 @@ func (in Scope) pseudonym(owners []Entry) string {
 		switch {
 		case in.present[e.Pseudonym]:
 			fit = 4
-		case e.File != "" && e.File != in.cast.file:
+		case !in.cast.isIn(e.File):
 		case e.Class == in.cast.class:
 			fit = 3
 		case e.Class == "":

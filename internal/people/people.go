@@ -33,6 +33,9 @@ import (
 // Someone stands for a name that several people share.
 const Someone = "[name]"
 
+// PartOfFile stands between a file and one of its conversations, in a Lesson's File. An Entry for the file holds for them all.
+const PartOfFile = " / "
+
 // A Lesson is one conversation, with its real names.
 type Lesson struct {
 	// File names its recording, within which alone a label such as "Speaker 1" means one person.

@@ -69,6 +69,7 @@ func TestText(t *testing.T) {
 		"Ask Ibra and Ibrahm":         "Ask Person 6 and Person 7",
 		"Ask Mrs. Green about green":  "Ask Mrs. Person 6 about green",
 
+		"Ask about KOH.":                        "Ask about KOH.",
 		"Will it float?":                        "Will it float?",
 		"Will ice float?":                       "Will ice float?",
 		"Will, will it float? Ask Will.":        "Speaker 2, will it float? Ask Speaker 2.",
@@ -87,7 +88,7 @@ func TestText(t *testing.T) {
 		"at Cedar Grove Elementary, not high school":    "at [school], not high school",
 	} {
 		l := lesson("a", "", "Renée Park|Will|Mark|Newton", text)
-		names := settle(t, new(Roster), &listed{people: "Tobias Kern Maria Einstein Snell", places: "Oslo Mars"}, nil, l, lesson("b", "", "Ibrahim"))
+		names := settle(t, new(Roster), &listed{people: "Tobias Kern Maria Einstein Snell KOH", places: "Oslo Mars"}, nil, l, lesson("b", "", "Ibrahim"))
 		if got := names.In(l).Text(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}

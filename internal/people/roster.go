@@ -188,7 +188,9 @@ func (r *Roster) find(c *cast, name string) int {
 	for _, i := range r.byName[words.Plain(name)] {
 		e, fit := r.entries[i], 0
 		switch {
-		case e.File != "" && e.File != c.file:
+		case !c.isIn(e.File):
+		case e.File == c.file && e.File != "":
+			fit = 10
 		case e.File != "":
 			fit = 8
 		case e.Class == c.class:

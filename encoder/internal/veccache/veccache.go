@@ -23,6 +23,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gofrs/flock"
 )
@@ -129,6 +130,26 @@ func (c Cache) Put(entries []Entry) (err error) {
 		}
 	}
 	return nil
+}
+
+// DeleteHolding deletes each cache in root that has any of the keys, and reports whether there was one.
+func DeleteHolding(root string, keys []Key) (deleted bool, err error) {
+	caches, _ := os.ReadDir(filepath.Join(root, version)) // unreadable is the same as empty
+	for _, cache := range caches {
+		folder := filepath.Join(root, version, cache.Name())
+		index, missing := os.Open(filepath.Join(folder, "index"))
+		if missing != nil {
+			continue
+		}
+		holds := slices.ContainsFunc(keys, func(key Key) bool {
+			_, number, _ := findSlot(index, key)
+			return number != 0
+		})
+		if index.Close(); holds {
+			deleted, err = true, cmp.Or(err, os.RemoveAll(folder))
+		}
+	}
+	return deleted, err
 }
 
 func (c Cache) open(flag int) (index, vectors *os.File, err error) {

@@ -74,8 +74,8 @@ func (c *command) analyze(ctx context.Context, data pipeline.Data, chosen chosen
 	if err := folder.Commit(); err != nil {
 		return err
 	}
-	if older := folder.Older(); older != nil { // This matters most under --anonymize, where they may hold real names.
-		c.console.Warn(fmt.Sprintf("%s still holds files of an earlier run (%d, such as %s); delete them before you share the folder", c.out, len(older), older[0]))
+	if err := c.dealWithOlder(folder); err != nil {
+		return err
 	}
 	if err := c.print(analysis, &best); err != nil {
 		return err
@@ -91,7 +91,7 @@ func (c *command) outputOptions(model chosen, labels *transcript.Codebook, recor
 	return output.Options{
 		Model: model.Model, ModelName: model.name, Labels: labels, Window: c.window, Top: c.top, Code: c.options.Code, Release: cli.Release(), Causal: c.options.Causal,
 		Phenomenon: c.about != "",
-		Excel:      c.excel, HideCoders: c.anonymized, Keyed: c.input.HasKey(), Warn: c.console.Warn, Plots: c.plots, Record: record.write,
+		Excel:      c.excel, HideCoders: c.anonymized, Keyed: c.anonymized, Warn: c.console.Warn, Plots: c.plots, Record: record.write,
 	}
 }
 

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/internal/cli"
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -44,7 +46,7 @@ type command struct {
 	options pipeline.AnalyzeOptions
 
 	export                      formats
-	anonymized                  bool
+	anonymized, listNames       bool
 	paths                       []string
 	model, out, plots, embed    string
 	about, like                 string
@@ -83,6 +85,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.Var(&c.export, "export", "also write excerpts for Word (docx), a project for NVivo, MAXQDA and ATLAS.ti (qdpx), or files for ELAN (eaf); may be repeated")
 
 	flags.BoolVar(&c.preview, "preview", false, "only print the turns as they were read, as CSV. It needs no model")
+	flags.BoolVar(&c.listNames, "list-names", false, "only print, as CSV, each word that may identify someone, in context, and whether it would be replaced. Correct the list and give it to --names")
 	flags.StringVar(&c.embed, "embed", "", "only write a pretrained encoder's unit-length vector for each turn, before any reduction, to `FILE.npy`")
 	flags.BoolVar(&c.agreement, "agreement", false, "only compare coders' labels. DATA is a file or folder for each coder, or one with a coder column")
 	flags.BoolVar(&c.json, "json", false, "print the agreement as JSON. disagreements.csv is then written only if --out is given")
@@ -95,8 +98,9 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	c.device = cli.AddDeviceFlags(flags)
 	c.input = cli.AddInputFlags(flags)
 
-	cli.Rule(flags, cli.Needs, map[string][]string{"silence": {"embeddings"}, "json": {"agreement"}})
+	cli.Rule(flags, cli.Needs, map[string][]string{"silence": {"embeddings"}, "list-names": {"anonymize"}, "json": {"agreement"}})
 	cli.Rule(flags, cli.Excludes, map[string][]string{
+		"list-names":        {"preview", "embed", "agreement", "plots", "export"},
 		"preview":           {"embed", "agreement", "plots", "memory"},
 		"embed":             {"agreement", "embeddings", "plots", "memory"},
 		"by":                {"preview", "embed", "agreement"},
@@ -133,6 +137,7 @@ func (c *command) run(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return err
 	}
+	c.anonymized = c.input.Anonymizes()
 	if err := c.prepareOutputs(c.flags); err != nil {
 		return err
 	}
@@ -142,7 +147,7 @@ func (c *command) run(ctx context.Context) error {
 	}
 	var model chosen
 	fromExamples := data.Read.Codebook != nil && pipeline.CanStartFromExamples(data.Read.Codebook)
-	if c.model != "" || !c.preview && !c.agreement && c.embed == "" && !fromExamples {
+	if c.model != "" || !c.preview && !c.listNames && !c.agreement && c.embed == "" && !fromExamples {
 		if model, err = c.namedModel(); err != nil {
 			return err
 		}
@@ -152,8 +157,17 @@ func (c *command) run(ctx context.Context) error {
 		data.Read.Codebook, data.Read.KeepRows = cmp.Or(data.Read.Codebook, model.Codebook()), model.KeepRows()
 	}
 	data.Read.Codebook = cmp.Or(data.Read.Codebook, transcript.Russ())
+	studies := [][]string{data.Paths}
+	if c.agreement { // whose paths are read one by one
+		studies = slices.Collect(slices.Chunk(data.Paths, 1))
+	}
+	if data.Read, err = c.input.FindNames(ctx, c.console, data.Read, studies...); err != nil {
+		return err
+	}
 	cli.LimitGarbage(c.options.Memory)
 	switch {
+	case c.listNames:
+		return people.WriteCandidates(c.console.Out, data.Read.Names.Candidates)
 	case c.preview:
 		return c.printPreview(ctx, data)
 	case c.agreement:
@@ -174,7 +188,6 @@ func (c *command) data() (pipeline.Data, error) {
 		data.Phenomenon = c.about
 		return data, err
 	}
-	c.anonymized = read.Anonymize
 	read.Warn, read.Inform = c.console.WarnOf, c.console.Inform
 	return pipeline.Data{Paths: c.paths, Read: read, Embeddings: c.embeddings, Silence: c.silence, Phenomenon: c.about}, nil
 }

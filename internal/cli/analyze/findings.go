@@ -22,11 +22,10 @@ type study struct {
 	labelled, trainedOn int
 	labelledFiles       []string
 	manyBlanks          int // of the labelled, those in which many labels are only empty cells
-	pseudonymous        pseudonymous
 }
 
 func (c *command) newStudy(model chosen) *study {
-	return &study{command: c, trained: model, pseudonymous: pseudonymous{map[string]bool{}, map[string]bool{}}}
+	return &study{command: c, trained: model}
 }
 
 func (s *study) add(c *transcript.Conversation) {
@@ -38,9 +37,6 @@ func (s *study) add(c *transcript.Conversation) {
 			s.manyBlanks++
 		}
 	}
-	if s.anonymized && !s.input.HasKey() {
-		s.pseudonymous.add(c)
-	}
 }
 
 // findRenamedTraining looks for training data that the model saw with its names, if this run replaces them, or the other way round.
@@ -51,7 +47,7 @@ func (s *study) findRenamedTraining(ctx context.Context, read transcript.Options
 		return nil
 	}
 	warn := setting.Texts(read.Warn)
-	read.Anonymize, read.Key, read.Warn, read.Inform = !read.Anonymize, nil, nil, nil
+	read.Anonymize, read.Key, read.Names, read.Warn, read.Inform = !read.Anonymize, nil, nil, nil, nil
 	err := transcript.Each(ctx, files, read, func(file transcript.File) error {
 		for _, c := range file.Conversations {
 			if s.trained.TrainedOn(c) {
@@ -91,14 +87,6 @@ func (s *study) conclude(ctx context.Context, analysis *output.Analysis, read tr
 	}
 	// What is left of a sample without the training data would not be random.
 	review := output.Review{SampleSpoiled: s.trainedOn > 0, By: by, WhyNoInterval: s.whyNoInterval()}
-	for _, name := range known {
-		if !s.pseudonymous.has(name) {
-			continue
-		}
-		if review.Incomparable = append(review.Incomparable, name); s.writes(output.Report) {
-			s.console.Warn(fmt.Sprintf("the report does not compare by %q: it %s", name, whyIncomparable))
-		}
-	}
 	if review.Cluster, err = s.clusterAsked(known); err != nil {
 		return err
 	}
@@ -134,8 +122,6 @@ func (s *study) attributesAsked(known []string) (by []string, err error) {
 		switch {
 		case i < 0:
 			return nil, fmt.Errorf("--by %s: no conversation has that attribute (they have %q); give it with --metadata, or in a column of the transcripts", name, known)
-		case s.pseudonymous.has(known[i]):
-			return nil, fmt.Errorf("--by %s: it %s", name, whyIncomparable)
 		case !slices.Contains(by, known[i]):
 			by = append(by, known[i])
 		}

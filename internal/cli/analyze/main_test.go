@@ -22,6 +22,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
 		env.Setenv("HOME", env.WorkDir)
 		env.Setenv("HF_HUB_OFFLINE", "1")
+		env.Setenv("MECHTRACE_NAME_MODEL", "none")
 		return nil
 	}})
 }

@@ -2,7 +2,9 @@ package analyze
 
 import (
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -60,7 +62,7 @@ func (c *command) writes(o *output.Output) bool { return slices.Contains(c.outpu
 
 func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 	switch {
-	case c.preview, c.agreement && c.json && !flags.Changed("out"):
+	case c.preview, c.listNames, c.agreement && c.json && !flags.Changed("out"):
 		return nil
 	case c.agreement:
 		return cli.PrepareOutputs(c.console, flags, cli.InFolder("out", c.out, output.Disagreements.Name)...)
@@ -71,7 +73,7 @@ func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 	for _, o := range output.List {
 		if c.writes(o) && o.Patterns == nil {
 			names = append(names, o.Name)
-		} else if c.writes(o) { // Which of a family will be replaced is not known yet.
+		} else if c.writes(o) || c.anonymized && o.Analyze != output.Never { // Which will be replaced or deleted is not known yet.
 			names = append(names, o.Existing(c.out)...)
 		}
 		for _, pattern := range o.Patterns { // A killed run's files are cleared from its folders even if this run writes none there.
@@ -81,4 +83,30 @@ func (c *command) prepareOutputs(flags *pflag.FlagSet) error {
 		}
 	}
 	return cli.PrepareOutputs(c.console, flags, cli.InFolder("out", c.out, names...)...)
+}
+
+// dealWithOlder deletes an earlier run's results under --anonymize, since they may hold real names. prepareOutputs has
+// made sure that none is the user's own work.
+func (c *command) dealWithOlder(folder *output.Folder) error {
+	older := folder.Older()
+	if !c.anonymized {
+		if older != nil {
+			c.console.Warn(fmt.Sprintf("%s still holds files of an earlier run (%d, such as %s); delete them before you share the folder", c.out, len(older), older[0]))
+		}
+		return nil
+	}
+	older = append(older, output.Disagreements.Existing(c.out)...)
+	for _, name := range older {
+		file := filepath.Join(c.out, filepath.FromSlash(name))
+		if err := os.Remove(file); err != nil {
+			return fmt.Errorf("a result of an earlier run may hold real names, and could not be deleted: %w", err)
+		}
+		if path.Dir(name) != "." {
+			os.Remove(filepath.Dir(file)) // fails, rightly, on a folder that holds more
+		}
+	}
+	if len(older) > 0 {
+		c.console.Info("deleted the results of an earlier run from %s, since they may hold real names (%d, such as %s)", c.out, len(older), older[0])
+	}
+	return nil
 }

@@ -42,8 +42,8 @@ type input struct {
 }
 
 var (
-	fileFlags = []string{"codebook", "speakers", "metadata", "embeddings", "silence"}
-	pathFlags = append([]string{"model", "out", "key", "encoder"}, fileFlags...)
+	fileFlags = []string{"codebook", "speakers", "names", "metadata", "embeddings", "silence"}
+	pathFlags = append([]string{"model", "out", "key", "name-model", "encoder"}, fileFlags...)
 )
 
 func (c *command) newRecord(model chosen, backend string) (r *record, err error) {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"text/tabwriter"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/mechtrace/mechtrace/device"
@@ -18,8 +19,10 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
 	"github.com/mechtrace/mechtrace/internal/files/folders"
+	"github.com/mechtrace/mechtrace/internal/nn/bert"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
+	"github.com/mechtrace/mechtrace/internal/nn/ner"
 	"github.com/mechtrace/mechtrace/internal/nn/sentence"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
@@ -56,7 +59,7 @@ type finding struct {
 func run(ctx context.Context, console *cli.Console, plugin string) error {
 	findings := backends(plugin)
 	findings = append(findings, vectorKernels(), int8Kernels(), defaultEncoder(ctx),
-		writable("vector cache", folders.Vectors, "set MECHTRACE_CACHE to another folder, or pass --no-cache"),
+		nameModel(ctx), vectorCache(),
 		writable("home folder", os.UserHomeDir, "the app keeps its workspace there, so give `mechtrace serve` another --workspace"))
 
 	var err error
@@ -125,6 +128,41 @@ func defaultEncoder(ctx context.Context) finding {
 	}
 	model.Close()
 	return finding{subject, works, encoder.Default + " is on this computer"}
+}
+
+func nameModel(ctx context.Context) finding {
+	const subject = "name model"
+	repo, err := hub.Open(ner.Default, hub.Options{Offline: true})
+	var model *bert.Model
+	if err == nil {
+		model, err = bert.Open(ctx, repo)
+	}
+	switch {
+	case errors.Is(err, hub.ErrOffline):
+		return finding{subject, missing, ner.Default + " is downloaded when names are first replaced; with no network, give --name-model a folder that holds it"}
+	case err != nil:
+		return finding{subject, broken, err.Error()}
+	}
+	model.Close()
+	return finding{subject, works, ner.Default + " is on this computer"}
+}
+
+func vectorCache() finding {
+	f := writable("vector cache", folders.Vectors, "set MECHTRACE_CACHE to another folder, or pass --no-cache")
+	if f.state != works {
+		return f
+	}
+	var size uint64
+	filepath.WalkDir(f.detail, func(_ string, entry fs.DirEntry, err error) error { // what cannot be read is not counted
+		if err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				size += uint64(info.Size())
+			}
+		}
+		return nil
+	})
+	f.detail += fmt.Sprintf(" holds %s of vectors, which can give away what was said; delete that folder to clear it, or pass --no-cache to keep none", humanize.Bytes(size))
+	return f
 }
 
 func writable(subject string, find func() (string, error), remedy string) finding {

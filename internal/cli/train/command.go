@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,6 +17,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cli"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // Command declares train.
@@ -172,8 +174,12 @@ func (c *command) check(flags *pflag.FlagSet) error {
 }
 
 // data returns what to train on, and what to test on, if anything.
-func (c *command) data() (data pipeline.Data, test *pipeline.Data, err error) {
+func (c *command) data(ctx context.Context) (data pipeline.Data, test *pipeline.Data, err error) {
 	read, err := c.input.Options()
+	if err == nil && read.Anonymize {
+		read.Codebook = cmp.Or(read.Codebook, transcript.Russ())
+		read, err = c.input.FindNames(ctx, c.console, read, slices.DeleteFunc([][]string{c.paths, c.testPaths}, func(paths []string) bool { return len(paths) == 0 })...)
+	}
 	if err != nil {
 		return data, nil, err
 	}

@@ -44,7 +44,7 @@ func (c *command) run(ctx context.Context) error {
 	if c.options.Peers != nil && c.input.HasKey() {
 		return cli.Usagef("--key is written by one process; a model holds no names, so train without it")
 	}
-	data, test, err := c.data()
+	data, test, err := c.data(ctx)
 	if err != nil {
 		return err
 	}

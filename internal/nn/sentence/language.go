@@ -12,10 +12,13 @@ var e5Name = regexp.MustCompile(`(?i)(^|[/\\-])e5-(small|base|large)[\w-]*([/\\]
 // e5SmallWeights recognises intfloat/e5-small-v2 in a folder of any name.
 const e5SmallWeights = "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1"
 
+// QueryPrefix is the only Prefix that a model has.
+const QueryPrefix = "query: "
+
 // prefixFor returns what a model was trained to find before every text. E5's files do not say.
 func prefixFor(name, weightsSHA256 string) string {
 	if e5Name.MatchString(name) || weightsSHA256 == e5SmallWeights {
-		return "query: "
+		return QueryPrefix
 	}
 	return ""
 }

@@ -87,6 +87,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PLUGIN", plugin)
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("HF_HUB_OFFLINE", "1")
+			env.Setenv("MECHTRACE_NAME_MODEL", "none")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "makeup": makeUp},

@@ -3,9 +3,7 @@ package roster
 
 import (
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
@@ -119,33 +117,4 @@ func (r *Roster) ChosenRole(person int) (role roles.Role) {
 		return roles.Teacher
 	}
 	return ""
-}
-
-// PartsOf is JointParts, and also splits "Ann, Bo" or "Ann und Bo" where each speaks alone too, unlike in "Park, Zoë".
-func (r *Roster) PartsOf(name string) []string {
-	if parts := people.JointParts(name); parts != nil {
-		return parts
-	}
-	parts := weakJointSign.Split(name, roles.MaxMembers)
-	for _, part := range parts {
-		if _, speaks := r.byKey[wording.NameKey(part)]; !speaks || len(parts) < 2 {
-			return nil
-		}
-	}
-	return parts
-}
-
-var weakJointSign = regexp.MustCompile(`\s*[,;]\s*|\s(?:und|et|y|e|en|og|och|with|AND|And)\s`)
-
-// InJointName returns the person whom "Ann" means in "Ann & Bo": the one of that name, or else the only one of that first name.
-func (r *Roster) InJointName(name string) int {
-	if _, known := r.byKey[wording.NameKey(name)]; !known && len(r.Aliases) <= 4*roles.MaxMembers {
-		hasFirstName := func(aliases []string) bool {
-			return strings.HasPrefix(wording.NameKey(aliases[0]), wording.NameKey(name)+" ") && people.JointParts(aliases[0]) == nil
-		}
-		if i := slices.IndexFunc(r.Aliases, hasFirstName); i >= 0 && !slices.ContainsFunc(r.Aliases[i+1:], hasFirstName) {
-			return i
-		}
-	}
-	return r.LookUp(name).Person
 }

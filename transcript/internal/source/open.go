@@ -18,6 +18,9 @@ func (s File) Open(ctx context.Context, read func(*io.SectionReader) error) erro
 	if s.Err != nil {
 		return s.Err
 	}
+	if s.piped != nil && *s.piped != nil {
+		return read(InMemory(ctx, *s.piped))
+	}
 	f, err := os.Open(s.Path)
 	if err != nil {
 		return settings.WithoutPath(err)
@@ -34,7 +37,23 @@ func (s File) Open(ctx context.Context, read func(*io.SectionReader) error) erro
 	if len(data) > unzip.MaxUnpacked {
 		return errors.New("it is over the limit of 2 GiB from a pipe; save it to a file first")
 	}
+	if s.piped != nil {
+		*s.piped = data
+	}
 	return read(InMemory(ctx, data))
+}
+
+// Pipes keeps what pipes gave, by their paths, for a study that is read twice.
+type Pipes map[string]*[]byte
+
+// Keep makes the files that may be pipes give the same bytes each time. A nil Pipes keeps nothing.
+func (p Pipes) Keep(files []File) {
+	for i, f := range files {
+		if p != nil && f.Size == 0 && p[f.Path] == nil {
+			p[f.Path] = new([]byte)
+		}
+		files[i].piped = p[f.Path]
+	}
 }
 
 // InMemory gives data as open gives a file.

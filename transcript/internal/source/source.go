@@ -33,6 +33,8 @@ type File struct {
 	Size     int64
 	InFolder bool
 	Err      error // met while looking for it
+
+	piped *[]byte
 }
 
 func ErrNothing(paths []string) error {
