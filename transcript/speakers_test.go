@@ -81,6 +81,13 @@ func TestALabelThatIsDealtOutIsSomeoneElseInEachConversation(t *testing.T) {
 	}
 }
 
+func TestAnAttributeThatNoLongerGroupsIsPointedOut(t *testing.T) {
+	runCases(t, "a.csv", []parseCase{{
+		name: "shared names", data: "conversation,speaker,text,partner\nx,Al Kim,a,Kim\nx,Bo Kim,b,Kim\ny,Al Lee,c,Lee\ny,Bo Lee,d,Lee", opt: Options{Anonymize: true},
+		want: "[x] | Speaker 1: a | Speaker 2: b | [y] | Speaker 3: c | Speaker 4: d", warning: `joined or split the values of "partner"`,
+	}})
+}
+
 func TestAnonymizeAttributes(t *testing.T) {
 	const data = "speaker,text,Rosalind_seat,Day,email,place\nRosalind Quimby,x,3,2,rquimby@school.org,day camp\nSam Day,y,,,,"
 	got := fmt.Sprint(mustParse(t, "a.csv", data, Options{Anonymize: true}).Conversations[0].Attributes)

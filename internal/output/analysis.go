@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/metrics"
@@ -73,8 +72,6 @@ type Review struct {
 	// By lists the attributes by which the tables compare. ByAll takes, instead, all by which the report does.
 	By    []string
 	ByAll bool
-	// Incomparable lists attributes by which the report must not compare.
-	Incomparable []string
 	// Cluster is an attribute, or findings.ByConversation. Without it the clusters are found.
 	Cluster string
 	// WhyNoInterval is the findings' caveat, if they prove to have no interval.
@@ -192,7 +189,6 @@ func (a *Analysis) conclude(review Review) {
 	}
 	a.collector.SetCluster(review.Cluster)
 	found := Findings{Summary: a.collector.Summary()}
-	found.Comparisons = slices.DeleteFunc(found.Comparisons, func(c findings.Comparison) bool { return slices.Contains(review.Incomparable, c.By) })
 	for _, attribute := range review.By {
 		found.Asked = append(found.Asked, a.collector.Compare(attribute)...)
 	}

@@ -3,10 +3,10 @@ package findings
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -62,9 +62,6 @@ const (
 	quoteRunes      = 160
 )
 
-// numbered is a name that a tool has dealt out afresh in each recording.
-var numbered = regexp.MustCompile(`(?i)^(speaker|spk|student|participant|s|p)?[ _]?(\d+|[a-z])?$`)
-
 type roster struct {
 	byName               map[string]*Student
 	appearances, omitted int
@@ -80,7 +77,7 @@ func (r *roster) add(id int64, result *pipeline.Result, speakers []speakerTally,
 		name, member := c.Speakers[j], c.Members[j]
 		if options.Person != nil {
 			name = options.Person(id, name)
-		} else if !options.Keyed && numbered.MatchString(name) {
+		} else if !options.Keyed && !people.Followed(name, c.Speakers) {
 			name = ""
 		}
 		if member.Role != transcript.Student || member.Unnamed || member.Joint || s.turns == 0 || name == "" {

@@ -135,7 +135,7 @@ func forMetrics(r *pipeline.Result) metrics.Conversation {
 	}
 	for t, turn := range turns {
 		c.Speakers, c.Labels = append(c.Speakers, turn.Speaker), append(c.Labels, turn.Label())
-		c.Teachers = append(c.Teachers, r.Conversation.RoleAt(t) == transcript.Teacher)
+		c.Teachers = append(c.Teachers, r.Conversation.RoleAt(t) != transcript.Student)
 		for member := range members {
 			c.Reasoning = append(c.Reasoning, r.Reasoning(t, member))
 		}
@@ -156,7 +156,7 @@ func Baselines(c *transcript.Conversation) []metrics.Signal {
 	}
 	ofStudents, rule := slices.Clone(lengths), judge.ByRule(texts)
 	for t := range c.Turns {
-		if c.RoleAt(t) == transcript.Teacher {
+		if c.RoleAt(t) != transcript.Student {
 			ofStudents[t], rule[t] = 0, 0
 		}
 	}

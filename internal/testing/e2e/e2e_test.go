@@ -23,6 +23,7 @@ import (
 
 func TestMain(m *testing.M) {
 	defer shipped.Remove()
+	os.Setenv("MECHTRACE_NAME_MODEL", "none") // which is slow to load, and has tests of its own
 	m.Run()
 }
 

@@ -91,7 +91,6 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	t.Setenv("TINY_BERT", tinyBERT)
 	t.Setenv("MECHTRACE_CACHE", t.TempDir())
 	t.Setenv("HF_HUB_OFFLINE", "1")
-	t.Setenv("MECHTRACE_NAME_MODEL", "none")
 	for name, text := range manualsFiles(pages) {
 		name = filepath.Join(folder, name)
 		check(t, os.MkdirAll(filepath.Dir(name), 0o700))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/internal/setting"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
@@ -115,7 +116,7 @@ func (l *Labeller) mistyped(cell string, codes uint64) (meant int, ok bool) {
 			letters := []rune(table.Key(code))
 			isWord := len(letters) >= 4 && !strings.ContainsAny(code, "0123456789")
 			alone := len(parts) > 0 && parts[0] == code && (len(parts) == 1 || wording.IsDigit(code[0]))
-			if class != rest && (alone || isWord && wording.OneEditApart(letters, []rune(table.Key(key)))) {
+			if class != rest && (alone || isWord && words.OneEditApart(letters, []rune(table.Key(key)))) {
 				return class, true
 			}
 		}

@@ -64,7 +64,7 @@ var (
 	Preamble     = &Kind{"line outside the conversation was left out", "lines outside the conversation were left out", nil}
 	DoubtfulName = &Kind{"line that may begin with a name was read as more of the turn before it",
 		"lines that may begin with a name were read as more of the turn before them", setting.Errorf("if it is a name, list it in %v", setting.SpeakersFile)}
-	UnknownRole = &Kind{"role that is neither student nor teacher was passed over", "roles that are neither student nor teacher were passed over", nil}
+	UnknownRole = &Kind{"role that is not student, teacher or other was passed over", "roles that are not student, teacher or other were passed over", nil}
 	TwoRoles    = &Kind{"row gives its speaker another role than an earlier row, which stands", "rows give their speaker another role than an earlier row, which stands", nil}
 	OtherRole   = &Kind{"code is on a row of the role that its dimension does not cover, and does not count",
 		"codes are on rows of the role that their dimension does not cover, and do not count", setting.Errorf("if the role is wrong, correct it with %v", setting.Roles)}

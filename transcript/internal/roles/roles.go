@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/people"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
@@ -101,7 +102,7 @@ func InName(name string) (role Role) {
 	case otherName.MatchString(key):
 		return Other
 	}
-	for start, end := wording.NextWord(key, 0); start < end; start, end = wording.NextWord(key, end) {
+	for start, end := words.NextLetters(key, 0); start < end; start, end = words.NextLetters(key, end) {
 		word := key[start:end]
 		if teacherWords[word] || start == 0 && titles[word] && strings.ContainsFunc(key[end:], func(r rune) bool { return r >= 'a' }) {
 			return Teacher // "student teacher" too

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	lexical "github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
@@ -36,7 +37,7 @@ type comparableName struct {
 func newComparableName(name string) comparableName {
 	n := comparableName{key: wording.NameKey(name)}
 	n.namesNobody = wording.NamesNobody(n.key)
-	plain := wording.WithoutAccents(n.key)
+	plain := lexical.Plain(n.key)
 	n.letters = []rune(table.Key(plain))
 	n.words = strings.FieldsFunc(plain, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	for _, r := range n.letters {
@@ -63,5 +64,5 @@ func (n comparableName) near(other comparableName) bool {
 	case len(n.words) == 1 && len(other.words) == 2 && n.words[0] == other.words[0]:
 		return len(n.letters) > 2 && !wording.NamesNobody(n.words[0])
 	}
-	return len(n.letters) >= 4 && wording.OneEditApart(n.letters, other.letters)
+	return len(n.letters) >= 4 && lexical.OneEditApart(n.letters, other.letters)
 }

@@ -137,8 +137,8 @@ func (p Part) Check(labels coding.Scheme) error {
 		return errors.New("its Vectors differ in length")
 	}
 	for i, r := range p.Rows {
-		if r.Role != "" && r.Role != roles.Student && r.Role != roles.Teacher {
-			return fmt.Errorf("its Rows[%d] has the role %q; choose student or teacher", i, r.Role)
+		if r.Role != "" && !r.Role.OfSpeaker() {
+			return fmt.Errorf("its Rows[%d] has the role %q; choose student, teacher or other", i, r.Role)
 		}
 		if labels.Dimensions != nil && slices.ContainsFunc(r.Annotations, func(a coding.Annotation) bool { return !labels.Allows(a) }) {
 			return fmt.Errorf("its Rows[%d] has a label that is not in the codebook", i)

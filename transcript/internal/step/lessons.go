@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
@@ -28,8 +29,8 @@ func FlagFusedLessons(d Draft, log *concern.Log) {
 }
 
 func (d *Draft) signOfFusion() string {
-	for start, end := wording.NextWord(d.Name, 0); start < end; start, end = wording.NextWord(d.Name, end) {
-		if armWords[wording.WordKey(d.Name[start:end])] && table.Key(d.GuessedBy) == "group" {
+	for start, end := words.NextLetters(d.Name, 0); start < end; start, end = words.NextLetters(d.Name, end) {
+		if armWords[words.Plain(d.Name[start:end])] && table.Key(d.GuessedBy) == "group" {
 			return "which sounds like a study's condition"
 		}
 	}

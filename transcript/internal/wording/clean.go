@@ -3,12 +3,11 @@ package wording
 import (
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/words"
 )
 
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
@@ -55,18 +54,4 @@ func CleanName(name string) string {
 }
 
 // NameKey is the form in which clean names are compared.
-func NameKey(name string) string {
-	if isASCII(name) {
-		return strings.ToLower(name)
-	}
-	return cases.Fold().String(norm.NFKC.String(name))
-}
-
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
+func NameKey(name string) string { return words.Caseless(name) }

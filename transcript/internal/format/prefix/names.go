@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	lexical "github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/roles"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
@@ -67,7 +68,7 @@ func GradeOf(name string) grade {
 	first, _ := utf8.DecodeRuneInString(name)
 	switch opening := strings.ToLower(strings.TrimRight(words[0], ",")); {
 	case headingWords[opening], prose > 1, prose == 1 && !capitals, len(words) > 1 && year.MatchString(name),
-		!capitals && len(words) > 4, wording.IsUnspaced(first) && utf8.RuneCountInString(words[0]) > 6:
+		!capitals && len(words) > 4, lexical.IsUnspaced(first) && utf8.RuneCountInString(words[0]) > 6:
 		return unlikelyName
 	case capitals && unicode.IsLetter(first) && (prose == 0 || len(words) > 1):
 		return LikelyName

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	lexical "github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
@@ -131,7 +132,7 @@ func CutTimeMarks(text string, start clock.Time) (rest string, last clock.Time) 
 		kept.WriteString(text[done:m[0]])
 		if done = m[1]; done == len(text) {
 			last = s.Start
-		} else if next, _ := wording.NextWord(text[:min(len(text), done+4)], done); next == done {
+		} else if next, _ := lexical.NextLetters(text[:min(len(text), done+4)], done); next == done {
 			kept.WriteByte(' ')
 		}
 	}

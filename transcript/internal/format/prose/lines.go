@@ -8,6 +8,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/files/charset"
 	"github.com/mechtrace/mechtrace/internal/files/table"
+	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/prefix"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
@@ -188,7 +189,7 @@ func withoutPane(lines []line) []line {
 // areInitials reports whether a line is the badge that stands for someone with no photograph.
 func areInitials(line, name string) bool {
 	initials := ""
-	for start, end := wording.NextWord(name, 0); start < end && len(line) < 10; start, end = wording.NextWord(name, end) {
+	for start, end := words.NextLetters(name, 0); start < end && len(line) < 10; start, end = words.NextLetters(name, end) {
 		initials += strings.ToUpper(string([]rune(name[start:end])[0]))
 	}
 	if number := name[strings.LastIndexByte(name, ' ')+1:]; number != "" && wording.IsDigit(number[0]) && (line == "@"+number || line == initials+number) { // Speaker 2

@@ -8,12 +8,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	lexical "github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript/internal/clock"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
 	"github.com/mechtrace/mechtrace/transcript/internal/format/input"
 	"github.com/mechtrace/mechtrace/transcript/internal/headers"
 	"github.com/mechtrace/mechtrace/transcript/internal/rows"
-	"github.com/mechtrace/mechtrace/transcript/internal/wording"
 )
 
 // nameByChannel makes speakers of the audio's channels, if each has none or numbers its own from the start.
@@ -100,5 +100,5 @@ func readWords(in *input.Collector, words []record, byChannel bool) error {
 
 // isRunOn reports a script with no spaces between words, or its punctuation.
 func isRunOn(r rune) bool {
-	return wording.IsUnspaced(r) && !unicode.Is(unicode.Hangul, r) || strings.ContainsRune("。、，？！", r)
+	return lexical.IsUnspaced(r) && !unicode.Is(unicode.Hangul, r) || strings.ContainsRune("。、，？！", r)
 }

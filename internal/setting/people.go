@@ -1,0 +1,4 @@
+package setting
+
+// NameModel finds the people who never speak.
+var NameModel = Name{"Options.NameModel", "--name-model"}
