@@ -1,4 +1,4 @@
-// Command designs simulates studies on real lessons, and prints how often the intervals of docs/findings.md miss.
+// Command designs simulates studies on real lessons, and prints how often the intervals of docs/method.md miss.
 package main
 
 import (

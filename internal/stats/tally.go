@@ -1,5 +1,5 @@
 // Package stats holds the numerical methods behind published figures: prevalence, comparisons between clusters,
-// agreement and intervals. It takes numbers and returns numbers. docs/findings.md describes the methods.
+// agreement and intervals. It takes numbers and returns numbers. docs/method.md describes the methods.
 package stats
 
 // What Observe takes for a label, besides 0 and 1.

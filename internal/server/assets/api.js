@@ -123,7 +123,7 @@ const downloadLink = ([file, name, about], query) =>
   el("a", { download: "", href: file === "codebook.json" ? `${API}/codebook` : `${API}/export/${file}?${new URLSearchParams({ ...query, ...(file.endsWith(".csv") && { excel: true }) })}` },
     el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about));
 
-export const downloadMenu = (files, query = undefined) => el("details.menu", null, el("summary.button", null, "Export"), el(".menu-items", null, files.map((file) => downloadLink(file, query))));
+export const downloadMenu = (files, query = {}) => el("details.menu", null, el("summary.button", null, "Export"), el(".menu-items", null, files.map((file) => downloadLink(file, query))));
 
 /** The menu of downloads, for all conversations, or for the one in `scope` with a figure of its open moment. */
 export function exportMenu(settings, scope, openMoment) {

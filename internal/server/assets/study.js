@@ -55,7 +55,7 @@ export async function showFindings(page, app, { params, signal }) {
   fill(page,
     el("header.page", null,
       el("div", null, el("h1", null, "Findings"), el("p.quiet", null, counted(findings.lessons.length, "conversation"), examples > 0 && " · the made-up examples are left out")),
-      downloadMenu(DOWNLOADS, cluster ? { cluster } : undefined)),
+      downloadMenu(DOWNLOADS, cluster ? { cluster } : {})),
     findingPanels(findings, {
       params, loadTalk: (id) => get(`/conversations/${id}`, signal),
       sampleControls: whole?.code === "evidence" && findings.prevalence.some((p) => p.role === "student" && p.method !== "labels") && sampleControls(app, findings, sample, precision),
