@@ -126,11 +126,11 @@ func (r answerRegression) validate(dim int) error {
 }
 
 func (q *question) fitAnswers(ctx context.Context) (answerRegression, error) {
-	w, err := q.solve(ctx, span{})
+	solutions, err := q.solve(ctx, 0, q)
 	if err != nil {
 		return answerRegression{}, err
 	}
-	return answerRegression{q.assemble(w, blend{regression: 1}, 0)}, nil
+	return answerRegression{q.assemble(solutions[0].weights, blend{regression: 1}, 0)}, nil
 }
 
 func (r answerRegression) logOdds(a *Answer) float64 { return r.own(a.setting.view(0), 0) }

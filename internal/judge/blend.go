@@ -25,7 +25,7 @@ func (q *question) fitBlend(ctx context.Context, prior blend, outOfFold, byNetwo
 	var target []float64
 	for i := range q.places {
 		if isUnseen(i) {
-			unseen, target = append(unseen, i), append(target, q.target[i])
+			unseen, target = append(unseen, i), append(target, q.Target[i])
 		}
 	}
 	centre, features := logit(q.rate), []float64{1, 0, 0}

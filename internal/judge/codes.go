@@ -37,33 +37,49 @@ type CodePrediction struct {
 
 // fitCodes gives each code its regression, and returns the held-out log-odds of the turns that are labelled for it.
 func (c *corpus) fitCodes(ctx context.Context, o Options) (codes []Code, all []heldOut, err error) {
-	var t *table
 	codes, all = slices.Clone(o.Codes), make([]heldOut, len(o.Codes))
+	places, answers := make([][]place, len(codes)), make([][]float64, len(codes))
+	var batches [][]int // of codes that are labelled on the same turns, as a dimension's mostly are
 	for k, code := range codes {
-		places, answers := c.labelledFor(code, k)
-		beliefs := c.beliefs(nil, o.examples(k), code.Reasoning)
 		if code.Level > 0 {
 			continue
 		}
-		if o.examples(k).With != nil && !hasBoth(answers) {
-			codes[k].Regression = beliefs[0].Regression
-			continue
+		places[k], answers[k] = c.labelledFor(code, k)
+		switch same := slices.IndexFunc(batches, func(batch []int) bool { return slices.Equal(places[batch[0]], places[k]) }); {
+		case places[k] == nil && o.examples(k).With != nil:
+			codes[k].Regression = o.examples(k).regression(c.dim)
+		case same >= 0:
+			batches[same], places[k] = append(batches[same], k), nil
+		case places[k] != nil:
+			batches = append(batches, []int{k})
 		}
-		if places == nil {
-			continue
-		}
-		if t == nil || !slices.Equal(t.places, places) { // a dimension's codes mostly share their turns
-			t = c.newTable(places, shared)
-		}
-		q, err := t.ask(ctx, answers, beliefs)
+	}
+	for done, batch := range batches {
+		t, questions := c.newTable(places[batch[0]], shared), make([]*question, len(batch))
+		err := sideBySide(len(batch), func(i int) (err error) {
+			k := batch[i]
+			questions[i], err = t.ask(ctx, answers[k], c.beliefs(nil, o.examples(k), codes[k].Reasoning))
+			return err
+		})
 		if err != nil {
 			return nil, nil, err
 		}
-		if codes[k].Regression, all[k], err = q.learn(ctx, nil); err != nil {
+		solutions, err := t.solve(ctx, folds, questions...)
+		if err != nil {
 			return nil, nil, err
 		}
-		if codes[k].Regression.Threshold = thresholdForF1(all[k].logOdds, answers); o.Progress != nil {
-			o.Progress(k+1, len(codes))
+		err = sideBySide(len(batch), func(i int) (err error) {
+			k := batch[i]
+			if codes[k].Regression, all[k], err = questions[i].learn(ctx, solutions[i], nil); err == nil {
+				codes[k].Regression.Threshold = questions[i].threshold(thresholdForF1(all[k].logOdds, answers[k]))
+			}
+			return err
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		if o.Progress != nil {
+			o.Progress(done+1, len(batches))
 		}
 	}
 	return codes, all, nil
@@ -91,7 +107,7 @@ func thresholdForF1(logOdds, answers []float64) float64 {
 	for i, answer := range answers {
 		order[i], positives = i, positives+answer
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(logOdds[b], logOdds[a]) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(logOdds[b], logOdds[a]), a-b) })
 	var found, best float64
 	for taken, i := range order {
 		found += answers[i]

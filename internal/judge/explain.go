@@ -95,9 +95,11 @@ func (m *Model) explainLevel(s *setting, turn, level int) (*Explanation, error) 
 	if err != nil || m.Classes() == 2 {
 		return e, err
 	}
-	alone, err := m.askNetwork(s.Vectors)
-	if err != nil {
-		return nil, err
+	var alone classifier.Prediction
+	if m.Levels == nil {
+		if alone, err = m.askNetwork(s.Vectors); err != nil {
+			return nil, err
+		}
 	}
 	shares := make([]float64, m.Classes()-1)
 	m.levelShares(shares, s, turn, alone)

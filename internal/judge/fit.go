@@ -35,7 +35,7 @@ type Options struct {
 	Codes []Code
 	// Examples, if it is not nil, has those of the evidence and then each code's.
 	Examples []Examples
-	// Progress counts the codes.
+	// Progress counts the batches of codes.
 	Progress func(done, total int)
 }
 
@@ -55,7 +55,7 @@ const revisingFreedom = 0.2
 // Fitted is the result of Fit.
 type Fitted struct {
 	Model *Model
-	// Predictions has an entry for each conversation given. At a labelled turn it comes from a
+	// Predictions has an entry, without codes, for each conversation given. At a labelled turn it comes from a
 	// regression that did not see that label, so the switching model meets realistic mistakes.
 	Predictions []Prediction
 	// Report describes the network's training.
@@ -72,6 +72,8 @@ type place struct{ conversation, turn int }
 // corpus is a checked training set.
 type corpus struct {
 	priors
+	device       *device.Device // for the regressions of many weights; nil is the host
+	anchored     bool           // some beliefs are
 	settings     []*setting
 	dim, classes int
 	madeUp       float64
@@ -81,7 +83,7 @@ type corpus struct {
 }
 
 // Fit learns from the labelled turns; unlabelled ones count as context. Labels run from 0 to
-// classes-1. The network is trained on d, and the regressions on the host.
+// classes-1. The network and the regressions are trained on d.
 func Fit(ctx context.Context, d *device.Device, conversations []Conversation, classes int, o Options) (*Fitted, error) {
 	share := cmp.Or(o.Share, DefaultShare)
 	if !(share > 0 && share <= 1) {
@@ -92,6 +94,7 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 		return nil, err
 	}
 	m := &Model{Version: Version}
+	c.device = d
 	f := &Fitted{Model: m, seen: c.pickForNetwork(share, o.Network.Seed)}
 	if hasBoth(c.answers) {
 		if m.Network, f.Report, err = c.trainNetwork(ctx, d, f.seen, o.Network); err != nil {
@@ -114,9 +117,11 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 		return nil, err
 	}
 	f.outOfFold = append([]heldOut{evidence}, f.outOfFold...)
-	for i, s := range c.settings {
-		f.Predictions = append(f.Predictions, m.judge(s, alone[i]))
-	}
+	f.Predictions = make([]Prediction, len(conversations))
+	sideBySide(len(conversations), func(i int) error {
+		f.Predictions[i] = m.ForFeedback().judge(c.settings[i], alone[i])
+		return nil
+	})
 	for i, at := range evidence.places {
 		m.decide(&f.Predictions[at.conversation], at.turn, evidence.own[i], evidence.logOdds[i])
 	}
@@ -129,7 +134,7 @@ func (c *corpus) fitEvidence(ctx context.Context, alone []classifier.Prediction,
 		trained = o.Start.Regression
 	}
 	beliefs := c.beliefs(trained, o.examples(Evidence), true)
-	if !hasBoth(c.answers) {
+	if c.labelled == nil {
 		return beliefs[0].Regression, heldOut{}, nil
 	}
 	q, err := c.newTable(c.labelled, flat).ask(ctx, c.answers, beliefs)
@@ -140,7 +145,14 @@ func (c *corpus) fitEvidence(ctx context.Context, alone []classifier.Prediction,
 	for _, p := range alone {
 		network.logOdds = append(network.logOdds, networkLogOdds(p.Evidence))
 	}
-	r, held, err := q.learn(ctx, network)
+	if !hasBoth(c.answers) {
+		network = nil
+	}
+	solutions, err := q.solve(ctx, folds, q)
+	if err != nil {
+		return nil, heldOut{}, err
+	}
+	r, held, err := q.learn(ctx, solutions[0], network)
 	if err != nil {
 		return nil, heldOut{}, err
 	}
@@ -150,7 +162,7 @@ func (c *corpus) fitEvidence(ctx context.Context, alone []classifier.Prediction,
 	floats.AddConst(shift, held.logOdds)
 	// Halfway, in log-odds, between "more likely than not" and "more likely than usual". The
 	// first misses much of what is rare, and the second flags two turns for each true one.
-	r.Threshold = (logit(q.rate) + shift) / 2
+	r.Threshold = q.threshold((logit(q.rate) + shift) / 2)
 	return r, held, nil
 }
 
@@ -159,11 +171,17 @@ func newCorpus(conversations []Conversation, classes int, o Options) (*corpus, e
 	if o.Start != nil {
 		c.freedom = revisingFreedom
 	}
+	c.anchored = o.Start != nil || slices.ContainsFunc(o.Examples, func(e Examples) bool { return e.With != nil })
 	for i := range conversations {
-		if err := c.add(&conversations[i], o.Alone); err != nil {
+		if err := c.add(i, &conversations[i], o.Alone); err != nil {
 			return nil, &ConversationError{i, err}
 		}
 	}
+	c.settings = make([]*setting, len(conversations))
+	sideBySide(len(conversations), func(i int) error {
+		c.settings[i] = newSetting(&conversations[i], Version)
+		return nil
+	})
 	switch {
 	case o.examples(Evidence).With != nil && !o.Alone:
 	case !slices.Contains(c.answers, 1):
@@ -174,7 +192,7 @@ func newCorpus(conversations []Conversation, classes int, o Options) (*corpus, e
 	return c, nil
 }
 
-func (c *corpus) add(conversation *Conversation, teachersToo bool) error {
+func (c *corpus) add(number int, conversation *Conversation, teachersToo bool) error {
 	turns := len(conversation.Speakers)
 	if c.dim == 0 && turns > 0 {
 		c.dim = max(len(conversation.Vectors)/turns, 1)
@@ -190,10 +208,9 @@ func (c *corpus) add(conversation *Conversation, teachersToo bool) error {
 			return fmt.Errorf("turn %d has label %d, but the last class is %d", turn+1, label, c.classes-1)
 		}
 		if label >= 0 && (teachersToo || !conversation.isTeacher(turn)) {
-			c.labelled, c.answers = append(c.labelled, place{len(c.settings), turn}), append(c.answers, indicator(label > 0))
+			c.labelled, c.answers = append(c.labelled, place{number, turn}), append(c.answers, indicator(label > 0))
 		}
 	}
-	c.settings = append(c.settings, newSetting(conversation, Version))
 	return nil
 }
 

@@ -203,48 +203,19 @@ func TestRegressionStopsWhenCancelled(t *testing.T) {
 	q := askEvidence(t, sample(11, 2, 50, byWord))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := q.learn(ctx, nil); !errors.Is(err, context.Canceled) {
+	if _, err := q.solve(ctx, folds, q); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
-	}
-}
-
-// At the optimum each weight equals its column's sum of residuals, which is checked here without
-// the objective's code.
-func TestSolveReachesTheOptimum(t *testing.T) {
-	d, heldOut := askEvidence(t, sample(12, 3, 200, byRole)), span{100, 250}
-	w, err := d.solve(t.Context(), heldOut)
-	if err != nil {
-		t.Fatal(err)
-	}
-	dense, sparse := make([]float64, d.width), make([]float64, d.sparseWidth)
-	for i, y := range d.target {
-		residual := (y - sigmoid(d.logOdds(w, i))) * indicator(!heldOut.has(i))
-		for j, v := range d.row(i) {
-			dense[j] += residual * float64(v)
-		}
-		for _, e := range d.sparse[i] {
-			sparse[e.column] += residual * float64(e.value)
-		}
-	}
-	for j, want := range dense {
-		if !near(float64(w.dense[j]), want, 0.05) {
-			t.Errorf("dense weight %d is %v, want %v", j, w.dense[j], want)
-		}
-	}
-	for j, want := range sparse {
-		if !near(w.sparse[j], want, 0.01) {
-			t.Errorf("sparse weight %d is %v, want %v", j, w.sparse[j], want)
-		}
 	}
 }
 
 func TestStoredWeightsGiveTheFittedLogOdds(t *testing.T) {
 	train := sample(13, 3, 60, byRole)
 	table := askEvidence(t, train)
-	w, err := table.solve(t.Context(), span{})
+	solutions, err := table.solve(t.Context(), 0, table)
 	if err != nil {
 		t.Fatal(err)
 	}
+	w := solutions[0].weights
 	m, b := fit(t, train, 2, quick).Model, blend{centre: -1, shift: 0.3, regression: 0.7, network: 0.4}
 	m.Regression = table.assemble(w, b, -0.5)
 	for i, at := range table.places {

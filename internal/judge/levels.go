@@ -9,19 +9,24 @@ import (
 	"github.com/mechtrace/mechtrace/classifier"
 )
 
+// A Level gives one class its log-odds among the turns that show evidence. Its Regression is nil if nothing is known of the class.
+type Level struct{ *Regression }
+
 // fitLevels learns each class of evidence from the turns that show evidence. It returns nil if there is only one.
-func (c *corpus) fitLevels(ctx context.Context, o Options) (levels []*Regression, err error) {
+func (c *corpus) fitLevels(ctx context.Context, o Options) (levels []Level, err error) {
 	if c.classes == 2 {
 		return nil, nil
 	}
 	places := slices.DeleteFunc(slices.Clone(c.labelled), func(at place) bool { return c.label(at) == 0 })
 	t := c.newTable(places, unworded)
-	levels = make([]*Regression, c.classes-1)
+	levels = make([]Level, c.classes-1)
+	var questions []*question
+	var asked []int
 	for i := range levels {
 		var trained *Regression
 		var examples Examples
 		if o.Start != nil {
-			trained = o.Start.Levels[i]
+			trained = o.Start.Levels[i].Regression
 		}
 		if k := slices.IndexFunc(o.Codes, func(code Code) bool { return code.Level == i+1 }); k >= 0 {
 			examples = o.examples(k)
@@ -33,7 +38,7 @@ func (c *corpus) fitLevels(ctx context.Context, o Options) (levels []*Regression
 		beliefs := c.beliefs(trained, examples, false)
 		if !slices.Contains(answers, 1) { // a class that a few labels happen to lack is still possible
 			if beliefs != nil {
-				levels[i] = beliefs[0].Regression
+				levels[i].Regression = beliefs[0].Regression
 			}
 			continue
 		}
@@ -41,19 +46,19 @@ func (c *corpus) fitLevels(ctx context.Context, o Options) (levels []*Regression
 		if err != nil {
 			return nil, err
 		}
-		w, err := q.solve(ctx, span{})
-		if err != nil {
-			return nil, err
-		}
-		levels[i] = q.assemble(w, blend{regression: 1}, 0)
+		questions, asked = append(questions, q), append(asked, i)
 	}
-	return levels, nil
+	solutions, err := t.solve(ctx, 0, questions...)
+	for n, s := range solutions {
+		levels[asked[n]].Regression = questions[n].assemble(s.weights, blend{regression: 1}, 0)
+	}
+	return levels, err
 }
 
 // knows reports whether anything was learned of a class of evidence.
 func (m *Model) knows(level int) bool {
 	if m.Levels != nil {
-		return m.Levels[level-1] != nil
+		return m.Levels[level-1].Regression != nil
 	}
 	return m.Network == nil || m.Network.Counts[level] > 0
 }
@@ -64,7 +69,7 @@ func (m *Model) levelShares(shares []float64, s *setting, turn int, alone classi
 	case m.Levels != nil:
 		v := s.view(turn)
 		for i, r := range m.Levels {
-			if r != nil {
+			if r.Regression != nil {
 				shares[i] = sigmoid(max(r.own(v, 0), never))
 			}
 		}

@@ -21,11 +21,10 @@ type Model struct {
 	Network *classifier.Classifier `json:"network"`
 	// Regression is nil if the network judges alone, as published.
 	Regression *Regression `json:"regression,omitempty"`
-	// Levels tell the classes of evidence apart, if there are several: each class's log-odds among the turns that show evidence,
-	// or nil for one of which nothing is known. Without Levels, the network does that.
-	Levels []*Regression `json:"levels,omitempty"`
-	Codes  []Code        `json:"codes,omitempty"`
-	Tuned  *Tuned        `json:"tuned,omitempty"`
+	// Levels tell the classes of evidence apart, if there are several. Without them, the network does that.
+	Levels []Level `json:"levels,omitempty"`
+	Codes  []Code  `json:"codes,omitempty"`
+	Tuned  *Tuned  `json:"tuned,omitempty"`
 }
 
 // KnowsRoles reports whether teachers' turns are only context, with no evidence of their own.
@@ -122,7 +121,11 @@ func (m *Model) Validate() error {
 	if m.Levels != nil && (m.Regression == nil || len(m.Levels) != m.Classes()-1) {
 		return errors.New("the evidence model's levels are not its classes")
 	}
-	for _, r := range append(m.regressions(), m.Levels...) {
+	all := m.regressions()
+	for _, level := range m.Levels {
+		all = append(all, level.Regression)
+	}
+	for _, r := range all {
 		if err := m.validateRegression(r); err != nil {
 			return err
 		}

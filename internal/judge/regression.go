@@ -2,10 +2,13 @@ package judge
 
 import (
 	"context"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/mechtrace/mechtrace/internal/judge/logistic"
 )
 
 // folds are runs of consecutive labelled turns, which keeps most conversations whole, and
@@ -14,39 +17,64 @@ const folds = 4
 
 // A question is a table with a yes or a no for each of its turns.
 type question struct {
-	table
+	*table
+	logistic.Problem
 	rate    float64 // of yes
 	beliefs []belief
 }
 
 // ask shares the table's columns.
 func (t *table) ask(ctx context.Context, answers []float64, beliefs []belief) (*question, error) {
-	q := &question{table: *t, rate: (floats.Sum(answers) + 0.5) / (float64(len(answers)) + 1)}
-	q.target, q.offset = answers, make([]float64, len(answers))
+	q := &question{table: t, rate: (floats.Sum(answers) + 0.5) / (float64(len(answers)) + 1)}
+	q.Target, q.Offset = answers, make([]float64, len(answers))
 	return q, q.startFrom(ctx, beliefs)
 }
 
-// solveWithFolds returns the weights, and for each turn the log-odds from a fit without its fold.
-func (q *question) solveWithFolds(ctx context.Context) (whole weights, outOfFold []float64, err error) {
-	rows := len(q.places)
-	outOfFold = make([]float64, rows)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		whole, err = q.solve(ctx, span{})
-		return err
-	})
-	for fold := range folds {
-		group.Go(func() error {
-			heldOut := span{fold * rows / folds, (fold + 1) * rows / folds}
-			w, err := q.solve(ctx, heldOut)
-			for i := heldOut.from; i < heldOut.to && err == nil; i++ {
-				outOfFold[i] = q.logOdds(w, i)
-			}
-			return err
-		})
+// A solution is a question's weights, dense and then sparse, and each turn's log-odds from a fit without its fold.
+type solution struct {
+	weights   []float32
+	outOfFold []float64
+}
+
+// solve fits all the questions and all their folds as one batch. With no folds, there is no outOfFold.
+func (t *table) solve(ctx context.Context, folds int, questions ...*question) ([]solution, error) {
+	var problems []logistic.Problem
+	rows := len(t.places)
+	for _, q := range questions {
+		problems = append(problems, q.Problem)
+		for fold := range folds {
+			p := q.Problem
+			p.HeldOut = logistic.Span{From: fold * rows / folds, To: (fold + 1) * rows / folds}
+			problems = append(problems, p)
+		}
 	}
-	err = group.Wait()
-	return whole, outOfFold, err
+	weights, err := logistic.Solve(ctx, t.device, t.Design, problems)
+	if err != nil {
+		return nil, err
+	}
+	solutions := make([]solution, len(questions))
+	return solutions, sideBySide(len(questions), func(k int) error {
+		first := k * (folds + 1)
+		solutions[k].weights = weights[first]
+		for n := first + 1; n <= first+folds; n++ {
+			for i := problems[n].HeldOut.From; i < problems[n].HeldOut.To; i++ {
+				solutions[k].outOfFold = append(solutions[k].outOfFold, questions[k].logOdds(weights[n], i))
+			}
+		}
+		return nil
+	})
+}
+
+func (q *question) logOdds(weights []float32, i int) float64 { return q.Offset[i] + q.Dot(weights, i) }
+
+// sideBySide does n tasks on all cores.
+func sideBySide(n int, task func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error { return task(i) })
+	}
+	return group.Wait()
 }
 
 // heldOut holds labelled turns' log-odds from fits that did not see their labels: their own, and with their surroundings.
@@ -63,11 +91,8 @@ type opinion struct {
 }
 
 // learn returns the regression that answers the question, but for its Threshold. The network may be nil.
-func (q *question) learn(ctx context.Context, network *opinion) (*Regression, heldOut, error) {
-	whole, outOfFold, err := q.solveWithFolds(ctx)
-	if err != nil {
-		return nil, heldOut{}, err
-	}
+func (q *question) learn(ctx context.Context, s solution, network *opinion) (*Regression, heldOut, error) {
+	outOfFold := s.outOfFold
 	if network == nil {
 		network = &opinion{make([][]float64, len(q.settings)), make([]bool, len(q.settings)), blend{regression: 1}}
 	}
@@ -81,7 +106,7 @@ func (q *question) learn(ctx context.Context, network *opinion) (*Regression, he
 	if err != nil {
 		return nil, heldOut{}, err
 	}
-	r, own := q.assemble(whole, b, stat.Mean(byNetwork, nil)), make([][]float64, len(q.settings))
+	r, own := q.assemble(s.weights, b, stat.Mean(byNetwork, nil)), make([][]float64, len(q.settings))
 	for i, at := range q.places {
 		if own[at.conversation] == nil {
 			own[at.conversation] = q.settings[at.conversation].ownLogOdds([]*Regression{r}, network.logOdds[at.conversation])[0]
@@ -107,10 +132,10 @@ func (q *question) learn(ctx context.Context, network *opinion) (*Regression, he
 }
 
 // assemble folds the table's scales, the beliefs and the blend into weights on the raw features.
-func (q *question) assemble(w weights, b blend, networkMean float64) *Regression {
+func (q *question) assemble(w []float32, b blend, networkMean float64) *Regression {
 	raw := make([]float64, len(q.means))
 	for j := range raw {
-		raw[j] = q.spreads[j] * float64(w.dense[j])
+		raw[j] = q.spreads[j] * float64(w[j])
 	}
 	term := func(from, to int) Linear { return Linear{raw[from:to], q.means[from:to]} }
 	r := &Regression{Network: Linear{[]float64{0}, []float64{networkMean}}, Weighing: q.weighing}
@@ -123,9 +148,9 @@ func (q *question) assemble(w weights, b blend, networkMean float64) *Regression
 	}
 	for j, bucket := range q.buckets {
 		if bucket < wordingBuckets {
-			r.Wording[bucket] = float32(q.wording * w.sparse[j])
+			r.Wording[bucket] = float32(q.wording * float64(w[q.Width+j]))
 		} else {
-			r.Before[bucket-wordingBuckets] = float32(beforeSpread * w.sparse[j])
+			r.Before[bucket-wordingBuckets] = float32(beforeSpread * float64(w[q.Width+j]))
 		}
 	}
 	for _, belief := range q.beliefs {

@@ -13,6 +13,8 @@ import (
 type belief struct {
 	*Regression
 	weight, spread float64
+	// anchor, if it is not 0, says that its level is believed too, with this spread. Otherwise the labels' rate sets that.
+	anchor float64
 	// apart, if it is not nil, adds to each row what no regression can hold. The caller then adds it to each prediction.
 	apart []float64
 }
@@ -57,10 +59,10 @@ func blank(dim int) *Regression {
 // Where there are examples, the rule has no say until the labels give it one.
 func (c *corpus) beliefs(trained *Regression, examples Examples, reasoning bool) (all []belief) {
 	if trained != nil {
-		return []belief{{Regression: trained, weight: 1, spread: 0.1}}
+		return []belief{{Regression: trained, weight: 1, spread: 0.1, anchor: 0.4}}
 	}
 	if examples.With != nil {
-		all = append(all, belief{Regression: examples.regression(c.dim), weight: 1, spread: 0.5})
+		all = append(all, belief{Regression: examples.regression(c.dim), weight: 1, spread: 0.5, anchor: 0.6})
 	}
 	if reasoning && c.madeUp < 1 {
 		all = append(all, belief{Regression: rule(c.dim), weight: indicator(all == nil), spread: 0.5})
@@ -75,7 +77,7 @@ func (c *corpus) beliefs(trained *Regression, examples Examples, reasoning bool)
 
 // startFrom weighs the beliefs by the labels, and makes their sum the prior mean of the question's weights.
 func (q *question) startFrom(ctx context.Context, beliefs []belief) error {
-	weights, spreads := []float64{logit(q.rate)}, []float64{baselineSpread}
+	weights, spreads := []float64{logit(q.rate)}, []float64{freeSpread}
 	columns := [][]float64{slices.Repeat([]float64{1}, len(q.places))}
 	for _, b := range beliefs {
 		column := make([]float64, len(q.places))
@@ -85,7 +87,10 @@ func (q *question) startFrom(ctx context.Context, beliefs []belief) error {
 		if b.apart != nil {
 			floats.Add(column, b.apart)
 		}
-		floats.AddConst(-stat.Mean(column, nil), column)
+		level := stat.Mean(column, nil)
+		if floats.AddConst(-level, column); b.anchor > 0 {
+			weights[0], spreads[0] = level, b.anchor
+		}
 		weights, spreads, columns = append(weights, b.weight), append(spreads, b.spread), append(columns, column)
 	}
 	features := make([]float64, len(columns))
@@ -95,7 +100,7 @@ func (q *question) startFrom(ctx context.Context, beliefs []belief) error {
 		}
 		return features, 0
 	}
-	if err := refine(ctx, weights, spreads, q.target, row); err != nil {
+	if err := refine(ctx, weights, spreads, q.Target, row); err != nil {
 		return err
 	}
 	q.beliefs = slices.Clone(beliefs)
@@ -103,11 +108,23 @@ func (q *question) startFrom(ctx context.Context, beliefs []belief) error {
 		weights[j+1] = math.Max(weights[j+1], 0)
 		q.beliefs[j].weight = weights[j+1]
 	}
-	for i := range q.offset {
+	for i := range q.Offset {
 		features, _ := row(i)
-		q.offset[i] = floats.Dot(weights, features)
+		q.Offset[i] = floats.Dot(weights, features)
 	}
 	return nil
+}
+
+// labelsForThreshold is how many labels have as much say in the threshold as an anchored belief.
+const labelsForThreshold = 100
+
+// threshold takes the one that the labels alone would give.
+func (q *question) threshold(byLabels float64) float64 {
+	if q.beliefs == nil || q.beliefs[0].anchor == 0 {
+		return byLabels
+	}
+	labels := float64(len(q.places))
+	return (labels*byLabels + labelsForThreshold*q.beliefs[0].Threshold) / (labels + labelsForThreshold)
 }
 
 // addWeights adds those of another regression, times a weight, to the terms that it has. It leaves the means and the baseline.

@@ -1,8 +1,13 @@
 package judge
 
 import (
+	"bytes"
+	"encoding/gob"
+	"errors"
 	"math/rand/v2"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 func TestAFewLabelsKeepWhatTheStartKnows(t *testing.T) {
@@ -58,5 +63,46 @@ func TestLabelsDecideHowMuchTheRuleCounts(t *testing.T) {
 	believed := func(turn cue) float64 { return askEvidence(t, sample(1, 1, 100, turn)).beliefs[0].weight }
 	if agrees, unrelated := believed(byWord), believed(againstTheRule); !(agrees > 1 && unrelated < 0.3) {
 		t.Errorf("the rule's weight is %.2f where it holds, and %.2f where it does not", agrees, unrelated)
+	}
+}
+
+func TestAFewLabelsKeepTheStartsLevelAndThreshold(t *testing.T) {
+	o, test := quick, sample(3, 1, 500, byAxis)[0]
+	o.Start = fit(t, sample(1, 10, 100, byAxis), 4, quick).Model
+	known := predict(t, o.Start, test)
+	for _, withEvidence := range []int{1, 9} { // of ten, where four is the truth
+		few, left := sample(2, 1, 100, byAxis), [2]int{10 - withEvidence, withEvidence}
+		for turn, label := range few[0].Labels {
+			if left[min(label, 1)]--; left[min(label, 1)] < 0 {
+				few[0].Labels[turn] = -1
+			}
+		}
+		revised, changed := predict(t, fit(t, few, 4, o).Model, test), 0
+		for turn, class := range revised.Class {
+			changed += int(indicator(class != known.Class[turn]))
+		}
+		if was, now := stat.Mean(known.Evidence, nil), stat.Mean(revised.Evidence, nil); !near(now, was, 0.02) || changed > 10 {
+			t.Errorf("%d of ten: the mean went from %.3f to %.3f, and %d classes changed", withEvidence, was, now, changed)
+		}
+	}
+}
+
+func TestLabelsOfOneKindReviseTheExamples(t *testing.T) {
+	o, train := quick, sample(1, 1, 200, byAxis)
+	o.Examples = []Examples{{With: [][]float32{{0, 1, 0, 0, 0, 0}}}}
+	mean := func(labels []int) float64 {
+		train[0].Labels = labels
+		return stat.Mean(predict(t, fit(t, train, 2, o).Model, train[0]).Evidence, nil)
+	}
+	if unlabelled, noneHasIt := mean(nil), mean(make([]int, 200)); !(noneHasIt < unlabelled/2) {
+		t.Errorf("the mean is %.3f with no label, and %.3f with 200 that deny the examples", unlabelled, noneHasIt)
+	}
+}
+
+func TestAModelWithAnUnknownLevelTravelsBetweenRanks(t *testing.T) {
+	var wire bytes.Buffer
+	sent, got := fit(t, sample(1, 2, 50, byAxis), 4, quick).Model, new(Model)
+	if err := errors.Join(gob.NewEncoder(&wire).Encode(sent), gob.NewDecoder(&wire).Decode(got)); err != nil || got.knows(2) || !got.knows(3) {
+		t.Errorf("got %v", err)
 	}
 }

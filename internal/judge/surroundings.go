@@ -27,7 +27,7 @@ const (
 // Each step away multiplies a turn's weight in those means by this.
 const nearDecay, farDecay = 0.3, 0.85
 
-var neighbourhoodSpread = neighbourhood{constant: 1, itself: 0.1, nearBefore: 0.1, farBefore: 0.1, nearAfter: 0.1, farAfter: 0.1}
+var neighbourhoodSpread = neighbourhood{itself: 0.1, nearBefore: 0.1, farBefore: 0.1, nearAfter: 0.1, farAfter: 0.1}
 
 func (w *neighbourhood) weigh(n *neighbourhood) (sum float64) {
 	for i := range w {
@@ -76,9 +76,8 @@ func (q *question) fitSurroundings(ctx context.Context, own [][]float64, start *
 	if start != nil {
 		*s = *start
 	}
-	s.Centre = 0
-	for _, at := range q.places {
-		s.Centre += own[at.conversation][at.turn] / float64(len(q.places))
+	for i := 0; start == nil && i < len(q.places); i++ {
+		s.Centre += own[q.places[i].conversation][q.places[i].turn] / float64(len(q.places))
 	}
 	rows := make([]neighbourhood, len(q.places))
 	var around []neighbourhood
@@ -90,10 +89,10 @@ func (q *question) fitSurroundings(ctx context.Context, own [][]float64, start *
 	}
 	for _, causal := range []bool{false, true} {
 		weights, spreads := s.weights(causal), neighbourhoodSpread
-		if causal {
+		if spreads[constant] = min(1, q.baselineSpread()); causal {
 			clear(spreads[nearAfter:])
 		}
-		err := refine(ctx, weights[:], spreads[:], q.target, func(i int) ([]float64, float64) { return rows[i][:], rows[i][itself] + s.Centre })
+		err := refine(ctx, weights[:], spreads[:], q.Target, func(i int) ([]float64, float64) { return rows[i][:], rows[i][itself] + s.Centre })
 		if err != nil {
 			return nil, err
 		}

@@ -5,11 +5,14 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/mechtrace/mechtrace/internal/judge/logistic"
 )
 
 // The spreads are prior standard deviations of weights, chosen by cross-validation on TalkMoves' training lessons.
 const (
-	baselineSpread = 5
+	freeSpread     = 5   // for a baseline of which nothing is known
+	anchoredSpread = 0.2 // for one that a belief has set
 	previousSpread = 0.4 // for the vector of the turn before
 	beforeSpread   = 1.0 // for the wording of the turn before
 )
@@ -26,7 +29,7 @@ var turnPriors = priors{vector: 1, wording: 2, leastTurns: 3}
 // table is labelled turns as a design whose dense columns are the vector, in a starter that of the turn before, the context and a constant.
 // Its sparse columns are the buckets of the turn's wording and, past wordingBuckets, of the turn before.
 type table struct {
-	design
+	*logistic.Design
 	*corpus
 	places         []place
 	weighing       weighing
@@ -41,16 +44,16 @@ func (c *corpus) newTable(places []place, w weighing) *table {
 		vectors *= 2
 	}
 	features := vectors + contextWidth
-	t := &table{design: *newDesign(len(places), features+1), corpus: c, places: places, weighing: w, means: make([]float64, features)}
+	t := &table{Design: logistic.NewDesign(len(places), features+1), corpus: c, places: places, weighing: w, means: make([]float64, features)}
 	for i, at := range places {
-		row, v := t.row(i), c.settings[at.conversation].view(at.turn)
+		row, v := t.Row(i), c.settings[at.conversation].view(at.turn)
 		copy(row, v.vector)
 		copy(row[c.dim:vectors], v.previous)
 		for j, x := range v.features {
 			row[vectors+j] = float32(x)
 		}
-		if row[features] = baselineSpread; w != unworded {
-			t.sparse = append(t.sparse, t.entries(v.own, v.before))
+		if row[features] = float32(c.baselineSpread()); w != unworded {
+			t.Sparse = append(t.Sparse, t.entries(v.own, v.before))
 		}
 	}
 	t.centreAndScale()
@@ -58,28 +61,28 @@ func (c *corpus) newTable(places []place, w weighing) *table {
 	return t
 }
 
-func (t *table) entries(own, before []uint16) []entry {
-	all := make([]entry, 0, len(own)+len(before))
-	for _, b := range own {
-		all = append(all, entry{b, float32(t.wording * t.weighing.value(len(own)))})
+func (t *table) entries(own, before []uint16) logistic.Sparse {
+	s := logistic.Sparse{Columns: slices.Concat(own, before), Values: make([]float32, len(own)+len(before))}
+	ofOwn, ofBefore := float32(t.wording*t.weighing.value(len(own))), float32(beforeSpread*shared.value(len(before)))
+	for k := range s.Columns {
+		if s.Values[k] = ofOwn; k >= len(own) {
+			s.Columns[k], s.Values[k] = s.Columns[k]+wordingBuckets, ofBefore
+		}
 	}
-	for _, b := range before {
-		all = append(all, entry{b + wordingBuckets, float32(beforeSpread * shared.value(len(before)))})
-	}
-	return all
+	return s
 }
 
 func (t *table) centreAndScale() {
 	rows := len(t.places)
 	for i := range rows {
 		for j := range t.means {
-			t.means[j] += float64(t.row(i)[j])
+			t.means[j] += float64(t.Row(i)[j])
 		}
 	}
 	floats.Scale(1/float64(rows), t.means)
 	squares := 0.0
 	for i := range rows {
-		for j, v := range t.row(i)[:t.dim] {
+		for j, v := range t.Row(i)[:t.dim] {
 			squares += (float64(v) - t.means[j]) * (float64(v) - t.means[j])
 		}
 	}
@@ -90,7 +93,7 @@ func (t *table) centreAndScale() {
 		slices.Repeat([]float64{previousSpread / distance}, len(t.means)-contextWidth-t.dim),
 		t.contextSpreads())
 	for i := range rows {
-		row := t.row(i)
+		row := t.Row(i)
 		for j, mean := range t.means {
 			row[j] = float32((float64(row[j]) - mean) * t.spreads[j])
 		}
@@ -111,9 +114,9 @@ func (t *table) contextSpreads() []float64 {
 // dropRareBuckets turns each row's buckets into columns.
 func (t *table) dropRareBuckets() {
 	turns := make([]int, 2*wordingBuckets)
-	for _, row := range t.sparse {
-		for _, e := range row {
-			turns[e.column]++
+	for _, row := range t.Sparse {
+		for _, b := range row.Columns {
+			turns[b]++
 		}
 	}
 	column := make([]uint16, len(turns))
@@ -123,11 +126,22 @@ func (t *table) dropRareBuckets() {
 			t.buckets = append(t.buckets, uint16(b))
 		}
 	}
-	t.sparseWidth = len(t.buckets)
-	for i, row := range t.sparse {
-		t.sparse[i] = slices.DeleteFunc(row, func(e entry) bool { return turns[e.column] < t.leastTurns })
-		for k, e := range t.sparse[i] {
-			t.sparse[i][k].column = column[e.column]
+	t.SparseWidth = len(t.buckets)
+	for i, row := range t.Sparse {
+		kept := logistic.Sparse{Columns: row.Columns[:0], Values: row.Values[:0]}
+		for k, b := range row.Columns {
+			if turns[b] >= t.leastTurns {
+				kept = logistic.Sparse{Columns: append(kept.Columns, column[b]), Values: append(kept.Values, row.Values[k])}
+			}
 		}
+		t.Sparse[i] = kept
 	}
+}
+
+// baselineSpread is for the constant, after startFrom has set the baseline.
+func (c *corpus) baselineSpread() float64 {
+	if c.anchored {
+		return anchoredSpread
+	}
+	return freeSpread
 }

@@ -44,14 +44,14 @@ func FitTotal(ctx context.Context, answers []*Answer, scores []float64) (*Total,
 		if err != nil {
 			return nil, err
 		}
-		w, outOfFold, err := q.solveWithFolds(ctx)
+		solutions, err := t.solve(ctx, folds, q)
 		if err != nil {
 			return nil, err
 		}
-		for i, logOdds := range outOfFold {
+		for i, logOdds := range solutions[0].outOfFold {
 			heldOut[i] += rise * sigmoid(logOdds)
 		}
-		total.Rises, total.Steps = append(total.Rises, rise), append(total.Steps, answerRegression{q.assemble(w, blend{regression: 1}, 0)})
+		total.Rises, total.Steps = append(total.Rises, rise), append(total.Steps, answerRegression{q.assemble(solutions[0].weights, blend{regression: 1}, 0)})
 	}
 	if len(scores) >= leastToStretch {
 		stretch := min(max(stat.PopStdDev(scores, nil)*perSpread(heldOut), 1), mostStretch)

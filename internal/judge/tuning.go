@@ -116,12 +116,12 @@ func (t *Tuning) fitBlend(ctx context.Context, target int, regression heldOut, l
 		outOfFold[at] = regression.logOdds[i]
 	}
 	yes, no := t.counts(target)
-	q := &question{rate: (yes + 0.5) / (yes + no + 1)}
+	q := &question{table: new(table), rate: (yes + 0.5) / (yes + no + 1)}
 	var byRegression, byTuned []float64
 	for i, turn := range t.HeldOut {
 		at := place{turn.Conversation, turn.Turn}
 		if _, labelled := outOfFold[at]; labelled {
-			q.places, q.target = append(q.places, at), append(q.target, float64(turn.Targets[target]))
+			q.places, q.Target = append(q.places, at), append(q.Target, float64(turn.Targets[target]))
 			byRegression, byTuned = append(byRegression, outOfFold[at]), append(byTuned, logOdds[i][target])
 		}
 	}

@@ -101,7 +101,7 @@ func newPass(on *device.Device, d *Design, problems []Problem) (pass, error) {
 
 // Solve returns each problem's most probable weights. A nil device is the host.
 func Solve(ctx context.Context, on *device.Device, d *Design, problems []Problem) ([][]float32, error) {
-	if d.rows() == 0 {
+	if d.rows() == 0 || len(problems) == 0 {
 		return zeros(len(problems), d.features()), nil
 	}
 	p, err := newPass(on, d, problems)
