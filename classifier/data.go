@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // batch is a set of rows whose data loss is the sum of weight[i] times row i's negative log likelihood.
@@ -114,6 +116,17 @@ func (r *randomness) draw(next func(*rand.Rand) float64) []float32 {
 		}
 	}
 	return values
+}
+
+// lossBatch returns the rows for one sample of the final loss: all, or if they are many, its share of them.
+func (p *problem) lossBatch(sample int) *batch {
+	rows := p.all.rows()
+	if rows < finalLossSamples*lossRows {
+		return p.all
+	}
+	b := p.all.slice(sample*rows/finalLossSamples, (sample+1)*rows/finalLossSamples, p.dim)
+	b.weight = floats.ScaleTo(make([]float64, b.rows()), finalLossSamples, b.weight)
+	return b
 }
 
 // stepBatch returns the rows of one step. Picking a class and then one of its rows draws a row

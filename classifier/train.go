@@ -113,8 +113,8 @@ func (p *problem) train(ctx context.Context, d *device.Device, o Options) (*Clas
 // meanLoss is the loss on all rows, averaged over weight samples.
 func meanLoss(ctx context.Context, t trainer, random *randomness) ([]float64, error) {
 	mean := make([]float64, random.runs())
-	for range finalLossSamples {
-		losses, err := t.loss(ctx, random.all, random.noise())
+	for sample := range finalLossSamples {
+		losses, err := t.loss(ctx, random.lossBatch(sample), random.noise())
 		if err != nil {
 			return nil, fmt.Errorf("scoring the classifier's runs: %w", err)
 		}

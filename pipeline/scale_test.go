@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -117,8 +118,11 @@ func TestSharesAreBalancedByTurns(t *testing.T) {
 func TestTheClassifiersSampleIsBoundedAndHasEveryClass(t *testing.T) {
 	outlines := slices.Repeat([]outline{{Turns: 1000, Labelled: 1000, Coded: true, Classes: [2]uint64{0b11}}, {Turns: 1000}}, 2000)
 	outlines[1234].Classes[0] = 0b101
-	chosen := chooseLabelled(outlines, 0)
-	if len(chosen)*1000 > classifierTurns+1000 || len(chosen)*1000 < classifierTurns || !slices.Contains(chosen, 1234) ||
+	if all, leftOut := chooseLabelled(outlines, 0, math.MaxInt); len(all) != 2000 || leftOut != 0 {
+		t.Errorf("with no limit it chose %d and left out %d", len(all), leftOut)
+	}
+	chosen, leftOut := chooseLabelled(outlines, 0, leastJudgeTurns)
+	if len(chosen)+leftOut != 2000 || len(chosen)*1000 > leastJudgeTurns+1000 || len(chosen)*1000 < leastJudgeTurns || !slices.Contains(chosen, 1234) ||
 		slices.ContainsFunc(chosen, func(i int) bool { return outlines[i].Labelled == 0 }) {
 		t.Errorf("chose %v", chosen)
 	}

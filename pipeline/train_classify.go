@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -10,12 +11,13 @@ import (
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// classifierTurns bounds the labelled conversations that the classifier sees. It is the same for every
-// Runtime.Memory and number of ranks, so that they all give the same model.
-const classifierTurns = 200_000
+// The judge learns from labelled conversations in memory, at about judgeTurnBytes a turn. So Runtime.Memory
+// bounds how many it sees, though never below leastJudgeTurns.
+const judgeTurnBytes, leastJudgeTurns = 4 << 10, 200_000
 
 // taught is the classifier, with its feedback for the conversations that taught it, in their order.
 type taught struct {
@@ -29,7 +31,14 @@ func (t *trainer) classify(ctx context.Context) error {
 	if done, err := t.restoreClassifier(); done || err != nil {
 		return err
 	}
-	chosen := chooseLabelled(t.outlines, t.Seed)
+	most := math.MaxInt
+	if t.Memory > 0 {
+		most = max(int(t.Memory/judgeTurnBytes), leastJudgeTurns)
+	}
+	chosen, leftOut := chooseLabelled(t.outlines, t.Seed, most)
+	if leftOut > 0 {
+		t.shared().warn("the classifier learns from a random %d of the %d labelled conversations, which is all that %v holds", len(chosen), len(chosen)+leftOut, setting.Memory)
+	}
 	if chosen == nil { // the codebook's examples are all there is to learn from
 		chosen = []int{0}
 	}
@@ -71,19 +80,21 @@ func (t *trainer) forJudge(i int, c *transcript.Conversation) (judge.Conversatio
 }
 
 // chooseLabelled returns the numbers of the labelled conversations, or of a seeded sample of them that
-// has every class, if they pass classifierTurns.
-func chooseLabelled(outlines []outline, seed uint64) (chosen []int) {
+// has every class, if they have more than the most turns.
+func chooseLabelled(outlines []outline, seed uint64, most int) (chosen []int, leftOut int) {
 	var covered [2]uint64
 	turns := 0
 	for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(outlines)) {
 		o := outlines[i]
 		widened := [2]uint64{covered[0] | o.Classes[0], covered[1] | o.Classes[1]}
-		if o.Coded && (turns+o.Turns <= classifierTurns || widened != covered) {
+		if o.Coded && (turns+o.Turns <= most || widened != covered) {
 			chosen, covered, turns = append(chosen, i), widened, turns+o.Turns
+		} else if o.Coded {
+			leftOut++
 		}
 	}
 	slices.Sort(chosen)
-	return chosen
+	return chosen, leftOut
 }
 
 // examples collects the chosen conversations that are in this rank's share.

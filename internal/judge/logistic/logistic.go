@@ -113,10 +113,8 @@ func Solve(ctx context.Context, on *device.Device, d *Design, problems []Problem
 }
 
 func solve(ctx context.Context, p pass, d *Design, problems []Problem) ([][]float32, error) {
-	searches, squares := make([]*search, len(problems)), d.columnSquares()
-	for k, problem := range problems {
-		searches[k] = newSearch(squares, problem)
-	}
+	searches, m := make([]*search, len(problems)), d.moments()
+	inParallel(len(problems), func(k int) { searches[k] = newSearch(m, problems[k]) })
 	weights, gradients := make([][]float32, len(problems)), zeros(len(problems), d.features())
 	for {
 		open := 0
@@ -145,21 +143,6 @@ func solve(ctx context.Context, p pass, d *Design, problems []Problem) ([][]floa
 		weights[k] = s.weights
 	}
 	return weights, nil
-}
-
-// columnSquares is the mean square of each feature.
-func (d *Design) columnSquares() []float64 {
-	squares, share := make([]float64, d.features()), 1/float64(d.rows())
-	for i := range d.rows() {
-		for j, v := range d.Row(i) {
-			squares[j] += share * float64(v*v)
-		}
-		s := d.sparse(i)
-		for k, column := range s.Columns {
-			squares[d.Width+int(column)] += share * float64(s.Values[k]*s.Values[k])
-		}
-	}
-	return squares
 }
 
 func zeros(rows, columns int) [][]float32 {

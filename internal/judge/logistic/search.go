@@ -22,7 +22,7 @@ type search struct {
 	trial, weights []float32
 
 	gradient, direction []float32
-	softness            []float32 // one over the curvature, which differs by thousands between a rare word and turn length
+	guess               *curvature
 	slope, step         float64
 	history             []change
 	smallGain           float64
@@ -35,9 +35,9 @@ type change struct {
 	curvature      float64
 }
 
-func newSearch(columnSquares []float64, p Problem) *search {
-	n := len(columnSquares)
-	s := &search{trial: vector(n), weights: vector(n), gradient: vector(n), direction: vector(n), softness: vector(n)}
+func newSearch(m *moments, p Problem) *search {
+	n := len(m.squares)
+	s := &search{trial: vector(n), weights: vector(n), gradient: vector(n), direction: vector(n)}
 	var rows, yes float64
 	for i, target := range p.Target {
 		if !p.HeldOut.Has(i) {
@@ -45,10 +45,8 @@ func newSearch(columnSquares []float64, p Problem) *search {
 		}
 	}
 	rate := (yes + 0.5) / (rows + 1)
-	for j, square := range columnSquares {
-		// A fitted model is surer than the base rate, which leaves about a third of the curvature.
-		s.softness[j] = float32(1 / (1 + rows*rate*(1-rate)/3*square))
-	}
+	// A fitted model is surer than the base rate, which leaves about a third of the curvature.
+	s.guess = m.curvature(rows * rate * (1 - rate) / 3)
 	s.smallGain = tolerance * (rows + 1) * -(rate*math.Log(rate) + (1-rate)*math.Log1p(-rate))
 	return s
 }
@@ -107,24 +105,21 @@ func (s *search) remember(gradient []float32) {
 
 // aim sets the direction by the two-loop recursion.
 func (s *search) aim() {
-	for j, g := range s.gradient {
-		s.direction[j] = -g
-	}
 	shares, scale := make([]float64, len(s.history)), 0.1
+	if len(s.history) > 0 {
+		last := s.history[len(s.history)-1]
+		copy(s.direction, last.gradient)
+		s.guess.divide(s.direction)
+		scale = last.curvature / dot(last.gradient, s.direction)
+	}
+	clear(s.direction)
+	axpy(-1, s.gradient, s.direction)
 	for i, c := range slices.Backward(s.history) {
 		shares[i] = dot(c.step, s.direction) / c.curvature
 		axpy(-shares[i], c.gradient, s.direction)
 	}
-	if len(s.history) > 0 {
-		last, size := s.history[len(s.history)-1], 0.0
-		for j, g := range last.gradient {
-			size += float64(g * g * s.softness[j])
-		}
-		scale = last.curvature / size
-	}
-	for j, softness := range s.softness {
-		s.direction[j] *= float32(scale) * softness
-	}
+	s.guess.divide(s.direction)
+	blas32.Implementation().Sscal(len(s.direction), float32(scale), s.direction, 1)
 	for i, c := range s.history {
 		axpy(shares[i]-dot(c.gradient, s.direction)/c.curvature, c.step, s.direction)
 	}
