@@ -62,7 +62,7 @@ func (d *Design) sparseSums() (byRow, byColumn []sum) {
 
 // fanIn is how many terms are added at one level. A longer sum is made of the level before's, so that nothing
 // is scattered: that is slow on a CPU, and on a GPU adds in another order each time.
-const fanIn = 16
+const fanIn = 8
 
 // putLevels sends each level's rows and factors, as [term][sum], and returns how many levels there are.
 func (p *graphPass) putLevels(sums []sum) (levels int) {
