@@ -109,7 +109,7 @@ func int8Kernels() finding {
 	if kernels.Best().HasInt8() {
 		return finding{subject, works, "add --encoder-precision int8 to embed faster"}
 	}
-	return finding{subject, missing, "this processor has neither VNNI nor Arm's dot product"}
+	return finding{subject, missing, "it needs AVX2, AVX-512 with VNNI, or Arm's dot product"}
 }
 
 // defaultEncoder opens the cached copy, which checks its files against their checksums.
