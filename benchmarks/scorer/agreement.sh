@@ -1,11 +1,11 @@
 #!/bin/sh
 # Makes the agreement figures of docs/figures.md: about half an hour of one core.
 # Usage: agreement.sh DATA OUT [RUN...]
-# DATA holds ausem/ausem.csv and semeval2013/beetle.csv. SCORE names the built command.
+# DATA holds ausem/ausem.csv, ausem/ideas.csv, ausem/rubric.csv and semeval2013/beetle.csv. SCORE names the built command.
 set -eu
-ausem=$1/ausem/ausem.csv beetle=$1/semeval2013/beetle.csv out=$2 score=${SCORE:-bin/score}
+ausem=$1/ausem/ausem.csv ideas=$1/ausem/ideas.csv rubric=$1/ausem/rubric.csv beetle=$1/semeval2013/beetle.csv out=$2 score=${SCORE:-bin/score}
 shift 2
-[ $# -gt 0 ] || set -- beetle-rnn beetle-minilm ausem-rnn ausem-minilm beetle-bert
+[ $# -gt 0 ] || set -- beetle-meaning ausem-meaning ausem-ideas ausem-guess beetle-rnn beetle-minilm ausem-rnn ausem-minilm beetle-bert
 mkdir -p "$out"
 
 # The five Beetle items with the most answers, largest first.
@@ -21,9 +21,13 @@ minilm() { "$@" --kind transformer --encoder sentence-transformers/all-MiniLM-L6
 
 for run; do
 	case $run in
-	beetle-rnn) beetle_cv ;;
+	beetle-meaning) beetle_cv ;;
+	ausem-meaning) ausem_cv ;;
+	ausem-ideas) "$score" cv --folds 5 --group student --rubric "$rubric" --out "$out/$run" "$ideas" ;;
+	ausem-guess) "$score" predict --rubric "$rubric" --out "$out/guess.csv" --metrics "$out/guess.json" "$ideas" ;;
+	beetle-rnn) beetle_cv --kind rnn ;;
 	beetle-minilm) minilm beetle_cv --epochs 10 ;;
-	ausem-rnn) ausem_cv ;;
+	ausem-rnn) ausem_cv --kind rnn ;;
 	ausem-minilm) minilm ausem_cv --epochs 6 --batch-size 8 ;;
 	beetle-bert) # every fifth answer to the largest item is held out
 		awk -F, -v item="$first" 'NR == 1 || ($1 == item && ++n % 5 != 0)' "$beetle" >"$out/train.csv"

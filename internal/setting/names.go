@@ -30,11 +30,11 @@ var (
 	Epochs               = Name{"Settings.Epochs", "--epochs"}
 	Feedback             = Name{"Settings.Feedback", "--feedback"}
 	FeedbackStrength     = Name{"Settings.FeedbackStrength", "--feedback-strength"}
+	FindEncoder          = Name{"Model.FindEncoder", "--encoder"}
 	FindRoles            = Name{"Options.FindRoles", "--roles"}
 	FineTune             = Name{"Settings.FineTune", "--fine-tune"}
 	FineTuneEpochs       = Name{"Settings.FineTuneEpochs", "--fine-tune-epochs"}
 	Folds                = Name{"Settings.Folds", "--folds"}
-	GroupIdentical       = Name{"Settings.GroupIdentical", "--group-identical"}
 	Init                 = Name{"Settings.Init", "--init"}
 	Keep                 = Name{"Settings.Keep", "--keep"}
 	KeepRows             = Name{"Options.KeepRows", "--keep-rows"}
@@ -56,6 +56,7 @@ var (
 	Rates                = Name{"Settings.Rates", "--rate"}
 	Roles                = Name{"Options.Roles", "--teacher"}
 	Rounds               = Name{"Settings.Rounds", "--rounds"}
+	Rubric               = Name{"Options.Rubric", "--rubric"}
 	Scale                = Name{"Settings.Scale", "--range"}
 	ScaleStep            = Name{"Scale.Step", "--step"}
 	Seed                 = Name{"Settings.Seed", "--seed"}

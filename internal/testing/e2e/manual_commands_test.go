@@ -27,9 +27,7 @@ var onlyParsed = regexp.MustCompile(`^mechtrace( serve|$)| train .*--folds|--(in
 
 // smaller has flags that are added to the commands that hold its keys, to make their work small.
 var smaller = [][2]string{
-	{"score cv", "--epochs 1"},
-	{"score fit", "--epochs 1 --folds 3"},
-	{"--kind transformer", `--no-tuning --encoder "$TINY_BERT"`},
+	{"--kind transformer", `--epochs 1 --no-tuning --encoder "$TINY_BERT"`},
 }
 
 // commands returns the lines of a page's shell blocks, without comments.
