@@ -288,3 +288,13 @@ Zoë: Gas.</PlainTextContent><SyncPoint guid="p1" position="10" timeStamp="4000"
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAFolderGivesItsEditorsPagesButNotOurs(t *testing.T) {
+	files, err := Read(t.Context(), []string{folder(t, map[string]string{
+		"lab.html": fixture(t, "tools/noscribe.html"), "consent.html": "<html><p>Please sign below.</p></html>",
+		"report.html": `<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'"><p>Mei: Why?<p>Zoë: So.`,
+	})}, Options{})
+	if err != nil || len(files) != 1 || files[0].Conversations[0].Name != "lab" {
+		t.Errorf("got %d files, %v", len(files), err)
+	}
+}

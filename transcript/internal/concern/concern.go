@@ -103,7 +103,7 @@ func (fs *Findings) of(c *Kind) *finding {
 
 // shown is how many places are worth naming: one to look at, or a few where each needs its own decision.
 func (c *Kind) shown() int {
-	if c == NearNames || c == PassedOver {
+	if c == NearNames || c == OtherCodes || c == PassedOver {
 		return 5
 	}
 	return 1

@@ -18,7 +18,7 @@ import (
 
 // otherExtensions are the files in a folder that are not worth opening.
 var otherExtensions = wording.Set(`.mp3 .mp4 .m4a .m4v .mov .wav .avi .mkv .webm .flac .ogg .aac .wma .wmv .png .jpg .jpeg .gif .svg .heic
-	.tif .tiff .pptx .ppt .zip .gz .tar .npy .mt .pt .pkl .safetensors .db .sqlite .html .htm .css .js .py .r .rmd .ipynb .go .sh
+	.tif .tiff .pptx .ppt .zip .gz .tar .npy .mt .pt .pkl .safetensors .db .sqlite .css .js .py .r .rmd .ipynb .go .sh
 	.yaml .yml .toml .ini .lnk .exe .pfsx .qdpx .bak .tmp`)
 
 var otherNames = wording.Set("readme license licence")
