@@ -16,6 +16,8 @@ import (
 	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/internal/project/revision"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/pipeline"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 const namesSetting = "names"
@@ -121,6 +123,7 @@ type naming struct {
 	search     *people.Search
 	candidates []people.Candidate
 	standIns   []people.Candidate // which look like names, and are to stay
+	inModels   map[string][]string
 }
 
 // findNames searches the plan's exposed conversations, their memos and notes, and some other texts.
@@ -196,6 +199,12 @@ func (n *naming) settle(choices []Choice) (people.Scope, error) {
 		}
 	}
 	anywhere, before := names.In(people.Lesson{}), n.plan.Hide
+	for _, model := range slices.Sorted(maps.Keys(n.inModels)) {
+		if slices.ContainsFunc(n.inModels[model], func(text string) bool { return anywhere.Text(text) != text }) {
+			return anywhere, Conflict.Errorf("the file of the model %q has a name in its codebook's definitions or examples, so no name was replaced; "+
+				"delete it under Models, replace the names, and then retrain", model)
+		}
+	}
 	if n.plan.Hide = anywhere.Text; before != nil {
 		n.plan.Hide = func(text string) string { return anywhere.Text(before(text)) }
 	}
@@ -264,19 +273,15 @@ func (p *Project) searchStudy(ctx context.Context, order NamesOrder) (*naming, C
 			}
 		}
 	}
-	models, err := p.store.ListSaved(workspace.Model)
+	others, inModels, err := p.otherTexts()
 	if err != nil {
 		return nil, shown, err
 	}
-	var others []string
-	for _, model := range models {
-		others = append(others, model.Name)
-	}
-	eachDefinition(p.active.Load().scheme, func(definition *string) { others = append(others, *definition) })
 	n, err := p.findNames(ctx, plan, order.Key, others...)
 	if err != nil {
 		return nil, shown, err
 	}
+	n.inModels = inModels
 	// Whatever would change the list, or the key that the user has fetched, changes this.
 	proposal := slices.Clone(n.roster.Key())
 	for _, c := range n.candidates {
@@ -288,12 +293,45 @@ func (p *Project) searchStudy(ctx context.Context, order NamesOrder) (*naming, C
 	return n, shown, nil
 }
 
-func eachDefinition(labels scheme, visit func(*string)) {
-	for _, d := range labels.Codebook.Dimensions {
+// otherTexts are what people have typed outside any conversation. Some are inside a model's file, by its name, where they cannot be changed.
+func (p *Project) otherTexts() (all []string, inModels map[string][]string, err error) {
+	if all, err = p.store.Elsewhere(); err != nil {
+		return nil, nil, err
+	}
+	inModels = map[string][]string{}
+	eachDefinition(p.active.Load().scheme.Codebook, func(text *string) { all = append(all, *text) })
+	models, err := p.store.ListSaved(workspace.Model)
+	for _, saved := range models {
+		_, data, err := p.store.Load(workspace.Model, saved.ID)
+		if err != nil {
+			return nil, nil, err
+		}
+		model, err := pipeline.ParseModel(data)
+		if err != nil {
+			return nil, nil, Unusable.Errorf("the model %q cannot be searched for names; delete it first: %w", saved.Name, err)
+		}
+		eachDefinition(model.Codebook(), func(text *string) { inModels[saved.Name] = append(inModels[saved.Name], *text) })
+		all = append(all, inModels[saved.Name]...)
+	}
+	return all, inModels, err
+}
+
+// eachDefinition visits the definitions and examples of a codebook's classes, but for those that are built in.
+func eachDefinition(book *transcript.Codebook, visit func(*string)) {
+	builtIn := map[string]bool{}
+	for _, class := range transcript.Russ().Classes() {
+		for _, text := range append(class.Examples, class.Description) {
+			builtIn[text] = true
+		}
+	}
+	for _, d := range book.Dimensions {
 		for i := range d.Classes {
-			visit(&d.Classes[i].Description)
+			texts := []*string{&d.Classes[i].Description}
 			for j := range d.Classes[i].Examples {
-				visit(&d.Classes[i].Examples[j])
+				texts = append(texts, &d.Classes[i].Examples[j])
+			}
+			for _, text := range slices.DeleteFunc(texts, func(text *string) bool { return builtIn[*text] }) {
+				visit(text)
 			}
 		}
 	}
@@ -339,7 +377,7 @@ func (p *Project) ReplaceNames(ctx context.Context, order NamesOrder) (Key, erro
 	m := p.active.Load()
 	labels := m.scheme
 	labels.Codebook = labels.Codebook.Clone()
-	eachDefinition(labels, func(definition *string) { *definition = anywhere.Text(*definition) })
+	eachDefinition(labels.Codebook, func(definition *string) { *definition = anywhere.Text(*definition) })
 	n.state.Replaced, n.plan.Settings[schemeSetting] = true, labels
 	if _, err := p.apply(n.plan.Change); err != nil {
 		return Key{}, err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mechtrace/mechtrace/internal/nn/ner"
 	"github.com/mechtrace/mechtrace/internal/output"
@@ -19,6 +20,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/project/projecttest"
 	"github.com/mechtrace/mechtrace/internal/project/revision"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/scorer"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -31,7 +33,7 @@ Will,it sinks says my uncle Ignatius,5b,77003456
 Quillon,Will thinks so,5b,77005678
 `)
 	tuesday = fileOf("tuesday.csv", "speaker,text,class\nThaddeus,the egg rose for Quillon,5b\nQuillon,since salt water is denser,5b\n")
-	secrets = []string{"Quillon", "Thaddeus", "Okafor", "Renée", "Renee", "Ignatius", "Bubbles", "zed@", "77005678"}
+	secrets = []string{"Quillon", "quillon", "Thaddeus", "Okafor", "Renée", "Renee", "Ignatius", "Bubbles", "zed@", "77005678"}
 )
 
 // cast lists everyone, with their role and their conversations.
@@ -118,7 +120,8 @@ func TestReplacingNamesLeavesNoByteOfOne(t *testing.T) {
 	a.mark(1, 2, "Ann", 5, "Quillon again")
 	must(a.AddExcerpt(1, ExcerptEdit{First: new(2), Last: new(3), Note: new("Renée explains")}))
 	must(a.edit(2, revision.Edit{Name: new("With Thaddeus"), Attributes: renames{"focus": "Quillon"}}))
-	must(a.store.Save(workspace.Model, "Tuned on Quillon", workspace.Details{}, []byte("weights")))
+	must(a.store.Save(workspace.Model, "Tuned on Quillon", workspace.Details{}, must(must(projecttest.Starter()).MarshalBinary())))
+	a.ok(a.store.AddAnswers(must(a.store.AddRubric(workspace.Rubric{Name: "Floating"})).ID, []scorer.Answer{{ID: "quillon_2", Text: "as Thaddeus showed"}}))
 	book := transcript.Russ()
 	book.Dimensions[0].Classes[1].Description, book.Dimensions[0].Classes[1].Examples = "as Thaddeus does", []string{"ask Quillon"}
 	a.ok(a.LoadCodebook(File{Name: "book.json", Data: must(json.Marshal(book))}))
@@ -181,6 +184,21 @@ func TestReplacingNamesLeavesNoByteOfOne(t *testing.T) {
 	if a.mustLack(append(secrets, "Marisol")...); a.stored(4).Turns[0].Speaker != a.stored(3).Turns[0].Speaker || a.stored(1).Turns[1].Text != want[1] {
 		t.Errorf("replacing again gave %q and %+v", a.cast(), a.stored(1).Turns)
 	}
+}
+
+func TestAModelThatHoldsANameStopsTheReplacing(t *testing.T) {
+	projecttest.Slow(t)
+	book := transcript.NewPlainCodebook("label", transcript.Class{Name: "No"}, transcript.Class{Name: "Yes", Examples: []string{"as Chi said"}})
+	a := open(t, Config{Codebook: book})
+	a.upload(lesson("pumps", 0, 150, func(_ string, class int) string { return []string{"No", "Yes"}[min(class, 1)] }))
+	for must(a.StartTraining(true)); a.trainer.latest().State == Running; {
+		time.Sleep(10 * time.Millisecond)
+	}
+	_, err := a.ReplaceNames(t.Context(), NamesOrder{})
+	a.refused(err, Conflict, "has a name in its codebook")
+	a.ok(a.DeleteModel(1))
+	must(a.ReplaceNames(t.Context(), NamesOrder{}))
+	a.mustLack("as Chi said")
 }
 
 func TestARoleThatOneLessonStatesHoldsInAll(t *testing.T) {

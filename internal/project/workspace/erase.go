@@ -51,6 +51,21 @@ var typed = []struct{ table, column, within string }{
 	{"excerpts", "note", "conversation" + amongIDs},
 }
 
+// elsewhere lists the tables and columns outside any conversation that may name someone.
+var elsewhere = [][2]string{{"models", "name"}, {"rubrics", "name"}, {"answers", "name"}, {"answers", "text"}}
+
+// Elsewhere returns the names of models and rubrics, and the written answers with their ids.
+func (w *Workspace) Elsewhere() (texts []string, err error) {
+	for _, place := range elsewhere {
+		found, err := column[string](w.db, "SELECT DISTINCT "+place[1]+" FROM "+place[0])
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, found...)
+	}
+	return texts, nil
+}
+
 // Typed returns the memos and notes of some conversations, those of the history too.
 func (w *Workspace) Typed(ids []int64) (texts []string, err error) {
 	for _, t := range typed {
@@ -79,8 +94,9 @@ func (c Change) hideTyped(tx *sql.Tx, outcomes []Outcome) (err error) {
 	}
 	ids := idsOf(outcomes)
 	if c.Everywhere {
-		if ids, err = column[int64](tx, "SELECT id FROM conversations"); err == nil {
-			err = rewrite(tx, c.Hide, "models", "name", "true")
+		ids, err = column[int64](tx, "SELECT id FROM conversations")
+		for i := 0; err == nil && i < len(elsewhere); i++ {
+			err = rewrite(tx, c.Hide, elsewhere[i][0], elsewhere[i][1], "true")
 		}
 	}
 	reword(c.Hide, ids...)

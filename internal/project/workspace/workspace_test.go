@@ -223,7 +223,7 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestEveryEarlierVersionOpens(t *testing.T) {
-	for version := range must(filepath.Glob("testdata/version-*.db")) {
+	for version := range presentVersion {
 		dir := t.TempDir()
 		os.WriteFile(filepath.Join(dir, databaseName), must(os.ReadFile(fmt.Sprintf("testdata/version-%d.db", version+1))), 0o600)
 		w := opened(t, dir)
@@ -235,6 +235,9 @@ func TestEveryEarlierVersionOpens(t *testing.T) {
 		}
 		if version > 0 && (must(w.Labels(1))[0].Memo != "unsure" || len(must(w.History(nil, 0, 9))) != 1 || must(w.Upload(1)).Data == nil) {
 			t.Errorf("version %d lost its memo, its history or its file", version+1)
+		}
+		if version > 1 && (len(must(w.Record(2)).Rows) != 3 || must(w.Labels(2))[0].Codes != 3 || must(w.Excerpt(1)) != Excerpt{1, 2, 1, 1, "two rows"}) {
+			t.Errorf("version %d lost what a turn of two rows had", version+1)
 		}
 		if saved, data, err := w.Load(Model, 1); err != nil || !saved.HeldOut || string(data) != "weights" {
 			t.Errorf("version %d: model %+v, %v", version+1, saved, err)
