@@ -148,7 +148,7 @@ func (how *Reading) withoutNames(hide func(string) string) {
 func (f File) arrive(ctx context.Context, a *revision.Arrival, m *runner) (Reading, error) {
 	byRows := m.scheme
 	byRows.KeepRows = true
-	file, rows, how, err := f.readRows(ctx, byRows)
+	file, rows, how, err := f.readRows(ctx, byRows, nil)
 	if err == nil {
 		err = m.project.respellCoders(file)
 	}

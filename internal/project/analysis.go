@@ -45,7 +45,7 @@ func (p *Project) Analyze(ctx context.Context, f File, window, top int) (Analysi
 	if !labels.Chosen { // As in analyze, whatever the workspace's own labels follow.
 		labels.Codebook = m.model.Codebook()
 	}
-	file, how, err := f.read(ctx, labels)
+	file, how, err := f.read(ctx, labels, p.verdicts.Model)
 	if err != nil {
 		return Analysis{}, err
 	}

@@ -201,7 +201,7 @@ func (n *naming) settle(choices []Choice) (people.Scope, error) {
 	anywhere, before := names.In(people.Lesson{}), n.plan.Hide
 	for _, model := range slices.Sorted(maps.Keys(n.inModels)) {
 		if slices.ContainsFunc(n.inModels[model], func(text string) bool { return anywhere.Text(text) != text }) {
-			return anywhere, Conflict.Errorf("the file of the model %q has a name in its codebook's definitions or examples, so no name was replaced; "+
+			return anywhere, Conflict.Errorf("the file of the model %q has a name in its codebook's definitions, so no name was replaced; "+
 				"delete it under Models, replace the names, and then retrain", model)
 		}
 	}

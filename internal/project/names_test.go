@@ -2,6 +2,7 @@ package project
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,10 +10,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/mechtrace/mechtrace/internal/nn/ner"
 	"github.com/mechtrace/mechtrace/internal/output"
@@ -187,18 +188,22 @@ func TestReplacingNamesLeavesNoByteOfOne(t *testing.T) {
 }
 
 func TestAModelThatHoldsANameStopsTheReplacing(t *testing.T) {
-	projecttest.Slow(t)
-	book := transcript.NewPlainCodebook("label", transcript.Class{Name: "No"}, transcript.Class{Name: "Yes", Examples: []string{"as Chi said"}})
-	a := open(t, Config{Codebook: book})
-	a.upload(lesson("pumps", 0, 150, func(_ string, class int) string { return []string{"No", "Yes"}[min(class, 1)] }))
-	for must(a.StartTraining(true)); a.trainer.latest().State == Running; {
-		time.Sleep(10 * time.Millisecond)
+	// This is the starter, as if it had been trained under another definition.
+	starter, file := must(must(projecttest.Starter()).MarshalBinary()), new(bytes.Buffer)
+	archive := zip.NewWriter(file)
+	for _, member := range must(zip.NewReader(bytes.NewReader(starter), int64(len(starter)))).File {
+		data := regexp.MustCompile(`"description": ?"`).ReplaceAll(must(io.ReadAll(must(member.Open()))), []byte(`"description":"As Quillon does. `))
+		must(must(archive.CreateHeader(&zip.FileHeader{Name: member.Name})).Write(data))
 	}
+	a := open(t, Config{})
+	a.ok(archive.Close())
+	a.upload(tuesday)
+	id := must(a.store.Save(workspace.Model, "ours", workspace.Details{}, file.Bytes()))
 	_, err := a.ReplaceNames(t.Context(), NamesOrder{})
 	a.refused(err, Conflict, "has a name in its codebook")
-	a.ok(a.DeleteModel(1))
+	a.ok(a.DeleteModel(id))
 	must(a.ReplaceNames(t.Context(), NamesOrder{}))
-	a.mustLack("as Chi said")
+	a.mustLack("Quillon")
 }
 
 func TestARoleThatOneLessonStatesHoldsInAll(t *testing.T) {
@@ -219,6 +224,8 @@ func (noModel) Vocabulary(context.Context) (map[string]bool, error) { return nil
 func TestNoNameIsReplacedWithoutTheModelOrUnseen(t *testing.T) {
 	a := open(t, Config{Names: noModel{}})
 	_, err := a.AddFile(t.Context(), with(monday, "anonymize", "true"))
+	a.refused(err, Unusable, "could not be had")
+	_, err = a.Analyze(t.Context(), with(monday, "anonymize", "true"), usual.Window, usual.Top)
 	a.refused(err, Unusable, "could not be had")
 	a.mustLack(secrets...)
 	a.upload(monday)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/people"
 	"github.com/mechtrace/mechtrace/internal/project/revision"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/setting"
@@ -73,20 +74,21 @@ func (f File) options(labels scheme) (transcript.Options, error) {
 	return options, nil
 }
 
-// read parses the uploaded transcript.
-func (f File) read(ctx context.Context, labels scheme) (transcript.File, Reading, error) {
-	file, _, how, err := f.readRows(ctx, labels)
+// read parses the uploaded transcript. Only the field anonymize needs the model that finds names.
+func (f File) read(ctx context.Context, labels scheme, names people.Model) (transcript.File, Reading, error) {
+	file, _, how, err := f.readRows(ctx, labels, names)
 	return file, how, cmp.Or(err, checkSize(file))
 }
 
 // readRows also gives the rows as the file has them.
-func (f File) readRows(ctx context.Context, labels scheme) (file transcript.File, rows transcript.FileRows, how Reading, err error) {
+func (f File) readRows(ctx context.Context, labels scheme, names people.Model) (file transcript.File, rows transcript.FileRows, how Reading, err error) {
 	how = Reading{Warnings: []string{}}
 	options, err := f.options(labels)
 	coder, coderErr := coderNamed(f.Fields["coder"])
 	if err = cmp.Or(err, coderErr); err != nil {
 		return file, rows, how, err
 	}
+	options.NameModel = names
 	options.Warn = func(message error) { how.Warnings = append(how.Warnings, setting.ForCommand(message)) }
 	if rows, err = transcript.ParseRows(ctx, f.Name, f.Data, options); err == nil {
 		file, err = transcript.Build(ctx, rows, options)
