@@ -50,6 +50,14 @@ func TestAnEditOverwritesOnlyWhatItsMakerSaw(t *testing.T) {
 	}
 }
 
+func TestTheSampleIsNotResizedUnseen(t *testing.T) {
+	a := open(t, Config{})
+	a.upload(lesson("pumps", 0, 10, projecttest.Unlabelled))
+	must(a.EditSample(8, Was{"size": 0.0}))
+	_, err := a.EditSample(3, Was{"size": 0.0})
+	a.refused(err, Conflict, "another tab")
+}
+
 func TestATypedMemoIsOneChangeAndLeavesTheCodes(t *testing.T) {
 	a := open(t, Config{})
 	a.upload(lesson("pumps", 0, 10, projecttest.Unlabelled))

@@ -180,6 +180,16 @@ func (p *Project) SetSample(size int) (SampleStatus, error) {
 	return p.Sample()
 }
 
+// EditSample is SetSample for someone who saw a size.
+func (p *Project) EditSample(size int, was Was) (SampleStatus, error) {
+	defer p.revising()()
+	drawn, err := p.drawn()
+	if err = cmp.Or(err, was.check(map[string]int{"size": len(drawn.tickets)})); err != nil {
+		return SampleStatus{}, err
+	}
+	return p.SetSample(size)
+}
+
 // sampleQueue offers the sample's turns that lack a label, in the order drawn. It needs no analysis.
 func (m *runner) sampleQueue(e errand, limit int) (Queue, error) {
 	drawn, sampleErr := m.sample()

@@ -17,11 +17,14 @@ func (s *Server) findings(r *request) (any, error) {
 }
 
 func (s *Server) setSample(r *request) (any, error) {
-	body := decode[struct{ Size *int }](r)
+	body := decode[struct {
+		Size *int
+		Was  project.Was
+	}](r)
 	if r.err != nil {
 		return nil, r.err
 	}
-	return s.project.SetSample(*cmp.Or(body.Size, new(outOfRange)))
+	return s.project.EditSample(*cmp.Or(body.Size, new(outOfRange)), body.Was)
 }
 
 func (s *Server) setAttributes(r *request) (any, error) {

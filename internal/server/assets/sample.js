@@ -1,5 +1,6 @@
 import { bar, button, counted, el, fill, wholeNumber } from "../view/dom.js";
-import { call, choice } from "./api.js";
+import { choice, toast } from "./api.js";
+import { save } from "./saving.js";
 
 /** @import {App} from "./types.js" */
 /** @typedef {{drawn: number, labelled: number, usable: number, problem: string}} Sample */
@@ -23,7 +24,8 @@ export function sampleControls(app, { prevalence: [{ turns }], caveat }, sample,
   const size = /** @type {HTMLInputElement} */ (el("input", {
     type: "number", id: "sample-size", min: sample.drawn ? 0 : 1, max: turns, required: true, value: sample.drawn || Math.min(FIRST_SIZE, turns),
   }));
-  const resize = async (/** @type {number} */ to) => (await call("PUT", "/sample", { size: to }), app.reload());
+  const target = { what: "The sample's size", link: "#/findings", method: "PUT", path: "/sample" };
+  const resize = (/** @type {number} */ to) => save(target, { size: sample.drawn }, { size: to }).then(app.reload, (error) => app.reload().then(() => toast(error)));
   const needed = el("span.control", { id: "needed", role: "status" });
   const margin = choice(precision.map((p, i) => [i, `±${counted(Math.round(100 * p.margin), "point")}`]), 2, showNeeded);
   margin.ariaLabel = "Precision";
