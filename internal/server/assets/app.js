@@ -12,6 +12,7 @@ const app = { settings: { window: 20, top: 5 }, workspace: null, reload: null, o
 
 function showWho() {
   const signOut = async () => {
+    await flush();
     const response = await fetch("/signout", { method: "POST" });
     response.ok ? location.reload() : toast(new Error((await response.json()).error));
   };

@@ -23,6 +23,7 @@ export function labelProgress(labels) {
 function comparisonView(comparison) {
   const { old: before, new: after, auc_change: change } = comparison;
   const row = (name, about, field) => [[el("strong", null, name), el("span.quiet.block", null, about)], twoPlaces(before[field]), twoPlaces(after[field])];
+  const codes = comparison.codes.filter((code) => code.old != null || code.new != null);
   return el(".comparison", null,
     el("p.verdict", null, comparison.verdict),
     comparison.turns > 0 && dataTable(["On held-out labels", `Old: ${before.name}`, `New: ${after.name}`], [
@@ -33,7 +34,7 @@ function comparisonView(comparison) {
     comparison.turns > 0 && el("p.quiet", null,
       `Measured on ${counted(comparison.turns, "labelled turn")} that neither model trained on, ${wholeNumber(comparison.evidence)} with reasoning. `,
       change && `The change in AUC is ${signed(change.value)} (95% interval ${signed(change.low)} to ${signed(change.high)}).`),
-    comparison.codes.length > 0 && dataTable(["Ranking (AUC) of each code", "Held-out turns with it", "Old", "New"], comparison.codes.map((code) => [
+    codes.length > 0 && dataTable(["Ranking (AUC) of each code", "Held-out turns with it", "Old", "New"], codes.map((code) => [
       [el("bdi", null, code.name), el("bdi.quiet.block", null, code.dimension)], `${wholeNumber(code.given)} of ${wholeNumber(code.turns)}`, twoPlaces(code.old), twoPlaces(code.new),
     ])));
 }

@@ -54,14 +54,15 @@ const outdated = () => dispatchEvent(new Event("outdated"));
 
 /** @param {string} key @param {Edit} edit */
 function remedies(key, edit) {
-  const owner = owners.get(key);
   const retry = () => {
     Object.assign(edit, { was: edit.present ?? edit.was, present: undefined, refused: undefined, failed: "trying again" });
-    owner?.again?.();
+    owners.get(key)?.again?.();
     flush();
   };
   const discard = () => {
+    const owner = owners.get(key);
     edits.delete(key);
+    owner?.refuse?.(new Error("that was not saved"));
     owner?.revert?.(edit.present ?? edit.was);
     show();
     outdated();
@@ -73,7 +74,7 @@ function remedies(key, edit) {
 /** @param {string} key @param {Edit} edit */
 function stateOf(key, edit) {
   if (edit.held) return ["Not saved yet. ", remedies(key, edit)];
-  if (!edit.refused) return edit.failed ? `Not saved yet. ${sentence(edit.failed)}` : "Saving…";
+  if (!edit.refused) return edit.failed ? [`Not saved yet. ${sentence(edit.failed)} `, remedies(key, edit)] : "Saving…";
   const theirs = edit.present && wordsIn(edit.present);
   return [`Not saved. ${sentence(edit.refused)} `, theirs && ["It is now “", el("bdi", null, theirs), "”. "], remedies(key, edit)];
 }
@@ -127,6 +128,7 @@ async function send(key, edit) {
     answer = await call(edit.method, edit.path, { ...edit.fixed, ...change, was: edit.was });
   } catch (caught) {
     const error = /** @type {Refusal} */ (caught);
+    if (edits.get(key) !== edit) return; // It was discarded meanwhile.
     const present = error.present && pick(change, error.present);
     if (present && tidy(present) !== tidy(edit.was) && edit.sent.some((each) => tidy(each) === tidy(present))) {
       return send(key, Object.assign(edit, { was: present })); // An earlier try arrived, and only its answer was lost.
