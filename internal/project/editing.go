@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -43,7 +44,7 @@ func (p *Project) EditConversation(ctx context.Context, id int64, edit Edit) (do
 	if edit.Revision != nil && *edit.Revision != records[0].Revision {
 		return done, workspace.ErrRevised
 	}
-	if err := edit.Was.check(map[string]any{"name": records[0].Name, "attributes": records[0].Shown().Attributes}); err != nil {
+	if err := cmp.Or(edit.Was.check(map[string]any{"name": records[0].Name, "attributes": records[0].Shown().Attributes}), p.checkName(records[0], edit)); err != nil {
 		return done, err
 	}
 	elsewhere, err := p.chooseElsewhere(id, edit.Roles)
@@ -59,6 +60,18 @@ func (p *Project) EditConversation(ctx context.Context, id int64, edit Edit) (do
 		done.Conversations, err = p.apply(plan.Change)
 	}
 	return done, err
+}
+
+// checkName is for a page, which must get the name that it shows as saved, and not one with a number added.
+func (p *Project) checkName(r *workspace.Record, edit Edit) error {
+	if edit.Was == nil || edit.Name == nil {
+		return nil
+	}
+	entries, err := p.store.List()
+	if slices.ContainsFunc(entries, func(e workspace.Entry) bool { return e.ID != r.ID && e.Name == oneLine(*edit.Name) }) {
+		return Conflict.Errorf("another conversation has that name")
+	}
+	return err
 }
 
 // chooseElsewhere gives some of a conversation's speakers their roles wherever they appear, and returns those casts to be stored.

@@ -46,8 +46,7 @@ func TestPeopleAreJoinedAndTheirNamesReplacedInTheBrowser(t *testing.T) {
 
 	older.front()
 	older.fill("#about input", "Rosalind's lesson")
-	older.click("#about .primary")
-	older.see("#about .problem", "has been changed since")
+	older.see("#about .save-state", "has been changed since")
 	lacksNames := func() {
 		t.Helper()
 		projecttest.MustLack(t, string(must(os.ReadFile(filepath.Join(dir, "workspace.db")))), "Rosalind", "Roz", "Jon", "John", "Okafor", "Priyanka")

@@ -131,6 +131,7 @@ func TestNoEditIsLostOrShownWrongly(t *testing.T) {
 		{name: "note", page: "excerpts", box: "textarea", route: "excerpts", path: []any{"excerpts", 0, "note"}},
 		{name: "last turn", page: "excerpts", box: "[name=last_turn]", number: true, route: "excerpts", path: []any{"excerpts", 0, "last_turn"}},
 		{name: "attribute", page: "findings", reach: []string{"#type-attribute", "#attribute-name = week"}, box: "dialog td input", route: "conversations/1", path: []any{"attributes", "week"}},
+		{name: "title", page: "change/1", box: "#about [name=name]", route: "conversations/1", path: []any{"name"}},
 		{name: "model", page: "models", reach: []string{".rename"}, box: "dialog input", route: "models", path: []any{"models", 0, "name"}},
 		{name: "definition", page: "codebook", box: `[aria-label="Definition of class 2"]`, submit: "#save-codebook", route: "workspace", path: []any{"dimensions", 0, "classes", 2, "description"}},
 	}

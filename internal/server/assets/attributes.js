@@ -22,19 +22,28 @@ async function uploadTable(app, file) {
   ]);
 }
 
+/**
+ * A box for a conversation's value of an attribute, with its line.
+ * @param {{id: number, name: string, attributes: Record<string, string>}} lesson which it keeps as it is stored
+ * @param {string} typed the attribute's name @param {string} link @param {object} more for the box @param {() => void} [onstored]
+ */
+export function attributeBox(lesson, typed, link, more, onstored) {
+  const attribute = typed.trim().replace(/\s+/g, " ");
+  const box = el("input", { type: "text", maxlength: 1000, disabled: !attribute, ...more });
+  const body = (/** @type {object} */ attributes) => ({ conversations: { [lesson.id]: attributes } });
+  const target = { what: `The attribute “${attribute}” of ${lesson.name}`, link, method: "POST", path: "/attributes" };
+  return [box, savedBoxes(target, body({ [attribute]: box }), body(lesson.attributes), () => {
+    lesson.attributes = { ...lesson.attributes, [attribute]: box.value };
+    onstored?.();
+  })];
+}
+
 /** One attribute at a time, with a box for each conversation. @param {App} app @param {Lesson[]} lessons */
 function typeValues(app, lessons) {
   const values = el(".attribute-values");
   const known = [...new Set(lessons.flatMap((lesson) => Object.keys(lesson.attributes)))];
-  /** @param {Lesson} lesson @param {string} attribute */
-  function cell(lesson, attribute) {
-    const box = el("input", { type: "text", maxlength: 200, "aria-label": `Value for ${lesson.name}`, disabled: !attribute });
-    const body = (/** @type {object} */ attributes) => ({ conversations: { [lesson.id]: attributes } });
-    const target = { what: `The attribute “${attribute}” of ${lesson.name}`, link: "#/findings", method: "POST", path: "/attributes" };
-    const onstored = () => (lesson.attributes = { ...lesson.attributes, [attribute]: box.value });
-    return [box, savedBoxes(target, body({ [attribute]: box }), body(lesson.attributes), onstored)];
-  }
-  const showValues = () => fill(values, dataTable(["Conversation", "Value"], lessons.map((lesson) => [el("bdi", null, lesson.name), cell(lesson, name.value.trim().replace(/\s+/g, " "))])));
+  const cell = (/** @type {Lesson} */ lesson) => attributeBox(lesson, name.value, "#/findings", { "aria-label": `Value for ${lesson.name}` });
+  const showValues = () => fill(values, dataTable(["Conversation", "Value"], lessons.map((lesson) => [el("bdi", null, lesson.name), cell(lesson)])));
   const name = el("input", { type: "text", maxlength: 200, id: "attribute-name", autofocus: true, list: "attribute-names", placeholder: "condition, week, teacher…", oninput: showValues });
   showValues();
   const dialog = modal("Type an attribute", el(".stack", null,

@@ -1,7 +1,8 @@
 import { button, counted, dataTable, el, fill, wholeNumber } from "../view/dom.js";
 import { call, choice, confirmed, field, filePicker, formOf, get, problem } from "./api.js";
+import { attributeBox } from "./attributes.js";
 import { GROUNDS, ROLES } from "./people.js";
-import { save } from "./saving.js";
+import { flush, savedBoxes } from "./saving.js";
 import { inPlainWords, leftOver, optionsForm, readingSummary } from "./upload.js";
 
 /** @import {App, Quote, Refusal, Visit} from "./types.js" */
@@ -16,18 +17,8 @@ import { inPlainWords, leftOver, optionsForm, readingSummary } from "./upload.js
  * @property {Record<string, string>} [merged]
  * @property {{file: string, format: string, notes: string[], anonymized?: boolean, file_kept: boolean, siblings: number, options?: Record<string, string>, columns?: string[]}} reading
  *
- * @typedef {(outcome: HTMLElement, route: string, body: any, was?: object) => Promise<Refusal | void>} Send
+ * @typedef {(outcome: HTMLElement, route: string, body: any) => Promise<Refusal | void>} Send
  */
-
-/** Rows of two text boxes. @param {string[]} names of the boxes @param {string[][]} given */
-function pairs(names, given) {
-  const list = el(".stack");
-  const add = (values = ["", ""]) => list.append(el(".pair", null, names.map((name, i) => el("input", { type: "text", value: values[i], placeholder: name, "aria-label": name }))));
-  [...given, undefined].forEach((values) => add(values));
-  /** @returns {string[][]} */
-  const read = () => [...list.children].map((row) => [...row.children].map((box) => box.value.trim())).filter(([key]) => key);
-  return { node: [list, el("p", null, button("Add a row", () => add(), { class: "plain" }))], read };
-}
 
 /** @param {string} id @param {string} title @param {(outcome: HTMLElement) => unknown} submit @param {string} action @param {...unknown} content */
 function section(id, title, submit, action, ...content) {
@@ -63,17 +54,19 @@ function speakersCard(c, send) {
     ])), Object.entries(c.merged ?? {}).map(undoable));
 }
 
-/** @param {Stored} c @param {Send} send */
-function aboutCard(c, send) {
-  const name = el("input", { type: "text", value: c.name, required: true });
-  const attributes = pairs(["Attribute, such as week", "Value"], Object.entries(c.attributes));
-  /** @param {HTMLElement} outcome */
-  const submit = (outcome) => {
-    const wanted = new Map([...Object.keys(c.attributes).map((key) => [key, ""]), ...attributes.read()].map(([key, value]) => [key, value]));
-    const changed = Object.fromEntries([...wanted].filter(([key, value]) => c.attributes[key] !== value));
-    return send(outcome, "PATCH", { ...(name.value !== c.name && { name: name.value }), attributes: changed }, c);
-  };
-  return section("about", "Name and attributes", submit, "Save", field("Name", name), attributes.node);
+/** @param {Stored} c @param {Send} _send @param {() => void} onstored */
+function aboutCard(c, _send, onstored) {
+  const [name, rows, link] = [el("input", { type: "text", name: "name" }), el(".stack"), `#/change/${c.id}`];
+  const state = savedBoxes({ what: "The conversation's name", link, method: "PATCH", path: `/conversations/${c.id}` }, { name }, c, onstored);
+  function addRow(attribute = "") {
+    const [cell, about] = [el(".stack"), "Attribute, such as week"];
+    const draw = () => fill(cell, attributeBox(c, key.value, link, { "aria-label": "Value", placeholder: "Value" }, onstored));
+    const key = el("input", { type: "text", value: attribute, readonly: Boolean(attribute), placeholder: about, "aria-label": about, oninput: draw });
+    rows.append(el(".pair", null, key, draw()));
+  }
+  [...Object.keys(c.attributes), ""].forEach((attribute) => addRow(attribute));
+  return el("section.card", { id: "about" }, el("h2", null, "Name and attributes"), el("p.quiet", null, "These are saved as you type. Empty a value to remove its attribute."),
+    field("Name", name), state, rows, el("p", null, button("Add a row", () => addRow(), { class: "plain" })));
 }
 
 /** @param {Stored} c */
@@ -105,8 +98,8 @@ function readingCard(c, send) {
     options, outcome);
 }
 
-/** @param {HTMLElement} page @param {App} _app @param {Visit} visit */
-export async function showRevision(page, _app, { id, signal }) {
+/** @param {HTMLElement} page @param {App} app @param {Visit} visit */
+export async function showRevision(page, app, { id, signal }) {
   const path = `/conversations/${Number(id)}`;
   /** @type {Stored} */
   let c;
@@ -114,12 +107,14 @@ export async function showRevision(page, _app, { id, signal }) {
   const builders = { speakers: speakersCard, about: aboutCard, names: namesCard, reading: readingCard };
   const slots = { speakers: el("div"), about: el("div"), names: el("div"), reading: el("div") };
 
-  /** A card is drawn again only if what it shows has changed, so that saving one does not undo what is typed in another. @param {string} [saved] */
-  async function load(saved) {
+  /** A card is drawn again only if what it shows has changed, so that saving one does not undo what is typed in another. @param {string} [saved] @param {string} [typedIn] */
+  async function load(saved, typedIn) {
     c = await get(path, signal);
     const shows = { speakers: [c.speakers, c.turns.length, c.merged], about: [c.name, c.attributes], names: [c.reading.anonymized], reading: [c.reading] };
     for (const key of /** @type {(keyof typeof builders)[]} */ (Object.keys(builders))) {
-      if (key === saved || slots[key].shown !== JSON.stringify(shows[key])) fill(slots[key], builders[key](c, send)).shown = JSON.stringify(shows[key]);
+      const changed = key === saved || (slots[key].shown !== JSON.stringify(shows[key]) && key !== typedIn);
+      if (changed) fill(slots[key], builders[key](c, send, () => load(undefined, key)));
+      slots[key].shown = JSON.stringify(shows[key]);
     }
     fill(heading, el("a.back", { href: `#/conversation/${c.id}` }, "← Back to the conversation"), el("h1", null, "Change ", el("bdi", null, c.name)));
     fill(preview, el("h2", null, "As it is stored"), el("p.quiet", null, `${counted(c.turns.length, "turn")} · ${counted(c.speakers.length, "speaker")}`),
@@ -127,12 +122,12 @@ export async function showRevision(page, _app, { id, signal }) {
   }
 
   /** @type {Send} */
-  async function send(outcome, method, body, was = {}) {
+  async function send(outcome, method, body) {
     const card = outcome.closest("[id]")?.id;
     for (const old of page.querySelectorAll(".outcome")) fill(old);
     try {
-      const target = { what: "A change to a conversation", method, path, link: `#/change/${c.id}`, fixed: { revision: c.revision } };
-      const answer = await (card === "about" ? save(target, was, body) : method === "PATCH" ? call(method, path, { ...body, ...target.fixed }) : call(method, `${path}/reading`, body));
+      await flush();
+      const answer = await (method === "PATCH" ? call(method, path, { ...body, revision: c.revision }) : call(method, `${path}/reading`, body));
       if (!answer.conversations.some((/** @type {Stored} */ each) => each.id === c.id)) return location.replace(`#/change/${answer.conversations[0].id}`);
       await load(card);
       fill(page.querySelector(`#${card} .outcome`), el("p.done", { role: "status" }, answer.conversations.length > 1 ? `Saved, for ${answer.conversations.length} conversations.` : "Saved."),
@@ -146,5 +141,6 @@ export async function showRevision(page, _app, { id, signal }) {
   }
 
   await load();
+  app.onreturn = load;
   fill(page, el("header.page", null, heading), el(".two-columns.even", null, el(".stack", null, slots.speakers, slots.about), el(".stack", null, slots.names, slots.reading, preview)));
 }

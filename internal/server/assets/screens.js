@@ -19,7 +19,7 @@
 export const SCREENS = [
   { path: "", title: "Conversations", menu: true, notice: true, show: import("./library.js").then((m) => m.showLibrary) },
   { path: "conversation", title: "Conversation", under: "", notice: true, show: import("./reader.js").then((m) => m.showReader) },
-  { path: "change", title: "Change a conversation", under: "", still: true, show: import("./revise.js").then((m) => m.showRevision) },
+  { path: "change", title: "Change a conversation", under: "", show: import("./revise.js").then((m) => m.showRevision) },
   { path: "people", title: "People", menu: true, needsNoModel: true, show: import("./people.js").then((m) => m.showPeople) },
   { path: "names", title: "Replace names", under: "people", needsNoModel: true, still: true, show: import("./names.js").then((m) => m.showNames) },
   { path: "label", title: "Label", menu: true, show: import("./label.js").then((m) => m.showLabelling) },
