@@ -140,7 +140,7 @@ func TestNoEditIsLostOrShownWrongly(t *testing.T) {
 		// The page is marked, so that what is seen next is of the new one.
 		visit := func(b *browser, script string) {
 			b.front()
-			b.run(`document.querySelector("dialog")?.close(), document.querySelector("main > div")?.classList.add("left"), setTimeout(() => ` + script + `)`)
+			b.run(`document.querySelector("dialog")?.remove(), document.querySelector("main > div")?.classList.add("left"), setTimeout(() => ` + script + `)`)
 			b.until(`document.querySelector("main > div:not(.left) h1")`)
 			k.approach(b)
 		}
@@ -202,7 +202,7 @@ func TestNoEditIsLostOrShownWrongly(t *testing.T) {
 		}
 		settled(first, 4)
 		second.front()
-		second.run(`document.querySelector("dialog")?.close(), dispatchEvent(new Event("focus"))`)
+		second.run(`document.querySelector("dialog")?.remove(), dispatchEvent(new Event("focus"))`)
 		if k.reach != nil {
 			enter(second)
 		}

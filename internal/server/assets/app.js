@@ -66,6 +66,7 @@ async function catchUp() {
   shown.edition = now.edition;
 }
 window.addEventListener("focus", () => catchUp().catch(toast));
+window.addEventListener("hashchange", () => document.querySelector("dialog[open]")?.close());
 window.addEventListener("outdated", () => ((shown.edition = 0), catchUp().catch(toast)));
 
 document.getElementById("search").addEventListener("submit", (event) => {

@@ -42,6 +42,7 @@ function comparisonView(comparison) {
 export async function showModels(page, app, { signal }) {
   const [trainer, compared] = [el("div.stack"), el("section.card", { hidden: true, id: "comparison" })];
   const list = el("ul.rows");
+  let listed;
   const training = `/training?${new URLSearchParams(blindQuery())}`;
   const inUse = app.workspace.model;
 
@@ -70,6 +71,8 @@ export async function showModels(page, app, { signal }) {
 
   async function listModels() {
     const { models } = await get("/models", signal);
+    if (JSON.stringify(models) === listed) return models; // Drawing it again could take a button from under the pointer.
+    listed = JSON.stringify(models);
     fill(list, models.map((model) => el("li", null,
       el("p", null, el("bdi.speaker", null, model.name), " ", model.id === inUse && el("span.tag.label", null, "in use")),
       model.id === inUse && app.workspace.preparing?.error && problem({ message: app.workspace.preparing.error }),
