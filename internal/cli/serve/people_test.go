@@ -44,6 +44,7 @@ func TestPeopleAreJoinedAndTheirNamesReplacedInTheBrowser(t *testing.T) {
 	b.click("dialog .danger")
 	b.see(".done", "have been replaced")
 
+	older.run(`addEventListener("focus", (event) => event.stopImmediatePropagation(), true)`) // or it would catch up first
 	older.front()
 	older.fill("#about input", "Rosalind's lesson")
 	older.see("#about .save-state", "has been changed since")
