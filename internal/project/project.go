@@ -69,6 +69,7 @@ type Project struct {
 	encoders map[string]string
 	trainer  trainer
 	scorers  scorerShelf
+	ideas    ideaFinder
 	holds    holds
 	verdicts verdicts
 	closing  atomic.Bool
@@ -96,6 +97,7 @@ func (p *Project) Close() {
 	p.trainer.stop()
 	p.active.Load().retire()
 	p.scorers.close()
+	p.ideas.forget()
 	if own, ok := p.verdicts.Model.(*ner.Model); ok && p.config.Names == nil {
 		own.Close()
 	}

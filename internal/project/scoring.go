@@ -24,6 +24,8 @@ const mostAnswers = 20_000
 type Submission struct {
 	File
 	Typed []struct{ ID, Item, Text string }
+
+	rubric scorer.Rubric // whose labels to read
 }
 
 func (s Submission) read() (answers []scorer.Answer, warnings []string, err error) {
@@ -36,7 +38,7 @@ func (s Submission) read() (answers []scorer.Answer, warnings []string, err erro
 	warnings = []string{}
 	if s.Name != "" {
 		options := scorer.ReadOptions{TextColumn: s.Fields["text_column"], ItemColumn: s.Fields["item_column"], IDColumn: s.Fields["id_column"],
-			ScoreColumn: s.Fields["score_column"], Sheet: s.Fields["sheet"], Encoding: s.Fields["encoding"], MostAnswers: mostAnswers,
+			ScoreColumn: s.Fields["score_column"], Sheet: s.Fields["sheet"], Encoding: s.Fields["encoding"], MostAnswers: mostAnswers, Rubric: s.rubric,
 			Warn: func(message error) { warnings = append(warnings, setting.ForCommand(message)) }}
 		if item != "" {
 			options.Items = []string{item}
@@ -48,7 +50,7 @@ func (s Submission) read() (answers []scorer.Answer, warnings []string, err erro
 		return answers, warnings, unusable(err)
 	}
 	if len(s.Typed) == 0 {
-		return nil, nil, Invalid.Errorf("there is nothing to score; type an answer, or choose a file")
+		return nil, nil, Invalid.Errorf("there are no answers; type one, or choose a file")
 	}
 	for i, a := range s.Typed[:min(len(s.Typed), mostAnswers+1)] {
 		answers = append(answers, scorer.Answer{ID: cmp.Or(a.ID, strconv.Itoa(i+1)), Item: cmp.Or(a.Item, item), Text: a.Text})

@@ -66,12 +66,7 @@ func (s *Server) score(r *request) (any, error) {
 	if method != scorer.Gradient && method != scorer.Integrated || format != "json" && format != "csv" {
 		r.refuse(project.Invalid, "method must be gradient or integrated, and format json or csv")
 	}
-	answers := project.Submission{File: r.file}
-	if r.file.Name == "" {
-		answers.Typed = decode[struct {
-			Answers []struct{ ID, Item, Text string }
-		}](r).Answers
-	}
+	answers := r.submission()
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -101,6 +101,14 @@ func (s *Server) routes() []route {
 		{"PATCH /api/v1/scorers/{id}", quick, 204, s.rename(workspace.Scorer)},
 		{"DELETE /api/v1/scorers/{id}", quick, 204, s.deleteScorer},
 		{"POST /api/v1/scorers/{id}/score", queued | open, 200, s.score},
+		{"GET /api/v1/rubrics", quick, 200, list("rubrics", p.Rubrics)},
+		{"POST /api/v1/rubrics", queued, 201, s.addRubric},
+		{"GET /api/v1/rubrics/{id}", queued, 200, s.ideaTable},
+		{"PATCH /api/v1/rubrics/{id}", quick, 200, edit(p.EditRubric)},
+		{"DELETE /api/v1/rubrics/{id}", queued, 204, remove(p.DeleteRubric)},
+		{"POST /api/v1/rubrics/{id}/answers", queued, 200, s.addAnswers},
+		{"PUT /api/v1/answers/{id}/ticks", quick, 200, edit(p.Tick)},
+		{"DELETE /api/v1/answers/{id}", queued, 204, remove(p.DeleteAnswer)},
 	}
 }
 

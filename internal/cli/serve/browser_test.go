@@ -92,7 +92,7 @@ func TestWrittenAnswersInTheBrowser(t *testing.T) {
 		if err := must(scorer.Fit(t.Context(), answers, options)).Save(path); err != nil {
 			t.Fatal(err)
 		}
-		b.upload(path)
+		b.uploadTo(":is(.empty, header.page) [type=file]", path)
 		b.see("#scorer", name)
 	}
 	b.click("#typed")

@@ -18,7 +18,7 @@ func IdeaTable(answers []scorer.Answer, predictions []scorer.Prediction) func(io
 			if holds, judged := a.Ideas[idea.Name]; judged {
 				label = csvout.Flag(holds)
 			}
-			about := note(predictions[i])
+			about := Note(predictions[i])
 			if about == "" && idea.FirstGuess {
 				about = firstGuess
 			}

@@ -146,8 +146,8 @@ func whole(t scorer.Tested) bool {
 
 const firstGuess = "first guess"
 
-// note says what is unusual about a prediction's answer.
-func note(p scorer.Prediction) string {
+// Note says what is unusual about a prediction's answer.
+func Note(p scorer.Prediction) string {
 	switch {
 	case p.Empty:
 		return "empty"
@@ -163,10 +163,10 @@ func note(p scorer.Prediction) string {
 
 // scoreNote is for a row that is about all of an answer's ideas.
 func scoreNote(p scorer.Prediction) string {
-	if note(p) == "" && slices.ContainsFunc(p.Ideas, func(idea scorer.IdeaPrediction) bool { return idea.FirstGuess }) {
+	if Note(p) == "" && slices.ContainsFunc(p.Ideas, func(idea scorer.IdeaPrediction) bool { return idea.FirstGuess }) {
 		return firstGuess
 	}
-	return note(p)
+	return Note(p)
 }
 
 // Predictions returns what writes a model's predictions as CSV.

@@ -1,6 +1,7 @@
 import { button, counted, el, fill, percent, remember, signed, twoPlaces, wholeNumber } from "../view/dom.js";
 import { API, call, choice, confirmed, field, filePicker, formOf, get, problem, saveFile } from "./api.js";
 import { renameButton } from "./rename.js";
+import { rubricsCard } from "./rubrics.js";
 import { inPlainWords, OPTION_NAMES } from "./upload.js";
 import { weightedText, weightKey } from "./why.js";
 
@@ -14,11 +15,14 @@ function answerCard(answer, method) {
   const describe = (word) => `${method === "integrated" ? `${signed(word.weight)} points` : `${percent(word.weight)} of the weight`}; seen ${counted(word.seen ?? 0, "time")} in training`;
   const notes = [
     `Answer ${answer.id}`, answer.item && `item ${answer.item}`, answer.human_score != null && `human score ${answer.human_score}`,
-    answer.empty && "it has no words", answer.cut && "its end was too far for the model to read",
+    answer.empty && "it has no words", answer.off_topic && "it seems to be about something else; please read it",
+    answer.word_list && "it is only keywords, so its score may be far too high; please read it", answer.cut && "its end was too far for the model to read",
   ];
   return el("li.answer", null,
-    el(".grade", null, el("strong", null, answer.rounded), el("span.quiet", { title: "Before rounding" }, twoPlaces(answer.prediction))),
-    el("div", null, el("p.quiet", { dir: "auto" }, notes.filter(Boolean).join(" · ")), weightedText(answer.words, 1e-9, describe)));
+    el(".grade", null, el("strong", null, answer.no_score ? "–" : answer.rounded), el("span.quiet", { title: "Before rounding" }, answer.no_score ? "none" : twoPlaces(answer.prediction))),
+    el("div", null, el("p.quiet", { dir: "auto" }, notes.filter(Boolean).join(" · ")), weightedText(answer.words, 1e-9, describe),
+      answer.ideas && el("p.quiet", { dir: "auto" }, "Ideas: ", answer.ideas.filter((idea) => idea.predicted)
+        .map((idea) => `${idea.idea} (${idea.first_guess ? "a first guess" : percent(idea.probability)})`).join(", ") || "none")));
 }
 
 function scoredAnswers({ answers, method, warnings }, name, download) {
@@ -30,7 +34,7 @@ function scoredAnswers({ answers, method, warnings }, name, download) {
   };
   grow();
   const items = Map.groupBy(answers, (answer) => answer.item);
-  const marked = answers.filter((answer) => answer.human_score != null);
+  const marked = answers.filter((answer) => answer.human_score != null && !answer.no_score);
   return [
     el("header", null, el("h2", null, `Scores for ${counted(answers.length, "answer")}`, name && [" in ", el("bdi", null, name)]), button("Download scores (CSV)", download)),
     items.size > 1 && el("p.quiet", null, [...items].map(([item, own]) => `${item}: ${wholeNumber(own.length)}`).join(" · ")),
@@ -100,23 +104,23 @@ function scoringForm(scorers, { id, params, signal }, app, results) {
 
 export async function showAnswers(page, app, visit) {
   const { id, signal } = visit;
-  const { scorers } = await get("/scorers", signal);
+  const [{ scorers }, rubrics] = await Promise.all([get("/scorers", signal), rubricsCard(signal)]);
   const add = async ([file]) => {
     const added = await call("POST", "/scorers", formOf(file));
     if (added.id === id) app.reload();
     else location.hash = `#/answers/${added.id}`;
   };
   const header = el("header.page", null,
-    el("div", null, el("h1", null, "Written answers"), el("p.quiet", null, "Score short explanations, and see which words each score rests on.")),
+    el("div", null, el("h1", null, "Written answers"), el("p.quiet", null, "Find the ideas in short explanations, or score them and see which words each score rests on.")),
     scorers.length > 0 && filePicker("Add a scorer file", add));
   if (!scorers.length) {
     app.ondrop = add;
-    fill(page, header, el("section.card.empty", null, el("h2", null, "There is no scorer here yet"),
+    fill(page, header, rubrics, el("section.card.empty", null, el("h2", null, "There is no scorer here yet"),
       el("p", null, "A scorer is a file that has learned one rubric from answers that people scored. It is made with the command ", el("code", null, "score fit answers.csv"), "."),
-      el("p", null, filePicker("Add a scorer file", add, { primary: true })),
+      el("p", null, filePicker("Add a scorer file", add)),
       el("p.quiet", null, "For a file too large to add here, start the app with ", el("code", null, "serve --scorer FILE"), ".")));
     return;
   }
   const results = el(".stack", { id: "results" }, el("section.card", null, el("p.quiet", null, "Scores will appear here.")));
-  fill(page, header, el(".two-columns.narrow-first", null, scoringForm(scorers, visit, app, results), results));
+  fill(page, header, rubrics, el(".two-columns.narrow-first", null, scoringForm(scorers, visit, app, results), results));
 }

@@ -31,5 +31,6 @@ export const SCREENS = [
   { path: "codebook", title: "Codebook", menu: true, show: import("./editor.js").then((m) => m.showCodebook) },
   { path: "models", title: "Models", menu: true, needsNoModel: true, notice: true, show: import("./models.js").then((m) => m.showModels) },
   { path: "answers", title: "Written answers", menu: true, needsNoModel: true, still: true, show: import("./answers.js").then((m) => m.showAnswers) },
+  { path: "ideas", title: "Ideas in answers", under: "answers", show: import("./ideas.js").then((m) => m.showIdeas) },
   { path: "search", title: "Search", show: import("./search.js").then((m) => m.showSearch) },
 ];
