@@ -46,7 +46,7 @@ func TestEveryCodeIsLearnedInAnyOrder(t *testing.T) {
 	var results [2]*Result
 	for i := range results {
 		data := Data{Paths: []string{folder}, Read: transcript.Options{Codebook: movesBook(t, i == 1)}}
-		model := must(ParseModel(must(train(t, d, data, quickOptions(FeedbackClassifier)).MarshalBinary())(t)))(t)
+		model := must(ParseModel(must(train(t, d, data, smallOptions(FeedbackClassifier)).MarshalBinary())(t)))(t)
 		results[i] = analyzeAll(t, d, model, data, AnalyzeOptions{})[0]
 	}
 	r, book := results[0], movesBook(t, false)
@@ -68,7 +68,7 @@ func TestCodersCopiesAreOneConversationUnderTheMajority(t *testing.T) {
 		writeMoves(t, filepath.Join(team, coder+".csv"), 1, coder == "ann")
 	}
 	fit := func(folder string) trained {
-		return train(t, d, Data{Paths: []string{folder}, Read: transcript.Options{Codebook: movesBook(t, false)}}, quickOptions(FeedbackClassifier))
+		return train(t, d, Data{Paths: []string{folder}, Read: transcript.Options{Codebook: movesBook(t, false)}}, smallOptions(FeedbackClassifier))
 	}
 	// The encoder's reduction counts each copy's text, so the weights differ a little. The threshold follows from the labels alone.
 	threshold := func(m trained) float64 { return m.content.Evidence.Regression.Threshold }

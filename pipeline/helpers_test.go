@@ -45,6 +45,13 @@ func quickOptions(feedback string) TrainOptions {
 	return o
 }
 
+// smallOptions are for text, where the test does not depend on how much of its meaning is kept.
+func smallOptions(feedback string) TrainOptions {
+	o := quickOptions(feedback)
+	o.Dimensions = 16
+	return o
+}
+
 type trained struct {
 	*Model
 	*TrainReport

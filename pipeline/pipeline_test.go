@@ -21,7 +21,7 @@ func TestTheExampleTeachesWhatHoldsOnOtherConversations(t *testing.T) {
 	all := must(Example())(t)
 	data, test := all, all
 	data.Conversations, test.Conversations = all.Conversations[:14], all.Conversations[14:]
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		file := must(train(t, d, data, quickOptions(FeedbackClassifier)).MarshalBinary())(t)
 		first := data.Conversations[0]
 		for _, private := range []string{first.Name, first.Speakers[0], first.Turns[3].Text} {
@@ -147,7 +147,7 @@ func TestDegenerateDataGivesProbabilities(t *testing.T) {
 		"50 speakers and 20,000 turns": {talk(20_000, 50, varied)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			data, o, d := Data{Conversations: conversations}, quickOptions(FeedbackClassifier), devicetest.CPU(t)
+			data, o, d := Data{Conversations: conversations}, smallOptions(FeedbackClassifier), devicetest.CPU(t)
 			o.Rounds = 1
 			for _, r := range analyzeAll(t, d, train(t, d, data, o).Model, data, AnalyzeOptions{}) {
 				values := slices.Concat(r.reasoning, r.Group, r.Evidence, r.Signal)

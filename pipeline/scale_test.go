@@ -37,7 +37,9 @@ func TestStreamingGivesTheResultsOfMemory(t *testing.T) {
 		}
 	}
 	t.Run("cpu", func(t *testing.T) { check(t, devicetest.CPU(t)) })
-	devicetest.EachXLA(t, device.F64, check)
+	if !testing.Short() {
+		devicetest.EachXLA(t, device.F64, check)
+	}
 }
 
 func TestShardsKeepWithinTheMemory(t *testing.T) {
@@ -91,7 +93,7 @@ func TestRanksGiveTheResultsOfOneProcess(t *testing.T) {
 		"classifier":                    {madeUp(t, 1000, 2), quickOptions(FeedbackClassifier), 3},
 		"k-means":                       {madeUp(t, 600, 3), kmeans, 2},
 		"more ranks than conversations": {madeUp(t, 160, 4), quickOptions(FeedbackHuman), 5},
-		"one reduction":                 {text, quickOptions(FeedbackHuman), 2},
+		"one reduction":                 {text, smallOptions(FeedbackHuman), 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, want := must(trainOnRanks(t, c.ranks, c.data, c.o))(t), train(t, devicetest.CPU(t), c.data, c.o)
@@ -145,7 +147,7 @@ func stopAt(t *testing.T, d *device.Device, data Data, o TrainOptions, stage str
 
 func TestAStoppedRunGoesOnToTheSameModel(t *testing.T) {
 	data := madeUp(t, 1000, 5)
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		o := quickOptions(FeedbackClassifier)
 		o.Memory = littleMemory
 		want := train(t, d, data, o)

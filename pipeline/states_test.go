@@ -32,7 +32,7 @@ func lesson(t *testing.T) Data {
 
 func TestAnEpisodeIsFoundAndOnlyThoseWhoSpokeReason(t *testing.T) {
 	const teacher, bo, cy = 0, 2, 3
-	devicetest.Each(t, func(t *testing.T, d *device.Device) {
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 		r := analyzeAll(t, d, must(Reasons())(t), lesson(t), AnalyzeOptions{})[0]
 		episodes := r.Episodes()
 		if len(episodes) != 1 || episodes[0].First < 37 || episodes[0].First > 45 || episodes[0].Last < 78 || episodes[0].Last > 86 || episodes[0].Students[0] != bo {
@@ -62,7 +62,7 @@ func TestATeacherAloneHasNoEpisode(t *testing.T) {
 func TestCuttingATranscriptChangesNoCausalFigure(t *testing.T) {
 	d, example := devicetest.CPU(t), must(Example())(t)
 	example.Conversations = example.Conversations[:3]
-	published := quickOptions(FeedbackClassifier)
+	published := smallOptions(FeedbackClassifier)
 	published.Published = true
 	for name, model := range map[string]*Model{"starter": must(BuiltinStarter())(t), "published": train(t, d, example, published).Model, "version 1": storedModel(t, 1)} {
 		whole := example.Conversations[0]

@@ -58,7 +58,7 @@ func TestFilesOfEveryVersionStillOpen(t *testing.T) {
 		if _, err := os.Stat(path); err != nil && *addStored {
 			writeStored(t, path)
 		}
-		devicetest.Each(t, func(t *testing.T, d *device.Device) {
+		devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
 			folder, want := unpackStored(t, path)
 			tolerance := map[string]float64{"f64": 1e-6, "f32": 2e-3}[d.Precision()]
 			if d := largestDifference(want.Results, storedResults(t, d, folder)); len(want.Results) == 0 || !(d < tolerance) {

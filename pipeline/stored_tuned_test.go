@@ -29,6 +29,9 @@ func storedTunedResults(t *testing.T, d *device.Device, m *Model) []float64 {
 }
 
 func TestAStoredTunedModelAndItsCheckpointStillOpen(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling is slow")
+	}
 	path := must(filepath.Abs(storedTunedPath))(t)
 	if _, err := os.Stat(path); err != nil && *addStored {
 		writeStoredTuned(t, path)

@@ -72,6 +72,9 @@ func shareRight(results []*Result) (student, teacher float64) {
 }
 
 func TestFineTuning(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling is slow")
+	}
 	d, data, test, o := devicetest.XLA(t, device.F32), byPlace(t, 20, 1), byPlace(t, 2, 2), tuningOptions(t)
 	var said []string
 	o.FineTuneEpochs, o.Inform = 15, func(line error) { said = append(said, setting.ForCommand(line)) }
@@ -149,6 +152,9 @@ func checkTunedResults(t *testing.T, d *device.Device, m *Model, want *Result) {
 }
 
 func TestFineTuningGivesOneModelIfStoppedOrOnRanks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling is slow")
+	}
 	d, data, o := devicetest.XLA(t, device.F32), byPlace(t, 3, 1), tuningOptions(t)
 	o.FineTuneEpochs = 2
 	var want *Model
