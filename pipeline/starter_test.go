@@ -119,6 +119,9 @@ func TestAStarterWithoutItsEncoderNamesTheChoices(t *testing.T) {
 }
 
 func TestOnlyLabelsOfTheRussCodebookInEnglishReviseTheStarter(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	d, o := devicetest.CPU(t), quickOptions(FeedbackClassifier)
 	revised := train(t, d, storedText(t), o)
 	if r := analyzeAll(t, d, revised.Model, apart(t, "The air pushes it up.", "Who has a pen?"), AnalyzeOptions{}); !revised.FromStarter() ||
