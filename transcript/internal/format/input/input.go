@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/internal/files/ours"
 	"github.com/mechtrace/mechtrace/internal/files/table"
 	"github.com/mechtrace/mechtrace/transcript/internal/coding"
 	"github.com/mechtrace/mechtrace/transcript/internal/concern"
@@ -245,7 +246,7 @@ func (o *Options) isHeader(cells []string) table.Match {
 			slices.ContainsFunc(cells, func(cell string) bool { return r.Has(cell) })
 	}
 	switch speaker, text := has(headers.Speaker, o.SpeakerColumn), has(headers.Text, o.TextColumn); {
-	case speaker && text:
+	case speaker && text, ours.Table(cells) != "": // or a row of results, for a conversation named "talk", would pass for the header
 		return table.Yes
 	case slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimRight(cell, ".?!") != cell && strings.Contains(cell, " ") }):
 		return table.No // a turn whose speaker is "Student"
