@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/judge"
@@ -33,6 +35,9 @@ func judgeKinds() map[string]judgeKind {
 		FeedbackGiven:      {probabilities: true, learn: (*trainer).followGiven, open: ready(judge.Given{})},
 	}
 }
+
+// Feedbacks lists the values of Settings.Feedback.
+func Feedbacks() []string { return slices.Sorted(maps.Keys(judgeKinds())) }
 
 func (s Settings) judgeKind() judgeKind { return judgeKinds()[s.Feedback] }
 

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -69,7 +68,7 @@ func (s Settings) Validate() error {
 		value   string
 		choices []string
 	}{
-		{setting.Feedback, s.Feedback, slices.Sorted(maps.Keys(judgeKinds()))},
+		{setting.Feedback, s.Feedback, Feedbacks()},
 		{setting.Init, s.Init, []string{InitInformed, InitKMeans}},
 		{setting.Keep, s.Keep, []string{KeepBest, KeepLast}},
 		{setting.ClassifierRecipe, s.ClassifierRecipe, []string{classifier.Balanced, classifier.Published}},

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/words"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -25,7 +26,11 @@ func starterSuiting(s Settings, book *transcript.Codebook, fingerprint string, d
 	if !s.learnsInContext() || !slices.Equal(book.Names(), transcript.Russ().Names()) {
 		return nil, nil
 	}
-	m, err := ReadyMades()[StarterFor(s.Encoder)].Open()
+	open := starter
+	if s.Encoder == encoder.Builtin {
+		open = builtinStarter
+	}
+	m, err := open()
 	if err != nil || m.content.Fingerprint != fingerprint || m.content.Reduction.Dim != dim {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/readymade"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
@@ -61,7 +62,7 @@ func (p *Project) startModel(ctx context.Context, c Config) error {
 
 // modelAsked returns the id of the model to start with, which it stores if that is a file.
 func (p *Project) modelAsked(c Config) (int64, error) {
-	if place, ok := pipeline.ReadyMadeNamed(c.Model, c.Encoder); ok {
+	if place, ok := readymade.Named(c.Model, c.Encoder); ok {
 		return -int64(place), nil
 	} else if c.Model != "" {
 		model, err := pipeline.LoadModel(c.Model)
@@ -72,7 +73,7 @@ func (p *Project) modelAsked(c Config) (int64, error) {
 	}
 	id, err := p.lastModel()
 	if c.Encoder != "" && (id == starterID || id == builtinStarterID) {
-		id = -int64(pipeline.StarterFor(c.Encoder))
+		id = -int64(readymade.StarterFor(c.Encoder))
 	}
 	return id, err
 }

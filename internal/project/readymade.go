@@ -5,20 +5,21 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
+	"github.com/mechtrace/mechtrace/internal/readymade"
 	"github.com/mechtrace/mechtrace/pipeline"
 )
 
-// The ready-made models are not stored. The id of each is its place in pipeline.ReadyMades, negated.
+// The ready-made models are not stored. The id of each is its place in readymade.List, negated.
 const (
-	starterID        = -pipeline.ReadyStarter
-	builtinStarterID = -pipeline.ReadyBuiltinStarter
-	reasonsID        = -pipeline.ReadyReasons
+	starterID        = -readymade.Starter
+	builtinStarterID = -readymade.BuiltinStarter
+	reasonsID        = -readymade.Reasons
 )
 
-func isReadyMade(id int64) bool { return id <= 0 && id > -int64(len(pipeline.ReadyMades())) }
+func isReadyMade(id int64) bool { return id <= 0 && id > -int64(len(readymade.List())) }
 
 func readyMades() (list []workspace.Saved) {
-	for place, r := range pipeline.ReadyMades() {
+	for place, r := range readymade.List() {
 		list = append(list, workspace.Saved{ID: -int64(place), Name: r.Name, Details: workspace.Details{About: "Built in. " + r.About}})
 	}
 	return list
@@ -28,7 +29,7 @@ func (p *Project) openReadyMade(id int64) (*pipeline.Model, error) {
 	if id == starterID && p.config.Starter != nil {
 		return p.config.Starter()
 	}
-	return pipeline.ReadyMades()[-id].Open()
+	return readymade.List()[-id].Open()
 }
 
 // lastModel is the one that the workspace last had in use, and for a new workspace the starter.
@@ -40,7 +41,7 @@ func (p *Project) lastModel() (int64, error) {
 	} else if *id != 0 {
 		return *id, nil
 	}
-	place := slices.IndexFunc(pipeline.ReadyMades(), func(r pipeline.ReadyMade) bool { return r.Key == key })
+	place := slices.IndexFunc(readymade.List(), func(r readymade.Model) bool { return r.Key == key })
 	if place < 0 {
 		return 0, Conflict.Errorf("the workspace's model, %q, is from a later mechtrace; choose another with --model", key)
 	}
@@ -49,7 +50,7 @@ func (p *Project) lastModel() (int64, error) {
 
 func (p *Project) setLastModel(id int64) error {
 	if isReadyMade(id) {
-		if err := p.store.SetSetting(readyMadeSetting, pipeline.ReadyMades()[-id].Key); err != nil {
+		if err := p.store.SetSetting(readyMadeSetting, readymade.List()[-id].Key); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,7 @@ var (
 	Memory               = Name{"Runtime.Memory", "--memory"}
 	Metadata             = Name{"Options.Metadata", "--metadata"}
 	Method               = Name{"Options.Method", "--method"}
+	NameModel            = Name{"Options.NameModel", "--name-model"}
 	NoCache              = Name{"Runtime.NoCache", "--no-cache"}
 	NoHeader             = Name{"Options.NoHeader", "--no-header"}
 	NoSpeakers           = Name{"Options.NoSpeakers", "--no-speakers"}

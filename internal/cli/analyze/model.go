@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/readymade"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -21,19 +22,19 @@ type chosen struct {
 
 // namedModel is what --model names, or without that the starter.
 func (c *command) namedModel() (m chosen, err error) {
-	place, ready := pipeline.ReadyMadeNamed(c.model, c.options.Encoder)
+	place, ready := readymade.Named(c.model, c.options.Encoder)
 	if c.model == "" {
-		place, ready = pipeline.StarterFor(c.options.Encoder), true
+		place, ready = readymade.StarterFor(c.options.Encoder), true
 	}
 	if ready {
-		m.name = "the " + strings.ToLower(pipeline.ReadyMades()[place].Name)
+		m.name = "the " + strings.ToLower(readymade.List()[place].Name)
 		if c.model == "" {
 			c.console.Info("no --model was named, so %s is used", m.name)
 		}
 		if _, err := os.Stat("model.mt"); err == nil && c.model == "" {
 			c.console.Info("to use the model in this folder, add --model model.mt")
 		}
-		m.Model, err = pipeline.ReadyMades()[place].Open()
+		m.Model, err = readymade.List()[place].Open()
 		return m, err
 	}
 	if c.model == "starter" || c.model == "reasons" {

@@ -74,7 +74,8 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.embeddings, "embeddings", "", "use vectors made elsewhere in place of an encoder. `FILE.npy` has a float32 or float64 row for each data row, with the files in name order")
 	flags.StringVar(&c.silence, "silence", "", "the vector of silence, in `FILE.npy`, which matters only under --keep-rows (default zeros)")
 
-	cli.Choice(flags, &o.Feedback, "feedback", "what steers the states: a classifier, the labels themselves, or nothing. human needs a label on every turn, in analyze too", pipeline.FeedbackClassifier, pipeline.FeedbackHuman, pipeline.FeedbackNone)
+	cli.Choice(flags, &o.Feedback, "feedback", "what steers the states: a classifier, the labels themselves, or nothing. human needs a label on every turn, in analyze too",
+		slices.DeleteFunc(pipeline.Feedbacks(), func(kind string) bool { return kind == pipeline.FeedbackGiven })...) // which only a program can give
 	flags.BoolVar(&o.Published, "published", false, "use the method as published: the network alone, hard feedback, no roles, and ranking by the group's state. It is the default of --ablations, and --feedback human and none are always so")
 	flags.Float64Var(&o.FeedbackStrength, "feedback-strength", 0, "weigh each turn's evidence `X` times in the states (default 1)")
 	flags.Float64Var(&o.Stickiness, "stickiness", 0, fmt.Sprintf("weigh the prior that episodes last `X` times as much as the data (default %v)", engine.DefaultStickiness))

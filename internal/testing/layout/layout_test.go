@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"encoder", "classifier"},
 	{"engine", "internal/judge"},
 	{"pipeline", "scorer"},
-	{"internal/output", "internal/search"},
+	{"internal/output", "internal/search", "internal/readymade"},
 	{"internal/project", "internal/study"},
 	{"internal/server"},
 	{"internal/cli", "evaluate"},
