@@ -213,3 +213,17 @@ func TestTenRunsOnOneKeyLoseNothing(t *testing.T) {
 		t.Errorf("the key is %v, %v", info, err)
 	}
 }
+
+func TestSchoolsInAnAttributeStayApart(t *testing.T) {
+	values := []string{"Cedar Grove Elementary", "Larkspur Middle School", "Oakhill Academy east", "Pinewood Academy east"}
+	var lessons []Lesson
+	for _, value := range values {
+		lessons = append(lessons, Lesson{Attributes: map[string]string{"school": value}})
+	}
+	names := settle(t, new(Roster), &listed{}, nil, lessons...)
+	for i, want := range []string{"ID 1", "ID 2", "ID 3 east", "ID 4 east"} {
+		if got := names.In(lessons[i]).Value("school", values[i]); got != want {
+			t.Errorf("%s became %q, want %q", values[i], got, want)
+		}
+	}
+}

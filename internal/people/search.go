@@ -82,6 +82,11 @@ func (s *Search) Add(l Lesson) {
 		default:
 			s.addTitle(value)
 		}
+		eachPattern(l.Attributes[header], func(kind Kind, m Mention) {
+			if u := s.formed[m.word()]; u != nil && kind == School { // Schools are compared, so each needs a stand-in of its own.
+				u.kind = Identifier
+			}
+		})
 	}
 }
 
