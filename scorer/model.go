@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -110,6 +111,14 @@ func (m *Model) Items() []Item {
 		items[i] = it.Item
 	}
 	return items
+}
+
+// Words lists, in lower case, those of the training answers, which the model's file holds.
+func (m *Model) Words() (words []string) {
+	for _, it := range m.items {
+		words = slices.AppendSeq(words, maps.Keys(it.Seen))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
 
 // Rubric lists the ideas that the model looks for. It is nil if there are none.

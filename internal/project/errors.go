@@ -46,8 +46,8 @@ func KindOf(err error) Kind {
 		return NotFound
 	case errors.Is(err, workspace.ErrRevised):
 		return Stale
-	case errors.Is(err, workspace.ErrLabelsAtStake), errors.Is(err, workspace.ErrTwoCoders), errors.Is(err, workspace.ErrTwin), errors.As(err, new(revision.NearCopyError)),
-		errors.As(err, new(workspace.ConflictError)), errors.As(err, new(workspace.RecodingError)):
+	case errors.Is(err, workspace.ErrLabelsAtStake), errors.Is(err, workspace.ErrTwoCoders), errors.Is(err, workspace.ErrTwin), errors.Is(err, workspace.ErrAlikeIdeas),
+		errors.As(err, new(revision.NearCopyError)), errors.As(err, new(workspace.ConflictError)), errors.As(err, new(workspace.RecodingError)):
 		return Conflict
 	case errors.Is(err, workspace.ErrEnds):
 		return Invalid

@@ -123,11 +123,17 @@ type naming struct {
 	search     *people.Search
 	candidates []people.Candidate
 	standIns   []people.Candidate // which look like names, and are to stay
-	inModels   map[string][]string
+	fixed      []fixedTexts
+}
+
+// fixedTexts cannot be changed here, so a name in one stops the replacing.
+type fixedTexts struct {
+	texts         []string
+	fault, remedy string
 }
 
 // findNames searches the plan's exposed conversations, their memos and notes, and some other texts.
-func (p *Project) findNames(ctx context.Context, plan *revision.Plan, key string, others ...string) (_ *naming, err error) {
+func (p *Project) findNames(ctx context.Context, plan *revision.Plan, key string, others people.Lesson) (_ *naming, err error) {
 	n := &naming{plan: plan, search: people.NewSearch()}
 	if n.state, n.roster, err = p.openKey([]byte(key)); err != nil {
 		return nil, err
@@ -154,7 +160,7 @@ func (p *Project) findNames(ctx context.Context, plan *revision.Plan, key string
 	if err != nil {
 		return nil, err
 	}
-	n.search.Add(people.Lesson{Texts: append(typed, others...)})
+	n.search.Add(people.Lesson{Texts: append(typed, others.Texts...), Titles: others.Titles})
 	found, err := n.search.Find(ctx, n.roster, &p.verdicts)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), unusable(err))
@@ -199,12 +205,12 @@ func (n *naming) settle(choices []Choice) (people.Scope, error) {
 		}
 	}
 	anywhere, before := names.In(people.Lesson{}), n.plan.Hide
-	for _, model := range slices.Sorted(maps.Keys(n.inModels)) {
-		if slices.ContainsFunc(n.inModels[model], func(text string) bool { return anywhere.Text(text) != text }) {
-			return anywhere, Conflict.Errorf("the file of the model %q has a name in its codebook's definitions, so no name was replaced; "+
-				"delete it under Models, replace the names, and then retrain", model)
+	for _, f := range n.fixed {
+		if i := slices.IndexFunc(f.texts, func(text string) bool { return anywhere.Text(text) != text }); i >= 0 {
+			return anywhere, Conflict.Errorf("%s (%.60q), so no name was replaced; %s", f.fault, f.texts[i], f.remedy)
 		}
 	}
+	n.plan.HideInID = anywhere.Title
 	if n.plan.Hide = anywhere.Text; before != nil {
 		n.plan.Hide = func(text string) string { return anywhere.Text(before(text)) }
 	}
@@ -224,7 +230,7 @@ func (p *Project) hideExposed(ctx context.Context, plan *revision.Plan, key stri
 		return "", nil, nil
 	}
 	defer p.verdicts.forget()
-	n, err := p.findNames(ctx, plan, key)
+	n, err := p.findNames(ctx, plan, key, people.Lesson{})
 	if err != nil {
 		return "", nil, err
 	}
@@ -273,15 +279,15 @@ func (p *Project) searchStudy(ctx context.Context, order NamesOrder) (*naming, C
 			}
 		}
 	}
-	others, inModels, err := p.otherTexts()
+	others, fixed, err := p.otherTexts()
 	if err != nil {
 		return nil, shown, err
 	}
-	n, err := p.findNames(ctx, plan, order.Key, others...)
+	n, err := p.findNames(ctx, plan, order.Key, others)
 	if err != nil {
 		return nil, shown, err
 	}
-	n.inModels = inModels
+	n.fixed = fixed
 	// Whatever would change the list, or the key that the user has fetched, changes this.
 	proposal := slices.Clone(n.roster.Key())
 	for _, c := range n.candidates {
@@ -293,27 +299,60 @@ func (p *Project) searchStudy(ctx context.Context, order NamesOrder) (*naming, C
 	return n, shown, nil
 }
 
-// otherTexts are what people have typed outside any conversation. Some are inside a model's file, by its name, where they cannot be changed.
-func (p *Project) otherTexts() (all []string, inModels map[string][]string, err error) {
-	if all, err = p.store.Elsewhere(); err != nil {
-		return nil, nil, err
+// otherTexts are what people have typed outside any conversation: what is to be searched, and what cannot be changed.
+func (p *Project) otherTexts() (all people.Lesson, fixed []fixedTexts, err error) {
+	if all.Texts, all.Titles, err = p.store.Elsewhere(); err != nil {
+		return all, nil, err
 	}
-	inModels = map[string][]string{}
-	eachDefinition(p.active.Load().scheme.Codebook, func(text *string) { all = append(all, *text) })
-	models, err := p.store.ListSaved(workspace.Model)
+	definitions := func(book *transcript.Codebook) (texts []string) {
+		eachDefinition(book, func(text *string) { texts = append(texts, *text) })
+		all.Texts = append(all.Texts, texts...)
+		return texts
+	}
+	book := p.active.Load().scheme.Codebook
+	definitions(book)
+	fixed = append(fixed, fixedTexts{termsOf(book), "the codebook has a name in a class, a code or a dimension", "change it under Codebook, and then replace the names"})
+	models, modelsErr := p.store.ListSaved(workspace.Model)
+	scorers, err := p.Scorers()
+	if err = cmp.Or(modelsErr, err); err != nil {
+		return all, nil, err
+	}
 	for _, saved := range models {
 		_, data, err := p.store.Load(workspace.Model, saved.ID)
 		if err != nil {
-			return nil, nil, err
+			return all, nil, err
 		}
 		model, err := pipeline.ParseModel(data)
 		if err != nil {
-			return nil, nil, Unusable.Errorf("the model %q cannot be searched for names; delete it first: %w", saved.Name, err)
+			return all, nil, Unusable.Errorf("the model %q cannot be searched for names; delete it first: %w", saved.Name, err)
 		}
-		eachDefinition(model.Codebook(), func(text *string) { inModels[saved.Name] = append(inModels[saved.Name], *text) })
-		all = append(all, inModels[saved.Name]...)
+		fixed = append(fixed, fixedTexts{append(definitions(model.Codebook()), termsOf(model.Codebook())...),
+			fmt.Sprintf("the file of the model %q has a name in its codebook", saved.Name), "delete it under Models, replace the names, and then retrain"})
 	}
-	return all, inModels, err
+	for _, s := range slices.DeleteFunc(scorers, func(s Scorer) bool { return !s.Stored }) {
+		texts := s.model.Words()
+		for _, idea := range s.model.Rubric() {
+			texts = append(texts, idea.Item, idea.Name, idea.Description)
+		}
+		fixed = append(fixed, fixedTexts{texts, fmt.Sprintf("the file of the scorer %q has a name among the words that it learned", s.Name),
+			"delete it, and then replace the names"})
+	}
+	return all, fixed, nil
+}
+
+// termsOf lists what labels and models refer to a codebook's parts by, but for what is built in.
+func termsOf(book *transcript.Codebook) []string {
+	list := func(book *transcript.Codebook) (terms []string) {
+		for _, d := range book.Dimensions {
+			terms = append(terms, d.Name, d.Column)
+			for _, class := range d.Classes {
+				terms = append(append(terms, class.Name), class.Codes...)
+			}
+		}
+		return terms
+	}
+	builtIn := list(transcript.Russ())
+	return slices.DeleteFunc(list(book), func(term string) bool { return slices.Contains(builtIn, term) })
 }
 
 // eachDefinition visits the definitions and examples of a codebook's classes, but for those that are built in.
@@ -366,6 +405,8 @@ func (p *Project) NamesKey(ctx context.Context, order NamesOrder) (Key, error) {
 func (p *Project) ReplaceNames(ctx context.Context, order NamesOrder) (Key, error) {
 	p.labelling.Lock() // No memo is typed meanwhile.
 	defer p.labelling.Unlock()
+	p.ideas.editing.Lock() // Nor is an answer added, or a rubric changed.
+	defer p.ideas.editing.Unlock()
 	n, _, err := p.searchStudy(ctx, order)
 	if err != nil {
 		return Key{}, err
@@ -378,6 +419,7 @@ func (p *Project) ReplaceNames(ctx context.Context, order NamesOrder) (Key, erro
 	labels := m.scheme
 	labels.Codebook = labels.Codebook.Clone()
 	eachDefinition(labels.Codebook, func(definition *string) { *definition = anywhere.Text(*definition) })
+	labels.Renamed = labels.renamedWithout(anywhere.Text)
 	n.state.Replaced, n.plan.Settings[schemeSetting] = true, labels
 	if _, err := p.apply(n.plan.Change); err != nil {
 		return Key{}, err

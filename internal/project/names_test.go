@@ -206,6 +206,46 @@ func TestAModelThatHoldsANameStopsTheReplacing(t *testing.T) {
 	a.mustLack("Quillon")
 }
 
+func TestReplacingNamesReachesRubricsAndKeepsTheTicks(t *testing.T) {
+	a := open(t, Config{Names: projecttest.Names{"Ignatius"}})
+	a.upload(tuesday)
+	id := must(a.AddRubric(fileOf("rubric.csv", "item,idea,description\nThaddeus's egg,Quillon's point,It is denser as Ignatius said\n"), RubricEdit{})).ID
+	must(a.AddAnswers(id, Submission{File: fileOf("a.csv", "id,item,text\n77005678,Thaddeus's egg,it is denser\nquillonb,Thaddeus's egg,it just does\n")}))
+	must(a.Tick(1, TicksEdit{Ticks: Ticks{Held: []string{"Quillon's point"}}}))
+	_, err := a.ReplaceNames(t.Context(), NamesOrder{Choices: []Choice{{"Quillon", true, "Thaddeus"}, {"point", true, "egg"}}})
+	a.refused(err, Conflict, "would be called the same")
+	key := must(a.ReplaceNames(t.Context(), NamesOrder{})).Key
+	a.mustLack(secrets...)
+	answers := must(a.store.Answers(id))
+	ticks := ticksOf(answers[0].Answer, must(a.store.Rubric(id)).Ideas.Of(answers[0].Item))
+	if !slices.Equal(ticks.Held, []string{"Speaker 2's point"}) || !strings.Contains(key, "77005678,"+answers[0].ID) {
+		t.Errorf("the ticks are %v, the answers %+v, and the key\n%s", ticks, answers, key)
+	}
+}
+
+func TestAScorerOrAClassThatHoldsANameStopsTheReplacing(t *testing.T) {
+	a := open(t, Config{})
+	a.upload(tuesday)
+	var answers []scorer.Answer
+	for i, text := range strings.Split("it is cold,Quillon says gas expands,no idea,gas expands and cools,it just is,it expands", ",") {
+		answers = append(answers, scorer.Answer{Text: text, Score: new(float64(i % 2))})
+	}
+	model := must(scorer.Fit(t.Context(), answers, scorer.Options{Device: a.config.Device, Settings: scorer.Settings{Units: 8, Epochs: 1, Rates: []float64{0.01}, NoTuning: true}}))
+	var file bytes.Buffer
+	a.ok(errors.Join(model.Encode(&file), model.Close()))
+	id := must(a.AddScorer(File{Name: "ours", Data: file.Bytes()})).ID
+	_, err := a.ReplaceNames(t.Context(), NamesOrder{})
+	a.refused(err, Conflict, `the scorer "ours" has a name`)
+	a.ok(a.DeleteScorer(id))
+
+	a.ok(a.LoadCodebook(fileOf("book.json", `{"classes": [{"name": "Nobody"}, {"name": "Answers Quillon"}]}`)))
+	_, err = a.ReplaceNames(t.Context(), NamesOrder{})
+	a.refused(err, Conflict, "the codebook has a name")
+	a.ok(a.LoadCodebook(fileOf("book.json", `{"classes": [{"name": "Nobody"}, {"name": "Asks"}, {"name": "Answers"}]}`)))
+	must(a.ReplaceNames(t.Context(), NamesOrder{}))
+	a.mustLack(secrets...)
+}
+
 func TestARoleThatOneLessonStatesHoldsInAll(t *testing.T) {
 	a := open(t, Config{})
 	a.upload(with(fileOf("a.csv", "speaker,text\nDana,what do you see\nEli,bubbles\n"), "roles", "names"))

@@ -40,6 +40,27 @@ func (c scheme) renamed(next *transcript.Codebook, moves []workspace.Recoding) m
 	return now
 }
 
+// renamedWithout hides people's names in Renamed, which still has those of the classes that were dropped.
+func (c scheme) renamedWithout(hide func(string) string) map[string][]names {
+	hidden, present := map[string][]names{}, namesIn(c.Codebook)
+	change := func(name string) string {
+		if slices.ContainsFunc(present, func(n names) bool { return n.Dimension == name || slices.Contains(n.Classes, name) }) {
+			return name
+		}
+		return hide(name)
+	}
+	for version, dimensions := range c.Renamed {
+		for _, d := range dimensions {
+			next := names{Dimension: change(d.Dimension)}
+			for _, class := range d.Classes {
+				next.Classes = append(next.Classes, change(class))
+			}
+			hidden[version] = append(hidden[version], next)
+		}
+	}
+	return hidden
+}
+
 func (n names) moved(from, to names, places []int) names {
 	next := names{n.Dimension, slices.Clone(n.Classes)}
 	for k, class := range n.Classes {

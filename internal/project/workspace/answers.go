@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -23,8 +24,10 @@ type Answer struct {
 }
 
 // Rubrics returns them all, or the one with an id that is not 0.
-func (w *Workspace) Rubrics(id int64) (all []Rubric, err error) {
-	err = each(w.db, func(rows *sql.Rows) error {
+func (w *Workspace) Rubrics(id int64) ([]Rubric, error) { return readRubrics(w.db, id) }
+
+func readRubrics(from querier, id int64) (all []Rubric, err error) {
+	err = each(from, func(rows *sql.Rows) error {
 		var r Rubric
 		err := rows.Scan(&r.ID, &r.Name, jsonColumn{&r.Ideas}, &r.Answers)
 		all = append(all, r)
@@ -78,11 +81,13 @@ func (w *Workspace) eraseRow(noun string, id int64) error {
 }
 
 // Answers returns a rubric's, in the order in which they were added.
-func (w *Workspace) Answers(rubric int64) ([]Answer, error) { return w.readAnswers("rubric", rubric) }
+func (w *Workspace) Answers(rubric int64) ([]Answer, error) {
+	return readAnswers(w.db, "rubric", rubric)
+}
 
 // Answer returns one.
 func (w *Workspace) Answer(number int64) (Answer, error) {
-	found, err := w.readAnswers("id", number)
+	found, err := readAnswers(w.db, "id", number)
 	if err != nil {
 		return Answer{}, err
 	} else if found == nil {
@@ -91,8 +96,8 @@ func (w *Workspace) Answer(number int64) (Answer, error) {
 	return found[0], nil
 }
 
-func (w *Workspace) readAnswers(column string, value int64) (all []Answer, err error) {
-	err = each(w.db, func(rows *sql.Rows) error {
+func readAnswers(from querier, column string, value int64) (all []Answer, err error) {
+	err = each(from, func(rows *sql.Rows) error {
 		var a Answer
 		err := rows.Scan(&a.Number, &a.Rubric, &a.Item, &a.ID, &a.Text, jsonColumn{&a.Ideas})
 		all = append(all, a)
@@ -113,5 +118,39 @@ func (w *Workspace) AddAnswers(rubric int64, answers []scorer.Answer) error {
 // SetTicks stores an answer's Ideas.
 func (w *Workspace) SetTicks(a Answer) error {
 	_, err := w.db.Exec("UPDATE answers SET ticks = ? WHERE id = ?", jsonColumn{a.Ideas}, a.Number)
+	return err
+}
+
+// ErrAlikeIdeas refuses to mix up the ticks of two ideas, or the answers to two questions.
+var ErrAlikeIdeas = errors.New("would be called the same, so no name was replaced; say what each name becomes, or change the rubric")
+
+// hideInRubrics changes the ideas, and with them the ticks, which go by their names.
+func hideInRubrics(tx *sql.Tx, hide func(string) string) error {
+	rubrics, err := readRubrics(tx, 0)
+	for i := 0; err == nil && i < len(rubrics); i++ {
+		r, was := rubrics[i], map[string]string{}
+		rename := func(name string) string {
+			hidden := hide(name)
+			if other, taken := was[hidden]; taken && other != name {
+				err = fmt.Errorf("in the rubric %q, %.60q and %.60q %w", r.Name, other, name, ErrAlikeIdeas)
+			}
+			was[hidden] = name
+			return hidden
+		}
+		for j, idea := range r.Ideas {
+			r.Ideas[j] = scorer.Idea{Item: rename(idea.Item), Name: rename(idea.Name), Description: hide(idea.Description)}
+		}
+		_, ideasErr := tx.Exec("UPDATE rubrics SET ideas = ? WHERE id = ?", jsonColumn{r.Ideas}, r.ID)
+		answers, answersErr := readAnswers(tx, "rubric", r.ID)
+		ticksErr := forAll(tx, "UPDATE answers SET ticks = ? WHERE id = ?", len(answers), func(j int) []any {
+			ticks := map[string]bool{}
+			for name, holds := range answers[j].Ideas {
+				ticks[rename(name)] = holds
+			}
+			rename(answers[j].Item)
+			return []any{jsonColumn{ticks}, answers[j].Number}
+		})
+		err = cmp.Or(err, ideasErr, answersErr, ticksErr)
+	}
 	return err
 }

@@ -18,8 +18,9 @@ type Change struct {
 	Reread []int64
 	// Hide, if set, takes names out of memos and notes. The files and the cached vectors, which hold them too, are erased.
 	Hide func(string) string
-	// Everywhere extends Hide to the memos and notes of every conversation, and to what Elsewhere returns.
+	// Everywhere extends Hide to the memos and notes of every conversation, and to what Elsewhere returns. HideInID is for its ids.
 	Everywhere bool
+	HideInID   func(string) string
 	// Casts, of other conversations, and Settings are stored with the change.
 	Casts    []*Record
 	Settings map[string]any

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 )
@@ -52,18 +53,23 @@ var typed = []struct{ table, column, within string }{
 }
 
 // elsewhere lists the tables and columns outside any conversation that may name someone.
-var elsewhere = [][2]string{{"models", "name"}, {"rubrics", "name"}, {"answers", "name"}, {"answers", "text"}}
+var elsewhere = [][2]string{{"models", "name"}, {"rubrics", "name"}, {"answers", "item"}, {"answers", "text"}}
 
-// Elsewhere returns the names of models and rubrics, and the written answers with their ids.
-func (w *Workspace) Elsewhere() (texts []string, err error) {
+// Elsewhere returns the names of models, the rubrics and the written answers, and apart from those the answers' ids.
+func (w *Workspace) Elsewhere() (texts, ids []string, err error) {
+	queries := []string{"SELECT DISTINCT atom FROM rubrics, json_tree(ideas) WHERE type = 'text'", "SELECT DISTINCT key FROM answers, json_each(ticks) WHERE key IS NOT NULL"}
 	for _, place := range elsewhere {
-		found, err := column[string](w.db, "SELECT DISTINCT "+place[1]+" FROM "+place[0])
+		queries = append(queries, "SELECT DISTINCT "+place[1]+" FROM "+place[0])
+	}
+	for _, query := range queries {
+		found, err := column[string](w.db, query)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		texts = append(texts, found...)
 	}
-	return texts, nil
+	ids, err = column[string](w.db, "SELECT DISTINCT name FROM answers")
+	return texts, ids, err
 }
 
 // Typed returns the memos and notes of some conversations, those of the history too.
@@ -95,6 +101,7 @@ func (c Change) hideTyped(tx *sql.Tx, outcomes []Outcome) (err error) {
 	ids := idsOf(outcomes)
 	if c.Everywhere {
 		ids, err = column[int64](tx, "SELECT id FROM conversations")
+		err = cmp.Or(err, hideInRubrics(tx, c.Hide), rewrite(tx, c.HideInID, "answers", "name", "true"))
 		for i := 0; err == nil && i < len(elsewhere); i++ {
 			err = rewrite(tx, c.Hide, elsewhere[i][0], elsewhere[i][1], "true")
 		}
