@@ -113,7 +113,7 @@ func (p *Project) storeFile(ctx context.Context, f File, arrival revision.Arriva
 		return Addition{}, unusable(err)
 	}
 	if state, _, err := p.openKey(nil); err != nil || state.Replaced && plan.Named && !keepNames {
-		return Addition{}, cmp.Or(err, error(Error{Conflict, ErrNamesReplaced}))
+		return Addition{}, cmp.Or(err, Conflict.Errorf("%w; give your key with it, so that its people get their pseudonyms", ErrNamesReplaced))
 	}
 	if reread {
 		plan.Reread = slices.DeleteFunc(slices.Clone(arrival.Replace), func(id int64) bool { return !slices.Contains(plan.Replaced, id) })

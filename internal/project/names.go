@@ -26,6 +26,8 @@ const namesSetting = "names"
 type namesState struct {
 	// Replaced is set once that has been done to the whole study.
 	Replaced bool `json:"replaced"`
+	// LastAnswer is the number of the latest written answer at that time.
+	LastAnswer int64 `json:"last_answer"`
 	// Numbered is the highest number that a pseudonym has had, which perhaps only the key holds.
 	Numbered int `json:"numbered"`
 	// Joined lists the pseudonyms that have given way to others since a key was made.
@@ -239,8 +241,7 @@ func (p *Project) hideExposed(ctx context.Context, plan *revision.Plan, key stri
 }
 
 // ErrNamesReplaced refuses to bring names, unasked, into a study that has none.
-var ErrNamesReplaced = errors.New("this study's names have been replaced, and this file would bring names back, so it was not added; " +
-	"give your key with it, so that its people get their pseudonyms")
+var ErrNamesReplaced = errors.New("this study's names have been replaced, and this file would bring names back, so it was not added")
 
 // A NamesOrder is for replacing the names in the whole study.
 type NamesOrder struct {
@@ -419,6 +420,9 @@ func (p *Project) ReplaceNames(ctx context.Context, order NamesOrder) (Key, erro
 	labels := m.scheme
 	labels.Codebook = labels.Codebook.Clone()
 	eachDefinition(labels.Codebook, func(definition *string) { *definition = anywhere.Text(*definition) })
+	if n.state.LastAnswer, err = p.store.LastAnswer(); err != nil {
+		return Key{}, err
+	}
 	labels.Renamed = labels.renamedWithout(anywhere.Text)
 	n.state.Replaced, n.plan.Settings[schemeSetting] = true, labels
 	if _, err := p.apply(n.plan.Change); err != nil {

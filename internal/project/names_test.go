@@ -221,6 +221,19 @@ func TestReplacingNamesReachesRubricsAndKeepsTheTicks(t *testing.T) {
 	if !slices.Equal(ticks.Held, []string{"Speaker 2's point"}) || !strings.Contains(key, "77005678,"+answers[0].ID) {
 		t.Errorf("the ticks are %v, the answers %+v, and the key\n%s", ticks, answers, key)
 	}
+
+	later := fileOf("b.csv", "id,text\n1,Quillon is right\n")
+	_, err = a.AddAnswers(id, Submission{File: later})
+	if a.mustLack(secrets...); !errors.Is(err, ErrNamesReplaced) || KindOf(err) != Conflict || must(a.People()).NamedAnswers {
+		t.Errorf("a later file gave %v, and the roster is %+v", err, must(a.People()))
+	}
+	if must(a.AddAnswers(id, Submission{File: with(later, "keep_names", "true")})); !must(a.People()).NamedAnswers {
+		t.Error("the study is said to hold no name")
+	}
+	must(a.ReplaceNames(t.Context(), NamesOrder{Key: key}))
+	if a.mustLack(secrets...); must(a.People()).NamedAnswers {
+		t.Error("the study is said to hold names")
+	}
 }
 
 func TestAScorerOrAClassThatHoldsANameStopsTheReplacing(t *testing.T) {

@@ -189,6 +189,8 @@ type Roster struct {
 	// Named counts the conversations that still have their names, of so many in all.
 	Named         int `json:"named"`
 	Conversations int `json:"conversations"`
+	// NamedAnswers says that written answers have been added since names were last replaced.
+	NamedAnswers bool `json:"named_answers"`
 	// Keyed says that some have the study's pseudonyms, so that others need the key to join them.
 	Keyed bool `json:"keyed"`
 }
@@ -208,7 +210,10 @@ func (p *Project) People() (Roster, error) {
 			roster.Named++
 		}
 	}
-	return roster, cmp.Or(err, turnsErr)
+	state, _, stateErr := p.openKey(nil)
+	last, lastErr := p.store.LastAnswer()
+	roster.NamedAnswers = last > state.LastAnswer
+	return roster, cmp.Or(err, turnsErr, stateErr, lastErr)
 }
 
 // whoIs returns what names the person behind a speaker, or gives "" for one who cannot be followed.

@@ -147,6 +147,13 @@ func (p *Project) AddAnswers(id int64, s Submission) (AddedAnswers, error) {
 		return AddedAnswers{}, err
 	}
 	s.File, s.rubric = s.own(), r.Ideas
+	keepNames := s.Name == "" // as with all that is typed
+	state, _, err := p.openKey(nil)
+	if err = cmp.Or(err, s.Fields.Flag("keep_names", &keepNames)); err != nil {
+		return AddedAnswers{}, err
+	} else if state.Replaced && !keepNames {
+		return AddedAnswers{}, Conflict.Errorf("%w; add it only if its answers are new, since one whose names were replaced would be counted twice", ErrNamesReplaced)
+	}
 	s.Fields["score_column"] = "none"
 	for i := range s.Typed {
 		s.Typed[i].ID = cmp.Or(s.Typed[i].ID, "typed "+strconv.Itoa(len(stored)+i+1))

@@ -106,6 +106,12 @@ func readAnswers(from querier, column string, value int64) (all []Answer, err er
 	return all, err
 }
 
+// LastAnswer returns the highest number that a stored answer has, or 0.
+func (w *Workspace) LastAnswer() (number int64, err error) {
+	err = w.db.QueryRow("SELECT coalesce(max(id), 0) FROM answers").Scan(&number)
+	return number, err
+}
+
 // AddAnswers stores all of them, or none.
 func (w *Workspace) AddAnswers(rubric int64, answers []scorer.Answer) error {
 	return w.change(func(tx *sql.Tx) error {

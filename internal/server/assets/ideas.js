@@ -42,7 +42,12 @@ function addingCard(table, app) {
         total += added;
         remarks.push(...warnings.map((/** @type {string} */ text) => el("p.notice", null, sentence(inPlainWords(text)))));
       } catch (error) {
-        remarks.push(problem({ message: inPlainWords(/** @type {Error} */ (error).message) }));
+        const refusal = /** @type {Error & {needs_key?: boolean}} */ (error);
+        remarks.push(problem({ message: inPlainWords(refusal.message) }));
+        if (refusal.needs_key && body instanceof FormData) {
+          body.set("keep_names", "true");
+          remarks.push(el("p.control.remedies", null, button("Add it with its names", () => add([body])), el("span.quiet", null, "Then replace them under People, with your key.")));
+        }
       }
     }
     if (!total) return void fill(said, remarks.splice(0));

@@ -5,7 +5,7 @@ import { call, choice, confirmed, get, problem } from "./api.js";
 /**
  * @typedef {{conversation: number, speaker: string, title: string, turns: number}} Appearance
  * @typedef {{name: string, role: string, ground?: string, followed: boolean, appearances: Appearance[]}} Person
- * @typedef {{people: Person[], named: number, conversations: number, keyed: boolean}} Roster
+ * @typedef {{people: Person[], named: number, conversations: number, named_answers: boolean, keyed: boolean}} Roster
  */
 
 export const ROLES = [["student", "Student"], ["teacher", "Teacher"], ["other", "Other (not counted)"]];
@@ -35,11 +35,13 @@ function appearanceList(person, send) {
 }
 
 /** @param {Roster} roster */
-function namesCard({ named, conversations, keyed }) {
-  const state = !named ? "The names have been replaced. The workspace holds neither them nor the key."
+function namesCard({ named, conversations, named_answers: inAnswers, keyed }) {
+  const done = !named && !inAnswers;
+  const state = done ? "The names have been replaced. The workspace holds neither them nor the key."
+    : !named ? "The conversations' names have been replaced, but some written answers may still have theirs. Replace them with your key."
     : keyed ? `${wholeNumber(named)} of ${counted(conversations, "conversation")} still ${named === 1 ? "has its" : "have their"} names. Replace them with your key, so that each person keeps one pseudonym.`
       : "Join and split people first, and then give each one pseudonym for the whole study. You see every name in context before anything changes.";
-  return el("section.card.line.names-state", null, el("p", null, state), el(named ? "a.button.primary" : "a.button", { href: "#/names", id: "to-names" }, named ? "Replace names…" : "Look for more…"));
+  return el("section.card.line.names-state", null, el("p", null, state), el(done ? "a.button" : "a.button.primary", { href: "#/names", id: "to-names" }, done ? "Look for more…" : "Replace names…"));
 }
 
 /** @param {HTMLElement} page @param {App} _app @param {Visit} visit */
