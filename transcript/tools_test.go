@@ -182,12 +182,22 @@ func TestSpeechServices(t *testing.T) {
 		{name: "Deepgram's streamed channels", want: "channel 0@1: Why? | channel 1@2: Ice", data: `{"is_final": true, "channel_index": [1, 2], "channel": {"alternatives": [{"words": [{"word": "Ice", "start": 2}]}]}}
 			{"is_final": true, "channel_index": [0, 2], "channel": {"alternatives": [{"words": [{"word": "Why?", "start": 1}]}]}}`},
 		{name: "lines that each list words", data: `{"text": "Why?", "words": [{"word": "Why?", "speaker": "A"}]} {"text": "Ice", "words": [{"word": "Ice", "speaker": "B"}]}`, want: "A: Why? | B: Ice"},
+		{name: "speakers in milliseconds beside words in seconds", want: "A@1: Why? | B@2: Ice", data: `{"words": [{"word": "Why?", "start": 1, "end": 1.5}, {"word": "Ice", "start": 2, "end": 2.5}],
+			"diarization": [{"speaker": "A", "start": 900, "end": 1600}, {"speaker": "B", "start": 1900, "end": 2600}]}`},
 		{name: "Chinese", data: `{"words": [{"text": "冰", "speaker": 0}, {"text": "化了", "speaker": 0}, {"text": "。"}]}`, want: "0: 冰化了。"},
 	}
 	for name, data := range serviceFiles {
 		cases = append(cases, parseCase{name: name, data: data, want: "A@1: Why so? | B@2: Ice"})
 	}
 	runCases(t, "a.json", cases)
+}
+
+func TestTheWholeTextNamesNoConversation(t *testing.T) {
+	data := `{"full_transcript": "Why, Zoë? Ice", "utterances": [{"speaker": 0, "text": "Why, Zoë?"}, {"speaker": 1, "text": "Ice"}]}`
+	f, err := Parse(t.Context(), "a.json", []byte(data), Options{})
+	if err != nil || len(f.Conversations) != 1 || f.Conversations[0].Name != "a" {
+		t.Errorf("got %+v, %v", f, err)
+	}
 }
 
 func TestWordAsItLooks(t *testing.T) {

@@ -188,10 +188,10 @@ func timeCell(t clock.Time) string {
 	}
 }
 
-// inherit hands an object's speaker, channel, conversation and frame rate down to the records in it.
+// inherit hands an object's speaker, channel, conversation and frame rate down to the records in it. A "full_transcript" names no conversation.
 func inherit(records []record, outer record) []record {
 	shared := slices.DeleteFunc(slices.Clone(outer.fields), func(f node) bool {
-		return f.scalar == "" || f.key.text || !f.key.speaker && !f.key.group && f.key.time.Job != headers.Rate
+		return f.scalar == "" || f.key.text || f.key.textRank == 1 || !f.key.speaker && !f.key.group && f.key.time.Job != headers.Rate
 	})
 	for i := range records {
 		r := &records[i]

@@ -3,6 +3,7 @@ package records
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"strconv"
@@ -240,21 +241,39 @@ func (w *walker) choose(children []talk) (best talk, known bool) {
 func (w *walker) joinSpeakers(lists []talk, spans []record) {
 	slices.SortStableFunc(spans, byStart)
 	for _, t := range lists {
+		scale := unitsApart(t.records, spans)
 		for i, nameless := 0, !slices.ContainsFunc(t.records, func(r record) bool { return r.speaker != "" }); nameless && i < len(t.records); i++ {
 			r := &t.records[i]
 			if !r.timed() {
 				continue
 			}
-			latest := max(sort.Search(len(spans), func(j int) bool { return spans[j].start.Seconds > r.start.Seconds })-1, 0)
+			start, end := scale*r.start.Seconds, scale*r.end.Seconds
+			latest := max(sort.Search(len(spans), func(j int) bool { return spans[j].start.Seconds > start })-1, 0)
 			most := 0.0
 			r.speaker, w.derived = spans[latest].speaker, true
-			for j := max(latest-4, 0); j < len(spans) && spans[j].start.Seconds < r.end.Seconds; j++ { // earlier ones may overlap it
-				if shared := min(r.end.Seconds, spans[j].end.Seconds) - max(r.start.Seconds, spans[j].start.Seconds); shared > 0 && shared >= most {
+			for j := max(latest-4, 0); j < len(spans) && spans[j].start.Seconds < end; j++ { // earlier ones may overlap it
+				if shared := min(end, spans[j].end.Seconds) - max(start, spans[j].start.Seconds); shared > 0 && shared >= most {
 					r.speaker, most = spans[j].speaker, shared
 				}
 			}
 		}
 	}
+}
+
+// unitsApart is what turns the talk's times into the spans', which another tool may have counted in another unit.
+// Ten times as long could be the recording of which the talk is an excerpt.
+func unitsApart(talk, spans []record) float64 {
+	last := func(records []record) (seconds float64) {
+		for _, r := range records {
+			seconds = max(seconds, r.start.Seconds, r.end.Seconds)
+		}
+		return seconds
+	}
+	ratio := math.Log10(last(spans) / last(talk))
+	if power := math.Round(ratio); math.Abs(power) >= 2 && math.Abs(ratio-power) < 0.3 {
+		return math.Pow(10, power)
+	}
+	return 1
 }
 
 func byStart(a, b record) int { return cmp.Compare(a.start.Seconds, b.start.Seconds) }
