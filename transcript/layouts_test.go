@@ -254,6 +254,7 @@ func TestNamesWithoutTimes(t *testing.T) {
 		{name: "a glossary", data: "Light - a wave that we see\nHeat - energy that moves\nSound - a wave in air", err: "--no-speakers"},
 		{name: "sounds in captions", data: "0:04.000 --> 0:05.000\n[Music] so today\n\n0:06.000 --> 0:07.000\nwe look\n\n0:08.000 --> 0:09.000\n[Applause] thanks", err: "--no-speakers"},
 		{name: "numbers in brackets", data: "[4.5] Mei: Why?\n(2) Zoë: [0.4] Ice.", want: "Mei@4.5: Why? | Zoë: [0.4] Ice."},
+		{name: "a range of whole numbers", data: "[1500 - 4200] Mei: Why is it cold?\n[5000 - 7100] Zoë: It has ice in it.", want: "Mei@1.5: Why is it cold? | Zoë@5: It has ice in it.", warning: "converted"},
 		{name: "reactions under a message", data: "10:05:05 From Mei to Everyone:\n\tWhy?\n\tZoë:👍\n10:05:09 From Zoë to Everyone:\n\tReplying to \"Why?\":\n\tIce.", want: "Mei@36305: Why? | Zoë@36309: Ice."},
 		{name: "a time in an object", data: `[{"speaker": "A", "words": [{"text": "Why", "start_timestamp": {"relative": 1.5}}, {"text": "so"}]}]`, want: "A@1.5: Why so"},
 		{name: "two speakers' columns", data: "Speaker_x,Speaker_y,Text\nMei,Zoë,Why?\nZoë,Mei,So.", err: `both "Speaker_x" (column 1) and "Speaker_y" (column 2)`},

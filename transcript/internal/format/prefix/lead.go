@@ -41,9 +41,12 @@ func Usual(before Stamp, line string, tabs bool) (l Lead) {
 		line = strings.TrimPrefix(line, bullet)
 	}
 	l.Name, l.Text = Cut(line)
-	// Before a name, a number in brackets is neither a pause nor a footnote: it counts the turn, or the seconds.
-	if _, number, name := cutBrackets(l.Name); number != "" && name != "" && strings.Trim(number, "0123456789.") == "" && !before.Timed() {
-		if l.Name = table.Trim(name); strings.Contains(number, ".") {
+	// Before a name, a number in brackets is neither a pause nor a footnote: it counts the turn, or the seconds. A range is of time.
+	if _, number, name := cutBrackets(l.Name); number != "" && name != "" && strings.Trim(number, "0123456789.-–>, ") == "" && !before.Timed() {
+		l.Name = table.Trim(name)
+		if start, end, _ := clock.Parse(number, ""); end.Kind != clock.None {
+			before.Start, before.End = start, end
+		} else if strings.Contains(number, ".") {
 			before.Start, _, _ = clock.Parse(number, clock.InSeconds)
 		}
 	}
