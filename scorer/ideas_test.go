@@ -95,6 +95,28 @@ func TestIdeasAreGuessedFromTheRubricAndLearnedFromLabels(t *testing.T) {
 	}
 }
 
+// By the rule of succession, twelve of one kind leave 1 in 14 for the other.
+func TestAFewLabelsOfOneKindLeaveDoubt(t *testing.T) {
+	for _, holds := range []bool{false, true} {
+		answers, ticked := canAnswers(60, 1), 0
+		var others []Answer
+		for i, a := range answers {
+			if a.Ideas["source"] == holds && ticked < 12 {
+				ticked++
+			} else {
+				answers[i].Ideas, others = nil, append(others, a)
+			}
+		}
+		mean := 0.0
+		for _, p := range must(must(Fit(t.Context(), answers, byWording(t))).Predict(t.Context(), others)) {
+			mean += p.Ideas[0].Probability / float64(len(others))
+		}
+		if doubt := min(mean, 1-mean); doubt < 0.03 || doubt > 0.25 || mean > 0.5 != holds {
+			t.Errorf("after 12 labels that say %v, the others' mean probability is %.3f", holds, mean)
+		}
+	}
+}
+
 func TestAnIdeaRestsOnItsSpan(t *testing.T) {
 	model := must(Fit(t.Context(), canAnswers(80, 1), withMiniLM(t)))
 	var held, right, bySpan, byOthers float64

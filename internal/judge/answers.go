@@ -74,9 +74,9 @@ func signedStems(text string, tokens []words.Span) (signed []uint64) {
 	return signed
 }
 
-// newAnswerTable has a row for each answer.
-func newAnswerTable(answers []*Answer) *table {
-	c := &corpus{dim: len(answers[0].Vector), freedom: 1, priors: answerPriors}
+// newAnswerTable has a row for each answer. It is anchored if a belief will set its level.
+func newAnswerTable(answers []*Answer, anchored bool) *table {
+	c := &corpus{dim: len(answers[0].Vector), freedom: 1, priors: answerPriors, anchored: anchored}
 	for i, a := range answers {
 		c.settings, c.labelled = append(c.settings, a.setting), append(c.labelled, place{conversation: i})
 	}

@@ -34,6 +34,10 @@ const (
 	clueCount
 )
 
+// oneKindAnchor holds an idea's level to its guess's while its labels are all of one kind, since those would push it without end.
+// It was chosen on sets of 12 real answers.
+const oneKindAnchor = 0.4
+
 // sharedWeight is how far each idea follows the regression for all the rubric's ideas together.
 const sharedWeight = 0.5
 
@@ -140,7 +144,7 @@ func fitTogether(ctx context.Context, answers []*Answer, labels [][]int8) (*Regr
 	if labelled == nil || len(labels[0]) == 1 {
 		return nil, nil
 	}
-	q, err := newAnswerTable(labelled).ask(ctx, shares, nil)
+	q, err := newAnswerTable(labelled, false).ask(ctx, shares, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -158,10 +162,13 @@ func (idea *Idea) learn(ctx context.Context, answers []*Answer, targets []float6
 		guesses[i] = apply(idea.Guess, idea.clues(a))
 	}
 	beliefs := []belief{{Regression: blank(len(idea.Description)), weight: 1, spread: 0.5, apart: guesses}}
+	if !hasBoth(targets) {
+		beliefs[0].anchor = oneKindAnchor
+	}
 	if together != nil {
 		beliefs = append(beliefs, belief{Regression: together, weight: 1})
 	}
-	q, err := newAnswerTable(answers).ask(ctx, targets, beliefs)
+	q, err := newAnswerTable(answers, beliefs[0].anchor > 0).ask(ctx, targets, beliefs)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func FitTotal(ctx context.Context, answers []*Answer, scores []float64) (*Total,
 	if len(knots) > mostSteps+1 {
 		knots = floats.Span(make([]float64, mostSteps+1), knots[0], knots[len(knots)-1])
 	}
-	t, total := newAnswerTable(answers), &Total{Base: knots[0]}
+	t, total := newAnswerTable(answers, false), &Total{Base: knots[0]}
 	heldOut := slices.Repeat([]float64{total.Base}, len(scores))
 	for k, from := range knots[:len(knots)-1] {
 		rise, taken := knots[k+1]-from, make([]float64, len(scores))
