@@ -269,6 +269,10 @@ func TestRubricsAndLabelsAreReadAsPeopleTypeThem(t *testing.T) {
 	}
 	_, err := Read("a.csv", []byte("item,text,vapour\ncan,a,2\n"), ReadOptions{Rubric: rubric})
 	wantError(t, err, "row 2", `"vapour" has the label "2"`)
+	marked := "item,text,cold air,vapour\n" + strings.Repeat("can,a,1,\ncan,b,,1\n", 3)
+	_, err = Read("a.csv", []byte(marked), ReadOptions{Rubric: rubric})
+	wantError(t, err, "no 0", "write 0")
+	must(Read("a.csv", []byte(marked+"can,c,0,\n"), ReadOptions{Rubric: rubric}))
 	for table, want := range map[string]string{
 		"idea,points\na,1\n":             "needs the columns",
 		"idea,description\n":             "no ideas",

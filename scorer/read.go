@@ -96,7 +96,7 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 	var answers []Answer
 	count, others := 0, map[string]bool{}
 	headers, scores, scores2 := moreHeaderRows(t), scoreCells{}, scoreCells{}
-	labels := labelColumns{o.Rubric, t.Header, columns[:], map[string][]labelColumn{}}
+	labels := labelColumns{rubric: o.Rubric, header: t.Header, taken: columns[:], byItem: map[string][]labelColumn{}}
 	err = t.Each(func(row table.Row) (err error) {
 		if headers--; headers >= 0 {
 			return nil
@@ -139,7 +139,7 @@ func (o ReadOptions) readTable(name string, t *table.Table) ([]Answer, error) {
 		answers = append(answers, a)
 		return nil
 	})
-	if err != nil {
+	if err = cmp.Or(err, labels.checkBlanks()); err != nil {
 		return nil, err
 	}
 	if t.Guessed != "" {

@@ -144,6 +144,8 @@ type labelColumns struct {
 	header []string
 	taken  []int // by the text, the score and the like
 	byItem map[string][]labelColumn
+
+	ones, zeros, blanks int
 }
 
 type labelColumn struct {
@@ -176,15 +178,29 @@ func (c *labelColumns) read(item string, cells []string) (labels map[string]bool
 		holds := slices.Contains([]string{"1", "1.0", "1,0", "true", "yes", "y"}, cell)
 		switch {
 		case isMissing(cell):
+			c.blanks++
 			continue
 		case !holds && !slices.Contains([]string{"0", "0.0", "0,0", "false", "no", "n"}, cell):
 			return nil, fmt.Errorf("the idea %q has the label %.30q; write 1 if the answer holds it, 0 if not, or leave the cell empty", column.idea, cells[column.index])
 		case labels == nil:
 			labels = map[string]bool{}
 		}
-		labels[column.idea] = holds
+		if labels[column.idea] = holds; holds {
+			c.ones++
+		} else {
+			c.zeros++
+		}
 	}
 	return labels, err
+}
+
+// checkBlanks refuses a table in which coders marked only what they found. It would teach that every answer holds every idea.
+func (c *labelColumns) checkBlanks() error {
+	const leastOnes = 5
+	if c.ones < leastOnes || c.zeros > 0 || c.blanks == 0 {
+		return nil
+	}
+	return errors.New("the ideas' columns have 1s and empty cells but no 0, and an empty cell means that nobody looked; write 0 where an answer lacks the idea")
 }
 
 // labels has a 1, a 0 or a -1 for each of the ideas.
