@@ -57,6 +57,9 @@ func arrange(values []string) order {
 	if readings == nil {
 		readings, o.unit = asNumbers(o.values), "step"
 		doubt = "The values could be decimals or the numbers of sections: give each the same number of digits after the point."
+		if other := notDecimals(o.values); readings != nil && other != nil {
+			readings, doubt = append(readings, other), "The values could be decimals, thousands or dates: write them as 0.5, 1000 or 2025-11-28."
+		}
 	}
 	readings = slices.DeleteFunc(readings, func(at []float64) bool { return len(slices.Compact(slices.Sorted(slices.Values(at)))) < len(at) })
 	if len(readings) == 0 {
@@ -181,4 +184,27 @@ func asNumbers(values []string) (readings [][]float64) {
 		return [][]float64{sections}
 	}
 	return [][]float64{decimals, sections}
+}
+
+var thousands = regexp.MustCompile(`^(\D*[1-9]\d{0,2})[.,](\d{3}\D*)$`)
+
+// notDecimals reads 1,000 as a thousand, or 28.11 as a date. It is nil if nothing suggests either.
+func notDecimals(values []string) []float64 {
+	var whole, dates []string
+	var lateDay, lateMonth bool
+	for _, value := range values {
+		whole, dates = append(whole, thousands.ReplaceAllString(value, "$1$2")), append(dates, value+".")
+		day, month, _ := strings.Cut(value, ".")
+		lateDay, lateMonth = lateDay || len(day) == 2 && day > "12", lateMonth || len(month) == 2
+	}
+	readings := asDates(dates)
+	if !slices.Equal(whole, values) {
+		readings = asNumbers(whole)
+	} else if !lateDay || !lateMonth {
+		return nil
+	}
+	if readings == nil {
+		return nil
+	}
+	return readings[0]
 }
