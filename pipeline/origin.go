@@ -42,6 +42,8 @@ type Origin struct {
 	Labelled, MadeUp int
 	// Rule says that it drew on a fixed rule about a turn's length and words such as "because", and MostlyRule that it is little else.
 	Rule, MostlyRule bool
+	// Examples says that it began from its codebook's. The rule then has only the say that labels gave it, which may be none.
+	Examples bool
 	// Surroundings says that a turn's probability depends on those of the turns around it.
 	Surroundings bool
 }
@@ -57,7 +59,7 @@ func (m *Model) Origin() Origin {
 	}
 	if e := c.Evidence; e != nil && e.KnowsRoles() {
 		allMadeUp := o.MadeUp == o.Labelled // or there were no labels
-		o.MostlyRule = e.Version == 2 && allMadeUp
+		o.MostlyRule, o.Examples = e.Version == 2 && allMadeUp, e.FromExamples
 		o.Rule, o.Surroundings = o.MostlyRule || !allMadeUp && !c.FromStarter, e.Regression.Surroundings != nil
 	}
 	return o

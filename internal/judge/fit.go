@@ -93,7 +93,7 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Version: Version}
+	m := &Model{Version: Version, FromExamples: o.examples(Evidence).With != nil && o.Start == nil && !o.Alone}
 	c.device = d
 	f := &Fitted{Model: m, seen: c.pickForNetwork(share, o.Network.Seed)}
 	if hasBoth(c.answers) {

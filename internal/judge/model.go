@@ -25,6 +25,8 @@ type Model struct {
 	Levels []Level `json:"levels,omitempty"`
 	Codes  []Code  `json:"codes,omitempty"`
 	Tuned  *Tuned  `json:"tuned,omitempty"`
+	// FromExamples records that the regression for evidence began from a codebook's examples.
+	FromExamples bool `json:"from_examples,omitempty"`
 }
 
 // KnowsRoles reports whether teachers' turns are only context, with no evidence of their own.

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/stats"
+	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/pipeline"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -202,6 +204,17 @@ func TestTheMethodIsTrueOfEachModel(t *testing.T) {
 	example := must(pipeline.Example()).Conversations[0]
 	example.Attributes = map[string]string{pipeline.PhenomenonAttribute: "Why ice melts"}
 	const rule, sides, told, allMadeUp = "fixed rule", "both before and after", "was told what", "All of that talk is made up"
+	const examples, drewOn = "likeness to the examples", "drew on"
+	fromExamples := func(labels ...any) *pipeline.Model {
+		read := transcript.Options{Codebook: must(transcript.ParseCodebook([]byte(`{"dimensions": [{"name": "student", "classes": [
+			{"name": "None", "codes": ["0"]}, {"name": "Reason", "codes": ["1"], "reasoning": true, "examples": ["It cools since it expands."]}]}]}`)))}
+		talk := fmt.Sprintf("speaker,text,label\nMei,Is it cold?,%v\nZoë,The gas spreads and so cools.,%v\nMei,Oh.,\nZoë,Yes it is.,\n", labels...)
+		data := pipeline.Data{Read: read, Conversations: must(transcript.Parse(t.Context(), "a.csv", []byte(talk), read)).Conversations}
+		o := pipeline.DefaultTrainOptions()
+		o.Encoder = encoder.Builtin
+		m, _, err := pipeline.Train(t.Context(), devicetest.CPU(t), data, o)
+		return must(pipeline.ParseModel(must(must(m, err).MarshalBinary())))
+	}
 	for name, c := range map[string]struct {
 		model      *pipeline.Model
 		causal     bool
@@ -209,7 +222,10 @@ func TestTheMethodIsTrueOfEachModel(t *testing.T) {
 	}{
 		"the starter": {must(pipeline.Starter()), false, []string{"the encoder ", allMadeUp, sides, told}, []string{rule}},
 		"builtin":     {must(pipeline.BuiltinStarter()), true, []string{"hashed n-grams", allMadeUp, "up to it alone"}, []string{rule, sides}},
-		"reasons":     {must(pipeline.Reasons()), false, []string{"mostly by a " + rule, allMadeUp}, []string{sides, told}},
+		"reasons":     {must(pipeline.Reasons()), false, []string{"mostly by a " + rule, allMadeUp}, []string{sides, told, examples}},
+
+		"examples alone":        {fromExamples("", ""), false, []string{examples, "no labelled turn"}, []string{rule, sides, "trained on"}},
+		"examples and one kind": {fromExamples(0, 0), false, []string{examples, "2 labelled turns", "if any"}, []string{drewOn}},
 	} {
 		collector := New(Options{Model: c.model, Labels: transcript.Russ()})
 		collector.Add(1, &pipeline.Result{Conversation: example, Evidence: make([]float64, len(example.Turns))}, func(int, int) bool { return false })

@@ -84,6 +84,8 @@ func describeTraining(m *pipeline.Model) string {
 		text += "It began as mechtrace's starter, whose training talk is all " + madeUp + ". It was then trained on " + data + "."
 	case m.FromExamplesAlone():
 		text += "It learned from no labelled turn, and judges turns by their likeness to the examples in the codebook."
+	case origin.Examples:
+		text += "It began by judging turns by their likeness to the examples in the codebook. It was then trained on " + data + "."
 	default:
 		text += "It was trained on " + data + "."
 	}
@@ -95,6 +97,8 @@ func describeTraining(m *pipeline.Model) string {
 	const rule = ` a fixed rule, by which long turns and words such as "because" suggest reasoning.`
 	if origin.MostlyRule {
 		text += " It goes mostly by" + rule
+	} else if origin.Rule && origin.Examples {
+		text += " The labels decided how much weight, if any, it gives to" + rule
 	} else if origin.Rule {
 		text += " Its training also drew on" + rule
 	}
