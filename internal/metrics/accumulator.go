@@ -33,6 +33,7 @@ type Conversation struct {
 	Speakers []int    // T indices into Members
 	Labels   []int    // T classes, negative for an unlabelled turn
 	Teachers []bool   // T, or nil if all are students' turns
+	Others   []bool   // J, or nil: members such as a video, who are counted nowhere
 
 	Reasoning []float64 // T x J: q(T1) for the speaker and q(S1) for the others
 	Group     []float64 // T: q(s_t = 1)
@@ -47,6 +48,19 @@ type Conversation struct {
 }
 
 func (c *Conversation) isTeacher(turn int) bool { return c.Teachers != nil && c.Teachers[turn] }
+
+func (c *Conversation) isOther(member int) bool { return c.Others != nil && c.Others[member] }
+
+// labelsWithOthersAs gives the turns of Others one label.
+func (c *Conversation) labelsWithOthersAs(label int) []int {
+	labels := slices.Clone(c.Labels)
+	for t := range labels {
+		if c.isOther(c.Speakers[t]) {
+			labels[t] = label
+		}
+	}
+	return labels
+}
 
 // labelsOfStudents gives teachers' turns no evidence if every student's turn is labelled, and otherwise no label.
 func (c *Conversation) labelsOfStudents() []int {
@@ -118,8 +132,8 @@ func (a *Accumulator) Add(c Conversation) error {
 		return fmt.Errorf("measuring conversation %q: %w", c.Name, err)
 	}
 	labelled := 0
-	for _, label := range c.Labels {
-		if label >= 0 {
+	for t, label := range c.Labels {
+		if label >= 0 && !c.isOther(c.Speakers[t]) {
 			labelled++
 		}
 	}
@@ -133,6 +147,7 @@ func (a *Accumulator) Add(c Conversation) error {
 	if c.Signals = slices.DeleteFunc(slices.Clone(c.Signals), func(s Signal) bool { return s.Values == nil }); a.options.StudentsOnly {
 		c.Labels = c.labelsOfStudents()
 	}
+	c.Labels = c.labelsWithOthersAs(-1)
 
 	block := a.blocks.next(a.emptySummary)
 	s := a.blocks.summaries[block]
@@ -156,7 +171,7 @@ func (a *Accumulator) Add(c Conversation) error {
 	for _, term := range c.ELBO {
 		s.elbo.add(term)
 	}
-	if slices.Min(c.Labels) >= 0 {
+	if c.Labels = c.labelsWithOthersAs(0); slices.Min(c.Labels) >= 0 { // Their turns still take up room in a window.
 		s.episodes.add(c)
 		s.addWindows(c, a.options.Window)
 	}

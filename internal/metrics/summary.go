@@ -67,9 +67,11 @@ func (s *summary) addStates(c Conversation) [][memberStates]pairs {
 		side := min(label, 1)
 		s.h1.add(float64(label), states[s1])
 		s.speaker[side].add(states[s1])
-		s.nextSpeaker[side].add(next[nextSpeaker])
+		if !c.isOther(nextSpeaker) {
+			s.nextSpeaker[side].add(next[nextSpeaker])
+		}
 		for j, q := range next {
-			if j != speaker && j != nextSpeaker {
+			if j != speaker && j != nextSpeaker && !c.isOther(j) {
 				s.listeners[side].add(q)
 			}
 		}

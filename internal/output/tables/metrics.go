@@ -133,6 +133,9 @@ func forMetrics(r *pipeline.Result) metrics.Conversation {
 		Name: r.Conversation.Name, Members: members, Group: r.Group, Predicted: r.Predicted, Evidence: r.Evidence,
 		Reasoning: make([]float64, 0, len(turns)*len(members)),
 	}
+	for _, member := range r.Conversation.Members {
+		c.Others = append(c.Others, member.Role == transcript.Other)
+	}
 	for t, turn := range turns {
 		c.Speakers, c.Labels = append(c.Speakers, turn.Speaker), append(c.Labels, turn.Label())
 		c.Teachers = append(c.Teachers, r.Conversation.RoleAt(t) != transcript.Student)
