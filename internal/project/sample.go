@@ -72,20 +72,29 @@ func (m *runner) sample() (s sample, err error) {
 			s.records[t.Conversation].Vectors = nil
 		}
 		c := &s.records[t.Conversation].Conversation
-		if c.Turns[t.Turn].Label() != transcript.Unlabelled {
+		whole := true
+		for k, d := range book.Dimensions {
+			whole = whole && (d.Reasoning() == 0 || !partlyLabelled(c, t.Turn, k))
+		}
+		if whole && c.Turns[t.Turn].Label() != transcript.Unlabelled {
 			if s.labelled++; s.run == i {
 				s.run++
 			}
 		}
 		for k, d := range book.Dimensions {
 			// Students' turns are no sample for a dimension that codes teachers too.
-			if s.runs[k] == i && !d.Covers(transcript.Teacher) && decided(book, c, t.Turn, k) {
+			if s.runs[k] == i && !d.Covers(transcript.Teacher) && decided(book, c, t.Turn, k) && !partlyLabelled(c, t.Turn, k) {
 				s.runs[k]++
 			}
 		}
 	}
 	s.spoiled, s.noReasoning = m.spoils(s), !hasReasoning(book)
 	return s, nil
+}
+
+// partlyLabelled reports whether a file labelled only some of the turn's rows, which does not tell what the turn holds.
+func partlyLabelled(c *transcript.Conversation, turn, dimension int) bool {
+	return slices.ContainsFunc(c.Turns[turn].Annotations, func(a transcript.Annotation) bool { return a.Partial && a.Dimension == dimension })
 }
 
 func decided(book *transcript.Codebook, c *transcript.Conversation, turn, dimension int) bool {
@@ -203,7 +212,8 @@ func (m *runner) sampleQueue(e errand, limit int) (Queue, error) {
 	}
 	var waiting []workspace.Key
 	for _, t := range drawn.tickets {
-		if done.own[t.Key].Codes == 0 && !decided(book, &drawn.records[t.Conversation].Conversation, t.Turn, e.dimension) {
+		c := &drawn.records[t.Conversation].Conversation
+		if partlyLabelled(c, t.Turn, e.dimension) || done.own[t.Key].Codes == 0 && !decided(book, c, t.Turn, e.dimension) {
 			waiting = append(waiting, t.Key)
 		}
 	}

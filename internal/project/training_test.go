@@ -77,6 +77,18 @@ func TestTheSampleIsEvenOverStudentsTurns(t *testing.T) {
 	}
 }
 
+func TestTheSampleAsksForATurnOfWhichAFileLabelledOneRow(t *testing.T) {
+	a := open(t, Config{})
+	a.upload(fileOf("part.csv", "speaker,text,label\nAna,Okay.,0\nAna,The air cools and so its water condenses.,\nBen,No.,0\n"))
+	status, waiting := must(a.SetSample(2)), a.offered(Errand{Sample: true}, 2)
+	if status.Labelled != 1 || len(waiting) != 1 || waiting[0].Speaker != "Ana" {
+		t.Fatalf("the sample is %+v, and asks for %+v", status, waiting)
+	}
+	if a.labelAll(waiting); must(a.Sample()).Labelled != 2 {
+		t.Error("the turn does not count once it is labelled whole")
+	}
+}
+
 func (a *fixture) labelAll(turns []QueuedTurn) {
 	for _, turn := range turns {
 		a.label(turn.ID, turn.Turn, min(1, len(turn.Text)/70))

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,8 +61,8 @@ func TestNoArgumentsOpensTheApp(t *testing.T) {
 	for deadline := time.Now().Add(time.Minute); len(shown) == 0 && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		shown, _ = os.ReadFile(opened)
 	}
-	if len(shown) < len(address) || string(shown[:len(address)]) != address {
-		t.Errorf("the browser was sent to %q, and the app is at %s", shown, address)
+	if page, err := os.ReadFile(string(shown)); err != nil || !strings.Contains(string(page), "url="+address+"/?token=") {
+		t.Errorf("the browser was sent to %q, which holds %q (%v), and the app is at %s", shown, page, err, address)
 	}
 	response, err := http.Get(address + "/healthz")
 	if err != nil || response.StatusCode != http.StatusOK {

@@ -37,7 +37,6 @@ func newTrainFlags(flags *pflag.FlagSet) *trainFlags {
 	f.IntVar(&s.Folds, "folds", 10, "split the answers into `N` folds, each with a like mix of scores")
 	f.StringVar(&f.read.GroupColumn, "group", "", "keep answers with the same value of this `COLUMN`, such as student, in one fold")
 	f.Bool("group-identical", true, "copies and near copies of an answer always stay in one fold")
-	f.MarkHidden("group-identical")
 	f.IntVar(&s.Epochs, "epochs", 0, "tune over at most `N` epochs (default 50 for rnn, 20 for transformer)")
 	f.Float64SliceVar(&s.Rates, "rate", nil, "the learning `RATES` to tune over (default 0.001 for rnn; 2e-5,3e-5,5e-5 for transformer)")
 	f.Lookup("rate").DefValue = ""

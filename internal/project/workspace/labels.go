@@ -82,8 +82,12 @@ func readRowLabels(from querier, condition string, args ...any) (labels []rowLab
 }
 
 // readLabels gives the turns' view of the rows' labels.
-func readLabels(from querier, condition string, args ...any) (labels []Label, err error) {
+func readLabels(from querier, condition string, args ...any) ([]Label, error) {
 	rows, err := readRowLabels(from, condition, args...)
+	return joinRows(rows), err
+}
+
+func joinRows(rows []rowLabel) (labels []Label) {
 	for _, l := range rows {
 		if last := len(labels) - 1; last >= 0 && labels[last].samePlace(l.Label) {
 			labels[last].join(l.Label)
@@ -91,7 +95,7 @@ func readLabels(from querier, condition string, args ...any) (labels []Label, er
 			labels = append(labels, l.Label)
 		}
 	}
-	return labels, err
+	return labels
 }
 
 func (l *Label) join(part Label) {

@@ -149,8 +149,20 @@ func readRecord(tx *sql.Tx, id int64) (*Record, error) {
 	r.Silence = unpacked(silence)
 	r.shareOutCells(r.Extra)
 	r.gather()
-	labels, err := readLabels(tx, "conversation = ? AND codes != 0", id)
-	for _, l := range labels {
+	parts, err := readRowLabels(tx, "conversation = ? AND codes != 0", id)
+	seen, labelledRows := map[[2]int64]bool{}, map[[2]int]int{} // by row, and by turn, in each dimension
+	allRows := make([]int, len(r.Turns))
+	for _, row := range r.Rows {
+		allRows[row.turn]++
+	}
+	for _, l := range parts {
+		if at := [2]int64{l.row, int64(l.Dimension)}; !seen[at] {
+			seen[at] = true
+			labelledRows[[2]int{l.Turn, l.Dimension}]++
+		}
+	}
+	for _, l := range joinRows(parts) {
+		l.Partial = labelledRows[[2]int{l.Turn, l.Dimension}] < allRows[l.Turn]
 		r.Turns[l.Turn].Annotations = append(r.Turns[l.Turn].Annotations, l.Annotation)
 	}
 	return r, err

@@ -59,7 +59,8 @@ func TestTheManualShowsRealCommandsAndFlags(t *testing.T) {
 			}
 			if found := call.FindStringSubmatch(line); found != nil {
 				// The flags are parsed before the help is printed, and nothing is run.
-				help, err := shell(t, folder, found[1]+" --help").CombinedOutput()
+				command, _, _ := strings.Cut(found[1], " > ")
+				help, err := shell(t, folder, command+" --help").CombinedOutput()
 				if err != nil || !bytes.Contains(help, []byte("mechtrace"+found[2])) {
 					t.Errorf("%s: %s: %v\n%s", p.name, line, err, help)
 				}
@@ -75,6 +76,7 @@ func TestTheManualShowsRealCommandsAndFlags(t *testing.T) {
 
 // The commands run in one folder and in order, since some use what earlier ones wrote.
 func TestTheManualsCommandsRun(t *testing.T) {
+	promised := []string{"results/report.html", "results/comparisons.csv", "results/project.qdpx", "evaluation/metrics.json", "explanation/explain.html", "comparison/compare.html"}
 	slow(t)
 	devicetest.XLA(t, device.F32) // on which the scorers train
 	e, err := encoder.Open(t.Context(), encoder.Default, encoder.Options{Device: devicetest.CPU(t), NoCache: true})
@@ -111,12 +113,14 @@ func TestTheManualsCommandsRun(t *testing.T) {
 				t.Errorf("%s: %s: %v\n%s", p.name, line, err, printed)
 			}
 			t.Logf("%4.1f CPU-seconds: %s", (c.ProcessState.UserTime() + c.ProcessState.SystemTime()).Seconds(), line)
+			promised = slices.DeleteFunc(promised, func(name string) bool { // a later command may replace the folder's results
+				_, err := os.Stat(filepath.Join(folder, name))
+				return err == nil
+			})
 		}
 	}
-	for _, promised := range []string{"results/report.html", "results/comparisons.csv", "results/project.qdpx", "evaluation/metrics.json", "explanation/explain.html", "comparison/compare.html"} {
-		if _, err := os.Stat(filepath.Join(folder, promised)); err != nil {
-			t.Error(err)
-		}
+	if len(promised) > 0 {
+		t.Errorf("no command wrote %q", promised)
 	}
 }
 
