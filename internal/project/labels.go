@@ -96,7 +96,13 @@ func (p *Project) SetLabel(key workspace.Key, edit LabelEdit) (_ SavedLabel, err
 		l.Memo = present.Memo
 	}
 	if edit.Was != nil && l.Codes == present.Codes && l.Memo == present.Memo { // as when a page tries again
-		return p.saved(present, 0)
+		r, err := p.store.Record(l.Conversation)
+		if err != nil {
+			return SavedLabel{}, err
+		}
+		if edit.Memo != nil || !partlyLabelled(&r.Conversation, l.Turn, l.Dimension) {
+			return p.saved(present, 0)
+		}
 	}
 	seen := workspace.Seen{Version: edit.Version, Revision: edit.Revision}
 	if edit.Was != nil || edit.Codes == nil {

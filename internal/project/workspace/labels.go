@@ -167,8 +167,9 @@ func (w *Workspace) SetLabel(l Label, keepMemo bool, seen Seen) (_ Label, event 
 		}
 		for _, was := range parts {
 			// What the coder left as it was stays as each row has it, so that a merge can still be undone.
+			// Giving the same codes again, and nothing else, says that they hold for the rows that have none too.
 			next := was
-			if next.Version, next.later = l.Version, true; l.Codes != old.Codes {
+			if next.Version, next.later = l.Version, true; l.Codes != old.Codes || keepMemo && was.Codes == 0 {
 				next.Codes, next.batch = l.Codes, event
 			}
 			if l.Memo != old.Memo {
