@@ -106,10 +106,13 @@ func TestByDefaultOnlyWhatKeepsAndShowsNothingIsOpen(t *testing.T) {
 			answered = append(answered, each.pattern)
 		}
 	}
-	const want = "POST /signin, POST /signout, GET /healthz, GET /metrics, GET /api/v1/openapi.json, POST /api/v1/analyze, POST /api/v1/scorers/{id}/score"
+	const want = "POST /signin, POST /signout, GET /healthz, GET /metrics, GET /api/v1/openapi.json, POST /api/v1/analyze"
 	if got := strings.Join(answered, ", "); got != want {
 		t.Errorf("with no token, these answer: %s", got)
 	}
+	r := a.request("POST scorers/file-1/score", nil) // Only those of --scorer are open, and here there is none.
+	r.Header.Del("Authorization")
+	a.do(r, http.StatusNotFound)
 }
 
 func TestAnUploadsNameIsNeverAPath(t *testing.T) {

@@ -2,6 +2,8 @@ package server
 
 import (
 	"cmp"
+	"net/http"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/project"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
@@ -62,6 +64,10 @@ func (s *Server) deleteScorer(r *request) (any, error) {
 }
 
 func (s *Server) score(r *request) (any, error) {
+	// A stored scorer is part of the workspace, and tells how often the students wrote any word that it is sent.
+	if !strings.HasPrefix(r.PathValue("id"), "file-") && !s.access.Authorized(r.Request) {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { s.askForToken(w, r.Pattern) }), nil
+	}
 	method, format := cmp.Or(scorer.Method(r.field("method")), scorer.Gradient), cmp.Or(r.field("format"), "json")
 	if method != scorer.Gradient && method != scorer.Integrated || format != "json" && format != "csv" {
 		r.refuse(project.Invalid, "method must be gradient or integrated, and format json or csv")
