@@ -48,7 +48,11 @@ func (t *table) solve(ctx context.Context, folds int, questions ...*question) ([
 			problems = append(problems, p)
 		}
 	}
-	weights, err := logistic.Solve(ctx, t.device, t.Design, problems)
+	on := t.device
+	if t.weighing == unworded { // few rows and few weights, which take less time to fit than to compile
+		on = nil
+	}
+	weights, err := logistic.Solve(ctx, on, t.Design, problems)
 	if err != nil {
 		return nil, err
 	}
