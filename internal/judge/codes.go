@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 )
 
 // A Code is one class of one of a codebook's dimensions, which a turn has or lacks.
@@ -56,7 +58,7 @@ func (c *corpus) fitCodes(ctx context.Context, o Options) (codes []Code, all []h
 	}
 	for done, batch := range batches {
 		t, questions := c.newTable(places[batch[0]], shared), make([]*question, len(batch))
-		err := sideBySide(len(batch), func(i int) (err error) {
+		err := parallel.Try(len(batch), func(i int) (err error) {
 			k := batch[i]
 			questions[i], err = t.ask(ctx, answers[k], c.beliefs(nil, o.examples(k), codes[k].Reasoning))
 			return err
@@ -68,7 +70,7 @@ func (c *corpus) fitCodes(ctx context.Context, o Options) (codes []Code, all []h
 		if err != nil {
 			return nil, nil, err
 		}
-		err = sideBySide(len(batch), func(i int) (err error) {
+		err = parallel.Try(len(batch), func(i int) (err error) {
 			k := batch[i]
 			if codes[k].Regression, all[k], err = questions[i].learn(ctx, solutions[i], nil); err == nil {
 				codes[k].Regression.Threshold = questions[i].threshold(thresholdForF1(all[k].logOdds, answers[k]))

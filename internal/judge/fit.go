@@ -13,6 +13,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/classifier"
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 )
 
 // DefaultShare is the share of the labelled conversations that the network trains on.
@@ -118,9 +119,8 @@ func Fit(ctx context.Context, d *device.Device, conversations []Conversation, cl
 	}
 	f.outOfFold = append([]heldOut{evidence}, f.outOfFold...)
 	f.Predictions = make([]Prediction, len(conversations))
-	sideBySide(len(conversations), func(i int) error {
+	parallel.Each(len(conversations), func(i int) {
 		f.Predictions[i] = m.ForFeedback().judge(c.settings[i], alone[i])
-		return nil
 	})
 	for i, at := range evidence.places {
 		m.decide(&f.Predictions[at.conversation], at.turn, evidence.own[i], evidence.logOdds[i])
@@ -178,9 +178,8 @@ func newCorpus(conversations []Conversation, classes int, o Options) (*corpus, e
 		}
 	}
 	c.settings = make([]*setting, len(conversations))
-	sideBySide(len(conversations), func(i int) error {
+	parallel.Each(len(conversations), func(i int) {
 		c.settings[i] = newSetting(&conversations[i], Version)
-		return nil
 	})
 	switch {
 	case o.examples(Evidence).With != nil && !o.Alone:

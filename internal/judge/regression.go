@@ -2,13 +2,12 @@ package judge
 
 import (
 	"context"
-	"runtime"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mechtrace/mechtrace/internal/judge/logistic"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 )
 
 // folds are runs of consecutive labelled turns, which keeps most conversations whole, and
@@ -57,7 +56,7 @@ func (t *table) solve(ctx context.Context, folds int, questions ...*question) ([
 		return nil, err
 	}
 	solutions := make([]solution, len(questions))
-	return solutions, sideBySide(len(questions), func(k int) error {
+	parallel.Each(len(questions), func(k int) {
 		first := k * (folds + 1)
 		solutions[k].weights = weights[first]
 		for n := first + 1; n <= first+folds; n++ {
@@ -65,21 +64,11 @@ func (t *table) solve(ctx context.Context, folds int, questions ...*question) ([
 				solutions[k].outOfFold = append(solutions[k].outOfFold, questions[k].logOdds(weights[n], i))
 			}
 		}
-		return nil
 	})
+	return solutions, nil
 }
 
 func (q *question) logOdds(weights []float32, i int) float64 { return q.Offset[i] + q.Dot(weights, i) }
-
-// sideBySide does n tasks on all cores.
-func sideBySide(n int, task func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { return task(i) })
-	}
-	return group.Wait()
-}
 
 // heldOut holds labelled turns' log-odds from fits that did not see their labels: their own, and with their surroundings.
 type heldOut struct {

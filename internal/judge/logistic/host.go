@@ -1,11 +1,9 @@
 package logistic
 
 import (
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 )
 
@@ -16,7 +14,7 @@ type plainPass struct {
 }
 
 func (p plainPass) gradients(gradients, weights [][]float32) error {
-	inParallel(len(p.problems), func(k int) {
+	parallel.Each(len(p.problems), func(k int) {
 		sums := make([]float64, p.features())
 		for i := 0; weights[k] != nil && i < p.rows(); i++ {
 			offset, target := p.problems[k].row(i)
@@ -104,7 +102,7 @@ func (p *kernelPass) gradients(gradients, weights [][]float32) error {
 		}
 	}
 	eachLane := func(do func(panel *panel, feature, at, problem int)) {
-		inParallel(len(open), func(i int) {
+		parallel.Each(len(open), func(i int) {
 			first := open[i] * p.lanes
 			for feature := range p.features() {
 				at := p.place(feature)
@@ -117,12 +115,12 @@ func (p *kernelPass) gradients(gradients, weights [][]float32) error {
 		})
 	}
 	eachLane(func(panel *panel, feature, at, k int) { panel.weights[at] = weights[k][feature] })
-	inParallel(len(open)*p.parts, func(task int) {
+	parallel.Each(len(open)*p.parts, func(task int) {
 		panel, part := &p.panels[open[task/p.parts]], task%p.parts
 		clear(panel.sums[part])
 		p.packed.AddGradient(panel.sums[part], panel.weights, panel.offsets, panel.targets, p.partStart(part), min(p.partStart(part+1), p.rows()))
 	})
-	inParallel(len(open), func(i int) {
+	parallel.Each(len(open), func(i int) {
 		sums := p.panels[open[i]].sums
 		for _, part := range sums[1:] {
 			axpy(1, part, sums[0])
@@ -133,19 +131,3 @@ func (p *kernelPass) gradients(gradients, weights [][]float32) error {
 }
 
 func (*kernelPass) close() {}
-
-func inParallel(n int, do func(i int)) {
-	if n == 1 {
-		do(0)
-		return
-	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error {
-			do(i)
-			return nil
-		})
-	}
-	group.Wait()
-}

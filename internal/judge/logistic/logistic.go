@@ -9,10 +9,9 @@ import (
 	"errors"
 	"math"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 )
 
@@ -114,28 +113,22 @@ func Solve(ctx context.Context, on *device.Device, d *Design, problems []Problem
 
 func solve(ctx context.Context, p pass, d *Design, problems []Problem) ([][]float32, error) {
 	searches, m := make([]*search, len(problems)), d.moments()
-	inParallel(len(problems), func(k int) { searches[k] = newSearch(m, problems[k]) })
+	parallel.Each(len(problems), func(k int) { searches[k] = newSearch(m, problems[k]) })
 	weights, gradients := make([][]float32, len(problems)), zeros(len(problems), d.features())
 	for {
-		open := 0
+		var open []int
 		for k, s := range searches {
 			if weights[k] = s.trial; s.trial != nil {
-				open++
+				open = append(open, k)
 			}
 		}
-		if open == 0 {
+		if open == nil {
 			break
 		}
 		if err := errors.Join(ctx.Err(), p.gradients(gradients, weights)); err != nil {
 			return nil, err
 		}
-		var group errgroup.Group
-		for k, s := range searches {
-			if s.trial != nil {
-				group.Go(func() error { return s.advance(gradients[k]) })
-			}
-		}
-		if err := group.Wait(); err != nil {
+		if err := parallel.Try(len(open), func(i int) error { return searches[open[i]].advance(gradients[open[i]]) }); err != nil {
 			return nil, err
 		}
 	}
