@@ -8,11 +8,10 @@ import (
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 )
 
-// cpuTrainer is the reference: gonum in float64, with the runs spread over the cores.
+// cpuTrainer is the reference: float64, with the runs spread over the cores.
 type cpuTrainer struct {
 	*problem
 	params, velocity [][]float64 // for each run; see startParams
@@ -81,18 +80,14 @@ func (t *cpuTrainer) close() {}
 
 // objective evaluates the DE-ELBO loss and its gradient, reusing its buffers.
 type objective struct {
-	shape
-	klWeight                    float64
-	sample, gradient            []float64
-	x, hidden, byHidden, logits []float64 // one tile of rows
+	*pass
+	klWeight         float64
+	sample, gradient []float64
+	byHidden         []float64 // one tile of rows
 }
 
 func newObjective(s shape, klWeight float64) *objective {
-	tile := func(columns int) []float64 { return make([]float64, tileRows*columns) }
-	return &objective{
-		shape: s, klWeight: klWeight, sample: make([]float64, s.size()), gradient: make([]float64, s.size()+1),
-		x: tile(s.dim), hidden: tile(s.dim), byHidden: tile(s.dim), logits: tile(s.classes),
-	}
+	return &objective{newPass(s, tileRows), klWeight, make([]float64, s.size()), make([]float64, s.size()+1), make([]float64, tileRows*s.dim)}
 }
 
 // evaluate returns the loss at the weights theta + rho noise. If asked, it leaves the gradient
@@ -128,19 +123,7 @@ func (o *objective) evaluate(params []float64, noise []float32, b *batch, withGr
 
 // forward returns a tile's data loss, and leaves its class probabilities in o.logits.
 func (o *objective) forward(tile *batch) (loss float64) {
-	rows, w := tile.rows(), split(o.shape, o.sample)
-	for i, v := range tile.x {
-		o.x[i] = float64(v)
-	}
-	for i := range rows {
-		copy(o.hidden[i*o.dim:], w.hiddenBias)
-		copy(o.logits[i*o.classes:], w.outBias)
-	}
-	blas64.Gemm(blas.NoTrans, blas.Trans, 1, matrix(rows, o.dim, o.x), matrix(o.dim, o.dim, w.hidden), 1, matrix(rows, o.dim, o.hidden))
-	for i, v := range o.hidden[:rows*o.dim] {
-		o.hidden[i] = max(v, 0)
-	}
-	blas64.Gemm(blas.NoTrans, blas.Trans, 1, matrix(rows, o.dim, o.hidden), matrix(o.classes, o.dim, w.out), 1, matrix(rows, o.classes, o.logits))
+	o.run(o.sample, tile.x)
 	for i, label := range tile.labels {
 		logits := o.logits[i*o.classes:][:o.classes]
 		own := logits[label]
@@ -158,22 +141,16 @@ func (o *objective) backward(tile *batch) {
 		floats.Scale(tile.weight[i], row)
 		floats.Add(g.outBias, row)
 	}
-	byLogit, byHidden := matrix(rows, o.classes, o.logits), matrix(rows, o.dim, o.byHidden)
-	blas64.Gemm(blas.Trans, blas.NoTrans, 1, byLogit, matrix(rows, o.dim, o.hidden), 1, matrix(o.classes, o.dim, g.out))
-	blas64.Gemm(blas.NoTrans, blas.NoTrans, 1, byLogit, matrix(o.classes, o.dim, w.out), 0, byHidden)
-	// Row by row rather than as a product, since a unit that is off adds nothing.
+	byLogit, byHidden := matrix(rows, o.classes, o.logits), matrix(rows, o.dim, o.byHidden[:rows*o.dim])
+	o.product.Add(blas.Trans, blas.NoTrans, byLogit, matrix(rows, o.dim, o.hidden), matrix(o.classes, o.dim, g.out))
+	clear(byHidden.Data)
+	o.product.Add(blas.NoTrans, blas.NoTrans, byLogit, matrix(o.classes, o.dim, w.out), byHidden)
 	for i := range rows {
-		x := o.x[i*o.dim:][:o.dim]
-		for unit, activation := range o.hidden[i*o.dim:][:o.dim] {
-			if activation > 0 {
-				byUnit := o.byHidden[i*o.dim+unit]
-				g.hiddenBias[unit] += byUnit
-				floats.AddScaled(g.hidden[unit*o.dim:][:o.dim], byUnit, x)
-			}
+		row := byHidden.Data[i*o.dim:][:o.dim]
+		for unit, activation := range o.hidden[i*o.dim:][:len(row)] {
+			row[unit] = ifPositive(activation, row[unit])
 		}
+		floats.Add(g.hiddenBias, row)
 	}
-}
-
-func matrix(rows, columns int, data []float64) blas64.General {
-	return blas64.General{Rows: rows, Cols: columns, Stride: columns, Data: data}
+	o.product.Add(blas.Trans, blas.NoTrans, byHidden, matrix(rows, o.dim, o.x), matrix(o.dim, o.dim, g.hidden))
 }

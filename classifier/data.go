@@ -130,17 +130,20 @@ func (p *problem) lossBatch(sample int) *batch {
 }
 
 // stepBatch returns the rows of one step. Picking a class and then one of its rows draws a row
-// in proportion to its balanced weight.
+// in proportion to its balanced weight. A row that is drawn again, as a rare class's are, only gains weight.
 func (r *randomness) stepBatch() *batch {
 	if !r.balanced() {
 		return r.all
 	}
-	b := &batch{make([]float32, 0, minibatchRows*r.dim), make([]int, minibatchRows), make([]float64, minibatchRows)}
-	for i := range minibatchRows {
+	b, places := &batch{x: make([]float32, 0, minibatchRows*r.dim)}, make(map[int]int, minibatchRows)
+	for range minibatchRows {
 		ofClass := r.byClass[r.picker.IntN(len(r.byClass))]
 		row := ofClass[r.picker.IntN(len(ofClass))]
-		b.x = append(b.x, r.all.x[row*r.dim:][:r.dim]...)
-		b.labels[i], b.weight[i] = r.all.labels[row], 1.0/minibatchRows
+		if _, drawn := places[row]; !drawn {
+			places[row] = b.rows()
+			b.x, b.labels, b.weight = append(b.x, r.all.x[row*r.dim:][:r.dim]...), append(b.labels, r.all.labels[row]), append(b.weight, 0)
+		}
+		b.weight[places[row]] += 1.0 / minibatchRows
 	}
 	return b
 }

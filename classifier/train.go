@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 )
 
 // Report says how each run of the grid went.
@@ -65,8 +67,11 @@ func Train(ctx context.Context, d *device.Device, x []float32, dim int, labels [
 	return p.train(ctx, d, o)
 }
 
+// xlaPaysFrom is the width from which the balanced recipe is quicker on XLA for the CPU, compiling included.
+const xlaPaysFrom = 256
+
 func newTrainer(d *device.Device, p *problem, start []float32) (trainer, error) {
-	if d.Name() == device.CPU {
+	if d.Name() == device.CPU || graphs.Of(d).Optional && kernels.Best() != nil && p.balanced() && p.dim < xlaPaysFrom {
 		return newCPUTrainer(p, start), nil
 	}
 	return newXLATrainer(d, p, start)

@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -94,7 +96,7 @@ func TestPublishedLossTable(t *testing.T) {
 }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
-	x, labels := clusters(2, 5, 1, 50, 0, 17, 8) // more than one tile, and a class with no example
+	x, labels := clusters(2, 5, 1, tileRows, 0, 17, 8) // more than one tile, and a class with no example
 	for _, recipe := range []string{Balanced, Published} {
 		p := must(newProblem(x, labels, shape{5, 4}, must(newGrid(Options{Recipe: recipe, Seeds: 1}))))
 		random := newRandomness(p, 3)
@@ -279,5 +281,26 @@ func BenchmarkBalancedRecipe(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAutoCompilesOnlyWhereThatPays(t *testing.T) {
+	devicetest.XLA(t, device.F32)
+	auto := must(device.Open(device.Options{}))
+	if !graphs.Of(auto).Optional || kernels.Best() == nil {
+		return // there is no choice to make
+	}
+	for _, c := range []struct {
+		recipe string
+		dim    int
+		onCPU  bool
+	}{{Balanced, 128, true}, {Balanced, xlaPaysFrom, false}, {Published, 8, false}} {
+		x, labels := clusters(17, c.dim, 2, 2, 2)
+		p := must(newProblem(x, labels, shape{c.dim, 2}, must(newGrid(Options{Recipe: c.recipe}))))
+		chosen := must(newTrainer(auto, p, newRandomness(p, 0).start()))
+		if _, onCPU := chosen.(*cpuTrainer); onCPU != c.onCPU {
+			t.Errorf("%+v: got a %T", c, chosen)
+		}
+		chosen.close()
 	}
 }

@@ -108,7 +108,7 @@ func (t *xlaTrainer) step(ctx context.Context, b *batch, noise []float32) (losse
 		return nil, err
 	}
 	err = graphs.Guard(func() {
-		t.load(b, b.rows())
+		t.load(b, max(b.rows(), minibatchRows)) // one shape, however many of the draws repeat
 		sample := graphs.Put(t.run, noise, t.seeds, t.size())
 		defer t.run.Free(sample)
 		out := t.run.Run(graphs.Program{Name: "classifier_step", Build: t.stepGraph}, t.params, t.velocity, sample, t.x, t.target)

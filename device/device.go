@@ -118,7 +118,7 @@ type Usage struct {
 
 // Open opens the backend that the options ask for. One that was named and cannot run is an error, and so is
 // a named plugin that does not load: only "auto" with no plugin named moves on to the next backend. If that finds
-// XLA for the CPU, packages encoder and pipeline still do on cpu the steps that are faster there.
+// XLA for the CPU, packages encoder, classifier and pipeline still do on cpu the steps that are faster there.
 func Open(o Options) (*Device, error) {
 	if err := errors.Join(o.Validate(), graphs.CheckGeometry()); err != nil {
 		return nil, err

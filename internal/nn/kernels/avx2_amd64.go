@@ -12,6 +12,7 @@ var avx2 = Set{
 	linearInt8:  linearInt8AVX2,
 	scores:      scoresAVX2,
 	mix:         mixAVX2,
+	doubles:     doublesAVX2,
 	softmax:     softmaxAVX2,
 	gelu:        geluAVX2,
 	norm:        normAVX2,
@@ -29,6 +30,8 @@ func linearInt8AVX2(c, a, b []float32, tiles, depth int, add bool)
 func scoresAVX2(c, a, b []float32, tiles, depth int, add bool)
 
 func mixAVX2(c, a, b []float32, tiles, depth int, add bool)
+
+func doublesAVX2(c, a, b []float64, tiles, depth int)
 
 func softmaxAVX2(x, limits []float32, rows int, scale, slope float32)
 

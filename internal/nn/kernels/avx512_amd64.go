@@ -12,6 +12,7 @@ var avx512 = Set{
 	linearInt8: linearInt8AVX512,
 	scores:     scoresAVX512,
 	mix:        mixAVX512,
+	doubles:    doublesAVX512,
 	softmax:    softmaxAVX512,
 	gelu:       geluAVX512,
 	norm:       normAVX512,
@@ -28,6 +29,8 @@ func linearInt8AVX512(c, a, b []float32, tiles, depth int, add bool)
 func scoresAVX512(c, a, b []float32, tiles, depth int, add bool)
 
 func mixAVX512(c, a, b []float32, tiles, depth int, add bool)
+
+func doublesAVX512(c, a, b []float64, tiles, depth int)
 
 func softmaxAVX512(x, limits []float32, rows int, scale, slope float32)
 

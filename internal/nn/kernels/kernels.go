@@ -1,4 +1,5 @@
-// Package kernels has the steps of a transformer's forward pass, and of a logistic regression's gradient, in AVX-512, AVX2 and NEON.
+// Package kernels has the steps of a transformer's forward pass, those of a logistic regression's gradient, and a product
+// of float64 matrices, in AVX-512, AVX2 and NEON.
 //
 // Tokens lie across the lanes of a vector. A panel is as many tokens as fill a few vectors, and has a row for each
 // feature. So no step sums across lanes or transposes, and a token's result has the same bits whatever lies beside it.
@@ -28,6 +29,8 @@ type Set struct {
 	paired      bool
 	// The a of scores is a panel whose tokens give the rows of c, and that of mix is one whose features do.
 	scores, mix product
+	// doubles is linear in float64, with no biases. Its panels hold half as many numbers in a row.
+	doubles func(c, a, b []float64, tiles, depth int)
 
 	// softmax is in base 2, of each token's rows times scale. The two rows of limits cap those: one
 	// grows by slope from row to row, and the other falls.

@@ -12,6 +12,7 @@ var neon = Set{
 	linearInt8: linearInt8NEON,
 	scores:     scoresNEON,
 	mix:        mixNEON,
+	doubles:    doublesNEON,
 	softmax:    softmaxNEON,
 	gelu:       geluNEON,
 	norm:       normNEON,
@@ -28,6 +29,8 @@ func linearInt8NEON(c, a, b []float32, tiles, depth int, add bool)
 func scoresNEON(c, a, b []float32, tiles, depth int, add bool)
 
 func mixNEON(c, a, b []float32, tiles, depth int, add bool)
+
+func doublesNEON(c, a, b []float64, tiles, depth int)
 
 func softmaxNEON(x, limits []float32, rows int, scale, slope float32)
 

@@ -26,9 +26,9 @@ func (t *Tokens) resize(panels int) {
 	t.panels, t.data = panels, sized(t.data, panels*t.rows*t.set.width)
 }
 
-func sized(buffer []float32, n int) []float32 {
+func sized[T any](buffer []T, n int) []T {
 	if cap(buffer) < n {
-		return make([]float32, n)
+		return make([]T, n)
 	}
 	return buffer[:n]
 }

@@ -13,6 +13,7 @@ var kernels = []kernel{
 	{"linearInt8", productSignature, linearInt8},
 	{"scores", productSignature, scores},
 	{"mix", productSignature, mix},
+	{"doubles", doublesSignature, doubles},
 	{"softmax", "x, limits []float32, rows int, scale, slope float32", softmax},
 	{"gelu", "x []float32, rows int", gelu},
 	{"norm", "x, gain, shift []float32, rows int, count, epsilon float32", norm},

@@ -53,6 +53,9 @@ type machine interface {
 	dotFactor(sum, a, factor vector)
 	// signedBytes says how dotFactor reads the bytes of a.
 	signedBytes() bool
+	// loadDouble and mulAddDouble are loadFactor and mulAddFactor in float64.
+	loadDouble(v vector, from address)
+	mulAddDouble(sum, a, factor vector)
 
 	argument(r register, size int, place string)
 	set(r register, bits uint32)
@@ -94,10 +97,10 @@ func begin(t target, out *listing, k kernel) *function {
 		if names = append(names, name); !typed {
 			continue
 		}
-		size := map[string]int{"[]float32": 24, "int": 8, "float32": 4, "bool": 1}[kind] // listed in this order, so none is padded
+		size := map[string]int{"[]float32": 24, "[]float64": 24, "int": 8, "float32": 4, "bool": 1}[kind] // listed in this order, so none is padded
 		for _, name := range names {
 			r := f.register()
-			if f.arguments[name] = r; kind == "[]float32" {
+			if f.arguments[name] = r; strings.HasPrefix(kind, "[]") {
 				name += "_base"
 			}
 			place := fmt.Sprintf("%s+%d(FP)", name, offset)

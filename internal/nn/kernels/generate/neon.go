@@ -28,6 +28,11 @@ func (m neon) mulAddFactor(sum, a, f vector) { m.three("FMLA by lane 0 of", 0x4F
 func (m neon) dotFactor(sum, a, f vector)    { m.three("SDOT by lane 0 of", 0x4F80E000, sum, a, f) }
 func (neon) signedBytes() bool               { return true }
 
+func (m neon) loadDouble(v vector, from address) {
+	m.line("FMOVD %d(R%d), F%d", 4*from.words, from.base, v)
+}
+func (m neon) mulAddDouble(sum, a, f vector) { m.three("FMLA by double 0 of", 0x4FC01000, sum, a, f) }
+
 func (m neon) broadcast(v vector, from address) {
 	m.loadFactor(v, from)
 	m.line("VDUP V%d.S[0], V%[1]d.S4", v)

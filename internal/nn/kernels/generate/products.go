@@ -6,6 +6,7 @@ const productSignature = "c, a, b []float32, tiles, depth int, add bool"
 type tile struct {
 	*function
 	rowStep, depthStep int // words between neighbours in a
+	fetch              func(factor vector, from address)
 	accumulate         func(sum, a, factor vector)
 	streamed           bool // a comes from far away, and in order
 
@@ -16,7 +17,7 @@ type tile struct {
 }
 
 func newTile(f *function, rows, rowStep, depthStep int) *tile {
-	t := &tile{function: f, rowStep: rowStep, depthStep: depthStep, accumulate: f.mulAddFactor,
+	t := &tile{function: f, rowStep: rowStep, depthStep: depthStep, fetch: f.loadFactor, accumulate: f.mulAddFactor,
 		c: f.arguments["c"], a: f.register(), b: f.register(), left: f.register()}
 	for range rows {
 		t.sums = append(t.sums, f.vectors(f.columns))
@@ -74,7 +75,7 @@ func (t *tile) step(step int) {
 	}
 	for row, sums := range t.sums {
 		factor := t.factors[row%len(t.factors)]
-		t.loadFactor(factor, address{t.a, step*t.depthStep + row*t.rowStep})
+		t.fetch(factor, address{t.a, step*t.depthStep + row*t.rowStep})
 		for column, sum := range sums {
 			t.accumulate(sum, ofB[column], factor)
 		}

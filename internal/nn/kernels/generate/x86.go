@@ -38,6 +38,9 @@ func (m x86) loadFactor(v vector, from address) { m.broadcast(v, from) }
 func (m x86) mulAddFactor(sum, a, f vector)     { m.mulAdd(sum, a, f) }
 func (x86) signedBytes() bool                   { return false }
 
+func (m x86) loadDouble(v vector, from address) { m.line("VBROADCASTSD %s, %s", m.at(from), m.v(v)) }
+func (m x86) mulAddDouble(sum, a, f vector)     { m.three("VFMADD231PD", sum, a, f) }
+
 func (m x86) splat(v vector, bits register) {
 	if m.wide {
 		m.line("VPBROADCASTD %s, %s", m.r(bits), m.v(v))
