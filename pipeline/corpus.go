@@ -129,14 +129,14 @@ func (c *corpus) fill(vectors []float32) error {
 	return nil
 }
 
-// vectors returns those of conversations first to end. They last until the next call.
-func (c *corpus) vectors(first, end int) ([]float32, error) {
+// vectors returns those of conversations first to end. If they are on disk, it reads them into buffer, which may be nil.
+func (c *corpus) vectors(buffer []float32, first, end int) ([]float32, error) {
 	from, to := c.firstTurn[first]*c.dim, c.firstTurn[end]*c.dim
-	if c.resident != nil {
+	if c.resident != nil || from == to {
 		return c.resident[from:to], nil
 	}
-	c.buffer = slices.Grow(c.buffer[:0], to-from)[:to-from]
-	return c.buffer, c.disk.Read(c.buffer, int64(from))
+	buffer = slices.Grow(buffer[:0], to-from)[:to-from]
+	return buffer, c.disk.Read(buffer, int64(from))
 }
 
 func (c *corpus) Shards() int { return len(c.cuts) - 1 }
@@ -164,12 +164,12 @@ type readAhead struct {
 func (c *corpus) shardVectors(i int) (vectors []float32, err error) {
 	var spare []float32
 	if c.ahead != nil && <-c.ahead.done == nil && c.ahead.shard == i {
-		spare, c.buffer = c.buffer, c.ahead.vectors
-		vectors = c.buffer
-	} else if vectors, err = c.vectors(c.cuts[i], c.cuts[i+1]); err != nil || c.resident != nil {
+		spare, vectors = c.buffer, c.ahead.vectors
+	} else if vectors, err = c.vectors(c.buffer, c.cuts[i], c.cuts[i+1]); err != nil || c.resident != nil {
 		c.ahead = nil
 		return vectors, err
 	}
+	c.buffer = vectors
 	next := (i + 1) % c.Shards()
 	from, to := c.firstTurn[c.cuts[next]]*c.dim, c.firstTurn[c.cuts[next+1]]*c.dim
 	ahead := &readAhead{next, slices.Grow(spare[:0], to-from)[:to-from], make(chan error, 1)}

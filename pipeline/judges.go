@@ -76,18 +76,25 @@ func (t *trainer) followLabels(context.Context) error {
 func (t *trainer) followGiven(ctx context.Context) error {
 	return t.reader.eachOutlined(ctx, t.share(), func(i int, c transcript.Conversation) error {
 		t.corpus.conversations[i] = forEngine(c, t.codebook)
-		return t.steer(ctx, judge.Given{Probabilities: t.data.Feedback}, i, &c, judge.From(&c, nil))
+		return t.steer(ctx, judge.Given{Probabilities: t.data.Feedback}, []int{i}, []transcript.Conversation{c})
 	})
 }
 
-// steer gives conversation i of the share what a judge says of it.
-func (t *trainer) steer(ctx context.Context, j judge.Judge, i int, c *transcript.Conversation, input judge.Conversation) error {
-	predictions, err := j.Score(ctx, []*judge.Conversation{&input})
-	if err != nil {
-		return nameConversation(err, []transcript.Conversation{*c})
+// steer gives the conversations at some places in the share what a judge says of them.
+func (t *trainer) steer(ctx context.Context, j judge.Judge, places []int, conversations []transcript.Conversation) error {
+	inputs := make([]*judge.Conversation, len(places))
+	for i, place := range places {
+		input, err := t.forJudge(place, &conversations[i])
+		if err != nil {
+			return err
+		}
+		inputs[i] = &input
 	}
-	feed(&t.corpus.conversations[i], c, predictions[0].Feedback, t.soft())
-	return nil
+	predictions, err := j.Score(ctx, inputs)
+	for i, p := range predictions {
+		feed(&t.corpus.conversations[places[i]], &conversations[i], p.Feedback, t.soft())
+	}
+	return nameConversation(err, conversations)
 }
 
 // nameConversation puts a conversation's name in place of its number in a judge's error.

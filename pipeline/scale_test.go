@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -15,6 +14,7 @@ import (
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
+	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -117,16 +117,14 @@ func TestSharesAreBalancedByTurns(t *testing.T) {
 	}
 }
 
-func TestTheClassifiersSampleIsBoundedAndHasEveryClass(t *testing.T) {
-	outlines := slices.Repeat([]outline{{Turns: 1000, Labelled: 1000, Coded: true, Classes: [2]uint64{0b11}}, {Turns: 1000}}, 2000)
-	outlines[1234].Classes[0] = 0b101
-	if all, leftOut := chooseLabelled(outlines, 0, math.MaxInt); len(all) != 2000 || leftOut != 0 {
-		t.Errorf("with no limit it chose %d and left out %d", len(all), leftOut)
-	}
-	chosen, leftOut := chooseLabelled(outlines, 0, leastJudgeTurns)
-	if len(chosen)+leftOut != 2000 || len(chosen)*1000 > leastJudgeTurns+1000 || len(chosen)*1000 < leastJudgeTurns || !slices.Contains(chosen, 1234) ||
-		slices.ContainsFunc(chosen, func(i int) bool { return outlines[i].Labelled == 0 }) {
-		t.Errorf("chose %v", chosen)
+// The judge's parts straddle the ranks' shares, and one rank owns none.
+func TestEveryRankAndTheDiskGiveTheOneJudge(t *testing.T) {
+	data, o := madeUp(t, 2*judge.PartTurns+3000, 2), quickOptions(FeedbackClassifier)
+	want := train(t, devicetest.CPU(t), data, o)
+	o.Memory = 64 << 20
+	got := must(trainOnRanks(t, 4, data, o))(t)
+	if wantSameFit(t, got, want, 1e-9); !reflect.DeepEqual(got.content.Evidence, want.content.Evidence) {
+		t.Error("the classifier differs")
 	}
 }
 

@@ -34,7 +34,7 @@ type TrainReport struct {
 	Embedded int `json:"embedded"`
 	// ResumedAfter names the last step that was taken from the checkpoint, if any was.
 	ResumedAfter string `json:"resumed_after,omitempty"`
-	// Classifier describes the classifier's training, if this run did it. Under Peers only rank 0 has it.
+	// Classifier describes the classifier's training, if this run did it.
 	Classifier *classifier.Report `json:"-"`
 }
 

@@ -2,140 +2,93 @@ package pipeline
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/internal/judge"
-	"github.com/mechtrace/mechtrace/internal/nn/finetune"
-	"github.com/mechtrace/mechtrace/internal/setting"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
-// The judge learns from labelled conversations in memory, at about judgeTurnBytes a turn. So Runtime.Memory
-// bounds how many it sees, though never below leastJudgeTurns.
-const judgeTurnBytes, leastJudgeTurns = 4 << 10, 200_000
-
-// taught is the classifier, with its feedback for the conversations that taught it, in their order.
-type taught struct {
-	Model    *judge.Model
-	Tuned    *finetune.Model
-	Feedback []judge.Feedback
-}
-
-// classify trains the one classifier on rank 0, and gives every turn of this rank's share its feedback.
+// classify has all the ranks train the one classifier, and gives every turn of this rank's share its feedback.
 func (t *trainer) classify(ctx context.Context) error {
 	if done, err := t.restoreClassifier(); done || err != nil {
 		return err
 	}
-	most := math.MaxInt
-	if t.Memory > 0 {
-		most = max(int(t.Memory/judgeTurnBytes), leastJudgeTurns)
-	}
-	chosen, leftOut := chooseLabelled(t.outlines, t.Seed, most)
-	if leftOut > 0 {
-		t.shared().warn("the classifier learns from a random %d of the %d labelled conversations, which is all that %v holds", len(chosen), len(chosen)+leftOut, setting.Memory)
-	}
-	if chosen == nil { // the codebook's examples are all there is to learn from
-		chosen = []int{0}
-	}
-	examples, err := t.examples(ctx, chosen)
-	if err != nil {
-		return err
-	}
-	result, err := cluster.Combine(t.peers, examples, func(parts [][]judge.Conversation) (taught, error) {
-		return t.teach(ctx, slices.Concat(parts...))
-	})
-	if err != nil {
-		return err
-	}
-	t.model.Evidence, t.model.Tuned = result.Model, result.Tuned
-	err = t.reader.eachOutlined(ctx, t.share(), func(i int, c transcript.Conversation) error {
-		t.progress("classifying", i+1, len(t.share()))
-		if place, ok := slices.BinarySearch(chosen, t.first+i); ok {
-			feed(&t.corpus.conversations[i], &c, result.Feedback[place], t.soft())
-			return nil
-		}
-		input, err := t.forJudge(i, &c)
-		if err != nil {
+	l := t.lessons()
+	var feedback []judge.Feedback
+	err := t.teach(ctx, t.device, l, func(fitted *judge.Fitted) (err error) {
+		t.model.Evidence, t.report.Classifier = fitted.Model, fitted.Report
+		t.warnOfUnlearned(fitted.Model.Codes)
+		if feedback, err = l.feedbackOf(fitted, parallel.Site{Peers: t.peers}); err != nil || !t.FineTune {
 			return err
 		}
-		return t.steer(ctx, result.Model.ForFeedback(), i, &c, input)
+		texts, err := t.textsOfLessons(ctx, l)
+		if err == nil {
+			t.model.Tuned, err = t.tune(ctx, fitted, texts)
+		}
+		return err
 	})
+	if err == nil {
+		err = t.feedShare(ctx, l, feedback)
+	}
 	if err != nil {
 		return err
 	}
 	return t.saveClassifier()
 }
 
-// forJudge lays out conversation i of the share. Its vectors last until the next call.
-func (t *trainer) forJudge(i int, c *transcript.Conversation) (judge.Conversation, error) {
-	vectors, err := t.corpus.vectors(i, i+1)
-	input := judge.From(c, vectors)
-	input.Phenomenon = t.sentences[t.share()[i].Phenomenon]
-	return input, err
-}
-
-// chooseLabelled returns the numbers of the labelled conversations, or of a seeded sample of them that
-// has every class, if they have more than the most turns.
-func chooseLabelled(outlines []outline, seed uint64, most int) (chosen []int, leftOut int) {
-	var covered [2]uint64
-	turns := 0
-	for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(outlines)) {
-		o := outlines[i]
-		widened := [2]uint64{covered[0] | o.Classes[0], covered[1] | o.Classes[1]}
-		if o.Coded && (turns+o.Turns <= most || widened != covered) {
-			chosen, covered, turns = append(chosen, i), widened, turns+o.Turns
-		} else if o.Coded {
-			leftOut++
-		}
-	}
-	slices.Sort(chosen)
-	return chosen, leftOut
-}
-
-// examples collects the chosen conversations that are in this rank's share.
-func (t *trainer) examples(ctx context.Context, chosen []int) (examples []judge.Conversation, err error) {
-	var outlines []outline
-	var places []int
-	codes := judge.CodesOf(t.codebook)
-	for _, i := range chosen {
-		if i >= t.first && i < t.end {
-			outlines, places = append(outlines, t.outlines[i]), append(places, i-t.first)
-		}
-	}
-	err = t.reader.eachOutlined(ctx, outlines, func(i int, c transcript.Conversation) error {
-		example, err := t.forJudge(places[i], &c)
-		example.Vectors = slices.Clone(example.Vectors)
-		example.Labels, example.Codes = roleBlindLabels(c, t.codebook), judge.LabelsOf(&c, t.codebook, codes)
-		examples = append(examples, example)
-		return err
-	})
-	return examples, err
-}
-
-func (t *trainer) teach(ctx context.Context, examples []judge.Conversation) (taught, error) {
-	fitted, err := judge.Fit(ctx, t.device, examples, len(t.codebook.Classes()), judge.Options{
+// teach fits a judge on d, and lends it to use.
+func (t *trainer) teach(ctx context.Context, d *device.Device, l lessons, use func(*judge.Fitted) error) error {
+	corpus, err := judge.NewCorpus(t.site(l), len(t.codebook.Classes()), judge.Options{
 		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
 		Share:   t.ClassifierShare, Alone: t.Published, Start: t.start, MadeUp: t.madeUpShare(),
 		Codes: judge.CodesOf(t.codebook), Examples: embeddedExamples(t.codebook, t.sentences), Progress: t.stage("learning the codes"),
 	})
 	if err != nil {
-		return taught{}, err
+		return err
 	}
-	t.report.Classifier = fitted.Report
-	t.warnOfUnlearned(fitted.Model.Codes)
-	result := taught{Model: fitted.Model}
-	if result.Tuned, err = t.tune(ctx, fitted, examples); err != nil {
-		return taught{}, err
+	defer corpus.Close()
+	if err := t.readLessons(ctx, l, corpus); err != nil {
+		return err
 	}
-	for _, prediction := range fitted.Predictions {
-		result.Feedback = append(result.Feedback, prediction.Feedback)
+	fitted, err := corpus.Fit(ctx, d)
+	if err != nil {
+		return err
 	}
-	return result, nil
+	return use(fitted)
+}
+
+// feedShare gives the lessons their feedback, and the other conversations what the model says of them.
+func (t *trainer) feedShare(ctx context.Context, l lessons, ofLessons []judge.Feedback) error {
+	var waiting []transcript.Conversation
+	var places []int
+	turns := 0
+	return t.reader.eachOutlined(ctx, t.share(), func(i int, c transcript.Conversation) error {
+		t.progress("classifying", i+1, len(t.share()))
+		if lesson, is := slices.BinarySearch(l.numbers, t.first+i); is {
+			feed(&t.corpus.conversations[i], &c, ofLessons[lesson-l.first], t.soft())
+			ofLessons[lesson-l.first] = judge.Feedback{}
+		} else {
+			waiting, places, turns = append(waiting, c), append(places, i), turns+len(c.Turns)
+		}
+		if turns < judge.PartTurns && i+1 < len(t.share()) {
+			return nil
+		}
+		defer func() { waiting, places, turns = nil, nil, 0 }()
+		return t.steer(ctx, t.model.Evidence.ForFeedback(), places, waiting)
+	})
+}
+
+// forJudge lays out the conversation at a place in the share.
+func (t *trainer) forJudge(place int, c *transcript.Conversation) (judge.Conversation, error) {
+	vectors, err := t.corpus.vectors(nil, place, place+1)
+	input := judge.From(c, vectors)
+	input.Phenomenon = t.sentences[t.share()[place].Phenomenon]
+	return input, err
 }
 
 func (t *trainer) warnOfUnlearned(codes []judge.Code) {
@@ -146,7 +99,7 @@ func (t *trainer) warnOfUnlearned(codes []judge.Code) {
 		}
 	}
 	if names != nil {
-		t.warn("no turn is labelled in the dimensions %q, so their codes will have no probabilities", names)
+		t.shared().warn("no turn is labelled in the dimensions %q, so their codes will have no probabilities", names)
 	}
 }
 

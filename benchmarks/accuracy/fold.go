@@ -56,7 +56,10 @@ func (f *fold) tryEvidence(ctx context.Context, b *benchmark, trials []trial) er
 		if err != nil {
 			return err
 		}
-		predictions := fitted.Predictions
+		predictions, err := fitted.Predictions()
+		if err != nil {
+			return err
+		}
 		for i, c := range f.heldOut {
 			p, err := fitted.Model.Predict(&inputs[len(f.training)+i])
 			if err != nil {

@@ -67,7 +67,7 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 		started := time.Now()
 		d, err := device.Open(device.Options{Backend: backend})
 		if err == nil {
-			_, err = judge.Fit(ctx, d, corpus, len(book.Classes()), judge.Options{Codes: judge.CodesOf(book)})
+			err = train(ctx, d, corpus, book)
 		}
 		if err != nil {
 			return err
@@ -82,6 +82,15 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 		fmt.Fprintf(console.Out, "scikit-learn: %.1f s\n", seconds)
 	}
 	return err
+}
+
+// train includes the feedback for the switching model.
+func train(ctx context.Context, d *device.Device, corpus []judge.Conversation, book *transcript.Codebook) error {
+	fitted, err := judge.Fit(ctx, d, corpus, len(book.Classes()), judge.Options{Codes: judge.CodesOf(book)})
+	if err != nil {
+		return err
+	}
+	return fitted.EachPrediction(func(int, judge.Prediction) {})
 }
 
 func load(ctx context.Context, folder string) (*transcript.Codebook, []judge.Conversation, error) {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Peers are the processes that train one model together. All must make the same calls in the same order.
@@ -63,22 +65,29 @@ func Combine[Part, Whole any](peers Peers, part Part, combine func([]Part) (Whol
 	return decode[Whole](message)
 }
 
+// sumPiece bounds what rank 0 holds of each rank's values at once.
+const sumPiece = 1 << 16
+
 // Sum replaces values with their sums over the ranks. It adds in rank order, which MPI's own reduction
 // does not promise, so that a run can be repeated to the last bit.
 func Sum(peers Peers, values []float64) error {
-	sums, err := Combine(peers, values, func(parts [][]float64) ([]float64, error) {
-		for rank, part := range parts[1:] {
-			if len(part) != len(values) {
-				return nil, fmt.Errorf("rank %d is out of step with rank 0; run the same program and flags on every rank", rank+1)
+	for first := 0; peers.Size() > 1 && first <= len(values); first += sumPiece {
+		piece := values[first:min(first+sumPiece, len(values))]
+		sums, err := Combine(peers, piece, func(parts [][]float64) ([]float64, error) {
+			for rank, part := range parts[1:] {
+				if len(part) != len(piece) {
+					return nil, fmt.Errorf("rank %d is out of step with rank 0; run the same program and flags on every rank", rank+1)
+				}
+				floats.Add(parts[0], part)
 			}
-			for i, value := range part {
-				parts[0][i] += value
-			}
+			return parts[0], nil
+		})
+		if err != nil {
+			return err
 		}
-		return parts[0], nil
-	})
-	copy(values, sums)
-	return err
+		copy(piece, sums)
+	}
+	return nil
 }
 
 // Least returns the smallest of the ranks' values.

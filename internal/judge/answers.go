@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"math"
@@ -31,6 +30,7 @@ type Answer struct {
 	Vector []float32
 
 	setting *setting
+	view    *view
 	stems   []uint64
 }
 
@@ -47,6 +47,7 @@ func NewAnswer(text string, clauses []Clause, dim int) *Answer {
 		a.Vector[j] /= norm
 	}
 	a.setting = newSetting(&Conversation{Speakers: []int{0}, Texts: []string{text}, Vectors: a.Vector, written: true}, Version)
+	a.view = a.setting.view(0)
 	return a
 }
 
@@ -74,13 +75,19 @@ func signedStems(text string, tokens []words.Span) (signed []uint64) {
 	return signed
 }
 
-// newAnswerTable has a row for each answer. It is anchored if a belief will set its level.
-func newAnswerTable(answers []*Answer, anchored bool) *table {
-	c := &corpus{dim: len(answers[0].Vector), freedom: 1, priors: answerPriors, anchored: anchored}
+// newAnswerCorpus has a conversation for each answer. It is anchored if a belief will set its level.
+func newAnswerCorpus(answers []*Answer, anchored bool) *Corpus {
+	p := &part{sheets: make([]sheet, len(answers))}
 	for i, a := range answers {
-		c.settings, c.labelled = append(c.settings, a.setting), append(c.labelled, place{conversation: i})
+		p.sheets[i] = a.setting.sheet
+		p.sheets[i].number = i
 	}
-	return c.newTable(c.labelled, flat)
+	return &Corpus{dim: len(answers[0].Vector), freedom: 1, priors: answerPriors, anchored: anchored, parts: []*part{p}}
+}
+
+// questionOf takes a target from 0 to 1 for each answer of a corpus.
+func questionOf(targets []float64, beliefs []belief) *question {
+	return &question{answer: func(s *sheet, _ int) float32 { return float32(targets[s.number]) }, beliefs: beliefs}
 }
 
 // answerRegression is stored with only the weights of wording that are not 0, which are few.
@@ -125,15 +132,11 @@ func (r answerRegression) validate(dim int) error {
 	return (&Model{Version: Version, Regression: blank(dim)}).validateRegression(r.Regression)
 }
 
-func (q *question) fitAnswers(ctx context.Context) (answerRegression, error) {
-	solutions, err := q.solve(ctx, 0, q)
-	if err != nil {
-		return answerRegression{}, err
-	}
-	return answerRegression{q.assemble(solutions[0].weights, blend{regression: 1}, 0)}, nil
+func (q *question) forAnswers() answerRegression {
+	return answerRegression{q.assemble(q.fits[0], blend{regression: 1}, 0)}
 }
 
-func (r answerRegression) logOdds(a *Answer) float64 { return r.own(a.setting.view(0), 0) }
+func (r answerRegression) logOdds(a *Answer) float64 { return r.weigher().own(a.view, 0) }
 
 // shareOut divides the terms for wording and meaning among an answer's words. The words of a clause share its meaning equally.
 func (r answerRegression) shareOut(a *Answer) []Word {

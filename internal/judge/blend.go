@@ -18,23 +18,22 @@ func priorBlend(labels float64) blend {
 	return blend{regression: 1 - network, network: network}
 }
 
-// fitBlend learns from the turns whose labels neither part saw. A part that comes out with a
-// negative weight is left out, and the rest is fitted again.
-func (q *question) fitBlend(ctx context.Context, prior blend, outOfFold, byNetwork []float64, isUnseen func(row int) bool) (blend, error) {
-	var unseen []int
-	var target []float64
-	for i := range q.places {
-		if isUnseen(i) {
-			unseen, target = append(unseen, i), append(target, q.Target[i])
-		}
-	}
-	centre, features := logit(q.rate), []float64{1, 0, 0}
+// fitBlend learns from the turns whose labels neither part saw: seen, unless it is nil, marks the network's conversations.
+// A part that comes out with a negative weight is left out, and the rest is fitted again.
+func (t *trace) fitBlend(ctx context.Context, prior blend, seen []bool) (blend, error) {
+	centre := logit(t.rate)
 	for {
 		w := []float64{prior.shift, prior.regression, prior.network}
 		spreads := []float64{blendSpread, blendSpread * indicator(prior.regression > 0), min(blendSpread, 2*prior.network)}
-		err := refine(ctx, w, spreads, target, func(row int) ([]float64, float64) {
-			features[1], features[2] = outOfFold[unseen[row]]-centre, byNetwork[unseen[row]]-centre
-			return features, centre
+		err := t.refine(ctx, w, spreads, func(s *strip, row rowWriter) {
+			features := []float64{1, 0, 0}
+			for n, start := range s.starts[:len(s.starts)-1] {
+				for turn := start; turn < s.starts[n+1] && (seen == nil || !seen[s.first+n]); turn++ {
+					regression, network := s.opinions(turn)
+					features[1], features[2] = regression-centre, network-centre
+					row(turn, features, centre)
+				}
+			}
 		})
 		switch b := (blend{centre, w[0], w[1], w[2]}); {
 		case err != nil:

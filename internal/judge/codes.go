@@ -1,12 +1,14 @@
 package judge
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
-	"github.com/mechtrace/mechtrace/internal/judge/parallel"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
 // A Code is one class of one of a codebook's dimensions, which a turn has or lacks.
@@ -37,85 +39,111 @@ type CodePrediction struct {
 	Predicted   []bool
 }
 
-// fitCodes gives each code its regression, and returns the held-out log-odds of the turns that are labelled for it.
-func (c *corpus) fitCodes(ctx context.Context, o Options) (codes []Code, all []heldOut, err error) {
-	codes, all = slices.Clone(o.Codes), make([]heldOut, len(o.Codes))
-	places, answers := make([][]place, len(codes)), make([][]float64, len(codes))
-	var batches [][]int // of codes that are labelled on the same turns, as a dimension's mostly are
-	for k, code := range codes {
-		if code.Level > 0 {
-			continue
+// answer is a turn's for code k.
+func (c *Corpus) answer(k int) func(s *sheet, turn int) float32 {
+	code := c.options.Codes[k]
+	return func(s *sheet, turn int) float32 {
+		if s.Codes == nil || turn >= len(s.Codes[k]) || !code.covers(s.Conversation, turn) {
+			return unanswered
 		}
-		places[k], answers[k] = c.labelledFor(code, k)
-		switch same := slices.IndexFunc(batches, func(batch []int) bool { return slices.Equal(places[batch[0]], places[k]) }); {
-		case places[k] == nil && o.examples(k).With != nil:
-			codes[k].Regression = o.examples(k).regression(c.dim)
-		case same >= 0:
-			batches[same], places[k] = append(batches[same], k), nil
-		case places[k] != nil:
+		return float32(max(s.Codes[k][turn], unanswered))
+	}
+}
+
+// codesAtOnce, with their folds, fill the vectors of a CPU and bound the optimiser's memory. A GPU takes all.
+const codesAtOnce = 6
+
+// batches groups the codes that need a regression and have labels. Those of a group are labelled on the same turns, as a dimension's mostly are.
+func (c *Corpus) batches(d *device.Device) (batches [][]int, err error) {
+	codes, most := c.options.Codes, codesAtOnce
+	if graphs.Of(d).GPUGeometry && c.Folder == "" {
+		most = len(codes)
+	}
+	digests, err := c.total(len(codes), func(_ int, sheets []sheet, digests []float64) error {
+		for k, code := range codes {
+			answer := c.answer(k)
+			for i := 0; code.Level == 0 && i < len(sheets); i++ {
+				for turn := range sheets[i].Speakers {
+					if answer(&sheets[i], turn) != unanswered {
+						digests[k] += 1 + float64(pairBucket(uint64(sheets[i].number), uint64(turn)))
+					}
+				}
+			}
+		}
+		return nil
+	})
+	for k, digest := range digests {
+		if same := slices.IndexFunc(batches, func(batch []int) bool { return digests[batch[0]] == digest && len(batch) < most }); same >= 0 {
+			batches[same] = append(batches[same], k)
+		} else if digest > 0 {
 			batches = append(batches, []int{k})
 		}
 	}
-	for done, batch := range batches {
-		t, questions := c.newTable(places[batch[0]], shared), make([]*question, len(batch))
-		err := parallel.Try(len(batch), func(i int) (err error) {
-			k := batch[i]
-			questions[i], err = t.ask(ctx, answers[k], c.beliefs(nil, o.examples(k), codes[k].Reasoning))
-			return err
-		})
-		if err != nil {
-			return nil, nil, err
-		}
-		solutions, err := t.solve(ctx, folds, questions...)
-		if err != nil {
-			return nil, nil, err
-		}
-		err = parallel.Try(len(batch), func(i int) (err error) {
-			k := batch[i]
-			if codes[k].Regression, all[k], err = questions[i].learn(ctx, solutions[i], nil); err == nil {
-				codes[k].Regression.Threshold = questions[i].threshold(thresholdForF1(all[k].logOdds, answers[k]))
-			}
-			return err
-		})
-		if err != nil {
-			return nil, nil, err
-		}
-		if o.Progress != nil {
-			o.Progress(done+1, len(batches))
-		}
-	}
-	return codes, all, nil
+	return batches, err
 }
 
-func hasBoth(answers []float64) bool {
-	return slices.Contains(answers, 0) && slices.Contains(answers, 1)
-}
-
-func (c *corpus) labelledFor(code Code, k int) (places []place, answers []float64) {
-	for i, conversation := range c.settings {
-		for turn := 0; conversation.Codes != nil && turn < len(conversation.Codes[k]); turn++ {
-			if label := conversation.Codes[k][turn]; label >= 0 && code.covers(conversation.Conversation, turn) {
-				places, answers = append(places, place{i, turn}), append(answers, float64(label))
-			}
+// codesFromExamples gives the codes the regressions that stand if they have no label.
+func (c *Corpus) codesFromExamples() []Code {
+	codes := slices.Clone(c.options.Codes)
+	for k, code := range codes {
+		if examples := c.options.examples(k); code.Level == 0 && examples.With != nil {
+			codes[k].Regression = examples.regression(c.dim)
 		}
 	}
-	return places, answers
+	return codes
+}
+
+// fitCodes gives each code of a batch its regression, and its held-out log-odds.
+func (c *Corpus) fitCodes(ctx context.Context, d *device.Device, batch []int, codes []Code, held []heldOut) error {
+	var questions []*question
+	for _, k := range batch {
+		questions = append(questions, &question{answer: c.answer(k), beliefs: c.beliefs(nil, c.options.examples(k), codes[k].Reasoning)})
+	}
+	t, err := c.ask(ctx, d, shared, folds, questions...)
+	if err == nil {
+		err = t.traceFits(new(Model))
+	}
+	for i := 0; err == nil && i < len(batch); i++ {
+		codes[batch[i]].Regression, held[batch[i]], err = questions[i].learnCode(ctx)
+	}
+	return err
+}
+
+func (q *question) learnCode(ctx context.Context) (*Regression, heldOut, error) {
+	r, held, err := q.learn(ctx, blend{regression: 1}, nil)
+	if err != nil {
+		return nil, held, err
+	}
+	byLabels, err := held.thresholdForF1()
+	r.Threshold = q.threshold(byLabels)
+	return r, held, err
 }
 
 // thresholdForF1 is at half the best F1. For calibrated probabilities the best cut lies there, and it is steadier than the cut that was found.
-func thresholdForF1(logOdds, answers []float64) float64 {
-	const lowest = 0.1 // or a code that cannot be learned would be predicted everywhere
-	order, positives := make([]int, len(answers)), 0.0
-	for i, answer := range answers {
-		order[i], positives = i, positives+answer
+func (h heldOut) thresholdForF1() (float64, error) {
+	const lowest = 0.1             // or a code that cannot be learned would be predicted everywhere
+	const bins, step = 4096, 0.005 // of log-odds, from the highest down
+	counts, err := h.total(2*bins, func(s *strip, counts []float64) {
+		for n, start := range s.starts[:len(s.starts)-1] {
+			for turn, logOdds := range h.logOdds(s, n) {
+				if answer := s.answers[start+turn]; answer != unanswered {
+					bin := int(min(max(bins/2-logOdds/step, 0), bins-1))
+					counts[bin]++
+					counts[bins+bin] += float64(answer)
+				}
+			}
+		}
+	})
+	if err != nil {
+		return 0, err
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(logOdds[b], logOdds[a]), a-b) })
-	var found, best float64
-	for taken, i := range order {
-		found += answers[i]
-		best = max(best, 2*found/(float64(taken+1)+positives))
+	var taken, found, best float64
+	positives := floats.Sum(counts[bins:])
+	for bin := range bins {
+		taken, found = taken+counts[bin], found+counts[bins+bin]
+		best = max(best, 2*found/max(taken+positives, 1))
 	}
-	return logit(max(best/2, lowest))
+	return logit(max(best/2, lowest)), nil
 }
 
 // predictCode takes the log-odds of the code's regression, if it has one.

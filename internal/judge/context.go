@@ -74,21 +74,18 @@ type standing struct {
 
 // setting is one conversation, counted up.
 type setting struct {
-	*Conversation
+	sheet
 	surfaces  []surface
 	standings []standing
 	echoes    []echo
-	buckets   []uint16  // of one turn after another
-	ends      []int     // of each turn's buckets, after two zeros
-	nothing   []float32 // the vector of the turn before the first
 }
 
 // newSetting reads every text of c once.
 func newSetting(c *Conversation, version int) *setting {
 	turns := len(c.Speakers)
 	s := &setting{
-		Conversation: c, surfaces: make([]surface, turns), standings: make([]standing, turns), echoes: make([]echo, turns),
-		ends: make([]int, turns+2), nothing: make([]float32, len(c.Vectors)/max(turns, 1)),
+		sheet:    sheet{Conversation: c, ends: make([]int32, turns+2), context: make([]float64, turns*contextWidth)},
+		surfaces: make([]surface, turns), standings: make([]standing, turns), echoes: make([]echo, turns),
 	}
 	var (
 		r         = reader{written: c.written}
@@ -102,35 +99,20 @@ func newSetting(c *Conversation, version int) *setting {
 		s.standings[turn] = standing{bySpeaker[speaker], total, len(bySpeaker)}
 		s.echoes[turn] = heard.next(c, turn, r.said)
 		s.buckets = append(s.buckets, r.buckets...)
-		s.ends[turn+2] = len(s.buckets)
+		s.ends[turn+2] = int32(len(s.buckets))
 	}
-	for turn := 0; version == 1 && !c.Causal && turn < turns; turn++ {
-		s.standings[turn] = standing{bySpeaker[c.Speakers[turn]], total, len(bySpeaker)}
+	for turn, speaker := range c.Speakers {
+		if version == 1 && !c.Causal {
+			s.standings[turn] = standing{bySpeaker[speaker], total, len(bySpeaker)}
+		}
+		s.describe(turn)
 	}
 	return s
 }
 
-// A view is all that a regression sees of one turn.
-type view struct {
-	vector, previous []float32
-	own, before      []uint16 // the buckets of its wording, and of the turn before
-	features         [contextWidth]float64
-}
-
-func (s *setting) view(turn int) view {
-	v := view{vector: s.vector(turn), previous: s.nothing, features: s.features(turn)}
-	if v.own, v.before = s.wordings(turn); turn > 0 {
-		v.previous = s.vector(turn - 1)
-	}
-	return v
-}
-
-func (s *setting) wordings(turn int) (own, before []uint16) {
-	return s.buckets[s.ends[turn+1]:s.ends[turn+2]], s.buckets[s.ends[turn]:s.ends[turn+1]]
-}
-
-func (s *setting) features(turn int) (f [contextWidth]float64) {
-	own, st, e := s.surfaces[turn], s.standings[turn], s.echoes[turn]
+// describe fills in a turn's features.
+func (s *setting) describe(turn int) {
+	f, own, st, e := s.features(turn), s.surfaces[turn], s.standings[turn], s.echoes[turn]
 	f[length] = math.Log1p(float64(own.words))
 	f[lengthPast6] = max(f[length]-2, 0)
 	f[lengthPast54] = max(f[length]-4, 0)
@@ -160,7 +142,6 @@ func (s *setting) features(turn int) (f [contextWidth]float64) {
 	if s.Phenomenon != nil {
 		f[likePhenomenon] = cosine(s.vector(turn), s.Phenomenon) - usualLikeness
 	}
-	return f
 }
 
 // follows is the feature for whose turn came before.

@@ -102,7 +102,7 @@ func (m *Model) explainLevel(s *setting, turn, level int) (*Explanation, error) 
 		}
 	}
 	shares := make([]float64, m.Classes()-1)
-	m.levelShares(shares, s, turn, alone)
+	m.levelShares(shares, s.Conversation, turn, s.ownLogOdds(m.levelRegressions(), nil), alone)
 	logOdds := min(max(logit(sigmoid(e.LogOdds)*shares[level-1]), never), e.LogOdds)
 	e.add(Term{"level", "Which kind of evidence", fmt.Sprintf("this one with a chance of %.0f%%", 100*shares[level-1]), logOdds - e.LogOdds})
 	return e, nil
@@ -111,7 +111,7 @@ func (m *Model) explainLevel(s *setting, turn, level int) (*Explanation, error) 
 func (m *Model) explain(r *Regression, s *setting, turn int) (e *Explanation, err error) {
 	v, alone, gradient := s.view(turn), 0.0, make([]float64, m.Dim())
 	if m.Network != nil {
-		if alone, gradient, err = m.Network.EvidenceGradient(v.vector); err != nil {
+		if alone, gradient, err = m.Network.EvidenceGradient(s.vector(turn)); err != nil {
 			return nil, err
 		}
 	}
@@ -119,7 +119,7 @@ func (m *Model) explain(r *Regression, s *setting, turn int) (e *Explanation, er
 	if r == nil {
 		return &Explanation{LogOdds: alone, Terms: []Term{meaning}, Gradient: gradient}, nil
 	}
-	meaning.LogOdds = r.meaning(v, min(max(alone, -networkLimit), networkLimit))
+	meaning.LogOdds = apply(r.Vector, v.vector) + r.Network.part(0, min(max(alone, -networkLimit), networkLimit))
 	floats.Scale(r.Network.Weights[0]*indicator(math.Abs(alone) < networkLimit), gradient)
 	floats.Add(gradient, r.Vector.Weights)
 	for j := 0; m.Version > 2 && j < len(s.Phenomenon); j++ {
@@ -130,8 +130,8 @@ func (m *Model) explain(r *Regression, s *setting, turn int) (e *Explanation, er
 	text.read(s.text(turn))
 	e = &Explanation{LogOdds: r.Baseline, Baseline: r.Baseline, Gradient: gradient, Words: text.shareOut(r.Wording, r.Weighing)}
 	e.add(meaning)
-	e.add(Term{"wording", "How it is worded", "its words and pairs of words", r.wording(v)})
-	for _, term := range s.terms(r.Context, turn, r.turnBefore(v)) {
+	e.add(Term{"wording", "How it is worded", "its words and pairs of words", r.Weighing.wording(r.Wording, v.own) - r.WordingMean})
+	for _, term := range s.terms(r.Context, turn, shared.wording(r.Before, v.before)-r.BeforeMean+apply(r.Previous, v.previous)) {
 		e.add(term)
 	}
 	if m.Version > 1 {

@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -11,9 +12,13 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -60,7 +65,7 @@ func TestTrainingFeedbackIsOutOfFold(t *testing.T) {
 	train := sample(3, 1, 600, byChance)
 	f := fit(t, train, 2, quick)
 	byHeart := correlation(predict(t, f.Model, train[0]).Evidence, train[0].Labels)
-	outOfFold := correlation(f.Predictions[0].Evidence, train[0].Labels)
+	outOfFold := correlation(trainingPredictions(t, f)[0].Evidence, train[0].Labels)
 	if !(byHeart >= 0.5 && math.Abs(outOfFold) <= 0.15) {
 		t.Errorf("random labels correlate %.2f in sample and %.2f out of fold", byHeart, outOfFold)
 	}
@@ -73,15 +78,16 @@ func TestUnlabelledTurnsGetTheModelsOwnPrediction(t *testing.T) {
 		train[2].Labels[turn] = -1
 	}
 	f := fit(t, train, 2, quick)
-	if !reflect.DeepEqual(f.Predictions[1], predict(t, f.Model, train[1])) {
+	if !reflect.DeepEqual(trainingPredictions(t, f)[1], predict(t, f.Model, train[1])) {
 		t.Error("the unlabelled conversation differs from Predict")
 	}
+	got := trainingPredictions(t, f)[2].Feedback.Evidence
 	for turn, want := range predict(t, f.Model, train[2]).Feedback.Evidence {
-		if same := f.Predictions[2].Feedback.Evidence[turn] == want; same != (turn%3 == 0) {
+		if same := got[turn] == want; same != (turn%3 == 0) {
 			t.Errorf("turn %d: equal to Predict is %v", turn, same)
 		}
 	}
-	if r := correlation(f.Predictions[3].Evidence, train[3].Labels); !(r >= 0.9) {
+	if r := correlation(trainingPredictions(t, f)[3].Evidence, train[3].Labels); !(r >= 0.9) {
 		t.Errorf("labels and texts are out of step: r = %.2f", r)
 	}
 }
@@ -94,7 +100,7 @@ func TestAloneIsTheNetwork(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if p := f.Predictions[0]; f.Model.Regression != nil || !slices.Equal(p.Class, want.Class) || !slices.Equal(p.Evidence, want.Evidence) {
+	if p := trainingPredictions(t, f)[0]; f.Model.Regression != nil || !slices.Equal(p.Class, want.Class) || !slices.Equal(p.Evidence, want.Evidence) {
 		t.Error("the prediction is not the network's")
 	}
 	if !reflect.DeepEqual(f.Model.Network, fit(t, train, 4, quick).Model.Network) {
@@ -111,7 +117,7 @@ func TestSameModelWhateverTheCoresAndSpeakersNumbers(t *testing.T) {
 		}
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	if got := fit(t, train, 2, quick); !reflect.DeepEqual(got, want) {
+	if got := fit(t, train, 2, quick); !reflect.DeepEqual(got.Model, want.Model) || !reflect.DeepEqual(trainingPredictions(t, got), trainingPredictions(t, want)) {
 		t.Error("the fits differ")
 	}
 }
@@ -119,14 +125,11 @@ func TestSameModelWhateverTheCoresAndSpeakersNumbers(t *testing.T) {
 func TestNetworksShareHoldsEveryClass(t *testing.T) {
 	train := sample(7, 9, 20, byWord)
 	train[4].Labels[0], train[7].Labels[0], train[8].Labels = 2, 3, nil
-	c, err := newCorpus(train, 5, quick)
-	if err != nil {
-		t.Fatal(err)
-	}
+	c, counts := corpusOf(t, train, 5)
 	choices := map[[9]bool]bool{}
 	for seed := range uint64(10) {
 		for share, want := range map[float64]int{0.01: 2, 0.4: 4, 0.5: 4, 1: 8} {
-			picked := c.pickForNetwork(share, seed)
+			picked := c.pickForNetwork(counts, share, seed)
 			choices[[9]bool(picked)] = true
 			got := len(slices.DeleteFunc(slices.Clone(picked), func(b bool) bool { return !b }))
 			if got != want || !picked[4] || !picked[7] || picked[8] {
@@ -159,7 +162,7 @@ func TestDegenerateCorporaGiveProbabilities(t *testing.T) {
 			f := fit(t, train, 4, quick)
 			for i, c := range append(train, sample(9, 1, 30, byRole)...) {
 				predict(t, f.Model, c)
-				if i < len(train) && slices.ContainsFunc(f.Predictions[i].Evidence, math.IsNaN) {
+				if i < len(train) && slices.ContainsFunc(trainingPredictions(t, f)[i].Evidence, math.IsNaN) {
 					t.Error("the training feedback holds NaN")
 				}
 			}
@@ -186,43 +189,156 @@ func TestFitRefuses(t *testing.T) {
 	}
 }
 
-func askEvidence(t *testing.T, train []Conversation) *question {
+func TestTheNetworksShareIsBoundedUnlessItJudgesAlone(t *testing.T) {
+	c := &Corpus{classes: 2, tallies: slices.Repeat([]labelTally{{Classes: []int{900, 100}}}, 1000)}
+	for alone, want := range map[bool]int{false: MostNetworkTurns / 1000, true: 500} {
+		c.options.Alone = alone
+		if got := len(slices.DeleteFunc(c.pickForNetwork([]int{900_000, 100_000}, 0.5, 0), func(picked bool) bool { return !picked })); got != want {
+			t.Errorf("alone is %v, and it has %d conversations", alone, got)
+		}
+	}
+}
+
+// corpusOf has a part for each conversation.
+func corpusOf(t *testing.T, train []Conversation, classes int) (c *Corpus, counts []int) {
 	t.Helper()
-	c, err := newCorpus(train, 2, quick)
+	c, err := NewCorpus(parallel.Site{}, classes, quick)
+	for i := 0; err == nil && i < len(train); i++ {
+		err = c.Add(i, train[i:i+1])
+	}
+	if err == nil {
+		counts, err = c.shareTallies()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	q, err := c.newTable(c.labelled, flat).ask(t.Context(), c.answers, c.beliefs(nil, Examples{}, true))
-	if err != nil {
+	return c, counts
+}
+
+func askEvidence(t *testing.T, train []Conversation) *question {
+	t.Helper()
+	c, _ := corpusOf(t, train, 2)
+	q := &question{beliefs: c.beliefs(nil, Examples{}, true), answer: func(s *sheet, turn int) float32 { return float32(c.label(s.Conversation, turn)) }}
+	if _, err := c.ask(t.Context(), nil, flat, folds, q); err != nil {
 		t.Fatal(err)
 	}
 	return q
 }
 
-func TestRegressionStopsWhenCancelled(t *testing.T) {
-	q := askEvidence(t, sample(11, 2, 50, byWord))
+func TestFitStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := q.solve(ctx, folds, q); !errors.Is(err, context.Canceled) {
+	o := quick
+	o.Network.Progress = func(done, total int) {
+		if done == total {
+			cancel()
+		}
+	}
+	if _, err := Fit(ctx, devicetest.CPU(t), sample(11, 2, 50, byWord), 2, o); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestStoredWeightsGiveTheFittedLogOdds(t *testing.T) {
 	train := sample(13, 3, 60, byRole)
-	table := askEvidence(t, train)
-	solutions, err := table.solve(t.Context(), 0, table)
+	q := askEvidence(t, train)
+	m, b := fit(t, train, 2, quick).Model, blend{centre: -1, shift: 0.3, regression: 0.7, network: 0.4}
+	m.Regression = q.assemble(q.fits[0], b, -0.5)
+	for i, part := range q.table.parts {
+		p, width := predict(t, m, train[i]), q.table.width()
+		turns, block := q.table.features(part.sheets)
+		for row, entry := 0, 0; row < len(turns); row++ {
+			fitted := q.believed(q.strips[i], turns[row])
+			for j, x := range block.Dense[row*width:][:width] {
+				fitted += float64(x * q.fits[0][j])
+			}
+			for ; entry < int(block.Ends[row]); entry++ {
+				fitted += float64(block.Values[entry] * q.fits[0][width+int(block.Columns[entry])])
+			}
+			want := b.logOdds(fitted, networkLogOdds(p.Network.Evidence)[turns[row]])
+			if got := logit(p.Evidence[turns[row]]); !near(got, want, 1e-4) {
+				t.Fatalf("conversation %d, turn %d has log-odds %v, want %v", i, turns[row], got, want)
+			}
+		}
+	}
+}
+
+func TestFoldsAreRunsOfEqualLength(t *testing.T) {
+	for rows := 1; rows < 30; rows++ {
+		q := &question{trace: trace{rows: rows}}
+		for fold := range folds {
+			for row := fold * rows / folds; row < (fold+1)*rows/folds; row++ {
+				if got := q.fold(row, folds); got != fold {
+					t.Fatalf("row %d of %d is in fold %d, want %d", row, rows, got, fold)
+				}
+			}
+		}
+	}
+}
+
+func TestPartsAreOfAboutEqualSize(t *testing.T) {
+	for want, turns := range map[string][]int{
+		"[0 3]": {5, 0, 7}, "[0 1]": {3 * PartTurns}, "[0 2 4]": slices.Repeat([]int{PartTurns / 3}, 4), "[0 1 2 3]": {9, 3 * PartTurns, 9},
+	} {
+		if got := fmt.Sprint(Parts(turns)); got != want {
+			t.Errorf("%v are cut at %v, want %v", turns, got, want)
+		}
+	}
+}
+
+// withCode adds a code that some turns have no label for.
+func withCode(train []Conversation, o Options) Options {
+	for i, c := range train {
+		code := make([]int8, len(c.Labels))
+		for turn := range code {
+			if code[turn] = int8(indicator(c.vector(turn)[2] > 0)); turn%7 == 0 {
+				code[turn] = -1
+			}
+		}
+		train[i].Codes = [][]int8{code}
+	}
+	o.Codes = []Code{{Dimension: 1, Class: 1, Students: true}}
+	return o
+}
+
+func TestTheModelDependsOnNeitherRanksNorTheDisk(t *testing.T) {
+	train := sample(14, 6, 60, byAxis)
+	o := withCode(train, quick)
+	fitParts := func(site parallel.Site, first, end int) (m *Model, predictions []Prediction, err error) {
+		c, err := NewCorpus(site, 4, o)
+		for i := first; err == nil && i < end; i += 2 {
+			err = c.Add(i, train[i:i+2])
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		defer c.Close()
+		f, err := c.Fit(t.Context(), devicetest.CPU(t))
+		if err != nil {
+			return nil, nil, err
+		}
+		predictions, err = f.Predictions()
+		return f.Model, predictions[first:end], err
+	}
+	want, predictions, err := fitParts(parallel.Site{}, 0, 6)
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := solutions[0].weights
-	m, b := fit(t, train, 2, quick).Model, blend{centre: -1, shift: 0.3, regression: 0.7, network: 0.4}
-	m.Regression = table.assemble(w, b, -0.5)
-	for i, at := range table.places {
-		p := predict(t, m, train[at.conversation])
-		want := b.logOdds(table.logOdds(w, i), networkLogOdds(p.Network.Evidence)[at.turn])
-		if got := logit(p.Evidence[at.turn]); !near(got, want, 1e-4) {
-			t.Fatalf("labelled turn %d has log-odds %v, want %v", i, got, want)
+	err = clustertest.Run(3, func(peers cluster.Peers) error {
+		first, end := []int{0, 4, 4}[peers.Rank()], []int{4, 4, 6}[peers.Rank()]
+		got, own, err := fitParts(parallel.Site{Peers: peers, Folder: t.TempDir()}, first, end)
+		if err == nil && !(reflect.DeepEqual(got, want) && reflect.DeepEqual(own, predictions[first:end])) {
+			t.Errorf("rank %d has another model, or other predictions", peers.Rank())
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ofOnePart := fit(t, train, 4, o).Model
+	for i, c := range train {
+		whole, cut := predict(t, ofOnePart, c), predict(t, want, c)
+		if !floats.EqualApprox(whole.Evidence, cut.Evidence, 2e-3) || !floats.EqualApprox(whole.Codes[0].Probability, cut.Codes[0].Probability, 2e-3) {
+			t.Fatalf("conversation %d is judged otherwise by a model of one part", i)
 		}
 	}
 }

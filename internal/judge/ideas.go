@@ -144,16 +144,14 @@ func fitTogether(ctx context.Context, answers []*Answer, labels [][]int8) (*Regr
 	if labelled == nil || len(labels[0]) == 1 {
 		return nil, nil
 	}
-	q, err := newAnswerTable(labelled, false).ask(ctx, shares, nil)
-	if err != nil {
+	q := questionOf(shares, nil)
+	if _, err := newAnswerCorpus(labelled, false).ask(ctx, nil, flat, 0, q); err != nil {
 		return nil, err
 	}
-	r, err := q.fitAnswers(ctx)
-	if err == nil {
-		r.Baseline = 0
-		r.scale(sharedWeight)
-	}
-	return r.Regression, err
+	r := q.forAnswers()
+	r.Baseline = 0
+	r.scale(sharedWeight)
+	return r.Regression, nil
 }
 
 func (idea *Idea) learn(ctx context.Context, answers []*Answer, targets []float64, together *Regression) error {
@@ -162,20 +160,17 @@ func (idea *Idea) learn(ctx context.Context, answers []*Answer, targets []float6
 		guesses[i] = apply(idea.Guess, idea.clues(a))
 	}
 	beliefs := []belief{{Regression: blank(len(idea.Description)), weight: 1, spread: 0.5, apart: guesses}}
-	if !hasBoth(targets) {
+	if !slices.Contains(targets, 0) || !slices.Contains(targets, 1) {
 		beliefs[0].anchor = oneKindAnchor
 	}
 	if together != nil {
 		beliefs = append(beliefs, belief{Regression: together, weight: 1})
 	}
-	q, err := newAnswerTable(answers, beliefs[0].anchor > 0).ask(ctx, targets, beliefs)
-	if err != nil {
+	q := questionOf(targets, beliefs)
+	if _, err := newAnswerCorpus(answers, beliefs[0].anchor > 0).ask(ctx, nil, flat, 0, q); err != nil {
 		return err
 	}
-	r, err := q.fitAnswers(ctx)
-	if err != nil {
-		return err
-	}
+	r := q.forAnswers()
 	floats.Scale(q.beliefs[0].weight, idea.Guess.Weights)
 	r.Baseline -= q.beliefs[0].weight * stat.Mean(guesses, nil)
 	idea.Learned = &r
@@ -199,6 +194,7 @@ func Carriers(ideas []*Idea, a *Answer) []words.Span {
 	for _, clause := range a.Clauses {
 		alone := a.only(clause)
 		alone.setting.surfaces[0] = a.setting.surfaces[0]
+		alone.setting.describe(0)
 		for k, idea := range ideas {
 			if logOdds := idea.logOdds(alone); logOdds > best[k] {
 				spans[k], best[k] = clause.Span, logOdds

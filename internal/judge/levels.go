@@ -13,13 +13,11 @@ import (
 type Level struct{ *Regression }
 
 // fitLevels learns each class of evidence from the turns that show evidence. It returns nil if there is only one.
-func (c *corpus) fitLevels(ctx context.Context, o Options) (levels []Level, err error) {
+func (c *Corpus) fitLevels(ctx context.Context, counts []int) (levels []Level, err error) {
 	if c.classes == 2 {
 		return nil, nil
 	}
-	places := slices.DeleteFunc(slices.Clone(c.labelled), func(at place) bool { return c.label(at) == 0 })
-	t := c.newTable(places, unworded)
-	levels = make([]Level, c.classes-1)
+	o, levels := c.options, make([]Level, c.classes-1)
 	var questions []*question
 	var asked []int
 	for i := range levels {
@@ -31,28 +29,36 @@ func (c *corpus) fitLevels(ctx context.Context, o Options) (levels []Level, err 
 		if k := slices.IndexFunc(o.Codes, func(code Code) bool { return code.Level == i+1 }); k >= 0 {
 			examples = o.examples(k)
 		}
-		answers := make([]float64, len(places))
-		for row, at := range places {
-			answers[row] = indicator(c.label(at) == i+1)
-		}
 		beliefs := c.beliefs(trained, examples, false)
-		if !slices.Contains(answers, 1) { // a class that a few labels happen to lack is still possible
+		if counts[i+1] == 0 { // a class that a few labels happen to lack is still possible
 			if beliefs != nil {
 				levels[i].Regression = beliefs[0].Regression
 			}
 			continue
 		}
-		q, err := t.ask(ctx, answers, beliefs)
-		if err != nil {
-			return nil, err
+		answer := func(s *sheet, turn int) float32 {
+			if label := c.label(s.Conversation, turn); label > 0 {
+				return answerOf(label == i+1)
+			}
+			return unanswered
 		}
-		questions, asked = append(questions, q), append(asked, i)
+		questions, asked = append(questions, &question{answer: answer, beliefs: beliefs}), append(asked, i)
 	}
-	solutions, err := t.solve(ctx, 0, questions...)
-	for n, s := range solutions {
-		levels[asked[n]].Regression = questions[n].assemble(s.weights, blend{regression: 1}, 0)
+	// On the host: these have few rows and few weights, which take less time to fit than to compile.
+	if _, err := c.ask(ctx, nil, unworded, 0, questions...); err != nil {
+		return nil, err
 	}
-	return levels, err
+	for n, q := range questions {
+		levels[asked[n]].Regression = q.assemble(q.fits[0], blend{regression: 1}, 0)
+	}
+	return levels, nil
+}
+
+func (m *Model) levelRegressions() (all []*Regression) {
+	for _, level := range m.Levels {
+		all = append(all, level.Regression)
+	}
+	return all
 }
 
 // knows reports whether anything was learned of a class of evidence.
@@ -64,13 +70,13 @@ func (m *Model) knows(level int) bool {
 }
 
 // levelShares fills shares with the probability of each class from 1, given that the turn shows evidence.
-func (m *Model) levelShares(shares []float64, s *setting, turn int, alone classifier.Prediction) {
+// levels has each turn's log-odds by each of levelRegressions.
+func (m *Model) levelShares(shares []float64, c *Conversation, turn int, levels [][]float64, alone classifier.Prediction) {
 	switch classes := m.Classes(); {
 	case m.Levels != nil:
-		v := s.view(turn)
-		for i, r := range m.Levels {
-			if r.Regression != nil {
-				shares[i] = sigmoid(max(r.own(v, 0), never))
+		for i, logOdds := range levels {
+			if logOdds != nil {
+				shares[i] = sigmoid(max(logOdds[turn], never))
 			}
 		}
 	case m.Network != nil:
@@ -83,9 +89,9 @@ func (m *Model) levelShares(shares []float64, s *setting, turn int, alone classi
 	} else {
 		floats.AddConst(1/float64(len(shares)), shares)
 	}
-	if m.Tuned != nil && m.levelTargets() > 0 && s.Tuned[turn] != nil {
+	if m.Tuned != nil && m.levelTargets() > 0 && c.Tuned[turn] != nil {
 		floats.Scale(1-m.Tuned.Levels, shares)
-		floats.AddScaled(shares, m.Tuned.Levels, m.tunedShares(s.Tuned[turn]))
+		floats.AddScaled(shares, m.Tuned.Levels, m.tunedShares(c.Tuned[turn]))
 	}
 }
 

@@ -123,11 +123,7 @@ func (m *Model) Validate() error {
 	if m.Levels != nil && (m.Regression == nil || len(m.Levels) != m.Classes()-1) {
 		return errors.New("the evidence model's levels are not its classes")
 	}
-	all := m.regressions()
-	for _, level := range m.Levels {
-		all = append(all, level.Regression)
-	}
-	for _, r := range all {
+	for _, r := range append(m.regressions(), m.levelRegressions()...) {
 		if err := m.validateRegression(r); err != nil {
 			return err
 		}

@@ -1,15 +1,30 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"math"
 
 	"github.com/mechtrace/mechtrace/classifier"
+	"github.com/mechtrace/mechtrace/internal/judge/logistic"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 )
 
-// Score implements Judge.
+// Score implements Judge, with a conversation on each core.
 func (m *Model) Score(ctx context.Context, conversations []*Conversation) ([]Prediction, error) {
-	return scoreEach(ctx, conversations, m.Predict)
+	all, faults := make([]Prediction, len(conversations)), make([]error, len(conversations))
+	parallel.Each(len(conversations), func(i int) {
+		if faults[i] = ctx.Err(); faults[i] != nil {
+			return
+		}
+		if all[i], faults[i] = m.Predict(conversations[i]); faults[i] != nil {
+			faults[i] = &ConversationError{i, faults[i]}
+		}
+	})
+	if err := cmp.Or(faults...); err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // Close implements Judge.
@@ -20,11 +35,7 @@ func (m *Model) Predict(c *Conversation) (Prediction, error) {
 	if err := m.checkInput(c); err != nil {
 		return Prediction{}, err
 	}
-	alone, err := m.askNetwork(c.Vectors)
-	if err != nil {
-		return Prediction{}, err
-	}
-	return m.judge(newSetting(c, m.Version), alone), nil
+	return m.judge(&newSetting(c, m.Version).sheet)
 }
 
 func (m *Model) checkInput(c *Conversation) error {
@@ -42,7 +53,11 @@ func (m *Model) askNetwork(vectors []float32) (classifier.Prediction, error) {
 }
 
 // judge joins what the network says alone with the other terms.
-func (m *Model) judge(s *setting, alone classifier.Prediction) Prediction {
+func (m *Model) judge(s *sheet) (Prediction, error) {
+	alone, err := m.askNetwork(s.Vectors)
+	if err != nil {
+		return Prediction{}, err
+	}
 	turns, regressions := len(s.Speakers), m.regressions()
 	own, logOdds := s.ownLogOdds(regressions, networkLogOdds(alone.Evidence)), make([][]float64, len(regressions))
 	for k, r := range regressions {
@@ -58,6 +73,7 @@ func (m *Model) judge(s *setting, alone classifier.Prediction) Prediction {
 		p.Class, p.Evidence = make([]int, turns), make([]float64, turns)
 		p.Feedback = Feedback{p.Class, make([]float64, turns)}
 	}
+	levels := s.ownLogOdds(m.levelRegressions(), nil)
 	for turn := range turns {
 		if m.KnowsRoles() && s.isTeacher(turn) {
 			if m.Network != nil {
@@ -65,14 +81,14 @@ func (m *Model) judge(s *setting, alone classifier.Prediction) Prediction {
 			}
 			continue
 		}
-		if m.levelShares(m.sharesAt(&p, turn), s, turn, alone); m.Regression != nil {
+		if m.levelShares(m.sharesAt(&p, turn), s.Conversation, turn, levels, alone); m.Regression != nil {
 			m.decide(&p, turn, own[0][turn], logOdds[0][turn])
 		}
 	}
 	for k, code := range m.Codes {
 		p.Codes = append(p.Codes, m.predictCode(s.Conversation, code, logOdds[k+1], &p))
 	}
-	return p
+	return p, nil
 }
 
 // decide records a turn's log-odds, which settle whether it has evidence.
@@ -81,40 +97,6 @@ func (m *Model) decide(p *Prediction, turn int, own, logOdds float64) {
 	if logOdds > m.Regression.Threshold {
 		p.Class[turn] = m.likeliestLevel(m.sharesAt(p, turn))
 	}
-}
-
-// ownLogOdds has each turn's for each regression that is not nil. byNetwork may be nil.
-func (s *setting) ownLogOdds(regressions []*Regression, byNetwork []float64) [][]float64 {
-	all := make([][]float64, len(regressions))
-	for turn := range s.Speakers {
-		v, network := s.view(turn), 0.0
-		if byNetwork != nil {
-			network = byNetwork[turn]
-		}
-		for k, r := range regressions {
-			if r != nil {
-				all[k] = append(all[k], r.own(v, network))
-			}
-		}
-	}
-	return all
-}
-
-// own is a turn's log-odds without its surroundings.
-func (r *Regression) own(v view, byNetwork float64) float64 {
-	return r.wording(v) + r.turnBefore(v) + (r.Baseline + r.meaning(v, byNetwork) + apply(r.Context, v.features[:]))
-}
-
-func (r *Regression) meaning(v view, byNetwork float64) float64 {
-	return apply(r.Vector, v.vector) + r.Network.part(0, byNetwork)
-}
-
-func (r *Regression) wording(v view) float64 {
-	return r.Weighing.wording(r.Wording, v.own) - r.WordingMean
-}
-
-func (r *Regression) turnBefore(v view) float64 {
-	return shared.wording(r.Before, v.before) - r.BeforeMean + apply(r.Previous, v.previous)
 }
 
 // networkLimit bounds the network's log-odds, which are far too sure after training on few turns.
@@ -128,4 +110,4 @@ func networkLogOdds(evidence []float64) (logOdds []float64) {
 }
 
 func logit(p float64) float64   { return math.Log(p) - math.Log1p(-p) }
-func sigmoid(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
+func sigmoid(z float64) float64 { return logistic.Sigmoid(z) }

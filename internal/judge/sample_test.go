@@ -99,6 +99,15 @@ func fit(t *testing.T, conversations []Conversation, classes int, o Options) *Fi
 	return f
 }
 
+func trainingPredictions(t *testing.T, f *Fitted) []Prediction {
+	t.Helper()
+	all, err := f.Predictions()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
 func predict(t *testing.T, m *Model, c Conversation) Prediction {
 	t.Helper()
 	p, err := m.Predict(&c)

@@ -2,11 +2,9 @@ package judge
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // A belief is a regression that is held before any label. The labels say how far it is believed, from the prior N(weight, spread²).
@@ -15,8 +13,9 @@ type belief struct {
 	weight, spread float64
 	// anchor, if it is not 0, says that its level is believed too, with this spread. Otherwise the labels' rate sets that.
 	anchor float64
-	// apart, if it is not nil, adds to each row what no regression can hold. The caller then adds it to each prediction.
+	// apart, if it is not nil, adds to each conversation what no regression can hold. The caller then adds it to each prediction.
 	apart []float64
+	mean  float64 // of its log-odds, over the answered turns
 }
 
 // Examples hold, for a class, the vectors of a few sentences that have it, and of a few that have none of its dimension's classes.
@@ -57,14 +56,14 @@ func blank(dim int) *Regression {
 // beliefs are, first to last, what a regression may start from: a trained one, examples, and for reasoning the rule
 // and the phenomenon.
 // Where there are examples, the rule has no say until the labels give it one.
-func (c *corpus) beliefs(trained *Regression, examples Examples, reasoning bool) (all []belief) {
+func (c *Corpus) beliefs(trained *Regression, examples Examples, reasoning bool) (all []belief) {
 	if trained != nil {
 		return []belief{{Regression: trained, weight: 1, spread: 0.1, anchor: 0.4}}
 	}
 	if examples.With != nil {
 		all = append(all, belief{Regression: examples.regression(c.dim), weight: 1, spread: 0.5, anchor: 0.6})
 	}
-	if reasoning && c.madeUp < 1 {
+	if reasoning && c.options.MadeUp < 1 {
 		all = append(all, belief{Regression: rule(c.dim), weight: indicator(all == nil), spread: 0.5})
 	}
 	if reasoning {
@@ -75,44 +74,69 @@ func (c *corpus) beliefs(trained *Regression, examples Examples, reasoning bool)
 	return all
 }
 
-// startFrom weighs the beliefs by the labels, and makes their sum the prior mean of the question's weights.
-func (q *question) startFrom(ctx context.Context, beliefs []belief) error {
-	weights, spreads := []float64{logit(q.rate)}, []float64{freeSpread}
-	columns := [][]float64{slices.Repeat([]float64{1}, len(q.places))}
-	for _, b := range beliefs {
-		column := make([]float64, len(q.places))
-		for i, at := range q.places {
-			column[i] = b.own(q.settings[at.conversation].view(at.turn), 0)
+// startFromBeliefs weighs each question's beliefs by its labels. Their sum is then the prior mean of its weights.
+func (t *table) startFromBeliefs(ctx context.Context) error {
+	weighers := make([][]weigher, len(t.questions))
+	for k, q := range t.questions {
+		for _, b := range q.beliefs {
+			weighers[k] = append(weighers[k], b.weigher())
 		}
-		if b.apart != nil {
-			floats.Add(column, b.apart)
-		}
-		level := stat.Mean(column, nil)
-		if floats.AddConst(-level, column); b.anchor > 0 {
-			weights[0], spreads[0] = level, b.anchor
-		}
-		weights, spreads, columns = append(weights, b.weight), append(spreads, b.spread), append(columns, column)
 	}
-	features := make([]float64, len(columns))
-	row := func(i int) ([]float64, float64) {
-		for j, column := range columns {
-			features[j] = column[i]
+	err := t.retrace(func(q *question) int { return len(q.beliefs) }, func(_ int, s *sheet, start int, strips []*strip) error {
+		for turn, v := range s.views() {
+			for k, q := range t.questions {
+				for j := 0; j < len(q.beliefs) && strips[k].answers[start+turn] != unanswered; j++ {
+					logOdds := weighers[k][j].own(v, 0)
+					if apart := q.beliefs[j].apart; apart != nil {
+						logOdds += apart[s.number]
+					}
+					strips[k].columns[j][start+turn] = float32(logOdds)
+				}
+			}
 		}
-		return features, 0
+		return nil
+	})
+	for k := 0; err == nil && k < len(t.questions); k++ {
+		err = t.questions[k].weighBeliefs(ctx)
 	}
-	if err := refine(ctx, weights, spreads, q.Target, row); err != nil {
+	return err
+}
+
+func (q *question) weighBeliefs(ctx context.Context) error {
+	means, err := q.columnMeans(len(q.beliefs))
+	if err != nil {
 		return err
 	}
-	q.beliefs = slices.Clone(beliefs)
+	weights, spreads := []float64{logit(q.rate)}, []float64{freeSpread}
+	for j, b := range q.beliefs {
+		if b.anchor > 0 {
+			weights[0], spreads[0] = means[j], b.anchor
+		}
+		weights, spreads = append(weights, b.weight), append(spreads, b.spread)
+	}
+	err = q.refine(ctx, weights, spreads, func(s *strip, row rowWriter) {
+		features := slices.Repeat([]float64{1}, len(weights))
+		for turn := range s.answers {
+			for j, column := range s.columns {
+				features[1+j] = float64(column[turn]) - means[j]
+			}
+			row(turn, features, 0)
+		}
+	})
+	q.level, q.beliefs = weights[0], slices.Clone(q.beliefs)
 	for j := range q.beliefs {
-		weights[j+1] = math.Max(weights[j+1], 0)
-		q.beliefs[j].weight = weights[j+1]
+		q.beliefs[j].weight, q.beliefs[j].mean = max(weights[1+j], 0), means[j]
 	}
-	for i := range q.Offset {
-		features, _ := row(i)
-		q.Offset[i] = floats.Dot(weights, features)
+	return err
+}
+
+// believed is a turn's log-odds by the weighed beliefs.
+func (q *question) believed(s *strip, turn int) float64 {
+	logOdds := q.level
+	for j, b := range q.beliefs {
+		logOdds += b.weight * (float64(s.columns[j][turn]) - b.mean)
 	}
-	return nil
+	return logOdds
 }
 
 // labelsForThreshold is how many labels have as much say in the threshold as an anchored belief.
@@ -123,7 +147,7 @@ func (q *question) threshold(byLabels float64) float64 {
 	if q.beliefs == nil || q.beliefs[0].anchor == 0 {
 		return byLabels
 	}
-	labels := float64(len(q.places))
+	labels := float64(q.rows)
 	return (labels*byLabels + labelsForThreshold*q.beliefs[0].Threshold) / (labels + labelsForThreshold)
 }
 

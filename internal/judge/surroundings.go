@@ -69,33 +69,24 @@ func (s *Surroundings) revise(own []float64, causal bool) []float64 {
 	return revised
 }
 
-// fitSurroundings takes the own log-odds of each conversation's turns, which at a labelled turn must come from a fit that did not see it.
-// It starts from those of another regression, which may be nil.
-func (q *question) fitSurroundings(ctx context.Context, own [][]float64, start *Surroundings) (*Surroundings, error) {
-	s := new(Surroundings)
-	if start != nil {
-		*s = *start
-	}
-	for i := 0; start == nil && i < len(q.places); i++ {
-		s.Centre += own[q.places[i].conversation][q.places[i].turn] / float64(len(q.places))
-	}
-	rows := make([]neighbourhood, len(q.places))
-	var around []neighbourhood
-	for i, at := range q.places {
-		if i == 0 || at.conversation != q.places[i-1].conversation {
-			around = s.neighbourhoods(own[at.conversation])
-		}
-		rows[i] = around[at.turn]
-	}
+// fitSurroundings goes on from s.
+func (h heldOut) fitSurroundings(ctx context.Context, s Surroundings, baselineSpread float64) (*Surroundings, error) {
 	for _, causal := range []bool{false, true} {
 		weights, spreads := s.weights(causal), neighbourhoodSpread
-		if spreads[constant] = min(1, q.baselineSpread()); causal {
+		if spreads[constant] = min(1, baselineSpread); causal {
 			clear(spreads[nearAfter:])
 		}
-		err := refine(ctx, weights[:], spreads[:], q.Target, func(i int) ([]float64, float64) { return rows[i][:], rows[i][itself] + s.Centre })
+		err := h.refine(ctx, weights[:], spreads[:], func(strip *strip, row rowWriter) {
+			for n, start := range strip.starts[:len(strip.starts)-1] {
+				around := s.neighbourhoods(h.own(strip, n))
+				for turn := range around {
+					row(start+turn, around[turn][:], around[turn][itself]+s.Centre)
+				}
+			}
+		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return s, nil
+	return &s, nil
 }

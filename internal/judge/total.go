@@ -33,25 +33,28 @@ func FitTotal(ctx context.Context, answers []*Answer, scores []float64) (*Total,
 	if len(knots) > mostSteps+1 {
 		knots = floats.Span(make([]float64, mostSteps+1), knots[0], knots[len(knots)-1])
 	}
-	t, total := newAnswerTable(answers, false), &Total{Base: knots[0]}
-	heldOut := slices.Repeat([]float64{total.Base}, len(scores))
+	total := &Total{Base: knots[0]}
+	var steps []*question
 	for k, from := range knots[:len(knots)-1] {
 		rise, taken := knots[k+1]-from, make([]float64, len(scores))
 		for i, score := range scores {
 			taken[i] = min(max((score-from)/rise, 0), 1)
 		}
-		q, err := t.ask(ctx, taken, nil)
-		if err != nil {
-			return nil, err
+		total.Rises, steps = append(total.Rises, rise), append(steps, questionOf(taken, nil))
+	}
+	t, err := newAnswerCorpus(answers, false).ask(ctx, nil, flat, folds, steps...)
+	if err == nil {
+		err = t.traceFits(new(Model))
+	}
+	if err != nil {
+		return nil, err
+	}
+	heldOut := slices.Repeat([]float64{total.Base}, len(scores))
+	for k, q := range steps {
+		for i, logOdds := range q.strips[0].columns[byRegression] {
+			heldOut[i] += total.Rises[k] * sigmoid(float64(logOdds))
 		}
-		solutions, err := t.solve(ctx, folds, q)
-		if err != nil {
-			return nil, err
-		}
-		for i, logOdds := range solutions[0].outOfFold {
-			heldOut[i] += rise * sigmoid(logOdds)
-		}
-		total.Rises, total.Steps = append(total.Rises, rise), append(total.Steps, answerRegression{q.assemble(solutions[0].weights, blend{regression: 1}, 0)})
+		total.Steps = append(total.Steps, q.forAnswers())
 	}
 	if len(scores) >= leastToStretch {
 		stretch := min(max(stat.PopStdDev(scores, nil)*perSpread(heldOut), 1), mostStretch)

@@ -22,7 +22,7 @@ func joined(t *testing.T, knows float64) (*Fitted, Conversation) {
 	o := quick
 	o.Codes = []Code{{Class: 1, Students: true, Level: 1}, {Class: 2, Students: true, Level: 2}}
 	f := fit(t, all[1:], 3, o)
-	feedback := slices.Clone(f.Predictions[0].Evidence)
+	feedback := trainingPredictions(t, f)[0].Evidence
 	tuning := f.Tuning(all[1:], 0)
 	if len(tuning.Train) != 2700 || len(tuning.HeldOut) != 300 {
 		t.Fatalf("%d turns to train on, and %d held out", len(tuning.Train), len(tuning.HeldOut))
@@ -34,7 +34,7 @@ func joined(t *testing.T, knows float64) (*Fitted, Conversation) {
 			t.Fatalf("conversation %d is held out, and is also trained on", turn.Conversation)
 		}
 	}
-	if err := tuning.Join(t.Context(), logOdds); err != nil || f.Model.Validate() != nil || !slices.Equal(feedback, f.Predictions[0].Evidence) {
+	if err := tuning.Join(t.Context(), logOdds); err != nil || f.Model.Validate() != nil || !slices.Equal(feedback, trainingPredictions(t, f)[0].Evidence) {
 		t.Fatalf("joining gave %v and %v, or changed the feedback", err, f.Model.Validate())
 	}
 	return f, all[0]

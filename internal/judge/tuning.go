@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
+	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 )
 
@@ -39,7 +39,7 @@ func (t *Tuning) Examples(turns []LabelledTurn) (examples []finetune.Example) {
 	return examples
 }
 
-// Tuning divides the labelled turns of the conversations that were given to Fit. It holds out whole conversations
+// Tuning divides the labelled turns of the conversations that all the ranks gave to Fit, which need no vectors. It holds out whole conversations
 // and the end of one more, and first those that the DE-ELBO network did not see either.
 func (f *Fitted) Tuning(conversations []Conversation, seed uint64) *Tuning {
 	order := rand.New(rand.NewPCG(seed, 3)).Perm(len(conversations))
@@ -81,9 +81,9 @@ func (m *Model) targetsOf(c *Conversation, turn int) (targets []int8) {
 	return targets
 }
 
-// Join gives the fitted model its Tuned, from the network's log-odds for each held-out turn. It leaves the fit's
-// Predictions as they are, since the network has learned most of their labels by heart.
-func (t *Tuning) Join(ctx context.Context, logOdds [][]float64) error {
+// Join gives the fitted model its Tuned, from the network's log-odds for each held-out turn. Every rank must call it.
+// It leaves the fit's predictions as they are, since the network has learned most of their labels by heart.
+func (t *Tuning) Join(ctx context.Context, logOdds [][]float64) (err error) {
 	m, tuned := t.fitted.Model, new(Tuned)
 	for target, k := range m.targeted() {
 		b, err := t.fitBlend(ctx, target, t.fitted.outOfFold[k], logOdds)
@@ -93,10 +93,19 @@ func (t *Tuning) Join(ctx context.Context, logOdds [][]float64) error {
 		tuned.Blends = append(tuned.Blends, b)
 	}
 	if m.levelTargets() > 0 {
-		tuned.Levels = t.fitLevels(logOdds)
+		tuned.Levels, err = t.fitLevels(logOdds)
 	}
 	m.Tuned = tuned
-	return nil
+	return err
+}
+
+// heldOutIn lists the numbers of the held-out turns, by their conversations.
+func (t *Tuning) heldOutIn() map[int][]int {
+	in := map[int][]int{}
+	for i, turn := range t.HeldOut {
+		in[turn.Conversation] = append(in[turn.Conversation], i)
+	}
+	return in
 }
 
 // priorSay is the tuned network's weight before any held-out turn is looked at. It needs many examples to be of use.
@@ -110,41 +119,66 @@ func (t *Tuning) counts(target int) (yes, no float64) {
 	return yes, no
 }
 
-func (t *Tuning) fitBlend(ctx context.Context, target int, regression heldOut, logOdds [][]float64) (TunedBlend, error) {
-	outOfFold := make(map[place]float64, len(regression.places))
-	for i, at := range regression.places {
-		outOfFold[at] = regression.logOdds[i]
+func (t *Tuning) fitBlend(ctx context.Context, target int, regression heldOut, logOdds [][]float64) (b TunedBlend, err error) {
+	var outOfFold []float64
+	if in := t.heldOutIn(); regression.trace != nil {
+		outOfFold, err = regression.total(len(t.HeldOut), func(s *strip, outOfFold []float64) {
+			for n := range len(s.starts) - 1 {
+				if held := in[s.first+n]; held != nil {
+					all := regression.logOdds(s, n)
+					for _, i := range held {
+						outOfFold[i] = all[t.HeldOut[i].Turn]
+					}
+				}
+			}
+		})
 	}
-	yes, no := t.counts(target)
-	q := &question{table: new(table), rate: (yes + 0.5) / (yes + no + 1)}
-	var byRegression, byTuned []float64
-	for i, turn := range t.HeldOut {
-		at := place{turn.Conversation, turn.Turn}
-		if _, labelled := outOfFold[at]; labelled {
-			q.places, q.Target = append(q.places, at), append(q.Target, float64(turn.Targets[target]))
-			byRegression, byTuned = append(byRegression, outOfFold[at]), append(byTuned, logOdds[i][target])
+	if err != nil {
+		return b, err
+	}
+	s := &strip{columns: make([][]float32, 2)}
+	for i := range outOfFold {
+		if answer := t.HeldOut[i].Targets[target]; answer >= 0 {
+			s.answers = append(s.answers, float32(answer))
+			s.columns[byRegression], s.columns[byNetwork] = append(s.columns[byRegression], float32(outOfFold[i])), append(s.columns[byNetwork], float32(logOdds[i][target]))
 		}
 	}
-	say, mean := priorSay(min(yes, no)), logit(q.rate)
-	b, err := q.fitBlend(ctx, blend{regression: 1 - say, network: say}, byRegression, byTuned, func(int) bool { return true })
-	if byTuned != nil {
-		mean = stat.Mean(byTuned, nil)
+	s.starts = []int{0, len(s.answers)}
+	yes, no := t.counts(target)
+	held, say := &trace{strips: []*strip{s}, rows: len(s.answers), rate: (yes + 0.5) / (yes + no + 1)}, priorSay(min(yes, no))
+	joined, err := held.fitBlend(ctx, blend{regression: 1 - say, network: say}, nil)
+	means, failed := held.columnMeans(2)
+	if held.rows == 0 {
+		means[byNetwork] = logit(held.rate)
 	}
-	return TunedBlend{Shift: b.logOdds(0, mean), Own: b.regression, Weight: b.network, Mean: mean}, err
+	return TunedBlend{Shift: joined.logOdds(0, means[byNetwork]), Own: joined.regression, Weight: joined.network, Mean: means[byNetwork]}, cmp.Or(err, failed)
 }
 
 // fitLevels finds, by EM, the weight of a mixture of the two opinions of which class a turn has.
-func (t *Tuning) fitLevels(logOdds [][]float64) float64 {
+func (t *Tuning) fitLevels(logOdds [][]float64) (float64, error) {
 	const priorTurns, rounds = 10, 100
-	m := t.fitted.Model
+	m, in := t.fitted.Model, t.heldOutIn()
+	level := func(i int) int { return t.conversations[t.HeldOut[i].Conversation].Labels[t.HeldOut[i].Turn] }
+	untuned := make([]float64, len(t.HeldOut))
+	err := t.fitted.EachPrediction(func(conversation int, p Prediction) {
+		for _, i := range in[conversation] {
+			if t.HeldOut[i].Targets[0] == 1 {
+				untuned[i] = m.sharesAt(&p, t.HeldOut[i].Turn)[level(i)-1]
+			}
+		}
+	})
+	if err == nil {
+		err = cluster.Sum(t.fitted.corpus.Ranks(), untuned)
+	}
+	if err != nil {
+		return 0, err
+	}
 	withEvidence, _ := t.counts(0)
 	prior := priorSay(withEvidence / float64(m.levelTargets()))
 	var chances [][2]float64 // of the true class
 	for i, turn := range t.HeldOut {
 		if turn.Targets[0] == 1 && !t.fitted.seen[turn.Conversation] {
-			level := t.conversations[turn.Conversation].Labels[turn.Turn]
-			untuned := m.sharesAt(&t.fitted.Predictions[turn.Conversation], turn.Turn)
-			chances = append(chances, [2]float64{untuned[level-1], m.tunedShares(logOdds[i])[level-1]})
+			chances = append(chances, [2]float64{untuned[i], m.tunedShares(logOdds[i])[level(i)-1]})
 		}
 	}
 	weight, credits := prior, make([]float64, len(chances))
@@ -154,5 +188,5 @@ func (t *Tuning) fitLevels(logOdds [][]float64) float64 {
 		}
 		weight = (floats.Sum(credits) + priorTurns*prior) / float64(len(credits)+priorTurns)
 	}
-	return weight
+	return weight, nil
 }

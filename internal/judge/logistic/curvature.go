@@ -1,9 +1,9 @@
 package logistic
 
 import (
-	"cmp"
-	"slices"
-
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -13,97 +13,139 @@ const (
 	sampledRows     = 4096
 	// With fewer rows than this for each joint feature, a pass costs less than allowing for that.
 	rowsForEachJoint = 8
+	// The rare words go together too, so the diagonal understates their curvature. Understating the joint block's as much saves a fifth of the passes.
+	jointShare = 0.25
 )
 
-// moments are the mean products of a design's features: of each with itself, and of the joint ones with each other.
+// moments are sums over the rows, from which a problem's curvature is guessed.
 type moments struct {
-	squares  []float64
-	joint    []int
-	products *mat.SymDense // nil if there are no joint features
+	*Task
+	joint int // the first features, whose products with each other are known
+
+	counts    []float64 // of all rows, and of the sampled ones
+	rows, yes []float64 // for each problem
+	squares   []float64 // for each feature
+	products  []float64 // of the sampled rows, in the upper triangle
 }
 
-func (d *Design) moments() *moments {
-	m, share := &moments{squares: make([]float64, d.features())}, 1/float64(d.rows())
-	for i := range d.rows() {
-		for j, v := range d.Row(i) {
-			m.squares[j] += share * float64(v*v)
+func newMoments(t *Task) *moments {
+	m := &moments{Task: t, joint: t.Width + min(t.SparseWidth, mostJointSparse)}
+	if t.Rows < rowsForEachJoint*m.joint {
+		m.joint = 0
+	}
+	return m
+}
+
+// over returns moments that lie in sums.
+func (m moments) over(sums []float64) *moments {
+	cut := func(n int) (first []float64) {
+		first, sums = sums[:n], sums[n:]
+		return first
+	}
+	m.counts, m.rows, m.yes, m.squares, m.products = cut(2), cut(m.Problems), cut(m.Problems), cut(m.features()), cut(m.joint*m.joint)
+	return &m
+}
+
+func (m *moments) take(block func(i int) (*Block, error)) error {
+	sums, err := m.Total(m.Blocks, 2+2*m.Problems+m.features()+m.joint*m.joint, func(i int, sums []float64) error {
+		b, err := block(i)
+		if err == nil && b.rows() > 0 {
+			m.over(sums).add(b)
 		}
-		s := d.sparse(i)
-		for k, column := range s.Columns {
-			m.squares[d.Width+int(column)] += share * float64(s.Values[k]*s.Values[k])
-		}
+		return err
+	})
+	if err == nil {
+		*m = *m.over(sums)
 	}
-	joint := d.Width + min(d.SparseWidth, mostJointSparse)
-	if d.rows() < rowsForEachJoint*joint {
-		return m
-	}
-	for j := range d.features() {
-		m.joint = append(m.joint, j)
-	}
-	slices.SortStableFunc(m.joint[d.Width:], func(a, b int) int { return cmp.Compare(m.squares[b], m.squares[a]) })
-	place := make([]int, d.features())
-	for n, j := range m.joint {
-		place[j] = n
-	}
-	rows := min(d.rows(), sampledRows)
-	sample := mat.NewDense(joint, rows, nil)
-	for n := range rows {
-		i := n * d.rows() / rows
-		for j, v := range d.Row(i) {
-			sample.Set(j, n, float64(v))
-		}
-		s := d.sparse(i)
-		for k, column := range s.Columns {
-			if j := place[d.Width+int(column)]; j < joint {
-				sample.Set(j, n, float64(s.Values[k]))
+	return err
+}
+
+func (m *moments) add(b *Block) {
+	for k, targets := range b.Targets {
+		for _, target := range targets {
+			if target >= 0 {
+				m.rows[k], m.yes[k] = m.rows[k]+1, m.yes[k]+float64(target)
 			}
 		}
 	}
-	m.joint, m.products = m.joint[:joint], new(mat.SymDense)
-	m.products.SymOuterK(1/float64(rows), sample)
-	return m
+	for dense := b.Dense; len(dense) > 0; dense = dense[m.Width:] {
+		for j, v := range dense[:m.Width] {
+			m.squares[j] += float64(v * v)
+		}
+	}
+	for n, column := range b.Columns {
+		m.squares[m.Width+int(column)] += float64(b.Values[n] * b.Values[n])
+	}
+	if m.counts[0] = float64(b.rows()); m.joint == 0 {
+		return
+	}
+	rows := min(b.rows(), 1+b.rows()*sampledRows/m.Rows)
+	sample := mat.NewDense(m.joint, rows, nil)
+	for n := range rows {
+		i := n * b.rows() / rows
+		for j, v := range b.Dense[i*m.Width:][:m.Width] {
+			sample.Set(j, n, float64(v))
+		}
+		columns, values := b.sparse(i)
+		for k, column := range columns {
+			if j := m.Width + int(column); j < m.joint {
+				sample.Set(j, n, float64(values[k]))
+			}
+		}
+	}
+	m.counts[1] = float64(rows)
+	mat.NewSymDense(m.joint, m.products).SymOuterK(1, sample)
 }
+
+// rate is that of yes in a problem.
+func (m *moments) rate(problem int) float64 { return (m.yes[problem] + 0.5) / (m.rows[problem] + 1) }
 
 // A curvature is a guess at a problem's second derivatives, which differ by thousands between a rare word and turn length.
 type curvature struct {
 	inverses []float32 // of the diagonal
-	joint    []int
-	factor   mat.Cholesky
-	work     *mat.VecDense
+	factor   blas64.Triangular
+	work     blas64.Vector // for the joint features
 }
 
-// curvature is that of the prior plus weight times the moments.
-func (m *moments) curvature(weight float64) *curvature {
-	c := &curvature{inverses: vector(len(m.squares))}
+// curvature is the prior's, plus the moments'.
+func (m *moments) curvature(problem int) *curvature {
+	// A fitted model is surer than the base rate, which leaves about a third of the curvature.
+	c, rate := &curvature{inverses: vector(m.features())}, m.rate(problem)
+	weight := m.rows[problem] * rate * (1 - rate) / 3
 	for j, square := range m.squares {
-		c.inverses[j] = float32(1 / (1 + weight*square))
+		c.inverses[j] = float32(1 / (1 + weight*square/m.counts[0]))
 	}
-	if m.products == nil {
+	if m.joint == 0 {
 		return c
 	}
+	if m.SparseWidth > 0 {
+		weight *= jointShare
+	}
 	var block mat.SymDense
-	block.ScaleSym(weight, m.products)
+	block.ScaleSym(weight/m.counts[1], mat.NewSymDense(m.joint, m.products))
 	for j := range m.joint {
 		block.SetSym(j, j, 1+block.At(j, j))
 	}
-	if c.factor.Factorize(&block) { // it fails only on numbers that the first pass will refuse
-		c.joint, c.work = m.joint, mat.NewVecDense(len(m.joint), nil)
+	if factor, ok := lapack64.Potrf(block.RawSymmetric()); ok { // it fails only on numbers that the first pass will refuse
+		c.factor, c.work = factor, blas64.Vector{N: m.joint, Inc: 1, Data: make([]float64, m.joint)}
 	}
 	return c
 }
 
 // divide multiplies x by the curvature's inverse.
 func (c *curvature) divide(x []float32) {
-	for n, j := range c.joint {
-		c.work.SetVec(n, float64(x[j]))
+	for j := range c.work.Data {
+		c.work.Data[j] = float64(x[j])
 	}
 	for j, inverse := range c.inverses {
 		x[j] *= inverse
 	}
-	if c.joint == nil || c.factor.SolveVecTo(c.work, c.work) != nil {
+	if c.work.N == 0 {
 		return
 	}
-	for n, j := range c.joint {
-		x[j] = float32(c.work.AtVec(n))
+	blas64.Trsv(blas.Trans, c.factor, c.work)
+	blas64.Trsv(blas.NoTrans, c.factor, c.work)
+	for j, v := range c.work.Data {
+		x[j] = float32(v)
 	}
 }

@@ -2,145 +2,253 @@ package logistic
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
-	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/files/spill"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 )
 
-// graphPass keeps the rows on the device. A pass sends the weights and fetches the gradients, however many rows there are.
-type graphPass struct {
-	*Design
-	run   *graphs.Runner
-	lanes int
-	// resident is the dense features, the offsets and the targets, and then the levels of the sums by row and by column.
-	resident  []*graphs.Array
-	rowLevels int
+// cpuLanes keeps a block's arrays in a CPU's caches.
+const cpuLanes = 32
+
+// graphMethod keeps the rows on the device, unless they are to wait on disk. A block then costs one call, the weights and the gradients.
+// A CPU takes a block for each core, and a GPU all of them as one.
+type graphMethod struct {
+	*Task
+	run     *graphs.Runner
+	width   int
+	joined  bool
+	weights map[int]*graphs.Array // by panel
+
+	mu       sync.Mutex
+	size     graphSize // the largest, to which all are padded so that one program serves
+	resident []*graphs.Array
 }
 
-func newGraphPass(on *device.Device, d *Design, problems []Problem) (*graphPass, error) {
-	p := &graphPass{Design: d, run: graphs.NewRunner(on), lanes: (len(problems) + 7) &^ 7}
-	err := graphs.Guard(func() {
-		offsets, targets := acrossLanes(problems, d.rows(), p.lanes)
-		p.resident = append(p.resident, graphs.Put(p.run, d.Dense, d.rows(), d.Width))
-		p.resident = append(p.resident, graphs.Put(p.run, offsets, d.rows(), p.lanes), graphs.Put(p.run, targets, d.rows(), p.lanes))
-		if d.SparseWidth > 0 {
-			byRow, byColumn := d.sparseSums()
-			p.rowLevels = p.putLevels(byRow)
-			p.putLevels(byColumn)
+// graphSize counts the rows, and each level's sums and pieces.
+type graphSize struct {
+	rows            int
+	byRow, byColumn [][2]int
+}
+
+func newGraphMethod(t *Task) *graphMethod {
+	m := &graphMethod{Task: t, run: graphs.NewRunner(t.Device), width: roundUp(t.Problems, 8), weights: map[int]*graphs.Array{}}
+	if m.joined = m.run.GPUGeometry && t.Folder == ""; !m.run.GPUGeometry {
+		m.width = min(m.width, cpuLanes)
+	}
+	return m
+}
+
+func (m *graphMethod) lanes() int { return m.width }
+
+type graphBlock struct {
+	method           *graphMethod
+	dense            []float32
+	offsets, targets [][]float32 // for each panel
+	byRow, byColumn  []level
+
+	shared []*graphs.Array // by the panels, if it is resident
+	own    [][]*graphs.Array
+}
+
+func (m *graphMethod) pack(b *Block) packed {
+	if m.joined {
+		return plainBlock{Block: b}
+	}
+	return m.layOut(b)
+}
+
+func (m *graphMethod) layOut(b *Block) *graphBlock {
+	g := &graphBlock{method: m, dense: b.Dense}
+	for first := 0; first < m.Problems; first += m.width {
+		offsets, targets := b.acrossLanes(first, m.width, b.rows())
+		g.offsets, g.targets = append(g.offsets, offsets), append(g.targets, targets)
+	}
+	if m.SparseWidth > 0 {
+		byRow := sparse{b.Ends, make([]int32, len(b.Columns)), b.Values}
+		for i, column := range b.Columns {
+			byRow.rows[i] = int32(m.Width) + int32(column)
 		}
+		var laying sync.WaitGroup
+		laying.Go(func() { g.byRow = byRow.levels() })
+		g.byColumn = byRow.transposed(m.features()).levels()
+		laying.Wait()
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.size = graphSize{max(m.size.rows, b.rows()), widened(m.size.byRow, g.byRow), widened(m.size.byColumn, g.byColumn)}
+	return g
+}
+
+func widened(sizes [][2]int, levels []level) [][2]int {
+	for i, l := range levels {
+		if i == len(sizes) {
+			sizes = append(sizes, [2]int{})
+		}
+		sizes[i] = [2]int{max(sizes[i][0], len(l.rest)), max(sizes[i][1], len(l.pieces.rows)/pieceTerms, 1)}
+	}
+	return sizes
+}
+
+func (m *graphMethod) ready(blocks []kept) ([]kept, error) {
+	if m.joined && len(blocks) > 0 {
+		blocks = []kept{{packed: m.layOut(join(blocks))}}
+	}
+	// How a product is summed depends on its shape.
+	most, err := cluster.Least(m.Ranks(), -m.size.rows)
+	if m.size.rows = -most; err != nil || m.Folder != "" {
+		return blocks, err
+	}
+	return blocks, parallel.Try(len(blocks), func(i int) error { return graphs.Guard(blocks[i].packed.(*graphBlock).settle) })
+}
+
+func join(blocks []kept) *Block {
+	var all []*Block
+	for _, b := range blocks {
+		all = append(all, b.packed.(plainBlock).Block)
+	}
+	whole := &Block{
+		Dense:   concat(all, func(b *Block) []float32 { return b.Dense }),
+		Columns: concat(all, func(b *Block) []uint16 { return b.Columns }),
+		Values:  concat(all, func(b *Block) []float32 { return b.Values }),
+	}
+	for k := range all[0].Targets {
+		whole.Offsets = append(whole.Offsets, concat(all, func(b *Block) []float32 { return b.Offsets[k] }))
+		whole.Targets = append(whole.Targets, concat(all, func(b *Block) []float32 { return b.Targets[k] }))
+	}
+	before := 0
+	for _, b := range all {
+		for _, end := range b.Ends {
+			whole.Ends = append(whole.Ends, int32(before)+end)
+		}
+		before += len(b.Columns)
+	}
+	return whole
+}
+
+func concat[T any](blocks []*Block, field func(*Block) []T) []T {
+	fields := make([][]T, len(blocks))
+	for i, b := range blocks {
+		fields[i] = field(b)
+	}
+	return slices.Concat(fields...)
+}
+
+// settle moves the block to the device.
+func (b *graphBlock) settle() {
+	m := b.method
+	settled := graphBlock{method: m, shared: b.putShared(m.run)}
+	for panel := range b.targets {
+		settled.own = append(settled.own, b.putOwn(m.run, panel))
+	}
+	*b = settled
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.resident = slices.Concat(m.resident, b.shared, slices.Concat(b.own...))
+}
+
+func padded[T graphs.Element](run *graphs.Runner, values []T, dims ...int) *graphs.Array {
+	return graphs.Compose(run, dims, func(flat []T) { copy(flat, values) })
+}
+
+func (b *graphBlock) putShared(run *graphs.Runner) []*graphs.Array {
+	size := b.method.size
+	arrays := []*graphs.Array{padded(run, b.dense, size.rows, b.method.Width)}
+	if !run.GPUGeometry { // where a product with a transposed matrix takes twice as long
+		arrays = append(arrays, graphs.Compose(run, []int{b.method.Width, size.rows}, func(flat []float32) {
+			for i, width := 0, b.method.Width; i*width < len(b.dense); i++ {
+				for j, v := range b.dense[i*width:][:width] {
+					flat[j*size.rows+i] = v
+				}
+			}
+		}))
+	}
+	put := func(levels []level, sizes [][2]int) {
+		for i, n := range sizes {
+			var l level
+			if i < len(levels) {
+				l = levels[i]
+			}
+			arrays = append(arrays, padded(run, l.first.rows, n[0], firstTerms, 1), padded(run, l.first.factors, n[0], firstTerms, 1),
+				padded(run, l.pieces.rows, n[1], pieceTerms, 1), padded(run, l.pieces.factors, n[1], pieceTerms, 1), padded(run, l.rest, n[0], 1))
+		}
+	}
+	if len(size.byRow) > 0 {
+		put(b.byRow, append([][2]int{{size.rows, size.byRow[0][1]}}, size.byRow[1:]...))
+		put(b.byColumn, size.byColumn)
+	}
+	return arrays
+}
+
+// putOwn pads with rows that have no features, and so add nothing to a gradient.
+func (b *graphBlock) putOwn(run *graphs.Runner, panel int) []*graphs.Array {
+	rows, lanes := b.method.size.rows, b.method.width
+	return []*graphs.Array{padded(run, b.offsets[panel], rows, lanes), padded(run, b.targets[panel], rows, lanes)}
+}
+
+func (b *graphBlock) arrays() []spill.Array {
+	all := []spill.Array{spill.Of(&b.dense)}
+	for panel := range b.targets {
+		all = append(all, spill.Of(&b.offsets[panel]), spill.Of(&b.targets[panel]))
+	}
+	for _, levels := range [][]level{b.byRow, b.byColumn} {
+		for i := range levels {
+			l := &levels[i]
+			all = append(all, spill.Of(&l.first.rows), spill.Of(&l.first.factors), spill.Of(&l.pieces.rows), spill.Of(&l.pieces.factors), spill.Of(&l.rest))
+		}
+	}
+	return all
+}
+
+func (m *graphMethod) send(panel int, weights []float32) error {
+	return graphs.Guard(func() {
+		m.run.Free(m.weights[panel])
+		m.weights[panel] = graphs.Put(m.run, weights, m.features(), m.width)
 	})
-	if err != nil {
-		p.close()
-	}
-	return p, err
 }
 
-// A sum lists rows of a matrix, each with a factor.
-type sum struct {
-	rows    []int32
-	factors []float32
-}
-
-func (s *sum) add(row int, factor float32) {
-	s.rows, s.factors = append(s.rows, int32(row)), append(s.factors, factor)
-}
-
-// sparseSums returns each row's sum over the sparse weights, and each sparse column's over the rows' residuals.
-func (d *Design) sparseSums() (byRow, byColumn []sum) {
-	byRow, byColumn = make([]sum, d.rows()), make([]sum, d.SparseWidth)
-	for i, s := range d.Sparse {
-		byRow[i] = sum{make([]int32, len(s.Columns)), s.Values}
-		for k, column := range s.Columns {
-			byRow[i].rows[k] = int32(d.Width + int(column))
-			byColumn[column].add(i, s.Values[k])
+func (b *graphBlock) gradient(panel int, _ []float32, sum *parallel.Sum) error {
+	m := b.method
+	return m.run.Within(0, func(run *graphs.Runner) {
+		inputs := []*graphs.Array{m.weights[panel]}
+		if b.shared != nil {
+			inputs = slices.Concat(inputs, b.own[panel], b.shared)
+		} else {
+			inputs = slices.Concat(inputs, b.putOwn(run, panel), b.putShared(run))
 		}
-	}
-	return byRow, byColumn
+		program := graphs.Program{Name: "regression_gradient", Variant: fmt.Sprint(len(m.size.byRow)), Build: m.gradientGraph}
+		parallel.Add(sum, graphs.View[float32](run, run.Run(program, inputs...)[0]))
+	})
 }
 
-// fanIn is how many terms are added at one level. A longer sum is made of the level before's, so that nothing
-// is scattered: that is slow on a CPU, and on a GPU adds in another order each time.
-const fanIn = 8
-
-// putLevels sends each level's rows and factors, as [term][sum], and returns how many levels there are.
-func (p *graphPass) putLevels(sums []sum) (levels int) {
-	for last := false; !last; levels++ {
-		pieces, longest := 0, 1
-		for _, s := range sums {
-			pieces, longest = pieces+max(1, (len(s.rows)+fanIn-1)/fanIn), max(longest, len(s.rows))
-		}
-		terms := min(longest, fanIn)
-		rows, factors, next := make([]int32, terms*pieces), make([]float32, terms*pieces), make([]sum, len(sums))
-		piece := -1
-		for i, s := range sums {
-			for k := range max(1, len(s.rows)) {
-				if k%fanIn == 0 {
-					piece++
-					next[i].add(piece, 1)
-				}
-				if k < len(s.rows) {
-					rows[k%fanIn*pieces+piece], factors[k%fanIn*pieces+piece] = s.rows[k], s.factors[k]
-				}
-			}
-		}
-		p.resident = append(p.resident, graphs.Put(p.run, rows, terms, pieces, 1), graphs.Put(p.run, factors, terms, pieces, 1))
-		sums, last = next, pieces == len(sums)
+func (m *graphMethod) gradientGraph(in []*graph.Node) []*graph.Node {
+	weights, offsets, targets, dense, levels := in[0], in[1], in[2], in[3], in[4:]
+	transposed := graph.Transpose(dense, 0, 1)
+	if !m.run.GPUGeometry {
+		transposed, levels = levels[0], levels[1:]
 	}
-	return levels
-}
-
-func sumGraph(x *graph.Node, levels []*graph.Node) *graph.Node {
-	for ; len(levels) > 0; levels = levels[2:] {
-		var total *graph.Node
-		for k := range levels[0].Shape().Dimensions[0] {
-			term := func(of *graph.Node) *graph.Node { return graph.Squeeze(graph.Slice(of, graph.AxisElem(k)), 0) }
-			product := graph.Mul(graph.Gather(x, term(levels[0])), term(levels[1]))
-			if total != nil {
-				product = graph.Add(total, product)
-			}
-			total = product
-		}
-		x = total
-	}
-	return x
-}
-
-func (p *graphPass) gradientGraph(in []*graph.Node) []*graph.Node {
-	weights, dense, offsets, targets, byRow, byColumn := in[0], in[1], in[2], in[3], in[4:][:2*p.rowLevels], in[4+2*p.rowLevels:]
-	logOdds := graph.Add(offsets, graph.Einsum("rf,fl->rl", dense, graph.Slice(weights, graph.AxisRange(0, p.Width))))
+	byRow, byColumn := levels[:levelArrays*len(m.size.byRow)], levels[levelArrays*len(m.size.byRow):]
+	var apart []*graph.Node
+	logOdds := graph.Add(offsets, graph.MatMul(dense, graph.Slice(weights, graph.AxisRange(0, m.Width))))
 	if len(byRow) > 0 {
-		logOdds = graph.Add(logOdds, sumGraph(weights, byRow))
+		logOdds = graph.Add(logOdds, sumGraph(weights, byRow, &apart))
 	}
 	residuals := graph.Sub(graph.Sigmoid(logOdds), targets)
-	gradients := graph.Einsum("rf,rl->fl", dense, residuals)
+	gradients := graph.MatMul(transposed, residuals)
 	if len(byColumn) > 0 {
-		gradients = graph.Concatenate([]*graph.Node{gradients, sumGraph(residuals, byColumn)}, 0)
+		start := graph.Const(weights.Graph(), int32(0))
+		gradients = graph.DynamicUpdateSlice(sumGraph(residuals, byColumn, &apart), gradients, []*graph.Node{start, start})
 	}
-	return []*graph.Node{gradients}
+	return append([]*graph.Node{gradients}, apart...)
 }
 
-func (p *graphPass) gradients(gradients, weights [][]float32) error {
-	return p.run.Within(0, func(run *graphs.Runner) {
-		sent := graphs.Compose(run, []int{p.features(), p.lanes}, func(flat []float32) {
-			for k, w := range weights {
-				for j, v := range w {
-					flat[j*p.lanes+k] = v
-				}
-			}
-		})
-		program := graphs.Program{Name: "regression_gradient", Variant: fmt.Sprint(p.rowLevels), Build: p.gradientGraph}
-		flat := graphs.View[float32](run, run.Run(program, append([]*graphs.Array{sent}, p.resident...)...)[0])
-		for k, w := range weights {
-			for j := range w {
-				gradients[k][j] = flat[j*p.lanes+k]
-			}
-		}
-	})
-}
-
-func (p *graphPass) close() {
-	p.run.Free(p.resident...)
-	p.run.Close()
+func (m *graphMethod) close() {
+	m.run.Free(slices.AppendSeq(m.resident, maps.Values(m.weights))...)
+	m.run.Close()
 }

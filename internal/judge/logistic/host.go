@@ -1,133 +1,115 @@
 package logistic
 
 import (
-	"slices"
+	"sync"
 
+	"github.com/mechtrace/mechtrace/internal/files/spill"
 	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 )
 
-// plainPass is the reference, and serves processors that have no kernels.
-type plainPass struct {
-	*Design
-	problems []Problem
+// onHost is what the methods without a device share.
+type onHost struct{}
+
+func (onHost) ready(blocks []kept) ([]kept, error) { return blocks, nil }
+func (onHost) send(int, []float32) error           { return nil }
+func (onHost) close()                              {}
+
+// plainMethod is the reference, and serves processors that have no kernels.
+type plainMethod struct {
+	*Task
+	onHost
 }
 
-func (p plainPass) gradients(gradients, weights [][]float32) error {
-	parallel.Each(len(p.problems), func(k int) {
-		sums := make([]float64, p.features())
-		for i := 0; weights[k] != nil && i < p.rows(); i++ {
-			offset, target := p.problems[k].row(i)
-			residual, s := sigmoid(offset+p.Dot(weights[k], i))-target, p.sparse(i)
-			for j, v := range p.Row(i) {
-				sums[j] += residual * float64(v)
-			}
-			for n, column := range s.Columns {
-				sums[p.Width+int(column)] += residual * float64(s.Values[n])
-			}
+func (plainMethod) lanes() int             { return 1 }
+func (m plainMethod) pack(b *Block) packed { return plainBlock{b, m.Width} }
+
+type plainBlock struct {
+	*Block
+	width int
+}
+
+func (b plainBlock) arrays() []spill.Array {
+	all := []spill.Array{spill.Of(&b.Dense), spill.Of(&b.Ends), spill.Of(&b.Columns), spill.Of(&b.Values)}
+	for k := range b.Targets {
+		all = append(all, spill.Of(&b.Offsets[k]), spill.Of(&b.Targets[k]))
+	}
+	return all
+}
+
+func (b plainBlock) gradient(problem int, weights []float32, sum *parallel.Sum) error {
+	sums, offsets := make([]float64, len(weights)), b.Offsets[problem]
+	for i, target := range b.Targets[problem] {
+		if target < 0 {
+			continue
 		}
-		for j, sum := range sums {
-			gradients[k][j] = float32(sum)
+		dense, logOdds := b.Dense[i*b.width:][:b.width], float64(offsets[i])
+		columns, values := b.sparse(i)
+		for j, v := range dense {
+			logOdds += float64(v) * float64(weights[j])
 		}
-	})
+		for n, column := range columns {
+			logOdds += float64(values[n]) * float64(weights[b.width+int(column)])
+		}
+		residual := Sigmoid(logOdds) - float64(target)
+		for j, v := range dense {
+			sums[j] += residual * float64(v)
+		}
+		for n, column := range columns {
+			sums[b.width+int(column)] += residual * float64(values[n])
+		}
+	}
+	parallel.Add(sum, sums)
 	return nil
 }
 
-func (plainPass) close() {}
-
-// The rows are summed in parts. How many depends on the rows alone, so that any number of cores gives the same bits.
-const partRows, mostParts = 16384, 16
-
-// kernelPass puts the problems across the lanes of vectors, a panel of them at a time.
-type kernelPass struct {
-	*Design
-	packed       *kernels.Rows
-	lanes, parts int
-	panels       []panel
+// kernelMethod puts the problems across the lanes of vectors.
+type kernelMethod struct {
+	*Task
+	onHost
+	set     *kernels.Set
+	scratch sync.Pool
 }
 
-type panel struct {
-	offsets, targets []float32   // [row][lane]
-	weights          []float32   // [feature][lane]
-	sums             [][]float32 // the same, for each part
+func (m *kernelMethod) lanes() int { return m.set.Width() }
+
+type kernelBlock struct {
+	*kernels.Rows
+	scratch          *sync.Pool
+	offsets, targets [][]float32 // for each panel
 }
 
-func newKernelPass(set *kernels.Set, d *Design, problems []Problem) *kernelPass {
-	entries := 0
-	for _, s := range d.Sparse {
-		entries += len(s.Columns)
+func (m *kernelMethod) pack(b *Block) packed {
+	packed, lanes := &kernelBlock{Rows: m.set.NewRows(b.rows(), m.Width, len(b.Columns)), scratch: &m.scratch}, m.lanes()
+	for i := range b.rows() {
+		columns, values := b.sparse(i)
+		packed.Add(b.Dense[i*m.Width:][:m.Width], columns, values)
 	}
-	p := &kernelPass{Design: d, packed: set.NewRows(d.rows(), d.Width, entries), lanes: set.Width(), parts: min(1+d.rows()/partRows, mostParts)}
-	for i := range d.rows() {
-		s := d.sparse(i)
-		p.packed.Add(d.Row(i), s.Columns, s.Values)
+	for first := 0; first < m.Problems; first += lanes {
+		offsets, targets := b.acrossLanes(first, lanes, roundUp(b.rows(), lanes))
+		packed.offsets, packed.targets = append(packed.offsets, offsets), append(packed.targets, targets)
 	}
-	size := (p.packed.Dense() + d.SparseWidth) * p.lanes
-	for some := range slices.Chunk(problems, p.lanes) {
-		offsets, targets := acrossLanes(some, p.partStart(p.parts), p.lanes)
-		p.panels = append(p.panels, panel{offsets, targets, make([]float32, size), zeros(p.parts, size)})
-	}
-	return p
+	return packed
 }
 
-// acrossLanes lays the problems out as [row][lane], padded with rows and lanes that are never read.
-func acrossLanes(problems []Problem, rows, lanes int) (offsets, targets []float32) {
-	offsets, targets = make([]float32, rows*lanes), make([]float32, rows*lanes)
-	for i := range problems[0].Target {
-		for lane, problem := range problems {
-			offset, target := problem.row(i)
-			offsets[i*lanes+lane], targets[i*lanes+lane] = float32(offset), float32(target)
-		}
+func roundUp(n, step int) int { return (n + step - 1) / step * step }
+
+func (b *kernelBlock) arrays() []spill.Array {
+	all := []spill.Array{spill.Of(&b.Dense), spill.Of(&b.Entries), spill.Of(&b.Ends)}
+	for panel := range b.targets {
+		all = append(all, spill.Of(&b.offsets[panel]), spill.Of(&b.targets[panel]))
 	}
-	return offsets, targets
+	return all
 }
 
-func (p *kernelPass) partStart(part int) int {
-	return (p.rows() + p.lanes - 1) / p.lanes * part / p.parts * p.lanes
-}
-
-// place is where a feature's lanes begin.
-func (p *kernelPass) place(feature int) int {
-	if feature >= p.Width {
-		feature += p.packed.Dense() - p.Width
+func (b *kernelBlock) gradient(panel int, weights []float32, sum *parallel.Sum) error {
+	gradient, _ := b.scratch.Get().(*[]float32)
+	if gradient == nil {
+		gradient = new(make([]float32, len(weights), cap(weights)))
 	}
-	return feature * p.lanes
-}
-
-func (p *kernelPass) gradients(gradients, weights [][]float32) error {
-	var open []int
-	for n, some := range slices.Collect(slices.Chunk(weights, p.lanes)) {
-		if slices.ContainsFunc(some, func(w []float32) bool { return w != nil }) {
-			open = append(open, n)
-		}
-	}
-	eachLane := func(do func(panel *panel, feature, at, problem int)) {
-		parallel.Each(len(open), func(i int) {
-			first := open[i] * p.lanes
-			for feature := range p.features() {
-				at := p.place(feature)
-				for k := first; k < min(first+p.lanes, len(weights)); k++ {
-					if weights[k] != nil {
-						do(&p.panels[open[i]], feature, at+k-first, k)
-					}
-				}
-			}
-		})
-	}
-	eachLane(func(panel *panel, feature, at, k int) { panel.weights[at] = weights[k][feature] })
-	parallel.Each(len(open)*p.parts, func(task int) {
-		panel, part := &p.panels[open[task/p.parts]], task%p.parts
-		clear(panel.sums[part])
-		p.packed.AddGradient(panel.sums[part], panel.weights, panel.offsets, panel.targets, p.partStart(part), min(p.partStart(part+1), p.rows()))
-	})
-	parallel.Each(len(open), func(i int) {
-		sums := p.panels[open[i]].sums
-		for _, part := range sums[1:] {
-			axpy(1, part, sums[0])
-		}
-	})
-	eachLane(func(panel *panel, feature, at, k int) { gradients[k][feature] = panel.sums[0][at] })
+	defer b.scratch.Put(gradient)
+	clear(*gradient)
+	b.AddGradient(*gradient, weights, b.offsets[panel], b.targets[panel])
+	parallel.Add(sum, *gradient)
 	return nil
 }
-
-func (*kernelPass) close() {}

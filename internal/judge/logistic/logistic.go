@@ -2,119 +2,93 @@
 //
 // One optimiser, L-BFGS, steps them all together. Each of its steps asks for all their gradients in one pass over the rows,
 // which is made in plain Go, by vector kernels, or by an XLA graph over rows that stay on the device.
+// The rows come in blocks, which may wait on disk or lie with other ranks: the weights have the same bits.
 package logistic
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/mechtrace/mechtrace/device"
-	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/judge/parallel"
-	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 )
 
-// A Design holds rows of features. Every weight has the prior N(0, 1), so scaling a column by s gives its feature the prior N(0, s²).
-type Design struct {
-	// Dense has Width numbers for each row.
-	Dense []float32
-	Width int
-	// Sparse is nil, or has each row's features among SparseWidth more.
-	Sparse      []Sparse
-	SparseWidth int
+// A Task is some problems on the same rows. Every weight has the prior N(0, 1), so scaling a column by s gives its feature the prior N(0, s²).
+type Task struct {
+	parallel.Site
+	// Device is nil for the host.
+	Device *device.Device
+	// A row has Width dense features, and some of SparseWidth more. The search is quickest if the commonest of those come first.
+	Width, SparseWidth int
+	Problems           int
+	// Thorough goes on until rounding stops it, so that backends can be compared closely.
+	Thorough bool
+	// Rows is about how many all the ranks have.
+	Rows int
+	// Block makes one of this rank's Blocks. It is called once for each, and for several at a time.
+	Blocks int
+	Block  func(i int) (*Block, error)
 }
 
-// Sparse features are listed by their columns.
-type Sparse struct {
+func (t *Task) features() int { return t.Width + t.SparseWidth }
+
+// A Block is some rows.
+type Block struct {
+	Dense []float32
+	// Row i's sparse features end at Ends[i]. That is nil if there are none.
+	Ends    []int32
 	Columns []uint16
 	Values  []float32
+	// In problem k, row i has the log-odds Offsets[k][i] + features . weights. Its answer is
+	// Targets[k][i], from 0 to 1, or negative if the row is left out.
+	Offsets, Targets [][]float32
 }
 
-// NewDesign returns rows of zeros.
-func NewDesign(rows, width int) *Design {
-	return &Design{Dense: make([]float32, rows*width), Width: width}
-}
+func (b *Block) rows() int { return len(b.Targets[0]) }
 
-// Row returns a row's dense features.
-func (d *Design) Row(i int) []float32 { return d.Dense[i*d.Width:][:d.Width] }
-
-func (d *Design) rows() int     { return len(d.Dense) / d.Width }
-func (d *Design) features() int { return d.Width + d.SparseWidth }
-
-func (d *Design) sparse(i int) Sparse {
-	if d.Sparse == nil {
-		return Sparse{}
+func (b *Block) sparse(i int) (columns []uint16, values []float32) {
+	if b.Ends == nil {
+		return nil, nil
 	}
-	return d.Sparse[i]
-}
-
-// Dot is a row's features times weights, of which the dense ones come first.
-func (d *Design) Dot(weights []float32, i int) (sum float64) {
-	for j, v := range d.Row(i) {
-		sum += float64(v) * float64(weights[j])
+	var start int32
+	if i > 0 {
+		start = b.Ends[i-1]
 	}
-	s := d.sparse(i)
-	for k, column := range s.Columns {
-		sum += float64(s.Values[k]) * float64(weights[d.Width+int(column)])
+	return b.Columns[start:b.Ends[i]], b.Values[start:b.Ends[i]]
+}
+
+// acrossLanes lays some problems out as [row][lane]. What is left out, or padding, becomes a certain no, which leaves no residual.
+func (b *Block) acrossLanes(first, lanes, rows int) (offsets, targets []float32) {
+	offsets, targets = make([]float32, rows*lanes), make([]float32, rows*lanes)
+	for i := range rows {
+		for lane := range lanes {
+			if k := first + lane; k < len(b.Targets) && i < len(b.Targets[k]) && b.Targets[k][i] >= 0 {
+				offsets[i*lanes+lane], targets[i*lanes+lane] = b.Offsets[k][i], b.Targets[k][i]
+			} else {
+				offsets[i*lanes+lane] = -1e30
+			}
+		}
 	}
-	return sum
+	return offsets, targets
 }
 
-// A Problem is one regression: row i has the log-odds Offset[i] + Dot, and the answer Target[i], from 0 to 1.
-type Problem struct {
-	Target, Offset []float64
-	HeldOut        Span
+// Solve returns each problem's most probable weights, the dense ones first. Every rank must call it.
+func Solve(ctx context.Context, t Task) ([][]float32, error) {
+	return solve(ctx, &t, fastestMethod(&t))
 }
 
-// Span is the rows From to To-1.
-type Span struct{ From, To int }
-
-// Has reports whether row i is in the span.
-func (s Span) Has(i int) bool { return s.From <= i && i < s.To }
-
-// row returns its offset and target. One that is held out becomes a certain no, which leaves no residual.
-func (p Problem) row(i int) (offset, target float64) {
-	if p.HeldOut.Has(i) {
-		return -1e30, 0
+func solve(ctx context.Context, t *Task, m method) ([][]float32, error) {
+	if t.Rows == 0 || t.Problems == 0 {
+		return zeros(t.Problems, t.features()), nil
 	}
-	return p.Offset[i], p.Target[i]
-}
-
-// A pass goes over the rows once, and sets each problem's gradient of the log loss at its weights.
-// It may pass over a problem whose weights are nil.
-type pass interface {
-	gradients(gradients, weights [][]float32) error
-	close()
-}
-
-func newPass(on *device.Device, d *Design, problems []Problem) (pass, error) {
-	switch set := kernels.Best(); {
-	case on != nil && on.Name() != device.CPU && (set == nil || !graphs.Of(on).Optional):
-		return newGraphPass(on, d, problems)
-	case set != nil:
-		return newKernelPass(set, d, problems), nil
-	}
-	return plainPass{d, problems}, nil
-}
-
-// Solve returns each problem's most probable weights. A nil device is the host.
-func Solve(ctx context.Context, on *device.Device, d *Design, problems []Problem) ([][]float32, error) {
-	if d.rows() == 0 || len(problems) == 0 {
-		return zeros(len(problems), d.features()), nil
-	}
-	p, err := newPass(on, d, problems)
+	p, known, err := newPass(t, m)
 	if err != nil {
 		return nil, err
 	}
 	defer p.close()
-	return solve(ctx, p, d, problems)
-}
-
-func solve(ctx context.Context, p pass, d *Design, problems []Problem) ([][]float32, error) {
-	searches, m := make([]*search, len(problems)), d.moments()
-	parallel.Each(len(problems), func(k int) { searches[k] = newSearch(m, problems[k]) })
-	weights, gradients := make([][]float32, len(problems)), zeros(len(problems), d.features())
+	searches := make([]*search, t.Problems)
+	parallel.Each(t.Problems, func(k int) { searches[k] = newSearch(known, k) })
+	weights, gradients := make([][]float32, t.Problems), zeros(t.Problems, t.features())
 	for {
 		var open []int
 		for k, s := range searches {
@@ -125,7 +99,10 @@ func solve(ctx context.Context, p pass, d *Design, problems []Problem) ([][]floa
 		if open == nil {
 			break
 		}
-		if err := errors.Join(ctx.Err(), p.gradients(gradients, weights)); err != nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := p.gradients(gradients, weights); err != nil {
 			return nil, err
 		}
 		if err := parallel.Try(len(open), func(i int) error { return searches[open[i]].advance(gradients[open[i]]) }); err != nil {
@@ -149,4 +126,5 @@ func zeros(rows, columns int) [][]float32 {
 // vector starts on a 16-byte boundary, since gonum's float32 dot product sums in an order that depends on that.
 func vector(n int) []float32 { return make([]float32, n, (n+3)&^3) }
 
-func sigmoid(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
+// Sigmoid turns log-odds into a probability.
+func Sigmoid(z float64) float64 { return 1 / (1 + math.Exp(-z)) }

@@ -3,59 +3,85 @@ package logistic
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/cluster"
+	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
-// madeUp has words whose frequencies fall as in speech, and five problems for each question: all rows, and four folds.
-func madeUp(rows, width, words, perRow, questions int) (*Design, []Problem) {
-	r := rand.New(rand.NewPCG(1, 2))
-	d, zipf := NewDesign(rows, width), rand.NewZipf(r, 1.1, 2, uint64(words-1))
-	d.Sparse, d.SparseWidth = make([]Sparse, rows), words
-	for i := range rows {
-		for j := range width {
-			d.Row(i)[j] = float32(r.NormFloat64() / math.Sqrt(float64(width)))
-		}
-		d.Row(i)[0] = 5
-		for range int(r.ExpFloat64() * float64(perRow)) {
-			d.Sparse[i] = Sparse{append(d.Sparse[i].Columns, uint16(zipf.Uint64())), append(d.Sparse[i].Values, 0.3)}
-		}
+// madeUp has blocks of the given rows, whose words' frequencies fall as in speech, and problems that each leave out other rows.
+func madeUp(width, words, perRow, problems int, rows ...int) Task {
+	t := Task{Width: width, SparseWidth: words, Problems: problems, Blocks: len(rows)}
+	for _, n := range rows {
+		t.Rows += n
 	}
-	var problems []Problem
-	for range questions {
-		truth, p := vector(d.features()), Problem{Target: make([]float64, rows), Offset: make([]float64, rows)}
-		for j := range truth[1:] {
-			truth[j+1] = float32(r.NormFloat64())
-		}
-		for i := range rows {
-			if p.Offset[i] = r.NormFloat64() - 2; r.Float64() < sigmoid(p.Offset[i]+d.Dot(truth, i)) {
-				p.Target[i] = 1
+	t.Block = func(i int) (*Block, error) {
+		r := rand.New(rand.NewPCG(1, uint64(i)))
+		b, zipf := &Block{Offsets: zeros(problems, rows[i]), Targets: zeros(problems, rows[i])}, rand.NewZipf(r, 1.1, 2, uint64(max(words, 1)-1))
+		for row := range rows[i] {
+			b.Dense = append(b.Dense, 5)
+			for range width - 1 {
+				b.Dense = append(b.Dense, float32(r.NormFloat64()/math.Sqrt(float64(width))))
+			}
+			for range int(r.ExpFloat64() * float64(perRow)) {
+				b.Columns, b.Values = append(b.Columns, uint16(zipf.Uint64())), append(b.Values, 0.3)
+			}
+			b.Ends = append(b.Ends, int32(len(b.Columns)))
+			columns, _ := b.sparse(row)
+			for k := range problems {
+				b.Offsets[k][row] = float32(r.NormFloat64() - 2)
+				logOdds := float64(b.Offsets[k][row] + 3*b.Dense[row*width+1+k%(width-1)])
+				if slices.Contains(columns, uint16(k)) {
+					logOdds += 2
+				}
+				if r.Float64() < Sigmoid(logOdds) {
+					b.Targets[k][row] = 1
+				}
+				if row%5 == k%5 {
+					b.Targets[k][row] = -1
+				}
 			}
 		}
-		for fold := range 5 {
-			p.HeldOut = Span{fold * rows / 4, (fold + 1) * rows / 4}
-			problems = append(problems, p)
-		}
+		return b, nil
 	}
-	return d, problems
+	return t
 }
 
-// At the optimum each weight is minus its gradient, which the plain pass gives in float64.
-func wantOptimum(t *testing.T, d *Design, problems []Problem, weights [][]float32, err error) {
-	t.Helper()
-	gradients := zeros(len(problems), d.features())
-	if err = errors.Join(err, plainPass{d, problems}.gradients(gradients, weights)); err != nil {
-		t.Fatal(err)
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
 	}
-	for k := range problems {
-		for j, g := range gradients[k] {
-			if tolerance := map[bool]float64{true: 0.05, false: 0.01}[j < d.Width]; !(math.Abs(float64(weights[k][j]+g)) < tolerance) {
+}
+
+func openPass(t testing.TB, task *Task, m method) *pass {
+	p, _, err := newPass(task, m)
+	t.Cleanup(must(p, err)(t).close)
+	return p
+}
+
+func gradientsAt(t testing.TB, p *pass, weights [][]float32) [][]float32 {
+	gradients := zeros(p.Problems, p.features())
+	return must(gradients, p.gradients(gradients, weights))(t)
+}
+
+// At the optimum each weight is minus its gradient, which the plain method gives in float64.
+func wantOptimum(t *testing.T, task Task, weights [][]float32) {
+	t.Helper()
+	for k, gradient := range gradientsAt(t, openPass(t, &task, plainMethod{Task: &task}), weights) {
+		for j, g := range gradient {
+			if tolerance := map[bool]float64{true: 0.05, false: 0.01}[j < task.Width]; !(math.Abs(float64(weights[k][j]+g)) < tolerance) {
 				t.Fatalf("problem %d: weight %d is %v, and its gradient %v", k, j, weights[k][j], g)
 			}
 		}
@@ -63,77 +89,100 @@ func wantOptimum(t *testing.T, d *Design, problems []Problem, weights [][]float3
 }
 
 func TestEveryBackendReachesTheOptimum(t *testing.T) {
-	d, problems := madeUp(300, 9, 50, 6, 7)
+	// The commonest word takes three levels of sums in one block, and fewer in the others.
+	tasks := []Task{madeUp(9, 50, 6, 35, 230, 0, 3, 70), madeUp(9, 0, 0, 3, 200, 100), madeUp(3, 0, 0, 1, 600, 9)}
 	t.Run("plain", func(t *testing.T) {
-		weights, err := solve(t.Context(), plainPass{d, problems}, d, problems)
-		wantOptimum(t, d, problems, weights, err)
+		wantOptimum(t, tasks[0], must(solve(t.Context(), &tasks[0], plainMethod{Task: &tasks[0]}))(t))
 	})
-	dense := &Design{Dense: d.Dense, Width: d.Width}
 	devicetest.Each(t, func(t *testing.T, on *device.Device) {
-		for _, d := range []*Design{d, dense} {
-			weights, err := Solve(t.Context(), on, d, problems)
-			wantOptimum(t, d, problems, weights, err)
+		for _, task := range tasks {
+			task.Device = on
+			wantOptimum(t, task, must(Solve(t.Context(), task))(t))
 		}
 	})
 }
 
-func TestAProblemsWeightsDependOnNeitherTheCoresNorTheOthers(t *testing.T) {
-	d, problems := madeUp(2*partRows, 3, 20, 2, 1)
-	all, err := Solve(t.Context(), nil, d, problems)
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	if alone, _ := Solve(t.Context(), nil, d, problems[3:4]); err != nil || !reflect.DeepEqual(alone[0], all[3]) {
-		t.Errorf("got %v, and among others %v, %v", alone, all[3], err)
+func TestTheWeightsDependOnNeitherCoresNorRanksNorTheDisk(t *testing.T) {
+	check := func(t *testing.T, on *device.Device) {
+		for _, task := range []Task{madeUp(4, 40, 5, 3, 700, 300, 20, 500), madeUp(3, 0, 0, 1, 700, 300, 20, 500)} {
+			task.Device = on
+			want := must(Solve(t.Context(), task))(t)
+			was := runtime.GOMAXPROCS(1)
+			err := clustertest.Run(3, func(peers cluster.Peers) error {
+				mine, first := task, []int{0, 3, 3}[peers.Rank()]
+				mine.Peers, mine.Folder, mine.Blocks = peers, t.TempDir(), []int{3, 0, 1}[peers.Rank()]
+				mine.Block = func(i int) (*Block, error) { return task.Block(first + i) }
+				got, err := Solve(t.Context(), mine)
+				if err == nil && !reflect.DeepEqual(got, want) {
+					err = fmt.Errorf("rank %d got %v, want %v", peers.Rank(), got, want)
+				}
+				return err
+			})
+			if runtime.GOMAXPROCS(was); err != nil {
+				t.Error(err)
+			}
+		}
 	}
+	t.Run("cpu", func(t *testing.T) { check(t, nil) })
+	t.Run("xla", func(t *testing.T) { check(t, devicetest.XLA(t, device.F32)) })
 }
 
 func TestAStepsTrafficDoesNotGrowWithTheRows(t *testing.T) {
-	on := devicetest.GPUGeometry(t, device.F32)
-	traffic := func(rows int) [3]int64 {
-		d, problems := madeUp(rows, 4, 20, 3, 1)
-		p, err := newGraphPass(on, d, problems)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer p.close()
-		before := p.run.Usage()
-		if err := p.gradients(zeros(5, d.features()), zeros(5, d.features())); err != nil {
-			t.Fatal(err)
-		}
-		after := p.run.Usage()
+	traffic := func(rows ...int) [3]int64 {
+		task := madeUp(4, 20, 3, 40, rows...)
+		task.Device = devicetest.GPUGeometry(t, device.F32)
+		m := newGraphMethod(&task)
+		p := openPass(t, &task, m)
+		before := m.run.Usage()
+		gradientsAt(t, p, zeros(task.Problems, task.features()))
+		after := m.run.Usage()
 		return [3]int64{after.Calls - before.Calls, after.BytesTo - before.BytesTo, after.BytesFrom - before.BytesFrom}
 	}
-	if few, many := traffic(20), traffic(2000); few != many || few[0] != 3 {
+	if few, many := traffic(20), traffic(900, 800, 700); few != many || few[0] != 3 {
 		t.Errorf("calls and bytes are %v for few rows, and %v for many", few, many)
 	}
 }
 
+// The sooner end of a large search must leave the loss within a small part of its own noise.
+func TestALargeSearchEndsNearTheOptimum(t *testing.T) {
+	task := madeUp(4, 2000, 12, 2, 20_000, 20_000)
+	quick := must(Solve(t.Context(), task))(t)
+	task.Thorough = true
+	best := must(Solve(t.Context(), task))(t)
+	for k, gradient := range gradientsAt(t, openPass(t, &task, plainMethod{Task: &task}), quick) {
+		gap := 0.0 // at least the loss that is left, since it is convex
+		for j, g := range gradient {
+			gap += float64((g + quick[k][j]) * (quick[k][j] - best[k][j]))
+		}
+		if !(gap > 0 && gap < 1) {
+			t.Errorf("problem %d ends up to %v above the optimum", k, gap)
+		}
+	}
+}
+
 func TestSolveStopsWhenCancelledAndRefusesNaN(t *testing.T) {
-	d, problems := madeUp(50, 3, 5, 2, 1)
+	task := madeUp(3, 5, 2, 2, 50)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Solve(ctx, nil, d, problems); !errors.Is(err, context.Canceled) {
+	if _, err := Solve(ctx, task); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	d.Dense[4] = float32(math.NaN())
-	if _, err := Solve(t.Context(), nil, d, problems); err == nil {
+	b := must(task.Block(0))(t)
+	b.Dense[7], task.Block = float32(math.NaN()), func(int) (*Block, error) { return b, nil }
+	if _, err := Solve(t.Context(), task); err == nil {
 		t.Error("fitted NaN")
 	}
 }
 
 func BenchmarkPass(b *testing.B) {
-	d, problems := madeUp(100_000, 156, 30_000, 40, 6)
-	for _, on := range []*device.Device{devicetest.CPU(b), devicetest.XLA(b, device.F32)} {
-		p, err := newPass(on, d, problems)
-		if err != nil {
-			b.Fatal(err)
-		}
-		gradients, weights := zeros(len(problems), d.features()), zeros(len(problems), d.features())
-		p.gradients(gradients, weights)
-		b.Run(on.Name(), func(b *testing.B) {
+	task := madeUp(156, 50_000, 45, 30, 20_000, 20_000, 20_000, 20_000)
+	for _, task.Device = range []*device.Device{devicetest.CPU(b), devicetest.XLA(b, device.F32)} {
+		p, weights := openPass(b, &task, fastestMethod(&task)), zeros(task.Problems, task.features())
+		gradients := gradientsAt(b, p, weights)
+		b.Run(task.Device.Name(), func(b *testing.B) {
 			for b.Loop() {
 				p.gradients(gradients, weights)
 			}
 		})
-		p.close()
 	}
 }

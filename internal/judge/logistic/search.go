@@ -11,8 +11,10 @@ import (
 const (
 	remembered = 8
 	mostPasses = 400
-	// A search ends after this many steps running that each gain less than tolerance of the loss at the start.
-	smallSteps, tolerance = 3, 2e-7
+	// A search ends after this many steps running that each gain less than a tolerance of the loss at the start.
+	smallSteps = 2
+	// Among many rows and weights, the last passes cost seconds and gain about 1 in log probability, where chance alone moves it by hundreds.
+	leastTolerance, toleranceByRow, mostTolerance = 1e-7, 5e-10, 5e-5
 )
 
 // A search is L-BFGS for one problem, turned inside out so that many can wait for the same pass. gonum's drives its own evaluations.
@@ -35,20 +37,16 @@ type change struct {
 	curvature      float64
 }
 
-func newSearch(m *moments, p Problem) *search {
-	n := len(m.squares)
-	s := &search{trial: vector(n), weights: vector(n), gradient: vector(n), direction: vector(n)}
-	var rows, yes float64
-	for i, target := range p.Target {
-		if !p.HeldOut.Has(i) {
-			rows, yes = rows+1, yes+target
-		}
+func newSearch(m *moments, problem int) *search {
+	n, rate := m.features(), m.rate(problem)
+	tolerance := leastTolerance
+	if m.SparseWidth > 0 && !m.Thorough {
+		tolerance = min(max(toleranceByRow*m.rows[problem], leastTolerance), mostTolerance)
 	}
-	rate := (yes + 0.5) / (rows + 1)
-	// A fitted model is surer than the base rate, which leaves about a third of the curvature.
-	s.guess = m.curvature(rows * rate * (1 - rate) / 3)
-	s.smallGain = tolerance * (rows + 1) * -(rate*math.Log(rate) + (1-rate)*math.Log1p(-rate))
-	return s
+	return &search{
+		trial: vector(n), weights: vector(n), gradient: vector(n), direction: vector(n), guess: m.curvature(problem),
+		smallGain: tolerance * (m.rows[problem] + 1) * -(rate*math.Log(rate) + (1-rate)*math.Log1p(-rate)),
+	}
 }
 
 // advance takes the gradient of the log loss at trial, and chooses the next.

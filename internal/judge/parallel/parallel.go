@@ -1,4 +1,4 @@
-// Package parallel spreads the judge's numbered tasks over the cores.
+// Package parallel spreads the judge's numbered tasks over the cores, and its corpus over ranks and the disk.
 package parallel
 
 import (
@@ -8,12 +8,14 @@ import (
 )
 
 // Try does n tasks, and returns the first error.
-func Try(n int, task func(i int) error) error {
+func Try(n int, task func(i int) error) error { return try(runtime.GOMAXPROCS(0), n, task) }
+
+func try(atOnce, n int, task func(i int) error) error {
 	if n == 1 {
 		return task(0)
 	}
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(atOnce)
 	for i := range n {
 		group.Go(func() error { return task(i) })
 	}

@@ -5,49 +5,61 @@ import "math"
 // Rows are the features of the rows of a logistic regression, some dense and some sparse, packed for one Set.
 // Here the lanes hold Width regressions on the same rows. It is safe for concurrent use once it is filled.
 type Rows struct {
-	set     *Set
-	dense   *Tokens
-	entries []float32
-	ends    []int // of each row's entries, after a zero
+	// Dense is in panels, and Entries are as gather takes them. They are exported so that they can be kept on disk.
+	Dense, Entries []float32
+	Ends           []int32 // of each row's entries, after a zero
+
+	set           *Set
+	dense, padded int
 }
+
+// Overrun is how many features past the last may be read, and have 0 added to them.
+const Overrun = 8
 
 // NewRows makes room for n rows, which must then be given in order by Add. entries counts their sparse features.
 func (s *Set) NewRows(n, dense, entries int) *Rows {
-	r := &Rows{set: s, dense: s.NewTokens(pieces(dense, s.attentionRows) * s.attentionRows), entries: make([]float32, 0, 2*entries), ends: make([]int, 1, n+1)}
-	r.dense.Reset(n)
+	r := &Rows{set: s, dense: dense, padded: pieces(dense, s.attentionRows) * s.attentionRows}
+	r.Dense, r.Entries, r.Ends = make([]float32, pieces(n, s.width)*s.width*r.padded), make([]float32, 0, 2*entries), make([]int32, 1, n+1)
 	return r
 }
 
-// Dense is the number of dense features, with padding. Sparse ones are numbered from there on.
-func (r *Rows) Dense() int { return r.dense.features }
-
-// Add appends a row.
+// Add appends a row. Its sparse features come after the dense ones.
 func (r *Rows) Add(dense []float32, columns []uint16, values []float32) {
-	r.dense.Put(len(r.ends)-1, dense)
-	for i, column := range columns {
-		r.entries = append(r.entries, math.Float32frombits(uint32(4*r.set.width*(r.Dense()+int(column)))), values[i])
+	row, w := len(r.Ends)-1, r.set.width
+	lane := r.Dense[row/w*w*r.padded+row%w:]
+	for j, v := range dense {
+		lane[j*w] = v
 	}
-	r.ends = append(r.ends, len(r.entries))
+	for i, column := range columns {
+		r.Entries = append(r.Entries, math.Float32frombits(uint32(4*w*(r.dense+int(column)))), values[i])
+	}
+	r.Ends = append(r.Ends, int32(len(r.Entries)))
 }
 
-// AddGradient adds, for the rows from first to end, the gradient of each lane's log loss. first is a multiple of Width.
-// gradient and weights are [feature][lane]. offsets and targets are [row][lane], in whole panels.
-func (r *Rows) AddGradient(gradient, weights, offsets, targets []float32, first, end int) {
+// AddGradient adds the gradient of each lane's log loss. gradient and weights are [feature][lane], with room for the Overrun.
+// offsets and targets are [row][lane], with rows up to a multiple of Width.
+func (r *Rows) AddGradient(gradient, weights, offsets, targets []float32) {
 	s, w := r.set, r.set.width
 	z := make([]float32, w*w)
-	for ; first < end; first += w {
-		x, rows := r.dense.panel(first/w, 0, r.Dense()), min(w, end-first)
+	gradient, weights = gradient[:r.padded*w], weights[:r.padded*w]
+	for first, end := 0, len(r.Ends)-1; first < end; first += w {
+		x, rows := r.Dense[first*r.padded:][:w*r.padded], min(w, end-first)
 		sparse := func(kernel func(row, panel, entries []float32, n int), panel []float32) {
 			for i := range rows {
-				entries := r.entries[r.ends[first+i]:r.ends[first+i+1]]
+				entries := r.Entries[r.Ends[first+i]:r.Ends[first+i+1]]
 				kernel(z[i*w:], panel, entries, len(entries)/2)
 			}
 		}
 		copy(z, offsets[first*w:][:w*w])
-		s.scores(z, x, weights, w/s.attentionRows, r.Dense(), true)
+		s.scores(z, x, weights, w/s.attentionRows, r.padded, true)
 		sparse(s.gather, weights)
 		s.residual(z, targets[first*w:][:w*w], w)
-		s.mix(gradient, x, z, r.Dense()/s.attentionRows, rows, true)
+		s.mix(gradient, x, z, r.padded/s.attentionRows, rows, true)
 		sparse(s.scatter, gradient)
 	}
+}
+
+// Residuals sets each of the log-odds, which are a multiple of Width, to its probability less its target.
+func (s *Set) Residuals(logOdds, targets []float32) {
+	s.residual(logOdds, targets[:len(logOdds)], len(logOdds)/s.width)
 }

@@ -12,7 +12,7 @@ func TestRegressionGradient(t *testing.T) {
 		for _, n := range tokenCounts {
 			for _, dense := range []int{1, 4, 13, 25} {
 				rows, x := s.NewRows(n, dense, 0), make(matrix, n)
-				features := rows.Dense() + sparse
+				features := dense + sparse + Overrun
 				for i, row := range random(r, n, dense, 1) {
 					x[i] = append(row, make([]float64, features-dense)...)
 					var columns []uint16
@@ -21,7 +21,7 @@ func TestRegressionGradient(t *testing.T) {
 					}
 					values := random(r, 1, len(columns), 1)[0]
 					for k, column := range columns {
-						x[i][rows.Dense()+int(column)] = values[k]
+						x[i][dense+int(column)] = values[k]
 					}
 					rows.Add(flat(row), columns, flat(values))
 				}
@@ -42,7 +42,7 @@ func TestRegressionGradient(t *testing.T) {
 					}
 				}
 				got := make([]float32, features*s.width)
-				rows.AddGradient(got, flat(weights...), flat(offsets...), flat(targets...), 0, n)
+				rows.AddGradient(got, flat(weights...), flat(offsets...), flat(targets...))
 				for k, w := range flat(want...) {
 					if !(math.Abs(float64(got[k]-w)) < 2e-5) {
 						t.Fatalf("%d rows of %d: feature %d of lane %d has %v, want %v", n, dense, k/s.width, k%s.width, got[k], w)

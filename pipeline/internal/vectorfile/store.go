@@ -3,15 +3,14 @@
 package vectorfile
 
 import (
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
 	"sync"
-	"unsafe"
 
 	"github.com/mechtrace/mechtrace/internal/files/atomicfile"
+	"github.com/mechtrace/mechtrace/internal/files/spill"
 )
 
 // Mark says how much of a file is good.
@@ -22,8 +21,8 @@ type Mark struct {
 
 // File is a sequence of float32 that grows at its end.
 type File struct {
-	file      *os.File
-	temporary bool
+	file   *os.File
+	closer io.Closer
 
 	gathered, outgoing []byte // one fills while the other is written
 	writing            sync.WaitGroup
@@ -38,12 +37,11 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Temporary returns an empty file in the system's temporary folder, gone when it is closed.
 func Temporary() (*File, error) {
-	file, err := os.CreateTemp("", "mechtrace-vectors-")
+	file, err := spill.Create(os.TempDir())
 	if err != nil {
-		return nil, fmt.Errorf("%w; set TMPDIR to a folder with room for the vectors", atomicfile.Explain(os.TempDir(), err))
+		return nil, err
 	}
-	// Where an open file can lose its name, not even a kill leaves it behind.
-	return &File{file: file, temporary: os.Remove(file.Name()) != nil}, nil
+	return &File{file: file.File, closer: file}, nil
 }
 
 // Open opens or makes a file, checks it up to the mark, and drops what a killed run wrote after that.
@@ -64,12 +62,12 @@ func Open(path string, mark Mark) (*File, error) {
 		file.Close()
 		return nil, err
 	}
-	return &File{file: file, mark: mark}, nil
+	return &File{file: file, closer: file, mark: mark}, nil
 }
 
 // Append adds values at the end. They are written while the caller makes the next, so a later call may bring their error.
 func (f *File) Append(values []float32) error {
-	if f.gathered = append(f.gathered, asBytes(values)...); len(f.gathered) < writeBytes {
+	if f.gathered = append(f.gathered, spill.Bytes(values)...); len(f.gathered) < writeBytes {
 		return nil
 	}
 	return f.startWrite()
@@ -113,7 +111,7 @@ func (f *File) Sync() (Mark, error) {
 
 // Read fills values, starting at value number first.
 func (f *File) Read(values []float32, first int64) error {
-	if _, err := f.file.ReadAt(asBytes(values), 4*first); err != nil {
+	if _, err := f.file.ReadAt(spill.Bytes(values), 4*first); err != nil {
 		return fmt.Errorf("cannot read the vectors in %s: %w", f.file.Name(), err)
 	}
 	return nil
@@ -122,13 +120,5 @@ func (f *File) Read(values []float32, first int64) error {
 // Close closes the file.
 func (f *File) Close() error {
 	f.writing.Wait()
-	err := f.file.Close()
-	if f.temporary {
-		err = errors.Join(err, os.Remove(f.file.Name()))
-	}
-	return err
-}
-
-func asBytes(values []float32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
+	return f.closer.Close()
 }
