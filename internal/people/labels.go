@@ -52,6 +52,9 @@ func countedOff(name string) int {
 
 // JointParts returns the people in a name such as "Ann, Bo & Cy", or nil if it is one person's.
 func JointParts(name string) (parts []string) {
+	if !strings.ContainsAny(name, "&+/([") && !strings.Contains(name, "and") { // as most names, which are spared the patterns
+		return nil
+	}
 	name = strings.TrimSpace(aside.ReplaceAllString(name, ""))
 	if !jointSign.MatchString(name) || twoHats.MatchString(words.Caseless(name)) {
 		return nil
@@ -93,10 +96,13 @@ func (c *cast) has(name string) bool {
 // too, unlike "Park, Zoë", and takes the Ann of "Ann & Bo" for the only one here of that first name.
 func (c *cast) parts(name string) []Speaker {
 	names := JointParts(name)
-	if names == nil {
+	if names == nil && (strings.ContainsAny(name, ",;") || len(strings.Fields(name)) > 2) {
 		if names = weakJointSign.Split(name, mostJoint); slices.ContainsFunc(names, func(part string) bool { return !c.has(part) }) {
-			names = []string{name}
+			names = nil
 		}
+	}
+	if names == nil {
+		names = []string{name}
 	}
 	parts := make([]Speaker, len(names))
 	for i, part := range names {

@@ -200,7 +200,7 @@ func (r *Roster) find(c *cast, name string) int {
 		case c.class == "":
 			fit = 2
 		}
-		if sameAccents := words.Caseless(e.Name) == words.Caseless(name); fit > 0 && sameAccents {
+		if sameAccents := e.Name == name || words.Caseless(e.Name) == words.Caseless(name); fit > 0 && sameAccents {
 			fit++
 		} else if c.has(e.Name) { // Zoe and Zoë both speak here
 			fit = 0

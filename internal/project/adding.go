@@ -112,7 +112,7 @@ func (p *Project) storeFile(ctx context.Context, f File, arrival revision.Arriva
 	if err != nil {
 		return Addition{}, unusable(err)
 	}
-	if state, _, err := p.openKey(nil); err != nil || state.Replaced && plan.Named && !keepNames {
+	if replaced, err := p.namesReplaced(); err != nil || replaced && plan.Named && !keepNames {
 		return Addition{}, cmp.Or(err, Conflict.Errorf("%w; give your key with it, so that its people get their pseudonyms", ErrNamesReplaced))
 	}
 	if reread {

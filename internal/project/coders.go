@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
@@ -33,11 +34,18 @@ func spelt(name string, known []string) string {
 
 // respellCoders does the same for the coders of a file.
 func (p *Project) respellCoders(file transcript.File) error {
-	known, err := p.store.Coders()
+	coders := sync.OnceValues(p.store.Coders) // It reads every label, and most files name nobody.
 	for _, c := range file.Conversations {
 		for t := range c.Turns {
 			turn := &c.Turns[t]
 			for i, a := range turn.Annotations {
+				if a.Coder == "" {
+					continue
+				}
+				known, err := coders()
+				if err != nil {
+					return err
+				}
 				if name := spelt(a.Coder, known); name != a.Coder {
 					turn.Annotations = slices.Clone(turn.Annotations)
 					turn.Annotations[i].Coder = name
@@ -45,7 +53,7 @@ func (p *Project) respellCoders(file transcript.File) error {
 			}
 		}
 	}
-	return err
+	return nil
 }
 
 const renamesSetting = "renamed_coders"

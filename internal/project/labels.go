@@ -2,7 +2,6 @@ package project
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -85,7 +84,7 @@ func (p *Project) SetLabel(key workspace.Key, edit LabelEdit) (_ SavedLabel, err
 		}
 		l.Codes |= 1 << class
 	}
-	present, err := p.storedLabel(l, edit.Revision)
+	present, err := p.store.Label(l, edit.Revision)
 	if err = cmp.Or(err, edit.Was.check(ShowLabel(present))); err != nil {
 		return SavedLabel{}, err
 	}
@@ -126,29 +125,8 @@ func (p *Project) LabelOf(key workspace.Key, coder string, dimension int, revisi
 	if err != nil {
 		return Label{}, err
 	}
-	l, err := p.storedLabel(workspace.Label{Key: key, Annotation: transcript.Annotation{Coder: coder, Dimension: dimension}}, revision)
+	l, err := p.store.Label(workspace.Label{Key: key, Annotation: transcript.Annotation{Coder: coder, Dimension: dimension}}, revision)
 	return ShowLabel(l), err
-}
-
-// storedLabel returns what is stored in a label's place.
-func (p *Project) storedLabel(place workspace.Label, revision *int) (workspace.Label, error) {
-	empty := workspace.Label{Key: place.Key, Annotation: transcript.Annotation{Coder: place.Coder, Dimension: place.Dimension}}
-	entry, err := p.store.Entry(place.Conversation)
-	switch {
-	case err != nil:
-		return empty, err
-	case revision != nil && *revision != entry.Revision:
-		return empty, workspace.ErrRevised
-	case place.Turn < 0 || place.Turn >= entry.Turns:
-		return empty, fmt.Errorf("turn %d of conversation %d %w", place.Turn+1, place.Conversation, workspace.ErrNotFound)
-	}
-	labels, err := p.store.Labels(place.Conversation)
-	for _, l := range labels {
-		if l.Key == place.Key && l.Coder == place.Coder && l.Dimension == place.Dimension {
-			return l, nil
-		}
-	}
-	return empty, err
 }
 
 // Undo takes back a change in the history.

@@ -82,6 +82,16 @@ func (p *Project) openKey(key []byte) (state namesState, roster *people.Roster, 
 	return state, roster, nil
 }
 
+// namesReplaced reports whether that has been done to the whole study. It reads the conversations only if it ever was.
+func (p *Project) namesReplaced() (bool, error) {
+	var state namesState
+	err := p.store.Setting(namesSetting, &state)
+	if err == nil && state.Replaced {
+		state, _, err = p.openKey(nil)
+	}
+	return state.Replaced, err
+}
+
 // verdicts remembers, in memory only, what the model said of each mention: looking, fetching the key and acting then agree, and cost one search.
 type verdicts struct {
 	people.Model

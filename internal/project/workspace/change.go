@@ -61,7 +61,13 @@ func (w *Workspace) Apply(c Change) (outcomes []Outcome, err error) {
 		return err
 	}
 	if len(c.Replaced) == 0 {
-		err = w.change(apply)
+		err = w.transact(func(tx *sql.Tx) error {
+			for _, d := range c.Drafts { // Other conversations stay as they are.
+				w.memory.rows.forget(d.ID)
+				w.memory.labels.forget(d.ID)
+			}
+			return apply(tx)
+		})
 		return outcomes, err
 	}
 	if c.Erases() {

@@ -37,13 +37,20 @@ func (w *Workspace) Entry(id int64) (Entry, error) {
 }
 
 func (w *Workspace) entries(where string, args ...any) (entries []Entry, err error) {
-	err = each(w.db, func(rows *sql.Rows) error {
-		var e Entry
-		err := rows.Scan(&e.ID, &e.Name, &e.Fingerprint, &e.Revision, jsonColumn{&e.Speakers}, &e.Turns, jsonColumn{&e.Reading}, &e.Labelled)
-		entries = append(entries, e)
+	err = w.transact(func(tx *sql.Tx) error {
+		err := each(tx, func(rows *sql.Rows) error {
+			var e Entry
+			err := rows.Scan(&e.ID, &e.Name, &e.Fingerprint, &e.Revision, jsonColumn{&e.Speakers}, &e.Turns, jsonColumn{&e.Reading})
+			entries = append(entries, e)
+			return err
+		}, "SELECT id, name, fingerprint, revision, speakers, turns, reading FROM conversations "+where+" ORDER BY id", args...)
+		for i := 0; err == nil && i < len(entries); i++ {
+			var labels []rowLabel
+			labels, err = w.memory.labelsOf(tx, entries[i].ID)
+			entries[i].Labelled = len(codedTurns(labels))
+		}
 		return err
-	}, `SELECT id, name, fingerprint, revision, speakers, turns, reading, (SELECT count(DISTINCT turn) FROM `+labelledRows+` WHERE conversation = c.id AND codes != 0)
-		FROM conversations c `+where+` ORDER BY id`, args...)
+	})
 	return entries, err
 }
 

@@ -45,12 +45,27 @@ func (ConflictError) Error() string {
 	return "that label has been changed since this page showed it, perhaps in another tab, and was left as it is"
 }
 
-// Labels returns a conversation's labels, or with id 0 those of all, in the order of their turns.
-func (w *Workspace) Labels(id int64) ([]Label, error) {
-	if id == 0 {
-		return readLabels(w.db, "true")
+// Label returns what is stored in a label's place. The revision, if given, is that under which the turn has its number.
+func (w *Workspace) Label(place Label, revision *int) (l Label, err error) {
+	err = w.transact(func(tx *sql.Tx) (err error) {
+		if err = checkRevision(tx, place.Key, revision); err == nil {
+			l, _, err = present(tx, place)
+		}
+		return err
+	})
+	return l, err
+}
+
+func checkRevision(tx *sql.Tx, key Key, seen *int) error {
+	var revision int
+	err := tx.QueryRow("SELECT revision FROM conversations WHERE id = ?", key.Conversation).Scan(&revision)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return noTurn(key.Conversation, key.Turn)
+	case err == nil && seen != nil && *seen != revision:
+		return ErrRevised
 	}
-	return readLabels(w.db, "conversation = ?", id)
+	return err
 }
 
 // Alone returns a conversation of just one turn's annotations and its speaker's role.
@@ -141,16 +156,10 @@ type Seen struct{ Version, Revision *int }
 
 // SetLabel stores a label on the rows of its turn, and returns it with its new version and the id of its Event. With keepMemo it leaves the memo alone.
 func (w *Workspace) SetLabel(l Label, keepMemo bool, seen Seen) (_ Label, event int64, err error) {
-	err = w.change(func(tx *sql.Tx) error {
-		var revision int
-		err := tx.QueryRow("SELECT revision FROM conversations WHERE id = ?", l.Conversation).Scan(&revision)
-		switch {
-		case errors.Is(err, sql.ErrNoRows):
-			return noTurn(l.Conversation, l.Turn)
-		case err != nil:
+	err = w.transact(func(tx *sql.Tx) error {
+		w.memory.labels.forget(l.Conversation)
+		if err := checkRevision(tx, l.Key, seen.Revision); err != nil {
 			return err
-		case seen.Revision != nil && *seen.Revision != revision:
-			return ErrRevised
 		}
 		old, parts, err := present(tx, l)
 		if err != nil {

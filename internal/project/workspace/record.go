@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -120,14 +121,17 @@ func Fingerprint(c transcript.Conversation) string {
 
 // Record returns a stored conversation.
 func (w *Workspace) Record(id int64) (r *Record, err error) {
-	err = w.change(func(tx *sql.Tx) error {
-		r, err = readRecord(tx, id)
+	err = w.transact(func(tx *sql.Tx) error {
+		r, err = w.memory.record(tx, id)
 		return err
 	})
 	return r, err
 }
 
-func readRecord(tx *sql.Tx, id int64) (*Record, error) {
+// readRecord is for a transaction that makes changes, and so remembers nothing.
+func readRecord(tx *sql.Tx, id int64) (*Record, error) { return new(memory).record(tx, id) }
+
+func (m *memory) record(tx *sql.Tx, id int64) (*Record, error) {
 	var (
 		r       = &Record{ID: id}
 		d       details
@@ -140,7 +144,7 @@ func readRecord(tx *sql.Tx, id int64) (*Record, error) {
 		err = noConversation(id)
 	}
 	if err == nil {
-		r.Rows, err = readRows(tx, id)
+		r.Rows, err = m.rowsOf(tx, id)
 	}
 	if err != nil {
 		return nil, err
@@ -149,7 +153,8 @@ func readRecord(tx *sql.Tx, id int64) (*Record, error) {
 	r.Silence = unpacked(silence)
 	r.shareOutCells(r.Extra)
 	r.gather()
-	parts, err := readRowLabels(tx, "conversation = ? AND codes != 0", id)
+	parts, err := m.labelsOf(tx, id)
+	parts = slices.DeleteFunc(slices.Clone(parts), func(l rowLabel) bool { return l.Codes == 0 })
 	seen, labelledRows := map[[2]int64]bool{}, map[[2]int]int{} // by row, and by turn, in each dimension
 	allRows := make([]int, len(r.Turns))
 	for _, row := range r.Rows {

@@ -28,7 +28,7 @@ func (w *Workspace) Sample(conversations []int64) (sample []Ticket, err error) {
 	if err := w.Setting(sampleSetting, &size); err != nil || size == 0 {
 		return nil, err
 	}
-	err = w.change(func(tx *sql.Tx) error {
+	err = w.transact(func(tx *sql.Tx) error {
 		roles := map[int64]*transcript.Conversation{}
 		err := each(tx, func(rows *sql.Rows) error {
 			id, c := int64(0), new(transcript.Conversation)

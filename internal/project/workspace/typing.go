@@ -17,7 +17,7 @@ func (w *Workspace) JoinTyping(coder string, event int64) (int64, error) {
 	if last.Key != next.Key || last.Dimension != next.Dimension || last.Undone || last.Codes != last.OldCodes || last.Codes != next.Codes || time.Since(made) > longestPause {
 		return event, nil
 	}
-	return last.ID, w.change(func(tx *sql.Tx) error {
+	return last.ID, w.transact(func(tx *sql.Tx) error {
 		// Where the turn has gained rows in between, their lines join the earlier event as they are.
 		_, err := tx.Exec(`UPDATE history SET (old_codes, old_memo, old_batch) = (was.old_codes, was.old_memo, was.old_batch)
 			FROM history was WHERE history.change = ? AND was.change = ? AND was.source_row = history.source_row`, next.ID, last.ID)

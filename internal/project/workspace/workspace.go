@@ -37,8 +37,9 @@ var pragmas = []string{
 
 // Workspace is an open workspace. It is safe for concurrent use.
 type Workspace struct {
-	dir string
-	db  *sql.DB
+	dir    string
+	db     *sql.DB
+	memory memory
 
 	tidying sync.Mutex
 }
@@ -113,8 +114,16 @@ func (w *Workspace) Dir() string { return w.dir }
 // VectorDir is where an encoder may cache vectors. Deleting any conversation removes the folder.
 func (w *Workspace) VectorDir() string { return filepath.Join(w.dir, "vector-cache") }
 
-// change runs f as one transaction.
+// change runs f as one transaction, which may alter anything.
 func (w *Workspace) change(f func(*sql.Tx) error) error {
+	return w.transact(func(tx *sql.Tx) error {
+		w.memory = memory{}
+		return f(tx)
+	})
+}
+
+// transact runs f as one transaction. If f alters a conversation's rows or labels, it must have the memory forget them.
+func (w *Workspace) transact(f func(*sql.Tx) error) error {
 	tx, err := w.db.Begin()
 	if err != nil {
 		return err

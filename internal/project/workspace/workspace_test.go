@@ -244,3 +244,52 @@ func TestEveryEarlierVersionOpens(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsRememberedIsWhatIsStored(t *testing.T) {
+	w := opened(t, t.TempDir())
+	first, second := add(w, talk("pump", 6)).ID, add(w, talk("valve", 5)).ID
+	view := func() (text string) {
+		for _, e := range must(w.List()) {
+			r := must(w.Record(e.ID))
+			text += fmt.Sprintln(e, *r, must(w.Labels(e.ID)))
+			clear(r.Rows) // It is the caller's own.
+		}
+		return fmt.Sprint(text, must(w.Labels(0)), must(w.LabelledTurns()))
+	}
+	var event int64
+	for _, step := range []struct {
+		name   string
+		change func() error
+	}{
+		{"a label", func() (err error) {
+			_, event, err = w.SetLabel(Label{Key: Key{first, 0}, Annotation: transcript.Annotation{Coder: "Ann", Codes: 2}}, false, Seen{})
+			return err
+		}},
+		{"undoing it", func() error { _, err := w.Undo(event); return err }},
+		{"a file's labels", func() error {
+			_, err := w.Apply(Change{Drafts: []Draft{{Record: must(w.Record(second)), Kept: true, Labels: []Given{{[]int{0}, transcript.Annotation{Coder: "Bo", Codes: 1}}}}}})
+			return err
+		}},
+		{"a coder's name", func() error { return w.RenameCoder("Bo", "Cy", nil) }},
+		{"a correction", func() error {
+			r := must(w.Record(first))
+			r.Rows[1].Text = "mended"
+			_, err := w.Apply(Change{Drafts: []Draft{{Record: r}}, Replaced: []int64{first}})
+			return err
+		}},
+		{"deleting", func() error { return w.Delete(second) }},
+	} {
+		before := view()
+		if err := step.change(); err != nil {
+			t.Fatal(step.name, err)
+		}
+		if _, kept := w.memory.rows.byConversation[second]; kept && step.name == "deleting" {
+			t.Error("deleted rows are still in memory")
+		}
+		remembered := view()
+		w.memory = memory{}
+		if stored := view(); remembered != stored || stored == before {
+			t.Errorf("after %s:\n%s\nbut the store has\n%s", step.name, remembered, stored)
+		}
+	}
+}
