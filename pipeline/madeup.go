@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"context"
+	_ "embed"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/mechtrace/mechtrace/internal/example"
@@ -51,16 +53,14 @@ func (m *Model) FromExamplesAlone() bool {
 	return m.content.Evidence != nil && m.content.Summary.Labelled == 0 && !m.content.FromStarter
 }
 
-var madeUpDigests = sync.OnceValue(func() map[string]bool {
-	data, _ := readMadeUp(slices.Concat(example.Files(), example.Lessons()))
-	digests := map[string]bool{}
-	for _, c := range data.Conversations {
-		digests[textDigest(c)] = true
-	}
-	return digests
-})
+// madeUpDigests lists the textDigest of each built-in conversation, which saves every run from parsing them all.
+//
+//go:embed madeup.txt
+var madeUpDigests string
 
-func isMadeUp(digest string) bool { return madeUpDigests()[digest] }
+func isMadeUp(digest string) bool { return slices.Contains(madeUpList(), digest) }
+
+var madeUpList = sync.OnceValue(func() []string { return strings.Fields(madeUpDigests) })
 
 // madeUpShare is that of the labels.
 func (t *trainer) madeUpShare() float64 {
