@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/judge"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/scorer/internal/baseline"
 	"github.com/mechtrace/mechtrace/scorer/internal/tokens"
 )
@@ -126,9 +127,7 @@ func (m meaningScoring) values(ctx context.Context, texts []string) ([]float64, 
 func (m meaningScoring) predictAnswers(ctx context.Context, answers []Answer) ([]Prediction, error) {
 	read, err := m.reader.read(ctx, textsOf(answers))
 	predictions := make([]Prediction, len(read))
-	for i, a := range read {
-		predictions[i] = m.predict(a, answers[i].Text)
-	}
+	parallel.Each(len(read), func(i int) { predictions[i] = m.predict(read[i], answers[i].Text) })
 	return predictions, err
 }
 
@@ -150,7 +149,8 @@ func (m meaningScoring) predict(a *judge.Answer, whole string) Prediction {
 func (m meaningScoring) weigh(ctx context.Context, answers []Answer, method Method) ([]weighed, error) {
 	read, err := m.reader.read(ctx, textsOf(answers))
 	all := make([]weighed, len(read))
-	for i, a := range read {
+	parallel.Each(len(read), func(i int) {
+		a := read[i]
 		w := weighed{Prediction: m.predict(a, answers[i].Text), value: m.Meaning.value(a), words: wordsOf(tokens.Split(answers[i].Text), m.Seen)}
 		for k, word := range m.Meaning.weights(a) {
 			if w.words[k].Weight, w.difference = word.LogOdds, w.difference+word.LogOdds; method != Integrated {
@@ -158,7 +158,7 @@ func (m meaningScoring) weigh(ctx context.Context, answers []Answer, method Meth
 			}
 		}
 		all[i] = w
-	}
+	})
 	return all, err
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/judge"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/words"
 )
@@ -97,11 +98,12 @@ func (r *reader) read(ctx context.Context, texts []string) (answers []*judge.Ans
 			return nil, err
 		}
 	}
-	for i, text := range kept {
+	for i := range kept {
 		for k := range clauses[i] {
 			clauses[i][k].Vector, vectors = vectors[:dim], vectors[dim:]
 		}
-		answers = append(answers, judge.NewAnswer(text, clauses[i], dim))
 	}
+	answers = make([]*judge.Answer, len(kept))
+	parallel.Each(len(kept), func(i int) { answers[i] = judge.NewAnswer(kept[i], clauses[i], dim) })
 	return answers, ctx.Err()
 }

@@ -19,12 +19,17 @@ type Meaning struct {
 func meaningOf(vector []float32) Meaning {
 	m, largest, squares := Meaning{values: make([]int8, len(vector))}, 0.0, 0.0
 	for _, v := range vector {
-		largest = max(largest, math.Abs(float64(v)))
+		if size := math.Abs(float64(v)); size > largest {
+			largest = size
+		}
 	}
 	if largest == 0 {
 		return m
 	}
 	for j, v := range vector {
+		if v == 0 { // as most of the builtin encoder's are
+			continue
+		}
 		rounded := math.Round(math.MaxInt8 * float64(v) / largest)
 		m.values[j], squares = int8(rounded), squares+rounded*rounded
 	}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/internal/output/scorecompare"
 	"github.com/mechtrace/mechtrace/internal/output/scoreout"
@@ -53,26 +54,28 @@ func newFrame(title, script string) frame {
 	return frame{title, policy, template.CSS(style), template.JS(script)}
 }
 
-// span is a word with the space before it.
-type span struct {
-	scorer.Word
-	Before, Text string
-	Shade        int // from 0 to shades, relative to the answer's largest weight
-}
-
 const shades = 5
 
-func spans(text string, words []scorer.Word) []span {
+// spans shades each word, relative to the answer's largest weight. A template is slow at so many small pieces.
+func spans(text string, words []scorer.Word) template.HTML {
 	largest, end := math.SmallestNonzeroFloat64, 0
 	for _, word := range words {
 		largest = max(largest, math.Abs(word.Weight))
 	}
-	all := make([]span, len(words))
-	for i, word := range words {
-		all[i] = span{word, text[end:word.Start], text[word.Start:word.End], int(math.Round(shades * math.Abs(word.Weight) / largest))}
+	class := func(has bool, name string) string {
+		if has {
+			return " " + name
+		}
+		return ""
+	}
+	var all strings.Builder
+	for _, word := range words {
+		marks := class(word.Weight < 0, "lowers") + class(word.Salient, "salient") + class(word.Rare, "rare") + class(word.Seen == 0, "unseen")
+		fmt.Fprintf(&all, `%s<span class="shade%.0f%s" title="weight %.3f; seen %d× in training">%s</span>`, template.HTMLEscapeString(text[end:word.Start]),
+			math.Round(shades*math.Abs(word.Weight)/largest), marks, word.Weight, word.Seen, template.HTMLEscapeString(text[word.Start:word.End]))
 		end = word.End
 	}
-	return all
+	return template.HTML(all.String())
 }
 
 func held(ideas []scorer.IdeaPrediction) []scorer.IdeaPrediction {

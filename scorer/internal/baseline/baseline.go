@@ -3,13 +3,14 @@ package baseline
 
 import (
 	"hash/fnv"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 )
 
 // Length predicts a score by least squares from log(1 + the number of words).
@@ -50,50 +51,80 @@ var penalties = []float64{0.03, 0.1, 0.3, 1, 3, 10}
 
 // FitTFIDF fits the baseline, choosing its penalty by five-fold cross-validation within the answers.
 func FitTFIDF(answers [][]string, scores []float64, random *rand.Rand) *TFIDF {
+	m, counts := newTFIDF(answers)
 	folds := min(5, len(answers))
 	foldOf := Folds(scores, nil, folds, random)
 	errors := make([]float64, len(penalties))
 	for fold := 0; fold < folds && folds > 1; fold++ {
 		train, held := Split(foldOf, fold)
-		for i, model := range fitTFIDF(Pick(answers, train), Pick(scores, train), penalties) {
+		idf := inverseFrequencies(Pick(counts, train), len(m.Terms))
+		rows := weigh(counts, idf)
+		parallel.Each(len(penalties), func(i int) {
+			weights, intercept := ridge(Pick(rows, train), len(idf), Pick(scores, train), penalties[i])
 			for _, answer := range held {
-				errors[i] += math.Pow(model.Predict(answers[answer])-scores[answer], 2)
+				errors[i] += math.Pow(intercept+rows[answer].dot(weights)-scores[answer], 2)
 			}
-		}
+		})
 	}
-	best := floats.MinIdx(errors)
-	return fitTFIDF(answers, scores, penalties[best:best+1])[0]
+	m.fit(counts, scores, penalties[floats.MinIdx(errors)])
+	return m
 }
 
-// fitTFIDF returns a model for each penalty.
-func fitTFIDF(answers [][]string, scores, penalties []float64) []*TFIDF {
-	frequency := map[uint64]int{}
-	for _, words := range answers {
-		for _, term := range slices.Compact(terms(words)) {
-			frequency[term]++
+// newTFIDF returns a model that has only its Terms, and the answers' counts of them.
+func newTFIDF(answers [][]string) (*TFIDF, []sparseRow) {
+	m, hashes, counts := new(TFIDF), make([][]uint64, len(answers)), make([]sparseRow, len(answers))
+	for i, words := range answers {
+		hashes[i] = terms(words)
+	}
+	m.Terms = slices.Concat(hashes...)
+	slices.Sort(m.Terms)
+	m.Terms = slices.Clone(slices.Compact(m.Terms))
+	for i := range hashes {
+		counts[i] = m.count(hashes[i])
+	}
+	return m, counts
+}
+
+func (m *TFIDF) fit(counts []sparseRow, scores []float64, penalty float64) {
+	m.Penalty, m.IDF = penalty, inverseFrequencies(counts, len(m.Terms))
+	m.Weights, m.Intercept = ridge(weigh(counts, m.IDF), len(m.Terms), scores, penalty)
+}
+
+// inverseFrequencies has 0 for a term that none of the answers holds.
+func inverseFrequencies(counts []sparseRow, terms int) []float64 {
+	idf := make([]float64, terms)
+	for _, row := range counts {
+		for _, column := range row.columns {
+			idf[column]++
 		}
 	}
-	shared := TFIDF{Terms: slices.Sorted(maps.Keys(frequency))}
-	for _, term := range shared.Terms {
-		shared.IDF = append(shared.IDF, 1+math.Log(float64(1+len(answers))/float64(1+frequency[term])))
+	for column, frequency := range idf {
+		if frequency > 0 {
+			idf[column] = 1 + math.Log(float64(1+len(counts))/(1+frequency))
+		}
 	}
-	rows := make([]sparseRow, len(answers))
-	for i, words := range answers {
-		rows[i] = shared.features(words)
+	return idf
+}
+
+// weigh returns the answers' features.
+func weigh(counts []sparseRow, idf []float64) []sparseRow {
+	rows := make([]sparseRow, len(counts))
+	for i, row := range counts {
+		values := slices.Clone(row.values)
+		for j, column := range row.columns {
+			values[j] *= idf[column]
+		}
+		if length := floats.Norm(values, 2); length > 0 {
+			floats.Scale(1/length, values)
+		}
+		rows[i] = sparseRow{row.columns, values}
 	}
-	var models []*TFIDF
-	for _, penalty := range penalties {
-		model := shared
-		model.Penalty = penalty
-		model.Weights, model.Intercept = ridge(rows, len(shared.Terms), scores, penalty)
-		models = append(models, &model)
-	}
-	return models
+	return rows
 }
 
 // Predict returns the score of an answer.
 func (m *TFIDF) Predict(words []string) float64 {
-	return m.Intercept + m.features(words).dot(m.Weights)
+	return m.Intercept + weigh([]sparseRow{m.count(terms(words))}, m.IDF)[0].dot(m.Weights)
 }
 
 // Valid reports whether a model that was read from a file can be applied.
@@ -117,19 +148,19 @@ func terms(words []string) []uint64 {
 	return hashes
 }
 
-func (m *TFIDF) features(words []string) sparseRow {
+// count gives the sublinear count of each known term among some sorted hashes.
+func (m *TFIDF) count(hashes []uint64) sparseRow {
 	var row sparseRow
-	for hashes := terms(words); len(hashes) > 0; {
+	for len(hashes) > 0 {
 		count := 1
 		for count < len(hashes) && hashes[count] == hashes[0] {
 			count++
 		}
 		if column, known := slices.BinarySearch(m.Terms, hashes[0]); known {
 			row.columns = append(row.columns, column)
-			row.values = append(row.values, (1+math.Log(float64(count)))*m.IDF[column])
+			row.values = append(row.values, 1+math.Log(float64(count)))
 		}
 		hashes = hashes[count:]
 	}
-	floats.Scale(1/floats.Norm(row.values, 2), row.values)
 	return row
 }

@@ -23,7 +23,9 @@ func TestBaselinesMatchScikitLearn(t *testing.T) {
 		t.Fatal(err)
 	}
 	train := f.Answers[:len(f.Scores)]
-	tfidf, length := fitTFIDF(train, f.Scores, []float64{0.3})[0], FitLength(train, f.Scores)
+	tfidf, counts := newTFIDF(train)
+	tfidf.fit(counts, f.Scores, 0.3)
+	length := FitLength(train, f.Scores)
 	for i, words := range f.Answers[len(train):] {
 		if !(math.Abs(tfidf.Predict(words)-f.TFIDF[i]) < 1e-7 && math.Abs(length.Predict(words)-f.Length[i]) < 1e-9) {
 			t.Errorf("%v: got %g and %g, want %g and %g", words, tfidf.Predict(words), length.Predict(words), f.TFIDF[i], f.Length[i])
