@@ -74,6 +74,7 @@ type scoreLog struct {
 
 	edges     []float64   // set once the log has been binned
 	histogram [][]float64 // for each block, each bin's negatives and then its positives
+	total     []float64   // of the blocks' histograms
 }
 
 func (l *scoreLog) add(score float64, positive bool, block int) {
@@ -85,14 +86,14 @@ func (l *scoreLog) add(score float64, positive bool, block int) {
 		return
 	}
 	for len(l.histogram) <= block {
-		l.histogram = append(l.histogram, make([]float64, 2*(len(l.edges)+1)))
+		l.histogram = append(l.histogram, make([]float64, len(l.total)))
 	}
 	bin, _ := slices.BinarySearch(l.edges, score)
-	if positive {
-		l.histogram[block][2*bin+1]++
-	} else {
-		l.histogram[block][2*bin]++
+	if bin *= 2; positive {
+		bin++
 	}
+	l.histogram[block][bin]++
+	l.total[bin]++
 }
 
 // binned returns the log as histograms, and leaves l as it is.
@@ -106,6 +107,7 @@ func (l *scoreLog) binned() scoreLog {
 		b.edges = append(b.edges, sorted[i*len(sorted)/scoreBins])
 	}
 	b.edges = slices.Compact(b.edges)
+	b.total = make([]float64, 2*(len(b.edges)+1))
 	for i, score := range l.scores {
 		b.add(score, l.positive[i], int(l.block[i]))
 	}
@@ -117,10 +119,10 @@ func (l *scoreLog) area(times []int) Figure {
 	if l.edges == nil {
 		return AUC(l.scores, l.positive)
 	}
-	counts := make([]float64, 2*(len(l.edges)+1))
+	counts := slices.Clone(l.total)
 	for block, histogram := range l.histogram {
-		if times[block] > 0 {
-			floats.AddScaled(counts, float64(times[block]), histogram)
+		if times[block] != 1 {
+			floats.AddScaled(counts, float64(times[block]-1), histogram)
 		}
 	}
 	var wins, positives, negatives float64
