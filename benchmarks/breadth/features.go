@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mechtrace/mechtrace/evaluate"
 	"github.com/mechtrace/mechtrace/internal/output"
 	"github.com/mechtrace/mechtrace/internal/search"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -39,16 +38,13 @@ func features() []feature {
 		}},
 		{"starting", func(s *study) { execute(exec.CommandContext(s.ctx, s.program, "--version")) }, emptyApp.timed, analyzer.timed},
 		{"reading", func(s *study) { s.onLessons("analyze", "--preview") }, filledApp.timed, func(s *study) { must(s.lessons().Load(s.ctx)) }},
-		{"analysis", func(s *study) { s.analyze("") }, analysedApp.timed, results.timed},
+		{"analysis", func(s *study) { s.analyzeBriefly() }, analysedApp.timed, results.timed},
 		{"analysis for 8 clients, storing nothing", nil, analyzeAtOnce, nil},
-		{"measuring a model", nil, nil, func(s *study) {
-			must(evaluate.Measure(s.ctx, s.device, model.of(s), s.lessons(), pipeline.AnalyzeOptions{}))
-		}},
 		{"the list of lessons", nil, get("conversations"), nil},
 		{"opening a lesson", nil, get("conversations/1"), nil},
 		{"explaining a turn", nil, get("conversations/1/turns/2/explanation"), func(s *study) { must(analyzer.of(s).Explain(s.ctx, results.of(s)[0], 1)) }},
 		{"search for words", nil, get("search?q=" + url.QueryEscape(phrase)), searchWords},
-		{"search by likeness", func(s *study) { s.analyze("", "--like", sentence) }, get("search?like=" + url.QueryEscape(sentence)), searchLike},
+		{"search by likeness", func(s *study) { s.analyzeBriefly("--like", sentence) }, get("search?like=" + url.QueryEscape(sentence)), searchLike},
 		{"turns to label next", nil, get("queue"), nil},
 		{"50 labels", nil, labelledApp.timed, nil},
 		{"coders' agreement", func(s *study) {
@@ -57,7 +53,7 @@ func features() []feature {
 		{"progress of labelling", nil, get("training"), nil},
 		{"retraining", nil, func(s *study) { analysedApp.of(s).retrain() }, nil},
 		{"drawing a sample", nil, func(s *study) { analysedApp.of(s).send(http.MethodPut, "sample", `{"size": 200}`) }, nil},
-		{"findings", func(s *study) { s.analyze("", "--by", "condition", "--by", "week") }, get("findings"), nil},
+		{"findings", func(s *study) { s.analyzeBriefly("--by", "condition", "--by", "week") }, get("findings"), nil},
 	}, exports(), []feature{
 		{"learning to score", scorerFile.timed, nil, func(s *study) { must(scorer.Fit(s.ctx, s.readAnswers(nil), s.scorerOptions(nil))).Close() }},
 		{"cross-validating a scorer", func(s *study) { s.mechtrace("score", "cv", s.answers, "--encoder", s.encoder, "--out", s.path("cv")) }, nil, nil},
@@ -90,14 +86,15 @@ func score(command, out string) func(*study) {
 	}
 }
 
-// exports has a feature for each output. The command writes one only as part of an analysis, so its time includes that.
-func exports() (all []feature) {
+// exports has a feature for each output. The command writes them only as part of an analysis, so it is timed on all at once.
+func exports() []feature {
+	flags := []string{"--plots", "svg"}
+	all := []feature{{name: "analysis with every export", command: func(s *study) { s.analyze(flags...) }}}
 	for _, o := range output.List {
-		f := feature{name: "export " + o.Name}
-		flags, optional := map[output.When][]string{output.UnlessNo: nil, output.OnExport: {"--export", o.Key}, output.OnPlots: {"--plots", "svg"}}[o.Analyze]
-		if optional {
-			f.command = func(s *study) { s.analyze(o.Key, flags...) }
+		if o.Analyze == output.OnExport {
+			flags = append(flags, "--export", o.Key)
 		}
+		f := feature{name: "export " + o.Name}
 		if route := "export/" + o.Name; o.InApp {
 			if o.OfOne {
 				route += "?conversation=1"

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/nn/ner"
 	"github.com/mechtrace/mechtrace/internal/output"
@@ -123,12 +122,16 @@ func (s *study) readAnswers(rubric scorer.Rubric) []scorer.Answer {
 	return must(scorer.ReadFiles([]string{s.answers}, scorer.ReadOptions{Rubric: rubric}))
 }
 
-// analyze runs the command without the outputs that it can leave out, but for the one that has the key.
-func (s *study) analyze(key string, args ...string) {
+func (s *study) analyze(flags ...string) {
+	s.onLessons(append([]string{"analyze", "--model", modelFile.of(s), "--out", s.path("results")}, flags...)...)
+}
+
+// analyzeBriefly leaves out every output that the command can.
+func (s *study) analyzeBriefly(flags ...string) {
 	for _, o := range output.List {
-		if o.Analyze == output.UnlessNo && o.Key != key {
-			args = append(args, "--no-"+o.Key)
+		if o.Analyze == output.UnlessNo {
+			flags = append(flags, "--no-"+o.Key)
 		}
 	}
-	s.onLessons(slices.Concat([]string{"analyze", "--model", modelFile.of(s), "--out", s.path("results")}, args)...)
+	s.analyze(flags...)
 }
