@@ -7,6 +7,7 @@ var avx2 = Set{
 	width:         16,
 	linearRows:    6,
 	attentionRows: 4,
+	signedBytes:   false,
 
 	linear:      linearAVX2,
 	linearInt8:  linearInt8AVX2,
@@ -16,6 +17,7 @@ var avx2 = Set{
 	softmax:     softmaxAVX2,
 	gelu:        geluAVX2,
 	norm:        normAVX2,
+	butterfly:   butterflyAVX2,
 	quantize:    quantizeAVX2,
 	gather:      gatherAVX2,
 	scatter:     scatterAVX2,
@@ -39,7 +41,9 @@ func geluAVX2(x []float32, rows int)
 
 func normAVX2(x, gain, shift []float32, rows int, count, epsilon float32)
 
-func quantizeAVX2(to, x []float32, words int)
+func butterflyAVX2(to, x, gains []float32, n, stride int)
+
+func quantizeAVX2(to, x []float32, runs int, weights bool)
 
 func gatherAVX2(row, panel, entries []float32, n int)
 

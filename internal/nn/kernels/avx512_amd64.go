@@ -7,6 +7,7 @@ var avx512 = Set{
 	width:         32,
 	linearRows:    12,
 	attentionRows: 8,
+	signedBytes:   false,
 
 	linear:     linearAVX512,
 	linearInt8: linearInt8AVX512,
@@ -16,6 +17,7 @@ var avx512 = Set{
 	softmax:    softmaxAVX512,
 	gelu:       geluAVX512,
 	norm:       normAVX512,
+	butterfly:  butterflyAVX512,
 	quantize:   quantizeAVX512,
 	gather:     gatherAVX512,
 	scatter:    scatterAVX512,
@@ -38,7 +40,9 @@ func geluAVX512(x []float32, rows int)
 
 func normAVX512(x, gain, shift []float32, rows int, count, epsilon float32)
 
-func quantizeAVX512(to, x []float32, words int)
+func butterflyAVX512(to, x, gains []float32, n, stride int)
+
+func quantizeAVX512(to, x []float32, runs int, weights bool)
 
 func gatherAVX512(row, panel, entries []float32, n int)
 

@@ -20,11 +20,12 @@ type Set struct {
 
 	// linear's a has, for each tile, its weights as [depth][row] and then its biases.
 	linear product
-	// linearInt8 has four bytes of depth in each word of a and b. A tile's weights are followed by its rows' steps,
-	// their sums of weights, and their biases. b is from quantize. It is nil if the processor lacks the instruction.
-	linearInt8 product
-	// linearPairs is linearInt8 without that instruction. It adds each two neighbouring products in 16 bits,
-	// so their weights may add up to 128 at most. paired says that it has taken linearInt8's place.
+	// linearInt8 has four bytes of depth in each word of a and b. A tile's weights follow the words from which its rows' sums start,
+	// and are followed by their steps and their biases. b is from quantize. It is nil if the processor lacks the instruction.
+	linearInt8  product
+	signedBytes bool // in b, where they are otherwise 128 too high
+	// linearPairs is linearInt8 without that instruction. Its sums start anew in each run, and it writes to a tile of
+	// rows before b. paired says that it has taken linearInt8's place.
 	linearPairs product
 	paired      bool
 	// The a of scores is a panel whose tokens give the rows of c, and that of mix is one whose features do.
@@ -37,9 +38,11 @@ type Set struct {
 	softmax func(x, limits []float32, rows int, scale, slope float32)
 	gelu    func(x []float32, rows int)
 	norm    func(x, gain, shift []float32, rows int, count, epsilon float32)
-	// quantize packs four rows of x into each row of bytes. It adds a row of steps and one of offsets,
-	// such that x is about step*byte + offset.
-	quantize func(to, x []float32, words int)
+	// butterfly takes the Hadamard transform of each 8 rows of x, times their gains, n times.
+	// The results of one lie stride bytes apart, and a row after those of the one before.
+	butterfly func(to, x, gains []float32, n, stride int)
+	// quantize packs four rows of x into each row of bytes. It adds a row of steps, such that x is about step*byte.
+	quantize func(to, x []float32, runs int, weights bool)
 
 	// Each of n entries is the offset in bytes of a row of the panel, and then a factor. gather adds those rows, times
 	// their factors, to row, and scatter adds row to them.

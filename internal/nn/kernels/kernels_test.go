@@ -1,7 +1,9 @@
 package kernels
 
 import (
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -106,7 +108,7 @@ func testLinear(t *testing.T, s *Set, r *rand.Rand, int8 bool) {
 			}
 			layer, tokens := s.NewLinear(flat(weights...), flat(bias), int8), tokensOf(s, x)
 			if int8 {
-				x, weights = rounded(x, false, false), rounded(weights, true, s.paired)
+				x, weights = bothRounded(x, weights)
 			}
 			want, y := plainLinear(x, weights, bias), tokensOf(s, random(r, n, out, 1))
 			layer.Apply(y, tokens)
@@ -127,19 +129,114 @@ func testLinear(t *testing.T, s *Set, r *rand.Rand, int8 bool) {
 	}
 }
 
-func TestTheLargestBytesDoNotOverflow(t *testing.T) {
-	eachSet(t, func(t *testing.T, s *Set, _ *rand.Rand) {
-		x := matrix{append(slices.Repeat([]float64{1}, blockDepthInt8-1), 0)}
-		var weights matrix
-		for _, pair := range [][]float64{{1, 1}, {-1, -1}, {1, -1}, {-1, 0}, {63.5, 63.5}, {-125.5, -1.5}} {
-			weights = append(weights, slices.Repeat(pair, blockDepthInt8/2))
-		}
-		bias, y := make([]float64, len(weights)), s.NewTokens(len(weights))
-		s.NewLinear(flat(weights...), flat(bias), s.HasInt8()).Apply(y, tokensOf(s, x))
+func eachInt8Set(t *testing.T, test func(*testing.T, *Set, *rand.Rand)) {
+	eachSet(t, func(t *testing.T, s *Set, r *rand.Rand) {
 		if s.HasInt8() {
-			weights = rounded(weights, true, s.paired)
+			test(t, s, r)
 		}
+	})
+}
+
+// The sums are largest when a token is one of the rows, and when the rotation leaves it level, or gathers it in a few bytes.
+func TestTheLargestBytesDoNotOverflow(t *testing.T) {
+	eachInt8Set(t, func(t *testing.T, s *Set, r *rand.Rand) {
+		const depth = blockDepthInt8
+		var x matrix
+		for _, apart := range []int{1, 2, 4, 8, 64} {
+			for _, n := range []int{1, 2, 4, 16, depth} {
+				rotated := make([]float32, depth)
+				for i := 0; i < n && i*apart < depth; i++ {
+					rotated[i*apart] = 1
+				}
+				x = append(x, unrotated(rotated))
+			}
+		}
+		for _, row := range slices.Concat(x, random(r, 20, depth, 1)) {
+			opposite := slices.Clone(row)
+			for i := range opposite {
+				opposite[i] *= -1
+			}
+			x = append(x, opposite)
+		}
+		bias, y := make([]float64, len(x)), s.NewTokens(len(x))
+		level := make([]float32, depth) // a last row makes all columns as long, so that the gains are equal
+		for _, row := range x {
+			for i, v := range row {
+				level[i] += float32(v * v)
+			}
+		}
+		weights, last := slices.Clone(x), make([]float64, depth)
+		for i, v := range level {
+			last[i] = float64(float32(math.Sqrt(float64(slices.Max(level) - v))))
+		}
+		weights[len(weights)-1] = last
+		s.NewLinear(flat(weights...), flat(bias), true).Apply(y, tokensOf(s, x))
+		x, weights = bothRounded(x, weights)
 		check(t, "extremes", y, plainLinear(x, weights, bias), 1e-5)
+	})
+}
+
+func unrotated(y []float32) (x []float64) {
+	for i := range y {
+		unit := make([]float32, len(y))
+		unit[i] = 1
+		x = append(x, 0)
+		for j, v := range plainButterfly(plainButterfly(unit)) {
+			x[i] += float64(v*y[j]) / 8
+		}
+	}
+	return x
+}
+
+func TestBytesKeepSmallFeaturesBesideALargeOne(t *testing.T) {
+	eachInt8Set(t, func(t *testing.T, s *Set, r *rand.Rand) {
+		x, weights, bias := random(r, 20, 400, 1), random(r, 50, 400, 1), make([]float64, 50)
+		for _, token := range x {
+			token[7] = 100
+		}
+		for _, row := range weights {
+			row[7] /= 64
+		}
+		y := s.NewTokens(len(bias))
+		s.NewLinear(flat(weights...), flat(bias), true).Apply(y, tokensOf(s, x))
+		var wrong, all float64
+		for i, token := range plainLinear(x, weights, bias) {
+			for o, v := range y.token(i) {
+				wrong, all = wrong+math.Pow(float64(v)-token[o], 2), all+token[o]*token[o]
+			}
+		}
+		if share := math.Sqrt(wrong / all); !(share < 0.02) {
+			t.Errorf("the error is %.3f of the result", share)
+		}
+	})
+}
+
+// Published figures rest on these bits. If they must change, so must the name of int8's shelf in the vector cache.
+func TestInt8GivesTheSameBitsOnEveryProcessor(t *testing.T) {
+	eachInt8Set(t, func(t *testing.T, s *Set, r *rand.Rand) {
+		const hidden, tokens = 416, 40
+		numbers := func(n int) (all []float32) {
+			for range n {
+				all = append(all, float32(r.IntN(2001)-1000)/8192)
+			}
+			return all
+		}
+		x, qkv, mixed := s.NewTokens(hidden), s.NewTokens(3*hidden), s.NewTokens(hidden)
+		x.Reset(tokens)
+		for i := range tokens {
+			x.Put(i, numbers(hidden))
+		}
+		x.Norm(slices.Repeat([]float32{1}, hidden), numbers(hidden), 1e-12)
+		s.NewLinear(numbers(3*hidden*hidden), numbers(3*hidden), true).ApplyGELU(qkv, x)
+		mixed.Attend(qkv, 13, []int{3, tokens - 3}, nil)
+		s.NewLinear(numbers(hidden*hidden), numbers(hidden), true).Add(x, mixed)
+		sum := crc32.NewIEEE()
+		for i := range tokens {
+			binary.Write(sum, binary.LittleEndian, x.token(i))
+		}
+		if got := sum.Sum32(); got != 0x7fc92b14 {
+			t.Errorf("the checksum is %#x", got)
+		}
 	})
 }
 

@@ -7,6 +7,7 @@ var neon = Set{
 	width:         16,
 	linearRows:    6,
 	attentionRows: 4,
+	signedBytes:   true,
 
 	linear:     linearNEON,
 	linearInt8: linearInt8NEON,
@@ -16,6 +17,7 @@ var neon = Set{
 	softmax:    softmaxNEON,
 	gelu:       geluNEON,
 	norm:       normNEON,
+	butterfly:  butterflyNEON,
 	quantize:   quantizeNEON,
 	gather:     gatherNEON,
 	scatter:    scatterNEON,
@@ -38,7 +40,9 @@ func geluNEON(x []float32, rows int)
 
 func normNEON(x, gain, shift []float32, rows int, count, epsilon float32)
 
-func quantizeNEON(to, x []float32, words int)
+func butterflyNEON(to, x, gains []float32, n, stride int)
+
+func quantizeNEON(to, x []float32, runs int, weights bool)
 
 func gatherNEON(row, panel, entries []float32, n int)
 

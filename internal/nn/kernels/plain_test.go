@@ -26,33 +26,59 @@ func plainLinear(x, weights matrix, bias []float64) (y matrix) {
 	return y
 }
 
-// rounded returns x with each run of each row as bytes hold it: signed ones about zero, or else from its least to its most.
-// If paired, the sum of two signed neighbours must fit too.
-func rounded(x matrix, signed, paired bool) (y matrix) {
-	for _, row := range x {
-		row = slices.Clone(row)
-		for run := range slices.Chunk(row, blockDepthInt8) {
-			low, high := slices.Min(run), slices.Max(run)
-			if len(run)%4 > 0 { // the last word is filled with zeros
-				low, high = min(low, 0), max(high, 0)
-			}
-			// The range and the distance from its end are float32, so that no number rounds the other way.
-			perUnit := float64(255 / max(float32(high-low), 1e-20))
-			step := max(high, -low, 1e-20) / 127
-			for i := 1; paired && i < len(run); i += 2 {
-				step = max(step, math.Abs(float64(float32(run[i-1]+run[i])))/127)
-			}
-			for i, v := range run {
-				if signed {
-					run[i] = step * math.RoundToEven(v/step)
-				} else {
-					run[i] = low + math.RoundToEven(float64(float32(v-low))*perUnit)/perUnit
+// plainButterfly keeps to float32, as rounded does, so that no number rounds the other way.
+func plainButterfly(x []float32) []float32 {
+	y, n := make([]float32, len(x)), len(x)/8
+	for first := range n {
+		v := [8]float32(x[8*first:])
+		for apart := 1; apart < 8; apart *= 2 {
+			for i := range v {
+				if i&apart == 0 {
+					v[i], v[i+apart] = v[i]+v[i+apart], v[i]-v[i+apart]
 				}
 			}
 		}
-		y = append(y, row)
+		for i := range v {
+			y[first+i*n] = v[i]
+		}
 	}
 	return y
+}
+
+// rounded returns x, times gains and rotated, as bytes hold it.
+func rounded(x matrix, gains []float32, weights bool) (y matrix) {
+	for _, row := range x {
+		scaled := make([]float32, len(gains))
+		for i, v := range row {
+			scaled[i] = float32(v) * gains[i]
+		}
+		var result []float64
+		for block := range slices.Chunk(scaled, blockDepthInt8) {
+			block = plainButterfly(plainButterfly(block))
+			most := float32(1e-30)
+			for run := range slices.Chunk(block, runDepth) {
+				var squares [2]float32
+				for i, v := range run {
+					squares[i/2%2], most = squares[i/2%2]+float32(v*v), max(most, v*v)
+					if weights && i%2 == 1 {
+						most = max(most, (run[i-1]+v)*(run[i-1]+v))
+					}
+				}
+				most = max(most, max(squares[0], squares[1])*(127*127/(178.9*178.9)))
+			}
+			largest := float32(math.Sqrt(float64(most)))
+			for _, v := range block {
+				result = append(result, math.RoundToEven(float64(v)*float64(127/largest))*float64(largest/127))
+			}
+		}
+		y = append(y, result)
+	}
+	return y
+}
+
+func bothRounded(x, weights matrix) (matrix, matrix) {
+	ofInputs, ofWeights := balance(flat(weights...), len(x[0]))
+	return rounded(x, ofInputs, false), rounded(weights, ofWeights, true)
 }
 
 func plainGELU(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }

@@ -4,15 +4,16 @@ package kernels
 type Tokens struct {
 	set      *Set
 	features int
-	rows     int // of a panel. Whole tiles run past the features, into rows that stay zero
+	rows     int // of a panel. Whole tiles and runs go past the features, into rows that stay zero
 	panels   int
 	data     []float32
 	scratch  []float32
+	bytes    []float32 // from quantize
 }
 
 // NewTokens returns an empty batch.
 func (s *Set) NewTokens(features int) *Tokens {
-	return &Tokens{set: s, features: features, rows: features + s.linearRows}
+	return &Tokens{set: s, features: features, rows: wholeRuns(features) + s.linearRows}
 }
 
 // Reset makes room for n tokens, each of which must then be given by Put.

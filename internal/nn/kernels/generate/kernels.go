@@ -17,7 +17,8 @@ var kernels = []kernel{
 	{"softmax", "x, limits []float32, rows int, scale, slope float32", softmax},
 	{"gelu", "x []float32, rows int", gelu},
 	{"norm", "x, gain, shift []float32, rows int, count, epsilon float32", norm},
-	{"quantize", "to, x []float32, words int", quantize},
+	{"butterfly", "to, x, gains []float32, n, stride int", butterfly},
+	{"quantize", "to, x []float32, runs int, weights bool", quantize},
 	{"gather", sparseSignature, gather},
 	{"scatter", sparseSignature, scatter},
 	{"residual", "x, targets []float32, rows int", residual},
@@ -155,60 +156,5 @@ func norm(f *function) {
 			f.store(f.at(row, 0, column), x)
 		}
 	})
-	f.finish()
-}
-
-func quantize(f *function) {
-	const bytes, steps = 4, 255
-	eachWord, to := f.rowLoop("x", "words", bytes), f.arguments["to"]
-	lows, ranges, x, word := f.vectors(f.columns), f.vectors(f.columns), f.vector(), f.vector()
-	for column := range f.columns {
-		f.load(lows[column], f.at(f.arguments["x"], 0, column))
-		f.copy(ranges[column], lows[column])
-	}
-	eachWord(func(row register) {
-		for b := range bytes {
-			for column := range f.columns {
-				f.load(x, f.at(row, b, column))
-				f.apply(smaller, lows[column], lows[column], x)
-				f.apply(larger, ranges[column], ranges[column], x)
-			}
-		}
-	})
-
-	// A word starts as what cancels the exponent of its first byte's float and, for signed bytes, takes 128 from each.
-	start, zeroAt := math.Float32bits(wholeNumbers), 0.0
-	if f.signedBytes() {
-		start, zeroAt = start^0x80808080, 128
-	}
-	perUnit, empty, round, allSteps, narrowest := f.vectors(f.columns), f.bits(start), f.constant(wholeNumbers), f.constant(steps), f.constant(1e-20)
-	for column, r := range ranges {
-		f.apply(subtract, r, r, lows[column])
-		f.apply(larger, r, narrowest, r)
-		f.apply(divide, perUnit[column], allSteps, r)
-	}
-	eachWord(func(row register) {
-		for column := range f.columns {
-			f.copy(word, empty)
-			for b := range bytes {
-				f.load(x, f.at(row, b, column))
-				f.apply(subtract, x, x, lows[column])
-				f.horner(x, perUnit[column], round)
-				if b > 0 {
-					f.shiftLeft(x, 8*b)
-				}
-				f.apply(xor, word, word, x)
-			}
-			f.store(f.at(to, 0, column), word)
-		}
-		f.advance(to, f.width())
-	})
-	stepsToZero := f.constant(zeroAt)
-	for column, step := range ranges {
-		f.apply(divide, step, step, allSteps)
-		f.store(f.at(to, 0, column), step)
-		f.mulAdd(lows[column], step, stepsToZero)
-		f.store(f.at(to, 1, column), lows[column])
-	}
 	f.finish()
 }

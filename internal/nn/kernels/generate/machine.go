@@ -63,6 +63,7 @@ type machine interface {
 	// index sets r to base plus a 32-bit number of bytes.
 	index(r, base register, bytes address)
 	increase(r register, by int)
+	increaseBy(r, by register)
 	prefetch(from address)
 	jumpIfBelow(r register, limit int, label string)
 	jumpIfAtLeast(r register, limit int, label string)

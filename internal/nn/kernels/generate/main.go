@@ -60,8 +60,8 @@ func generate() (map[string][]byte, error) {
 			k.write(begin(t, &assembly, k))
 		}
 		lower := strings.ToLower(t.suffix)
-		source, err := format.Source(fmt.Appendf(nil, "%spackage kernels\n\nvar %s = Set{\nname: %q,\nwidth: %d,\nlinearRows: %d,\nattentionRows: %d,\n\n%s}\n%s",
-			header, lower, t.name, t.width(), t.linearRows, t.attentionRows, &fields, &stubs))
+		source, err := format.Source(fmt.Appendf(nil, "%spackage kernels\n\nvar %s = Set{\nname: %q,\nwidth: %d,\nlinearRows: %d,\nattentionRows: %d,\nsignedBytes: %t,\n\n%s}\n%s",
+			header, lower, t.name, t.width(), t.linearRows, t.attentionRows, t.newMachine(nil).signedBytes(), &fields, &stubs))
 		if err != nil {
 			return nil, err
 		}

@@ -61,6 +61,7 @@ func (m neon) argument(r register, size int, place string) {
 
 func (m neon) set(r register, bits uint32) { m.line("MOVD $0x%08X, R%d", bits, r) }
 func (m neon) move(to, from register)      { m.line("MOVD R%d, R%d", from, to) }
+func (m neon) increaseBy(r, by register)   { m.line("ADD R%d, R%d", by, r) }
 func (m neon) finish()                     { m.line("RET") }
 
 // prefetch leaves a plain stream to the processor.

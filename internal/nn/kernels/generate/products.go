@@ -49,23 +49,29 @@ func (t *tile) loop(body func()) {
 // resume starts from c if asked to add, so that a sum has the same bits however its depth is cut into calls.
 func (t *tile) resume() { t.when("add", func() { t.each(t.load) }) }
 
-func (t *tile) multiply(unroll int) {
+func (t *tile) rewind() {
 	t.move(t.a, t.arguments["a"])
 	t.move(t.b, t.arguments["b"])
 	t.move(t.left, t.arguments["depth"])
-	for _, steps := range []int{unroll, 1} {
-		t.countDown(t.left, steps, func() {
-			const ahead, cacheLine = 512, 16 // words
-			for word := 0; t.streamed && steps > 1 && word < steps*t.depthStep; word += cacheLine {
-				t.prefetch(address{t.a, ahead + word})
-			}
-			for step := range steps {
-				t.step(step)
-			}
-			t.advance(t.a, steps*t.depthStep)
-			t.advance(t.b, steps*t.width())
-		})
+}
+
+func (t *tile) multiply(unroll int) {
+	t.rewind()
+	for _, n := range []int{unroll, 1} {
+		t.countDown(t.left, n, func() { t.steps(n) })
 	}
+}
+
+func (t *tile) steps(n int) {
+	const ahead, cacheLine = 512, 16 // words
+	for word := 0; t.streamed && n > 1 && word < n*t.depthStep; word += cacheLine {
+		t.prefetch(address{t.a, ahead + word})
+	}
+	for step := range n {
+		t.step(step)
+	}
+	t.advance(t.a, n*t.depthStep)
+	t.advance(t.b, n*t.width())
 }
 
 func (t *tile) step(step int) {
@@ -102,50 +108,6 @@ func linear(f *function) {
 			}
 		}
 		t.skipTrailer(1)
-	})
-}
-
-func linearInt8(f *function) {
-	t := newTile(f, f.linearRows, 1, f.linearRows)
-	t.accumulate = f.dotFactor
-	t.ofBytes()
-}
-
-// linearPairs is linearInt8 for AVX2 without VNNI.
-func linearPairs(f *function) {
-	t, m := newTile(f, f.linearRows, 1, f.linearRows), f.machine.(x86)
-	pairs := t.factors[1]
-	t.factors, t.accumulate = t.factors[:1], func(sum, a, factor vector) { m.dotInPairs(sum, a, factor, pairs) }
-	t.ofBytes()
-	m.declareOnes()
-}
-
-func (t *tile) ofBytes() {
-	f := t.function
-	t.streamed = true
-	t.loop(func() {
-		t.multiply(4)
-		scale, total, bias, ofToken := t.spare[0], t.spare[1], t.spare[2], t.spare[3]
-		for row, sums := range t.sums {
-			for i, v := range []vector{scale, total, bias} {
-				f.broadcast(v, address{t.a, i*f.linearRows + row})
-			}
-			for column, sum := range sums {
-				f.toFloat(sum)
-				f.load(ofToken, f.at(t.b, 0, column)) // its step
-				f.apply(multiply, sum, sum, ofToken)
-				f.horner(sum, scale, bias)
-				f.load(ofToken, f.at(t.b, 1, column)) // its offset
-				f.mulAdd(sum, ofToken, total)
-			}
-		}
-		f.when("add", func() {
-			t.each(func(sum vector, inC address) {
-				f.load(ofToken, inC)
-				f.apply(add, sum, sum, ofToken)
-			})
-		})
-		t.skipTrailer(3)
 	})
 }
 

@@ -69,11 +69,17 @@ func (m x86) dotFactor(sum, a, factor vector) {
 	m.line("LONG $0x50%02X%02XC4; BYTE $0x%02X // VPDPBUSD %s, %s, %s", source, registers, 0xC0|sum&7<<3|factor&7, m.v(factor), m.v(a), m.v(sum))
 }
 
-// dotInPairs is dotFactor, so long as the sum of each pair of products fits in 16 bits. No register is left for the ones.
+// dotInPairs is dotFactor into two sums of 16 bits.
 func (m x86) dotInPairs(sum, a, factor, pairs vector) {
 	m.three("VPMADDUBSW", pairs, a, factor)
-	m.line("VPMADDWD ones<>(SB), %s, %[1]s", m.v(pairs))
-	m.three("VPADDD", sum, sum, pairs)
+	m.three("VPADDW", sum, sum, pairs)
+}
+
+// widenInto adds both of those to a total of 32 bits, which it leaves in sum too. No register is left for the ones.
+func (m x86) widenInto(sum vector, total address) {
+	m.line("VPMADDWD ones<>(SB), %s, %[1]s", m.v(sum))
+	m.line("VPADDD %s, %s, %[2]s", m.at(total), m.v(sum))
+	m.store(total, sum)
 }
 
 func (m x86) declareOnes() {
@@ -91,6 +97,7 @@ func (m x86) argument(r register, size int, place string) {
 func (m x86) set(r register, bits uint32) { m.line("MOVL $0x%08X, %s", bits, m.r(r)) }
 func (m x86) move(to, from register)      { m.line("MOVQ %s, %s", m.r(from), m.r(to)) }
 func (m x86) increase(r register, by int) { m.line("ADDQ $%d, %s", by, m.r(r)) }
+func (m x86) increaseBy(r, by register)   { m.line("ADDQ %s, %s", m.r(by), m.r(r)) }
 func (m x86) prefetch(from address)       { m.line("PREFETCHT0 %s", m.at(from)) }
 
 func (m x86) index(r, base register, bytes address) {
