@@ -33,8 +33,9 @@ type Options struct {
 	Backend   string // "auto" (or ""), "cuda", "xla" or "cpu"
 	Plugin    string // a PJRT plugin file; otherwise $MECHTRACE_PLUGIN, otherwise the usual places
 	Precision string // of XLA's matrix products: "f32" (or "") or "f64"; cpu is always f64
-	// EncoderPrecision is that of a pretrained encoder's products: "f32" (or ""), or "int8", which is
-	// faster and less exact. int8 always runs on the processor, so it goes with "auto" or "cpu".
+	// EncoderPrecision is that of a pretrained encoder's products: "f32", or "int8", which is faster and a little
+	// less exact. int8 always runs on the processor, so it goes with the backend "auto" or "cpu".
+	// "auto" (or "") leaves the choice to each model, and gives f32 where there is none.
 	EncoderPrecision string
 }
 
@@ -46,14 +47,14 @@ func (o Options) Validate() error {
 		return fmt.Errorf("unknown backend %q: choose auto, cuda, xla or cpu", o.Backend)
 	}
 	switch o.EncoderPrecision {
-	case "", F32:
+	case "", Auto, F32:
 	case Int8:
 		if o.Backend == CUDA || o.Backend == XLA {
 			return setting.Errorf("%v int8 runs on the cpu backend, not on %s; leave out %v",
 				setting.EncoderPrecision, o.Backend, setting.Backend)
 		}
 	default:
-		return fmt.Errorf("unknown encoder precision %q: choose f32 or int8", o.EncoderPrecision)
+		return fmt.Errorf("unknown encoder precision %q: choose auto, f32 or int8", o.EncoderPrecision)
 	}
 	switch o.Precision {
 	case "", F32, F64:
@@ -85,7 +86,7 @@ func (d *Device) Name() string {
 // Precision is "f32" or "f64".
 func (d *Device) Precision() string { return d.precision }
 
-// EncoderPrecision is "f32" or "int8".
+// EncoderPrecision is "auto", "f32" or "int8".
 func (d *Device) EncoderPrecision() string { return d.encoderPrecision }
 
 // PassedOver says why "auto" did not take a faster backend for which this machine has a card or a plugin.
@@ -124,7 +125,7 @@ func Open(o Options) (*Device, error) {
 		return nil, err
 	}
 	plugin := cmp.Or(o.Plugin, os.Getenv("MECHTRACE_PLUGIN"))
-	d := &Device{precision: cmp.Or(o.Precision, F32), encoderPrecision: cmp.Or(o.EncoderPrecision, F32)}
+	d := &Device{precision: cmp.Or(o.Precision, F32), encoderPrecision: cmp.Or(o.EncoderPrecision, Auto)}
 	var err error
 	switch {
 	case o.Backend == CPU:

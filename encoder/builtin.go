@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder/internal/ngram"
 	"github.com/mechtrace/mechtrace/encoder/internal/pca"
 	"github.com/mechtrace/mechtrace/internal/words"
@@ -15,6 +16,7 @@ import (
 type builtin struct{}
 
 func (builtin) fingerprint() string { return Builtin + "-" + ngram.Version }
+func (builtin) precision() string   { return device.F32 }
 func (builtin) width() int          { return ngram.Width }
 func (builtin) kind() string        { return kindNGrams }
 func (builtin) close() error        { return nil }

@@ -17,18 +17,34 @@ type embedder interface {
 	Embed(ctx context.Context, texts [][]int32, use func(batch []int, vectors [][]float32)) error
 }
 
-func inInt8(d *device.Device) bool { return d != nil && d.EncoderPrecision() == device.Int8 }
+func demandsInt8(d *device.Device) bool { return d != nil && d.EncoderPrecision() == device.Int8 }
+
+// takesInt8 is asked once the kernels have been chosen.
+func (p *pretrained) takesInt8() bool {
+	precision := p.options.Device.EncoderPrecision()
+	if precision == device.Auto {
+		precision = p.options.Precision
+	}
+	return p.kernels.HasInt8() && (precision == device.Int8 || precision == device.Auto && p.model.SuitsInt8())
+}
+
+func (p *pretrained) precision() string {
+	if p.int8 {
+		return device.Int8
+	}
+	return device.F32
+}
 
 // kernelsFor returns the vector kernels that should embed, or nil to leave that to the device's graphs.
 func kernelsFor(d *device.Device, model *sentence.Model) (*kernels.Set, error) {
 	best := kernels.Best()
 	switch {
-	case inInt8(d) && !model.Packable():
+	case demandsInt8(d) && !model.Packable():
 		return nil, setting.Errorf("%v int8 is only for a %s model; use %s", setting.EncoderPrecision, bert.Kinds, device.F32)
-	case inInt8(d) && !best.HasInt8():
+	case demandsInt8(d) && !best.HasInt8():
 		return nil, setting.Errorf("%v int8 cannot run on this processor: it needs AVX2, AVX-512 with VNNI, or Arm's dot product; use f32",
 			setting.EncoderPrecision)
-	case model.Packable() && (inInt8(d) || d.Name() == device.CPU || graphs.Of(d).Optional):
+	case model.Packable() && (demandsInt8(d) || d.Name() == device.CPU || graphs.Of(d).Optional):
 		return best, nil
 	}
 	return nil, nil
@@ -41,7 +57,7 @@ func (p *pretrained) loadEmbedder(ctx context.Context) (_ embedder, err error) {
 	p.loading.Lock()
 	defer p.loading.Unlock()
 	if p.packed == nil {
-		p.packed, err = p.model.Pack(ctx, p.kernels, inInt8(p.options.Device))
+		p.packed, err = p.model.Pack(ctx, p.kernels, p.int8)
 	}
 	return p.packed, err
 }

@@ -40,7 +40,7 @@ func int8StaysNear(t *testing.T) {
 		c := cosine(got[i*e.Width():][:e.Width()], v)
 		mean, lowest = mean+c/float64(len(want.Vectors)), min(lowest, c)
 	}
-	if !(mean >= 0.995 && lowest >= 0.98) || mean > 0.9999 {
+	if !(mean >= 0.9985 && lowest >= 0.993) || mean > 0.9999 {
 		t.Errorf("the mean cosine is %.5f, and the lowest %.5f", mean, lowest)
 	}
 }
@@ -59,6 +59,33 @@ func int8IsCachedApart(t *testing.T) {
 	if exact.Fingerprint() != rough.Fingerprint() {
 		t.Error("a model could not be applied in the other precision")
 	}
+}
+
+func TestAPreferredPrecisionGivesWayToTheDevice(t *testing.T) {
+	devicetest.NeedInt8(t)
+	cpu, exact := devicetest.CPU(t), must(device.Open(device.Options{Backend: device.CPU, EncoderPrecision: device.F32}))
+	for _, c := range []struct {
+		name            string
+		d               *device.Device
+		preferred, want string
+	}{
+		{Default, cpu, "", device.F32},
+		{Default, cpu, device.Auto, device.Int8},
+		{Default, exact, device.Auto, device.F32},
+		{tinyBERT, cpu, device.Auto, device.F32},
+		{tinyBERT, cpu, device.Int8, device.Int8},
+		{tinyBERT, exact, device.Int8, device.F32},
+		{tinyBERT, int8Device(), device.F32, device.Int8},
+		{tinyBERT, devicetest.XLA(t, device.F32), device.Int8, device.F32},
+		{tinyGemma, cpu, device.Int8, device.F32},
+		{Builtin, cpu, device.Int8, device.F32},
+	} {
+		if got := open(t, c.name, Options{Device: c.d, Precision: c.preferred}).Precision(); got != c.want {
+			t.Errorf("%s on %v in %s, preferring %q, embeds in %s", c.name, c.d, c.d.EncoderPrecision(), c.preferred, got)
+		}
+	}
+	_, err := Open(t.Context(), tinyBERT, Options{Precision: "int4"})
+	wantError(t, err, "int4")
 }
 
 func TestInt8IsNeverIgnored(t *testing.T) {

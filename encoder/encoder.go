@@ -33,8 +33,11 @@ const (
 
 // Options configure Open. Builtin needs none of them.
 type Options struct {
-	// Device runs a pretrained encoder, in its EncoderPrecision; nil means the fastest backend that works.
+	// Device runs a pretrained encoder; nil means the fastest backend that works.
 	Device *device.Device
+	// Precision is the one to prefer if the Device's EncoderPrecision leaves that open: "f32" (or ""), "int8", or "auto" for
+	// int8 if that is known to cost this encoder no accuracy. Where int8 cannot run, [Encoder.Precision] says that f32 does.
+	Precision string
 	// NoCache stops vectors being read from or written to disk.
 	NoCache bool
 	// CacheDir holds the vectors. The default is $MECHTRACE_CACHE/vectors, or else
@@ -76,6 +79,7 @@ type Encoder struct {
 // method is what differs between builtin and the pretrained encoders. Its arguments have been checked.
 type method interface {
 	fingerprint() string
+	precision() string
 	width() int
 	// gives reports whether a reduction may start from vectors of that width.
 	gives(width int) bool
@@ -92,8 +96,11 @@ type method interface {
 // Open returns the encoder with the given name: Builtin, a folder, or a
 // repository on the Hugging Face hub, which is downloaded if it is not cached.
 func Open(ctx context.Context, name string, options Options) (*Encoder, error) {
+	if err := (device.Options{EncoderPrecision: options.Precision}).Validate(); err != nil {
+		return nil, err
+	}
 	if name == Builtin {
-		if inInt8(options.Device) && options.Warn != nil {
+		if demandsInt8(options.Device) && options.Warn != nil {
 			options.Warn(setting.Errorf("%v int8 does nothing for the builtin encoder", setting.EncoderPrecision))
 		}
 		return &Encoder{name, builtin{}}, nil
@@ -111,6 +118,9 @@ func (e *Encoder) Name() string { return e.name }
 // Fingerprint identifies the weights, tokenizer, pooling and length limit, wherever their
 // files are and whichever device runs them, in whichever precision. A Reduction is only good for one fingerprint.
 func (e *Encoder) Fingerprint() string { return e.method.fingerprint() }
+
+// Precision is that in which it embeds: "f32" or "int8". Keep it with a model, and pass it to Open from then on.
+func (e *Encoder) Precision() string { return e.method.precision() }
 
 // Width returns the length of a vector before any reduction, which is the model's truncate_dim if it sets one.
 func (e *Encoder) Width() int { return e.method.width() }

@@ -28,6 +28,7 @@ type pretrained struct {
 	options Options
 	advice  slowAdvice
 	kernels *kernels.Set // nil if the device's graphs embed
+	int8    bool
 
 	open  sync.RWMutex // held for reading by every call, so that close waits for them
 	store *store       // nil once closed
@@ -70,8 +71,8 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 		return nil, fmt.Errorf("encoder %s: %w", name, err)
 	}
 	shelf := p.id
-	if inInt8(options.Device) {
-		shelf += "-int8"
+	if p.int8 = p.takesInt8(); p.int8 {
+		shelf += "-int8-2" // an earlier release rounded otherwise
 	}
 	p.store = newStore(options, shelf, model.Network.Width)
 	return p, nil

@@ -78,9 +78,9 @@ func (p *batchProgress) scale(done, total int) (int, int) {
 }
 
 // openEncoder opens an encoder whose progress counts turns through batches, or texts if batches is nil.
-func openEncoder(ctx context.Context, d *device.Device, name string, r Runtime, batches *batchProgress) (*encoder.Encoder, error) {
+func openEncoder(ctx context.Context, d *device.Device, name, precision string, r Runtime, batches *batchProgress) (*encoder.Encoder, error) {
 	return encoder.Open(ctx, name, encoder.Options{
-		Device: d, NoCache: r.NoCache, CacheDir: r.CacheDir, Remember: r.Remember, Warn: r.Warn,
+		Device: d, Precision: precision, NoCache: r.NoCache, CacheDir: r.CacheDir, Remember: r.Remember, Warn: r.Warn,
 		Progress: func(stage string, done, total int) {
 			if stage == encoder.StageDownload {
 				r.progress("downloading the encoder", done, total)

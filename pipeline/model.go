@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -24,6 +25,14 @@ func (m *Model) Info() Info { return m.content.Summary }
 
 // Settings returns those that the model was trained with. Encoder is empty if the vectors were given.
 func (m *Model) Settings() Settings { return m.content.Chosen }
+
+// EncoderPrecision is "int8" or "f32": that in which the model is applied, unless the device names one or lacks int8.
+func (m *Model) EncoderPrecision() string {
+	if m.content.InInt8 {
+		return device.Int8
+	}
+	return device.F32
+}
 
 // KeepRows reports whether consecutive rows of one speaker must be read as separate turns for this model.
 func (m *Model) KeepRows() bool { return m.content.Params.KeepRows }

@@ -28,6 +28,7 @@ type modelContent struct {
 	Summary     Info                 `json:"trained_on,omitzero"`
 	Classes     *transcript.Codebook `json:"codebook,omitempty"`
 	Fingerprint string               `json:"encoder_fingerprint,omitempty"`
+	InInt8      bool                 `json:"embedded_in_int8,omitempty"`
 	Reduction   *encoder.Reduction   `json:"reduction,omitempty"`
 	Evidence    *judge.Model         `json:"classifier,omitempty"`
 	Tuned       *finetune.Model      `json:"tuned,omitempty"`

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/metrics"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 	"github.com/mechtrace/mechtrace/transcript"
 )
@@ -97,7 +98,11 @@ func TestTheStartersAreWhatMakeStarterBuilds(t *testing.T) {
 	eachStarter(t, func(t *testing.T, m *Model) {
 		d, o, test := devicetest.CPU(t), DefaultTrainOptions(), fewOf(t)
 		o.Encoder = m.Settings().Encoder
-		fresh := analyzeAll(t, d, train(t, d, data, o).Model, test, AnalyzeOptions{})
+		again := train(t, d, data, o).Model
+		if again.EncoderPrecision() != m.EncoderPrecision() && kernels.Best().HasInt8() {
+			t.Fatalf("it learned in %s; run `make starter`", m.EncoderPrecision())
+		}
+		fresh := analyzeAll(t, d, again, test, AnalyzeOptions{})
 		for i, r := range analyzeAll(t, d, m, test, AnalyzeOptions{}) {
 			// Processors differ in their last bits, and training spreads that.
 			if d := largestDifference(r.Evidence, fresh[i].Evidence); !(d < 0.02) {

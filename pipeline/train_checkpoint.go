@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cluster"
@@ -35,11 +36,25 @@ func (t *trainer) claim(facts map[string]string) (err error) {
 	if t.saved, err = checkpoint.Open(t.Checkpoint, t.peers.Rank()); err != nil {
 		return err
 	}
-	facts["the backend"] = t.device.Name() + " in " + t.device.Precision()
-	if t.device.EncoderPrecision() == device.Int8 {
-		facts["the backend"] += ", embedding in int8"
+	facts[backendFact] = t.device.Name() + " in " + t.device.Precision()
+	if t.model.InInt8 || t.device.EncoderPrecision() == device.Int8 {
+		facts[backendFact] += inInt8
 	}
 	return t.saved.Claim(facts)
+}
+
+const backendFact, inInt8 = "the backend", ", embedding in int8"
+
+// encoderPrecision is the one to prefer. A checkpoint goes on in that with which it began. Only the default
+// model keeps its figures in int8: Gaussians magnify the rounding, and fine-tuning has not been measured.
+func (t *trainer) encoderPrecision() string {
+	switch facts, _ := checkpoint.Begun(t.Checkpoint); {
+	case strings.HasSuffix(facts[backendFact], inInt8):
+		return device.Int8
+	case facts == nil && t.soft() && !t.FineTune:
+		return device.Auto
+	}
+	return device.F32
 }
 
 // facts are what a checkpoint's run must share with this one. Their names and forms are stored: add, never change.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
@@ -39,7 +40,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 	}
 	e, batches := embedder{dim: s.Dim}, &batchProgress{}
 	if t.model.Chosen.Encoder = ""; s.Dim == 0 {
-		if e.encoder, err = openEncoder(ctx, t.device, t.Encoder, t.Runtime, batches); err != nil {
+		if e.encoder, err = openEncoder(ctx, t.device, t.Encoder, t.encoderPrecision(), t.Runtime, batches); err != nil {
 			return s, err
 		}
 		defer e.encoder.Close()
@@ -52,6 +53,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 		s.Dim = cmp.Or(t.Dimensions, min(dimensions, e.encoder.Width()))
 		e.dim = s.Dim
 		t.model.Chosen.Encoder, t.model.Fingerprint = findableAnywhere(t.Encoder), e.encoder.Fingerprint()
+		t.model.InInt8 = e.encoder.Precision() == device.Int8
 	}
 	if t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device)); err != nil {
 		return s, err

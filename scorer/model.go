@@ -45,10 +45,11 @@ type itemModel struct {
 	weights trainable.Weights
 }
 
-// encoderIdentity tells whether an encoder is the one that a model learned with.
+// encoderIdentity tells whether an encoder is the one that a model learned with, and in which precision it then ran.
 type encoderIdentity struct {
 	Fingerprint string `json:"fingerprint"`
 	Dim         int    `json:"dim"`
+	Precision   string `json:"precision,omitempty"`
 }
 
 const fittingJob = "fitting"
@@ -58,7 +59,7 @@ func Fit(ctx context.Context, answers []Answer, o Options) (*Model, error) {
 	m := &Model{}
 	err := withSession(ctx, answers, o, false, func(s *session) error {
 		if m.settings = s.Settings; s.Kind == Meaning {
-			m.encoder = encoderIdentity{s.reader.Fingerprint(), s.reader.dim()}
+			m.encoder = encoderIdentity{s.reader.Fingerprint(), s.reader.dim(), s.reader.Precision()}
 			m.reading = Options{Settings: s.Settings, Device: s.Device, Opened: s.Opened}
 		} else {
 			m.base = s.base
@@ -197,11 +198,11 @@ func (m *Model) ready(ctx context.Context, it *itemModel) (scoring, error) {
 		return m.network, nil
 	}
 	if m.reader == nil {
-		r, err := openReader(ctx, m.reading)
+		r, err := openReader(ctx, m.encoder.Precision, m.reading)
 		if err != nil {
 			return nil, setting.Errorf("%w; if the scorer's encoder has moved, name it with %v", err, setting.FindEncoder)
 		}
-		if (encoderIdentity{r.Fingerprint(), r.dim()}) != m.encoder {
+		if r.Fingerprint() != m.encoder.Fingerprint || r.dim() != m.encoder.Dim {
 			r.close()
 			return nil, setting.Errorf("encoder %s is not the one that the scorer learned with (%s); name a copy of that one with %v, or train again",
 				m.reading.Encoder, m.settings.Encoder, setting.FindEncoder)

@@ -3,6 +3,7 @@ package scorer
 import (
 	"context"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/judge/parallel"
@@ -24,7 +25,11 @@ type reader struct {
 
 // OpenEncoder opens an encoder as Fit would, for Options.Opened. It writes no vector to disk.
 func OpenEncoder(ctx context.Context, name string, o Options) (*encoder.Encoder, error) {
-	return encoder.Open(ctx, name, encoder.Options{Device: o.Device, NoCache: true, Remember: remembered, Warn: o.Warn,
+	return openEncoder(ctx, name, device.Auto, o)
+}
+
+func openEncoder(ctx context.Context, name, precision string, o Options) (*encoder.Encoder, error) {
+	return encoder.Open(ctx, name, encoder.Options{Device: o.Device, Precision: precision, NoCache: true, Remember: remembered, Warn: o.Warn,
 		Progress: func(stage string, done, total int) {
 			if stage == encoder.StageDownload {
 				o.progress("downloading the encoder (MB)", done>>20, total>>20)
@@ -32,11 +37,11 @@ func OpenEncoder(ctx context.Context, name string, o Options) (*encoder.Encoder,
 		}})
 }
 
-func openReader(ctx context.Context, o Options) (*reader, error) {
+func openReader(ctx context.Context, precision string, o Options) (*reader, error) {
 	if o.Opened != nil {
 		return &reader{o.Opened, true}, nil
 	}
-	e, err := OpenEncoder(ctx, o.Encoder, o)
+	e, err := openEncoder(ctx, o.Encoder, precision, o)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +59,7 @@ func (s *session) openReader(ctx context.Context, answers []Answer) (err error) 
 	case s.Encoder == "":
 		s.Encoder = encoder.Default
 	}
-	if s.reader, err = openReader(ctx, s.Options); err != nil {
+	if s.reader, err = openReader(ctx, device.Auto, s.Options); err != nil {
 		return err
 	}
 	if foreign && s.reader.dim() > 0 && s.reader.EnglishOnly() {

@@ -12,7 +12,7 @@ import (
 // ablations runs what `train --ablations` runs.
 func (b *benchmark) ablations(ctx context.Context) error {
 	s := study.Study{Device: b.device, Train: pipeline.DefaultTrainOptions(), Stage: func(name string) { b.console.Info("%s", name) }}
-	s.Train.Encoder, s.Train.Published = b.encoder, true
+	s.Train.Encoder, s.Train.Published, s.Train.Seed = b.encoder, true, b.seed
 	result, err := s.Ablate(ctx, b.train.data(), b.test.data())
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/metrics"
@@ -71,7 +72,7 @@ func newTrials(n int, c corpus, window int) []trial {
 }
 
 func (b *benchmark) crossValidate(ctx context.Context, title string, c corpus, window int) error {
-	e, err := encoder.Open(ctx, b.encoder, encoder.Options{Device: b.device, Warn: b.console.WarnOf})
+	e, err := encoder.Open(ctx, b.encoder, encoder.Options{Device: b.device, Precision: device.Auto, Warn: b.console.WarnOf})
 	if err != nil {
 		return err
 	}

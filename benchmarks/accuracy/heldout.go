@@ -28,7 +28,7 @@ func (b *benchmark) deliData(ctx context.Context) error {
 
 func (b *benchmark) trainOn(ctx context.Context, c corpus, encoderName string, published bool) (*pipeline.Model, error) {
 	options := pipeline.DefaultTrainOptions()
-	options.Encoder, options.Published = encoderName, published
+	options.Encoder, options.Published, options.Seed = encoderName, published, b.seed
 	model, _, err := pipeline.Train(ctx, b.device, c.data(), options)
 	return model, err
 }

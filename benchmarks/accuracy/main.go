@@ -42,6 +42,7 @@ type benchmark struct {
 	device            *device.Device
 	console           *cli.Console
 	encoder, folder   string
+	seed              uint64
 	train, test, deli corpus
 	// The rows are unmerged, and have every talk move.
 	trainRows, testRows corpus
@@ -59,6 +60,7 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	flags := cli.NewFlags("accuracy")
 	deviceFlags := cli.AddDeviceFlags(flags)
 	flags.StringVar(&b.encoder, "encoder", pipeline.DefaultSettings().Encoder, "the encoder to measure")
+	flags.Uint64Var(&b.seed, "seed", 0, "the seed of the models that are trained")
 	only := flags.StringSlice("only", slices.Sorted(maps.Keys(parts)), "the parts to run")
 	if err := cli.Parse(console, flags, introduction, args); err != nil {
 		return err

@@ -14,9 +14,9 @@ first=$(echo "$largest" | head -n 1)
 
 beetle_cv() {
 	for item in $largest; do set -- "$@" --item "$item"; done
-	"$score" cv --backend xla --folds 5 --out "$out/$run" "$@" "$beetle"
+	"$score" cv --folds 5 --out "$out/$run" "$@" "$beetle"
 }
-ausem_cv() { "$score" cv --backend xla --folds 3 --group student --out "$out/$run" "$@" "$ausem"; }
+ausem_cv() { "$score" cv --folds 3 --group student --out "$out/$run" "$@" "$ausem"; }
 minilm() { "$@" --kind transformer --encoder sentence-transformers/all-MiniLM-L6-v2 --no-tuning --rate 1e-4; }
 
 for run; do

@@ -64,7 +64,7 @@ type command struct {
 func (c *command) addFlags(flags *pflag.FlagSet) {
 	c.flags = flags
 	o := &c.options
-	o.Warn, o.Progress = c.console.WarnOf, c.console.Progress
+	o.Warn, o.Inform, o.Progress = c.console.WarnOf, c.console.Inform, c.console.Progress
 	flags.StringVarP(&c.model, "model", "m", "", "the model: a `FILE` that train wrote, or the word starter, or reasons for one that finds the giving of reasons. (default the starter, which finds mechanistic reasoning by the Russ codebook and learned from made-up conversations; or a model made from the examples in --codebook, if it has any)")
 	cli.AddAboutFlag(flags, &c.about)
 	flags.StringVarP(&c.out, "out", "o", "results", "the `DIR` for the results")

@@ -63,7 +63,7 @@ func (c *command) modelFromExamples(ctx context.Context, d *device.Device, data 
 	options.Runtime, options.Encoder = c.options.Runtime, cmp.Or(c.options.Encoder, options.Encoder)
 	m.name = "a model made from the codebook's examples"
 	quiet := data // The analysis that follows gives the same warnings.
-	quiet.Read.Warn, quiet.Read.Inform, options.Warn = nil, nil, nil
+	quiet.Read.Warn, quiet.Read.Inform, options.Warn, options.Inform = nil, nil, nil, nil
 	if m.Model, err = pipeline.TrainFromExamples(ctx, d, quiet, options); err == nil && m.FromStarter() {
 		m.name = "the starter model, with the codebook's examples"
 		c.console.Info("the starter knows the Russ codes already, so the model takes those from it, and not from their examples")

@@ -107,7 +107,7 @@ func vectorKernels() finding {
 func int8Kernels() finding {
 	const subject = "int8 embedding"
 	if kernels.Best().HasInt8() {
-		return finding{subject, works, "add --encoder-precision int8 to embed faster"}
+		return finding{subject, works, "the starter uses it, as do models trained with the defaults"}
 	}
 	return finding{subject, missing, "it needs AVX2, AVX-512 with VNNI, or Arm's dot product"}
 }

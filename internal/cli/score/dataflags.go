@@ -30,7 +30,7 @@ func (f *dataFlags) addShared(console *cli.Console) {
 	f.StringVar(&r.Encoding, "encoding", "", "the `NAME` of a text file's encoding, if it is not Unicode or Windows-1252")
 	f.device = cli.AddDeviceFlags(f.FlagSet)
 	f.Lookup("precision").Usage = "scoring models are always f32, so f64 is refused"
-	f.MarkHidden("encoder-precision")
+	f.Lookup("encoder-precision").Usage = "the precision of the encoder of the kind meaning. auto applies a scorer in the precision in which it learned, and trains in int8 where that runs and the encoder is the default one"
 	r.Warn = console.WarnOf
 }
 
@@ -38,11 +38,15 @@ func (f *dataFlags) check() error {
 	if f.device.Precision == device.F64 {
 		return cli.Usagef("scoring models are float32 on every backend; leave out --precision f64")
 	}
-	if f.device.EncoderPrecision == device.Int8 {
-		return cli.Usagef("scoring models are float32 on every backend; leave out --encoder-precision")
-	}
 	if f.NArg() == 0 {
 		return cli.Usagef("name a file of answers")
+	}
+	return nil
+}
+
+func (f *dataFlags) checkPrecision(kind scorer.Kind) error {
+	if f.device.EncoderPrecision == device.Int8 && kind != scorer.Meaning {
+		return cli.Usagef("the kind %s is float32 on every backend; leave out --encoder-precision", kind)
 	}
 	return nil
 }

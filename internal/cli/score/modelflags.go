@@ -77,7 +77,7 @@ func (f *modelFlags) checkAgainst(model *scorer.Model) error {
 			return fmt.Errorf("%s did not learn the ideas of %s; train it with `mechtrace score fit --rubric`, or leave out --rubric", f.model, f.rubric)
 		}
 	}
-	return nil
+	return f.checkPrecision(model.Kind())
 }
 
 // guess makes a model from the rubric and the answers' words. It sees no score or label, so it can be measured against them.

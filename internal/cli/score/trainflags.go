@@ -75,7 +75,7 @@ func (f *trainFlags) check() error {
 	if err := s.Validate(); err != nil {
 		return cli.Usagef("%v", err)
 	}
-	return nil
+	return f.checkPrecision(s.Kind)
 }
 
 // train reads the answers and calls work, which is to write the file result.

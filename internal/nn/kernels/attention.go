@@ -60,7 +60,7 @@ func (t *Tokens) Attend(qkv *Tokens, heads int, lengths []int, bias [][]float32)
 // addBias takes one key's scores. The key is the given distance after the first of the queries.
 func addBias(scores, bias []float32, distance int, gain float32) {
 	for lane := range scores {
-		scores[lane] += gain * bias[min(max(len(bias)/2+distance-lane, 0), len(bias)-1)]
+		scores[lane] += float32(gain * bias[min(max(len(bias)/2+distance-lane, 0), len(bias)-1)]) // not fused, on any processor
 	}
 }
 

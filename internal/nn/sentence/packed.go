@@ -26,6 +26,11 @@ type Packed struct {
 // Packable reports whether the model is of a kind that the kernels run.
 func (m *Model) Packable() bool { return m.BERT != nil }
 
+// SuitsInt8 reports whether the weights are all-MiniLM-L6-v2's, whose accuracy in int8 has been measured: see docs/figures.md.
+func (m *Model) SuitsInt8() bool {
+	return m.Packable() && m.BERT.SHA256 == "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"
+}
+
 // Pack reads the weights of a model that is Packable.
 func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed, error) {
 	head, err := m.plainHead.load()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 )
 
 // Missing skips a test that lacks something to run on, or fails it under MECHTRACE_TEST_ALL=1, as in CI.
@@ -66,5 +67,13 @@ func EachXLA(t *testing.T, precision string, f func(*testing.T, *device.Device))
 	}
 	if err == nil {
 		t.Run(device.CUDA, func(t *testing.T) { f(t, gpu) })
+	}
+}
+
+// NeedInt8 is for a test that needs the processor to embed in int8.
+func NeedInt8(t testing.TB) {
+	t.Helper()
+	if !kernels.Best().HasInt8() {
+		Missing(t, "this processor cannot embed in int8")
 	}
 }

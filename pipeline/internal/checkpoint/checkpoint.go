@@ -44,13 +44,19 @@ func Open(root string, rank int) (*Folder, error) {
 	return f, nil
 }
 
-// Version is that of the format in which a checkpoint was begun, or 0 if there is none to read.
-func Version(root string) int {
+// Begun returns the facts and the format's version with which a checkpoint was begun, or nil and 0 if there is none to read.
+func Begun(root string) (facts map[string]string, version int) {
 	data, err := os.ReadFile(filepath.Join(root, "rank-0", "run.mtc"))
 	if root == "" || err != nil {
-		return 0
+		return nil, 0
 	}
-	_, version, _ := format.Read(data, new(any))
+	_, version, _ = format.Read(data, &facts)
+	return facts, version
+}
+
+// Version is Begun's.
+func Version(root string) int {
+	_, version := Begun(root)
 	return version
 }
 
