@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -9,9 +10,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
@@ -39,8 +43,38 @@ type result struct {
 
 func isInt8(contender string) bool { return strings.HasSuffix(contender, "-int8") }
 
+func isAnalysis(contender string) bool { return contender == "analyze" || contender == "analyze-f32" }
+
+// analyze times the program from its start until it has written the report.
+func (j job) analyze(ctx context.Context, contender string) (r result, err error) {
+	folder, err := os.MkdirTemp(string(j), "analysis")
+	if err != nil {
+		return r, err
+	}
+	args := append([]string{"analyze", "--out", filepath.Join(folder, "results")}, pflag.Args()...)
+	if _, precision, named := strings.Cut(contender, "-"); named {
+		args = append(args, "--encoder-precision", precision)
+	}
+	for _, seconds := range []*float64{&r.Seconds, &r.Again} {
+		command, start := exec.CommandContext(ctx, *program, args...), time.Now()
+		command.Env = append(os.Environ(), "MECHTRACE_CACHE="+folder)
+		if output, err := command.CombinedOutput(); err != nil {
+			return r, fmt.Errorf("%w\n%s", err, output)
+		}
+		*seconds, r.cpu = time.Since(start).Seconds(), cmp.Or(r.cpu, cpuTime(command))
+	}
+	return r, nil
+}
+
+func cpuTime(c *exec.Cmd) time.Duration {
+	return c.ProcessState.UserTime() + c.ProcessState.SystemTime()
+}
+
 // measure runs a contender in a process of its own.
 func (j job) measure(ctx context.Context, contender string, numbers int) (r result, err error) {
+	if isAnalysis(contender) {
+		return j.analyze(ctx, contender)
+	}
 	command, err := j.command(ctx, contender)
 	if err != nil {
 		return r, err
@@ -56,7 +90,7 @@ func (j job) measure(ctx context.Context, contender string, numbers int) (r resu
 	if err := json.Unmarshal(output, &r); err != nil {
 		return r, err
 	}
-	r.cpu = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	r.cpu = cpuTime(command)
 	file, err := npy.Open(j.vectors())
 	if err != nil {
 		return r, err

@@ -1,7 +1,8 @@
-// Command encoder measures how fast turns are embedded, beside ONNX Runtime and sentence-transformers in the
-// same run, and checks that they agree.
+// Command encoder measures how fast turns are embedded, and how long a whole analysis of them takes, beside
+// ONNX Runtime and sentence-transformers in the same run. It checks that their vectors agree.
 //
-//	CGO_ENABLED=0 go run ./benchmarks/encoder [--python PYTHON] [--run cpu,onnx] [--turns N] DATA...
+//	make build
+//	CGO_ENABLED=0 go run ./benchmarks/encoder [--python PYTHON] [--run onnx,analyze] [--turns N] DATA...
 package main
 
 import (
@@ -27,8 +28,9 @@ import (
 
 var (
 	name  = pflag.String("encoder", encoder.Default, "a pretrained encoder")
-	names = pflag.StringSlice("run", []string{"onnx", "cpu", "onnx-int8", "cpu-int8"},
-		"the contenders; also cpu-avx2, cpu-avx2-int8, xla, cuda and torch. The first one's vectors are the reference")
+	names = pflag.StringSlice("run", []string{"onnx", "analyze", "cpu", "onnx-int8", "cpu-int8"},
+		"the contenders; also analyze-f32, cpu-avx2, cpu-avx2-int8, xla, cuda and torch. The first one's vectors are the reference")
+	program     = pflag.String("program", "bin/mechtrace", "the built program, whose default analyze is timed with an empty cache")
 	python      = pflag.String("python", "python3", "a Python with requirements.txt installed")
 	turns       = pflag.Int("turns", 0, "embed a seeded sample of this many distinct turns (default all)")
 	rounds      = pflag.Int("rounds", 1, "run the contenders in turn this often, and give the medians")
@@ -57,6 +59,9 @@ func (j job) ids() string     { return filepath.Join(string(j), "ids.json") }
 func (j job) vectors() string { return filepath.Join(string(j), "vectors.npy") }
 
 func run(ctx context.Context, paths []string) error {
+	if slices.ContainsFunc(*names, isAnalysis) && (*turns > 0 || *name != encoder.Default || isAnalysis((*names)[0])) {
+		return errors.New("analyze takes every turn and the default encoder, and gives no vectors to be the reference; change --run")
+	}
 	texts, err := readTurns(ctx, paths)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 
 const (
 	leastCosine         = 0.9999
-	leastMeanCosineInt8 = 0.995
+	leastMeanCosineInt8 = 0.998
 )
 
 // report prints each contender's median run, and fails if one disagrees with the first.
@@ -28,9 +28,13 @@ func report(results map[string][]result, ids [][]int32) (err error) {
 		if isInt8(contender) && results["onnx-int8"] != nil {
 			peer = "onnx-int8"
 		}
+		fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.0f\t%s: %.2f\t", contender, r.Seconds, r.cpu.Seconds(), float64(len(ids))/r.Seconds, peer, median(peer).Seconds/r.Seconds)
+		if isAnalysis(contender) {
+			fmt.Fprintf(table, "\t\t\t%.2f\n", r.Again)
+			continue
+		}
 		mean, lowest := cosines(r.vectors, median((*names)[0]).vectors, len(ids))
-		fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.0f\t%s: %.2f\t%.7f\t%.7f\t%.0f\t", contender, r.Seconds, r.cpu.Seconds(), float64(len(ids))/r.Seconds,
-			peer, median(peer).Seconds/r.Seconds, mean, lowest, r.PeakMB)
+		fmt.Fprintf(table, "%.7f\t%.7f\t%.0f\t", mean, lowest, r.PeakMB)
 		if r.Again > 0 {
 			fmt.Fprintf(table, "%.2f", r.Again)
 		}
