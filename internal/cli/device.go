@@ -17,7 +17,7 @@ func AddDeviceFlags(flags *pflag.FlagSet) *DeviceFlags {
 	flags.StringVar(&d.Plugin, "plugin", "", "the `FILE` of XLA's PJRT plugin, if it is not found by itself. $MECHTRACE_PLUGIN does the same")
 	Choice(flags, &d.Precision, "precision", "the precision of XLA's matrix products. The cpu backend always uses f64", device.F32, device.F64)
 	Choice(flags, &d.EncoderPrecision, "encoder-precision", "the precision of a pretrained encoder. int8 is faster and a little less exact; it needs --backend auto or cpu, and a processor that doctor says has it. "+
-		"auto applies a model in the precision in which it learned, trains the default model with the default encoder in int8 where that runs, and takes f32 for the rest, --embed included", device.Auto, device.F32, device.Int8)
+		"auto applies a model in the precision in which it learned, trains the default model in int8 where that runs and is known to suit the encoder, and takes f32 for the rest, --embed included", device.Auto, device.F32, device.Int8)
 	return d
 }
 

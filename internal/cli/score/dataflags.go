@@ -30,7 +30,7 @@ func (f *dataFlags) addShared(console *cli.Console) {
 	f.StringVar(&r.Encoding, "encoding", "", "the `NAME` of a text file's encoding, if it is not Unicode or Windows-1252")
 	f.device = cli.AddDeviceFlags(f.FlagSet)
 	f.Lookup("precision").Usage = "scoring models are always f32, so f64 is refused"
-	f.Lookup("encoder-precision").Usage = "the precision of the encoder of the kind meaning. auto applies a scorer in the precision in which it learned, and trains in int8 where that runs and the encoder is the default one"
+	f.Lookup("encoder-precision").Usage = "the precision of the encoder of the kind meaning. auto applies a scorer in the precision in which it learned, and trains in int8 where that runs and is known to suit the encoder"
 	r.Warn = console.WarnOf
 }
 

@@ -26,10 +26,15 @@ type Packed struct {
 // Packable reports whether the model is of a kind that the kernels run.
 func (m *Model) Packable() bool { return m.BERT != nil }
 
-// SuitsInt8 reports whether the weights are all-MiniLM-L6-v2's, whose accuracy in int8 has been measured: see docs/figures.md.
-func (m *Model) SuitsInt8() bool {
-	return m.Packable() && m.BERT.SHA256 == "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"
+// suitedToInt8 has the SHA-256 of weights that keep their accuracy in int8, or whose vectors move less than theirs: see docs/figures.md.
+var suitedToInt8 = map[string]bool{
+	"53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db": true, // all-MiniLM-L6-v2
+	"eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b": true, // paraphrase-multilingual-MiniLM-L12-v2
+	"78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658": true, // all-mpnet-base-v2
 }
+
+// SuitsInt8 reports whether int8 is known to do the model no harm.
+func (m *Model) SuitsInt8() bool { return m.Packable() && suitedToInt8[m.BERT.SHA256] }
 
 // Pack reads the weights of a model that is Packable.
 func (m *Model) Pack(ctx context.Context, set *kernels.Set, int8 bool) (*Packed, error) {
