@@ -19,6 +19,13 @@ var avx2 = Set{
 	norm:        normAVX2,
 	butterfly:   butterflyAVX2,
 	quantize:    quantizeAVX2,
+	general:     generalAVX2,
+	transpose:   transposeAVX2,
+	accumulate:  accumulateAVX2,
+	softmaxBack: softmaxBackAVX2,
+	geluBack:    geluBackAVX2,
+	normBack:    normBackAVX2,
+	adam:        adamAVX2,
 	gather:      gatherAVX2,
 	scatter:     scatterAVX2,
 	residual:    residualAVX2,
@@ -37,13 +44,27 @@ func doublesAVX2(c, a, b []float64, tiles, depth int)
 
 func softmaxAVX2(x, limits []float32, rows int, scale, slope float32)
 
-func geluAVX2(x []float32, rows int)
+func geluAVX2(to, x []float32, rows int)
 
 func normAVX2(x, gain, shift []float32, rows int, count, epsilon float32)
 
 func butterflyAVX2(to, x, gains []float32, n, stride int)
 
 func quantizeAVX2(to, x []float32, runs int, weights bool)
+
+func generalAVX2(c, start, a, b []float32, tiles, panels, stride int)
+
+func transposeAVX2(to, square []float32)
+
+func accumulateAVX2(sums, x []float32, rows int)
+
+func softmaxBackAVX2(d, weights []float32, rows int, scale float32)
+
+func geluBackAVX2(d, x []float32, rows int)
+
+func normBackAVX2(dx, d, x, gain []float32, rows int, count, epsilon float32)
+
+func adamAVX2(weights, average, second, first, gradient, rule []float32, rows int)
 
 func gatherAVX2(row, panel, entries []float32, n int)
 

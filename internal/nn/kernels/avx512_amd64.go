@@ -9,19 +9,26 @@ var avx512 = Set{
 	attentionRows: 8,
 	signedBytes:   false,
 
-	linear:     linearAVX512,
-	linearInt8: linearInt8AVX512,
-	scores:     scoresAVX512,
-	mix:        mixAVX512,
-	doubles:    doublesAVX512,
-	softmax:    softmaxAVX512,
-	gelu:       geluAVX512,
-	norm:       normAVX512,
-	butterfly:  butterflyAVX512,
-	quantize:   quantizeAVX512,
-	gather:     gatherAVX512,
-	scatter:    scatterAVX512,
-	residual:   residualAVX512,
+	linear:      linearAVX512,
+	linearInt8:  linearInt8AVX512,
+	scores:      scoresAVX512,
+	mix:         mixAVX512,
+	doubles:     doublesAVX512,
+	softmax:     softmaxAVX512,
+	gelu:        geluAVX512,
+	norm:        normAVX512,
+	butterfly:   butterflyAVX512,
+	quantize:    quantizeAVX512,
+	general:     generalAVX512,
+	transpose:   transposeAVX512,
+	accumulate:  accumulateAVX512,
+	softmaxBack: softmaxBackAVX512,
+	geluBack:    geluBackAVX512,
+	normBack:    normBackAVX512,
+	adam:        adamAVX512,
+	gather:      gatherAVX512,
+	scatter:     scatterAVX512,
+	residual:    residualAVX512,
 }
 
 func linearAVX512(c, a, b []float32, tiles, depth int, add bool)
@@ -36,13 +43,27 @@ func doublesAVX512(c, a, b []float64, tiles, depth int)
 
 func softmaxAVX512(x, limits []float32, rows int, scale, slope float32)
 
-func geluAVX512(x []float32, rows int)
+func geluAVX512(to, x []float32, rows int)
 
 func normAVX512(x, gain, shift []float32, rows int, count, epsilon float32)
 
 func butterflyAVX512(to, x, gains []float32, n, stride int)
 
 func quantizeAVX512(to, x []float32, runs int, weights bool)
+
+func generalAVX512(c, start, a, b []float32, tiles, panels, stride int)
+
+func transposeAVX512(to, square []float32)
+
+func accumulateAVX512(sums, x []float32, rows int)
+
+func softmaxBackAVX512(d, weights []float32, rows int, scale float32)
+
+func geluBackAVX512(d, x []float32, rows int)
+
+func normBackAVX512(dx, d, x, gain []float32, rows int, count, epsilon float32)
+
+func adamAVX512(weights, average, second, first, gradient, rule []float32, rows int)
 
 func gatherAVX512(row, panel, entries []float32, n int)
 

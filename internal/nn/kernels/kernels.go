@@ -1,8 +1,8 @@
-// Package kernels has the steps of a transformer's forward pass, those of a logistic regression's gradient, and a product
+// Package kernels has the steps of a transformer, forwards and back, those of a logistic regression's gradient, and a product
 // of float64 matrices, in AVX-512, AVX2 and NEON.
 //
 // Tokens lie across the lanes of a vector. A panel is as many tokens as fill a few vectors, and has a row for each
-// feature. So no step sums across lanes or transposes, and a token's result has the same bits whatever lies beside it.
+// feature. So no forward step sums across lanes or transposes, and a token's result has the same bits whatever lies beside it.
 package kernels
 
 import "sync"
@@ -36,13 +36,26 @@ type Set struct {
 	// softmax is in base 2, of each token's rows times scale. The two rows of limits cap those: one
 	// grows by slope from row to row, and the other falls.
 	softmax func(x, limits []float32, rows int, scale, slope float32)
-	gelu    func(x []float32, rows int)
+	gelu    func(to, x []float32, rows int)
 	norm    func(x, gain, shift []float32, rows int, count, epsilon float32)
 	// butterfly takes the Hadamard transform of each 8 rows of x, times their gains, n times.
 	// The results of one lie stride bytes apart, and a row after those of the one before.
 	butterfly func(to, x, gains []float32, n, stride int)
 	// quantize packs four rows of x into each row of bytes. It adds a row of steps, such that x is about step*byte.
 	quantize func(to, x []float32, runs int, weights bool)
+
+	// general sets c to start + a b, where a is panels too, stride bytes apart. Their features give the rows of c, in tiles of
+	// linearRows, and their lanes the depth.
+	general    func(c, start, a, b []float32, tiles, panels, stride int)
+	transpose  func(to, square []float32) // as many rows as the panel is wide
+	accumulate func(sums, x []float32, rows int)
+	// These turn d, the gradient of a step's result, into that of its input. softmaxBack takes the result, and
+	// multiplies by scale. normBack writes to dx, and replaces x with its tokens' shares of the gain's gradient.
+	softmaxBack func(d, weights []float32, rows int, scale float32)
+	geluBack    func(d, x []float32, rows int)
+	normBack    func(dx, d, x, gain []float32, rows int, count, epsilon float32)
+	// adam's rule is the fields of an Update, in order.
+	adam func(weights, average, second, first, gradient, rule []float32, rows int)
 
 	// Each of n entries is the offset in bytes of a row of the panel, and then a factor. gather adds those rows, times
 	// their factors, to row, and scatter adds row to them.

@@ -247,7 +247,7 @@ func TestGELU(t *testing.T) {
 			x = append(x, v)
 		}
 		tokens := tokensOf(s, matrix{x})
-		s.gelu(tokens.panel(0, 0, len(x)), len(x))
+		tokens.GELU(tokens)
 		for i, v := range x {
 			x[i] = plainGELU(v)
 		}

@@ -86,7 +86,7 @@ func (l *Linear) apply(y, x *Tokens, add, gelu bool) {
 				s.linear(c, b.weights, x.panel(p, b.first, b.depth), b.tiles, b.depth, adding)
 			}
 			if gelu && b.first+b.depth == l.in {
-				s.gelu(c, rows)
+				s.gelu(c, c, rows)
 			}
 		}
 	}

@@ -9,19 +9,26 @@ var neon = Set{
 	attentionRows: 4,
 	signedBytes:   true,
 
-	linear:     linearNEON,
-	linearInt8: linearInt8NEON,
-	scores:     scoresNEON,
-	mix:        mixNEON,
-	doubles:    doublesNEON,
-	softmax:    softmaxNEON,
-	gelu:       geluNEON,
-	norm:       normNEON,
-	butterfly:  butterflyNEON,
-	quantize:   quantizeNEON,
-	gather:     gatherNEON,
-	scatter:    scatterNEON,
-	residual:   residualNEON,
+	linear:      linearNEON,
+	linearInt8:  linearInt8NEON,
+	scores:      scoresNEON,
+	mix:         mixNEON,
+	doubles:     doublesNEON,
+	softmax:     softmaxNEON,
+	gelu:        geluNEON,
+	norm:        normNEON,
+	butterfly:   butterflyNEON,
+	quantize:    quantizeNEON,
+	general:     generalNEON,
+	transpose:   transposeNEON,
+	accumulate:  accumulateNEON,
+	softmaxBack: softmaxBackNEON,
+	geluBack:    geluBackNEON,
+	normBack:    normBackNEON,
+	adam:        adamNEON,
+	gather:      gatherNEON,
+	scatter:     scatterNEON,
+	residual:    residualNEON,
 }
 
 func linearNEON(c, a, b []float32, tiles, depth int, add bool)
@@ -36,13 +43,27 @@ func doublesNEON(c, a, b []float64, tiles, depth int)
 
 func softmaxNEON(x, limits []float32, rows int, scale, slope float32)
 
-func geluNEON(x []float32, rows int)
+func geluNEON(to, x []float32, rows int)
 
 func normNEON(x, gain, shift []float32, rows int, count, epsilon float32)
 
 func butterflyNEON(to, x, gains []float32, n, stride int)
 
 func quantizeNEON(to, x []float32, runs int, weights bool)
+
+func generalNEON(c, start, a, b []float32, tiles, panels, stride int)
+
+func transposeNEON(to, square []float32)
+
+func accumulateNEON(sums, x []float32, rows int)
+
+func softmaxBackNEON(d, weights []float32, rows int, scale float32)
+
+func geluBackNEON(d, x []float32, rows int)
+
+func normBackNEON(dx, d, x, gain []float32, rows int, count, epsilon float32)
+
+func adamNEON(weights, average, second, first, gradient, rule []float32, rows int)
 
 func gatherNEON(row, panel, entries []float32, n int)
 

@@ -13,7 +13,12 @@ type Tokens struct {
 
 // NewTokens returns an empty batch.
 func (s *Set) NewTokens(features int) *Tokens {
-	return &Tokens{set: s, features: features, rows: wholeRuns(features) + s.linearRows}
+	return &Tokens{set: s, features: features, rows: s.rowsFor(features)}
+}
+
+// rowsFor leaves room for whole squares, which are transposed, and for whole runs and tiles.
+func (s *Set) rowsFor(features int) int {
+	return max(pieces(features, s.width)*s.width, wholeRuns(features)) + s.linearRows
 }
 
 // Reset makes room for n tokens, each of which must then be given by Put.

@@ -15,10 +15,17 @@ var kernels = []kernel{
 	{"mix", productSignature, mix},
 	{"doubles", doublesSignature, doubles},
 	{"softmax", "x, limits []float32, rows int, scale, slope float32", softmax},
-	{"gelu", "x []float32, rows int", gelu},
+	{"gelu", "to, x []float32, rows int", gelu},
 	{"norm", "x, gain, shift []float32, rows int, count, epsilon float32", norm},
 	{"butterfly", "to, x, gains []float32, n, stride int", butterfly},
 	{"quantize", "to, x []float32, runs int, weights bool", quantize},
+	{"general", "c, start, a, b []float32, tiles, panels, stride int", general},
+	{"transpose", "to, square []float32", transpose},
+	{"accumulate", "sums, x []float32, rows int", accumulate},
+	{"softmaxBack", "d, weights []float32, rows int, scale float32", softmaxBack},
+	{"geluBack", "d, x []float32, rows int", geluBack},
+	{"normBack", "dx, d, x, gain []float32, rows int, count, epsilon float32", normBack},
+	{"adam", "weights, average, second, first, gradient, rule []float32, rows int", adam},
 	{"gather", sparseSignature, gather},
 	{"scatter", sparseSignature, scatter},
 	{"residual", "x, targets []float32, rows int", residual},
@@ -93,10 +100,7 @@ func powerOfTwo(f *function) func(x vector) vector {
 // gelu is max(x, 0) - |x| erfc(|x|/sqrt 2)/2, with erfc as a polynomial to the power -16, which is
 // right to 3e-7 (Abramowitz and Stegun, 7.1.28).
 func gelu(f *function) {
-	var coefficients []vector
-	for n, c := range []float64{1, 0.0705230784, 0.0422820123, 0.0092705272, 0.0001520143, 0.0002765672, 0.0000430638} {
-		coefficients = append(coefficients, f.constant(c*math.Exp2(1.0/16-float64(n)/2)))
-	}
+	coefficients := tailPolynomial(f)
 	withoutSign, zero, x, size, p := f.bits(1<<31-1), f.constant(0), f.vector(), f.vector(), f.vector()
 	f.rowLoop("x", "rows", 1)(func(row register) {
 		for column := range f.columns {
@@ -109,16 +113,25 @@ func gelu(f *function) {
 			f.apply(divide, p, size, p)
 			f.apply(larger, x, x, zero)
 			f.apply(subtract, x, x, p)
-			f.store(f.at(row, 0, column), x)
+			f.store(f.at(f.arguments["to"], 0, column), x)
 		}
+		f.advance(f.arguments["to"], f.width())
 	})
 	f.finish()
 }
 
-func norm(f *function) {
-	eachRow, gains, shifts := f.rowLoop("x", "rows", 1), f.arguments["gain"], f.arguments["shift"]
-	means, spreads, x, gain, shift := f.vectors(f.columns), f.vectors(f.columns), f.vector(), f.vector(), f.vector()
-	count, epsilon, one := f.spread("count"), f.spread("epsilon"), f.constant(1)
+func tailPolynomial(f *function) (coefficients []vector) {
+	for n, c := range []float64{1, 0.0705230784, 0.0422820123, 0.0092705272, 0.0001520143, 0.0002765672, 0.0000430638} {
+		coefficients = append(coefficients, f.constant(c*math.Exp2(1.0/16-float64(n)/2)))
+	}
+	return coefficients
+}
+
+// moments finds each token's mean, and one over its standard deviation.
+func moments(f *function, eachRow func(func(register))) (means, spreads []vector) {
+	means, spreads = f.vectors(f.columns), f.vectors(f.columns)
+	defer func(kept vector) { f.nextVector = kept }(f.nextVector)
+	x, count, epsilon, one := f.vector(), f.spread("count"), f.spread("epsilon"), f.constant(1)
 	f.zero(means...)
 	f.zero(spreads...)
 	eachRow(func(row register) {
@@ -143,6 +156,13 @@ func norm(f *function) {
 		f.sqrt(spread)
 		f.apply(divide, spread, one, spread)
 	}
+	return means, spreads
+}
+
+func norm(f *function) {
+	eachRow, gains, shifts := f.rowLoop("x", "rows", 1), f.arguments["gain"], f.arguments["shift"]
+	means, spreads := moments(f, eachRow)
+	x, gain, shift := f.vector(), f.vector(), f.vector()
 	eachRow(func(row register) {
 		f.broadcast(gain, address{gains, 0})
 		f.broadcast(shift, address{shifts, 0})

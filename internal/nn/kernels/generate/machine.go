@@ -18,7 +18,7 @@ type address struct {
 	words int
 }
 
-// An operation works on two vectors, lane by lane.
+// An operation works on two vectors, lane by lane or, if it zips, in groups of four lanes.
 type operation int
 
 const (
@@ -30,11 +30,15 @@ const (
 	smaller
 	and
 	xor
+	zipLow  // a0 b0 a1 b1
+	zipHigh // a2 b2 a3 b3
 )
 
-// A machine spells instructions. Destinations come first, and no instruction works across lanes.
+// A machine spells instructions. Destinations come first.
 type machine interface {
 	load(v vector, from address)
+	// loadFours fills each group of four lanes from its own place, so many words after the last.
+	loadFours(v vector, from address, step int)
 	store(to address, v vector)
 	broadcast(v vector, from address)
 	splat(v vector, bits register)

@@ -33,6 +33,8 @@ func (m neon) loadDouble(v vector, from address) {
 }
 func (m neon) mulAddDouble(sum, a, f vector) { m.three("FMLA by double 0 of", 0x4FC01000, sum, a, f) }
 
+func (m neon) loadFours(v vector, from address, _ int) { m.load(v, from) }
+
 func (m neon) broadcast(v vector, from address) {
 	m.loadFactor(v, from)
 	m.line("VDUP V%d.S[0], V%[1]d.S4", v)
@@ -51,6 +53,7 @@ func (m neon) apply(op operation, to, a, b vector) {
 	}{
 		add: {"FADD", 0x4E20D400}, subtract: {"FSUB", 0x4EA0D400}, multiply: {"FMUL", 0x6E20DC00}, divide: {"FDIV", 0x6E20FC00},
 		larger: {"FMAX", 0x4E20F400}, smaller: {"FMIN", 0x4EA0F400}, and: {"AND", 0x4E201C00}, xor: {"EOR", 0x6E201C00},
+		zipLow: {"ZIP1", 0x4E803800}, zipHigh: {"ZIP2", 0x4E807800},
 	}[op]
 	m.three(instruction.name, instruction.code, to, a, b)
 }

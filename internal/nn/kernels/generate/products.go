@@ -63,7 +63,7 @@ func (t *tile) multiply(unroll int) {
 }
 
 func (t *tile) steps(n int) {
-	const ahead, cacheLine = 512, 16 // words
+	const ahead = 512 // words
 	for word := 0; t.streamed && n > 1 && word < n*t.depthStep; word += cacheLine {
 		t.prefetch(address{t.a, ahead + word})
 	}

@@ -50,8 +50,22 @@ func (m x86) splat(v vector, bits register) {
 	m.line("VPBROADCASTD X%d, %s", v, m.v(v))
 }
 
+func (m x86) loadFours(v vector, from address, step int) {
+	insert, groups := "VINSERTF128", 2
+	if m.wide {
+		insert, groups = "VINSERTF32X4", 4
+	}
+	m.line("VMOVUPS %s, X%d", m.at(from), v)
+	for group := 1; group < groups; group++ {
+		m.line("%s $%d, %s, %s, %[4]s", insert, group, m.at(address{from.base, from.words + group*step}), m.v(v))
+	}
+}
+
 func (m x86) apply(op operation, to, a, b vector) {
-	name := [...]string{add: "VADDPS", subtract: "VSUBPS", multiply: "VMULPS", divide: "VDIVPS", larger: "VMAXPS", smaller: "VMINPS", and: "VPAND", xor: "VPXOR"}[op]
+	name := [...]string{
+		add: "VADDPS", subtract: "VSUBPS", multiply: "VMULPS", divide: "VDIVPS", larger: "VMAXPS", smaller: "VMINPS", and: "VPAND", xor: "VPXOR",
+		zipLow: "VUNPCKLPS", zipHigh: "VUNPCKHPS",
+	}[op]
 	if m.wide && (op == and || op == xor) {
 		name += "D"
 	}
