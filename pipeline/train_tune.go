@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
 	"github.com/mechtrace/mechtrace/internal/judge"
@@ -47,8 +46,8 @@ func (t *trainer) checkTunable(s *survey) error {
 		return nil
 	case s.Dim > 0 || t.given != nil:
 		return setting.Errorf("%v trains the encoder on the text, so it takes no vectors made elsewhere; give the text alone", setting.FineTune)
-	case t.device.Name() == device.CPU:
-		return setting.Errorf("%v needs the xla or the cuda backend, and this run is on cpu, where it would take many hours; "+
+	case !finetune.IsPractical(t.device):
+		return setting.Errorf("%v on a processor without AVX2 or NEON needs the xla or the cuda backend, and this run is on cpu, where it would take many hours; "+
 			"%v, and leave %v at auto", setting.FineTune, setting.Install("xla"), setting.Backend)
 	case checkpoint.Version(t.Checkpoint) == 1:
 		return setting.Errorf("checkpoint %s is from a run without %v; name a new %v folder",
@@ -72,7 +71,7 @@ func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations 
 	}
 	tuning := fitted.Tuning(conversations, t.Seed)
 	if labelled := len(tuning.Train) + len(tuning.HeldOut); labelled < fewToTune {
-		t.warn("%v has only %d labelled turns to learn from; expect little gain below some thousands", setting.FineTune, labelled)
+		t.shared().warn("%v has only %d labelled turns to learn from; expect little gain below some thousands", setting.FineTune, labelled)
 	}
 	options, err := t.tuningOptions(len(tuning.Train), len(tuning.HeldOut))
 	if err != nil {
@@ -95,13 +94,16 @@ func (t *trainer) tune(ctx context.Context, fitted *judge.Fitted, conversations 
 }
 
 func (t *trainer) tuningOptions(train, heldOut int) (finetune.Options, error) {
-	o := finetune.Options{Seed: t.Seed, Epochs: t.FineTuneEpochs, Progress: t.stage("fine-tuning")}
-	o.Estimate = func(left time.Duration) {
-		estimate := fmt.Sprintf("fine-tuning on %d turns, with %d held out, will take %s on %s", train, heldOut, roughly(left), t.device.Name())
+	o := finetune.Options{Seed: t.Seed, Epochs: t.FineTuneEpochs, Peers: t.peers, Progress: t.stage("fine-tuning")}
+	o.Estimate = func(left time.Duration, d finetune.Division) {
+		estimate := fmt.Sprintf("fine-tuning on %d turns, with %d held out, will take %s on %s", train, heldOut, roughly(left), o.Where(t.device))
+		if d.Ranks < t.peers.Size() {
+			estimate += fmt.Sprintf("; it uses %d of the %d ranks, since more would leave each too few steps", d.Ranks, t.peers.Size())
+		}
 		if t.saved == nil && left > 10*time.Minute {
-			t.inform("%s; with %v, a stopped run goes on where it was", estimate, setting.Checkpoint)
+			t.shared().inform("%s; with %v, a stopped run goes on where it was", estimate, setting.Checkpoint)
 		} else {
-			t.inform("%s", estimate)
+			t.shared().inform("%s", estimate)
 		}
 	}
 	if t.saved == nil {

@@ -152,21 +152,24 @@ func checkTunedResults(t *testing.T, d *device.Device, m *Model, want *Result) {
 }
 
 func TestFineTuningGivesOneModelIfStoppedOrOnRanks(t *testing.T) {
-	if testing.Short() {
-		t.Skip("compiling is slow")
-	}
-	d, data, o := devicetest.XLA(t, device.F32), byPlace(t, 3, 1), tuningOptions(t)
+	d, data, o := devicetest.CPU(t), byPlace(t, 3, 1), tuningOptions(t)
 	o.FineTuneEpochs = 2
 	var want *Model
+	var said []string
 	must(0, clustertest.Run(2, func(peers cluster.Peers) error {
 		o := o
-		o.Peers = peers
+		if o.Peers = peers; peers.Rank() == 0 {
+			o.Inform = func(line error) { said = append(said, line.Error()) }
+		}
 		m, _, err := Train(t.Context(), d, data, o)
 		if peers.Rank() == 1 {
 			want = m
 		}
 		return err
 	}))(t)
+	if all := strings.Join(said, "\n"); !strings.Contains(all, "on cpu; it uses 1 of the 2 ranks") {
+		t.Errorf("rank 0 said %q", all)
+	}
 	o.Checkpoint = t.TempDir()
 	stopAt(t, d, data, o, "fine-tuning", 2)
 	for _, after := range []string{"step 2 of fine-tuning", "round 1"} {
@@ -188,11 +191,10 @@ func TestFineTuningGivesOneModelIfStoppedOrOnRanks(t *testing.T) {
 
 func TestFineTuningSaysWhatItNeeds(t *testing.T) {
 	for want, change := range map[string]func(*TrainOptions){
-		"needs the xla or the cuda backend": func(*TrainOptions) {},
-		"needs a pretrained encoder":        func(o *TrainOptions) { o.Encoder = "builtin" },
-		"--feedback none has none":          func(o *TrainOptions) { o.Feedback = FeedbackNone },
-		"or --published, not both":          func(o *TrainOptions) { o.Published = true },
-		"--fine-tune-epochs is -1":          func(o *TrainOptions) { o.FineTuneEpochs = -1 },
+		"needs a pretrained encoder": func(o *TrainOptions) { o.Encoder = "builtin" },
+		"--feedback none has none":   func(o *TrainOptions) { o.Feedback = FeedbackNone },
+		"or --published, not both":   func(o *TrainOptions) { o.Published = true },
+		"--fine-tune-epochs is -1":   func(o *TrainOptions) { o.FineTuneEpochs = -1 },
 	} {
 		o := tuningOptions(t)
 		change(&o)

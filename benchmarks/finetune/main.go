@@ -1,7 +1,8 @@
 //go:build unix
 
 // Command finetune times an epoch of fine-tuning beside PyTorch's on the built-in example's turns, measures peak
-// memory, and compares the gradients. It fails if the epoch is the slower, passes 3 GB, or a gradient is off by 1e-4.
+// memory, and compares the gradients. It fails if the epoch takes over 0.7 of PyTorch's time,
+// passes 3 GB, or a gradient is off by 1e-4.
 //
 //	go run ./benchmarks/finetune --python PYTHON
 package main
@@ -16,6 +17,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -33,6 +35,7 @@ import (
 const (
 	peer      = "benchmarks/finetune/finetune_peer.py"
 	mostBytes = 3e9
+	mostRatio = 0.7
 	tolerance = 1e-4
 	targets   = 4
 )
@@ -49,8 +52,9 @@ type benchmark struct {
 func run(ctx context.Context, console *cli.Console, args []string) (err error) {
 	b, flags := benchmark{Console: console}, cli.NewFlags("finetune")
 	flags.StringVar(&b.python, "python", "python3", "a Python with benchmarks/finetune/requirements.txt")
-	backend := flags.String("backend", "xla", "mechtrace's backend; PyTorch runs on the CPU")
+	backend := flags.String("backend", device.Auto, "mechtrace's backend; PyTorch runs on the CPU")
 	turns := flags.Int("turns", 1200, "in the epoch; 0 compares only the gradients")
+	rounds := flags.Int("rounds", 3, "times that each side takes its turn; the medians count")
 	checked := flags.Int("gradient-turns", 24, "whose gradients are compared; 0 only times the epoch")
 	if err := cli.Parse(console, flags, "Usage, from the repository's root: go run ./benchmarks/finetune [flags]", args); err != nil {
 		return err
@@ -71,7 +75,7 @@ func run(ctx context.Context, console *cli.Console, args []string) (err error) {
 		return err
 	}
 	if *turns > 0 {
-		err = b.timeEpoch(ctx, examples[:min(*turns, len(examples))])
+		err = b.timeEpoch(ctx, examples[:min(*turns, len(examples))], max(*rounds, 1))
 	}
 	if *checked > 0 {
 		err = errors.Join(err, b.compareGradients(ctx, examples[:min(*checked, len(examples))]))
@@ -116,34 +120,54 @@ func peakBytes(usage *syscall.Rusage) float64 {
 	return 1024 * float64(usage.Maxrss)
 }
 
-func (b benchmark) timeEpoch(ctx context.Context, examples []finetune.Example) error {
-	printed, peerBytes, err := b.runPeer(ctx, examples)
-	if err != nil {
-		return err
+func (b benchmark) timeEpoch(ctx context.Context, examples []finetune.Example, rounds int) error {
+	var ours, theirs []float64
+	var peerBytes float64
+	var usage syscall.Rusage
+	for round := range rounds {
+		printed, bytes, err := b.runPeer(ctx, examples)
+		if err != nil {
+			return err
+		}
+		peerSeconds, err := strconv.ParseFloat(printed, 64)
+		if err != nil {
+			return err
+		}
+		seconds, before, err := b.epoch(ctx, examples)
+		if err == nil && round == 0 { // later rounds would count the garbage of earlier ones
+			peerBytes, err = bytes, syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(b.Out, "%.1f s, PyTorch %.1f s; reading and compiling, once: %.1f s\n", seconds, peerSeconds, before)
+		ours, theirs = append(ours, seconds), append(theirs, peerSeconds)
 	}
-	peerSeconds, err := strconv.ParseFloat(printed, 64)
-	if err != nil {
-		return err
+	slices.Sort(ours)
+	slices.Sort(theirs)
+	seconds, peerSeconds := ours[rounds/2], theirs[rounds/2]
+	fmt.Fprintf(b.Out, "an epoch of %d turns on %s: %.1f s, PyTorch %.1f s, ratio %.2f\npeak memory: %.2f GB, PyTorch %.2f GB\n",
+		len(examples), finetune.Options{}.Where(b.device), seconds, peerSeconds, seconds/peerSeconds, peakBytes(&usage)/1e9, peerBytes/1e9)
+	if seconds > mostRatio*peerSeconds || peakBytes(&usage) > mostBytes {
+		return fmt.Errorf("the epoch takes over %g of PyTorch's time, or over 3 GB", mostRatio)
 	}
+	return nil
+}
+
+func (b benchmark) epoch(ctx context.Context, examples []finetune.Example) (seconds, before float64, err error) {
 	var ends []time.Time // of the steps
 	start := time.Now()
 	_, err = b.base.Train(ctx, b.device, examples, finetune.Options{Epochs: 1, Progress: func(int, int) { ends = append(ends, time.Now()) }})
-	var usage syscall.Rusage
-	if err := errors.Join(err, syscall.Getrusage(syscall.RUSAGE_SELF, &usage)); err != nil {
-		return err
+	if err != nil {
+		return 0, 0, err
 	}
 	if len(ends) < 2 {
-		return cli.Usagef("--turns gives too few steps to time")
+		return 0, 0, cli.Usagef("--turns gives too few steps to time")
 	}
 	// The first step's time, which is not known apart from compiling, is taken to be the mean.
 	steps := float64(len(ends))
-	seconds := ends[len(ends)-1].Sub(ends[0]).Seconds() * steps / (steps - 1)
-	fmt.Fprintf(b.Out, "an epoch of %d turns: %.1f s, PyTorch %.1f s, ratio %.2f; reading and compiling, once: %.1f s\npeak memory: %.2f GB, PyTorch %.2f GB\n",
-		len(examples), seconds, peerSeconds, seconds/peerSeconds, ends[len(ends)-1].Sub(start).Seconds()-seconds, peakBytes(&usage)/1e9, peerBytes/1e9)
-	if seconds > peerSeconds || peakBytes(&usage) > mostBytes {
-		return errors.New("the epoch is slower than PyTorch's, or takes over 3 GB")
-	}
-	return nil
+	seconds = ends[len(ends)-1].Sub(ends[0]).Seconds() * steps / (steps - 1)
+	return seconds, ends[len(ends)-1].Sub(start).Seconds() - seconds, nil
 }
 
 func (b benchmark) compareGradients(ctx context.Context, examples []finetune.Example) error {
@@ -161,7 +185,7 @@ func (b benchmark) compareGradients(ctx context.Context, examples []finetune.Exa
 	if err := errors.Join(err, failed); err != nil {
 		return err
 	}
-	got, err := b.base.Gradients(ctx, b.device, &finetune.Model{Targets: targets, Weights: start}, examples)
+	got, err := b.base.Gradients(ctx, b.device, &finetune.Model{Targets: targets, Weights: start}, examples, finetune.Float32)
 	if err != nil {
 		return err
 	}

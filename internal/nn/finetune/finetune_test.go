@@ -15,6 +15,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/nn/hub"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/internal/nn/weights"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
@@ -59,7 +60,7 @@ func TestAgainstPyTorch(t *testing.T) {
 		}
 	}
 	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
-		got := must(b.Gradients(t.Context(), d, model, examples))
+		got := must(b.Gradients(t.Context(), d, model, examples, Float32))
 		for name, want := range must(file.ReadUnder("gradients/")) {
 			wantNear(t, "the gradient of "+name, got[name], want)
 		}
@@ -93,20 +94,18 @@ func madeUp(n int, seed uint64) []Example {
 	return examples
 }
 
-func TestLearnsFromTheTurnItsContextAndItsSpeakers(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it trains for ten epochs")
+// halfKnown leaves out half of the first target.
+func halfKnown(n int) []Example {
+	examples := madeUp(n, 1)
+	for i := 0; i < n; i += 2 {
+		examples[i].Targets[0] = Missing
 	}
-	b, d, train, test := open(t), devicetest.XLA(t, device.F32), madeUp(7000, 1), madeUp(200, 2)
-	for i, e := range train {
-		if i%2 == 0 {
-			e.Targets[0] = Missing
-		}
-	}
-	estimates, steps := 0, 0
-	p := must(b.NewPredictor(t.Context(), d, must(b.Train(t.Context(), d, train, Options{
-		Epochs: 10, Estimate: func(time.Duration) { estimates++ }, Progress: func(done, _ int) { steps = done },
-	}))))
+	return examples
+}
+
+func wantLearned(t *testing.T, b *Base, m *Model) {
+	t.Helper()
+	test, p := madeUp(200, 2), must(b.NewPredictor(t.Context(), devicetest.CPU(t), m))
 	defer p.Close()
 	var wrong [3]int
 	for i, logOdds := range must(p.Predict(t.Context(), test, nil)) {
@@ -116,9 +115,28 @@ func TestLearnsFromTheTurnItsContextAndItsSpeakers(t *testing.T) {
 			}
 		}
 	}
-	if slices.Max(wrong[:]) > 10 || estimates != 1 {
-		t.Errorf("%v of %d are wrong after %d steps; %d estimates", wrong, len(test), steps, estimates)
+	if slices.Max(wrong[:]) > 10 {
+		t.Errorf("%v of %d are wrong", wrong, len(test))
 	}
+}
+
+func TestLearnsFromTheTurnItsContextAndItsSpeakers(t *testing.T) {
+	learn := func(t *testing.T, d *device.Device, products Products) {
+		b, estimates := open(t), 0
+		wantLearned(t, b, must(b.Train(t.Context(), d, halfKnown(7000), Options{
+			Epochs: 10, Products: products, Estimate: func(time.Duration, Division) { estimates++ },
+		})))
+		if estimates != 1 {
+			t.Errorf("%d estimates", estimates)
+		}
+	}
+	t.Run("cpu", func(t *testing.T) { learn(t, devicetest.CPU(t), Fastest) })
+	t.Run("as a GPU does", func(t *testing.T) {
+		if testing.Short() {
+			t.Skip("compiling is slow")
+		}
+		learn(t, devicetest.GPUGeometry(t, device.F32), BFloat16)
+	})
 }
 
 func TestResumesToTheSameModel(t *testing.T) {
@@ -162,7 +180,7 @@ func TestPlanPlacesEveryPairOnceWithLittlePadding(t *testing.T) {
 		tokens += len(pairs[i].ids)
 	}
 	var placed []int
-	for _, b := range plan(pairs, random.Perm(len(pairs)), stepCells) {
+	for _, b := range plan(pairs, random.Perm(len(pairs)), leastCells) {
 		cells += b.height * b.columns
 		for _, row := range b.rows {
 			used := 0
@@ -209,7 +227,7 @@ func TestBERTsRelativesAreTuned(t *testing.T) {
 			for i := range model.Weights["head/matrix"] { // a fresh head passes little back
 				model.Weights["head/matrix"][i] *= 30
 			}
-			gradient, start := must(b.Gradients(t.Context(), d, model, examples))[array], model.Weights[array]
+			gradient, start := must(b.Gradients(t.Context(), d, model, examples, Float32))[array], model.Weights[array]
 			if slices.Equal(start, name(map[string][]float32{}, "", b.network(3).Start(must(b.pretrained()), 0, rand.New(rand.NewPCG(1, 1))))[array]) {
 				t.Errorf("%s has not moved", array)
 			}
@@ -219,7 +237,7 @@ func TestBERTsRelativesAreTuned(t *testing.T) {
 			}
 			lossAt := func(step float64) (loss float64) {
 				model.Weights[array] = slices.Clone(start)
-				addScaled(model.Weights[array], float32(step/length), gradient)
+				trainable.AddScaled(model.Weights[array], float32(step/length), gradient)
 				p := must(b.NewPredictor(t.Context(), d, model))
 				defer p.Close()
 				for i, logOdds := range must(p.Predict(t.Context(), examples, nil)) {

@@ -54,30 +54,24 @@ func (p *packed) predict(ctx context.Context, texts []trainable.Text) ([][]float
 		copy(word, texts[text].Words[position])
 		for mark := range marks {
 			if texts[text].Marks[position]>>mark&1 == 1 {
-				addScaled(word, trainable.MarkGain, p.marks.Row(mark))
+				trainable.AddScaled(word, trainable.MarkGain, p.marks.Row(mark))
 			}
 		}
 		return word, nil
 	}, func(text, position int, vector []float32) {
 		if position >= texts[text].PooledFrom {
-			addScaled(sums.Row(text), 1, vector)
+			trainable.AddScaled(sums.Row(text), 1, vector)
 		}
 	})
 	logOdds := make([][]float64, len(texts))
 	for i, text := range texts {
 		outputs := slices.Clone(p.bias.Data)
 		for j, sum := range sums.Row(i) {
-			addScaled(outputs, sum/float32(lengths[i]-text.PooledFrom), p.head.Row(j))
+			trainable.AddScaled(outputs, sum/float32(lengths[i]-text.PooledFrom), p.head.Row(j))
 		}
 		for _, v := range outputs {
 			logOdds[i] = append(logOdds[i], float64(v))
 		}
 	}
 	return logOdds, err
-}
-
-func addScaled(to []float32, scale float32, x []float32) {
-	for i, v := range x {
-		to[i] += scale * v
-	}
 }

@@ -29,8 +29,7 @@ type Predictor struct {
 	loaded *trainable.Predictor
 }
 
-// NewPredictor readies a model that was tuned from this encoder. It predicts on the processor's vector kernels where
-// an encoder would embed on them: on cpu, and on an xla that the user did not ask for.
+// NewPredictor readies a model that was tuned from this encoder.
 func (b *Base) NewPredictor(ctx context.Context, d *device.Device, m *Model) (*Predictor, error) {
 	network := b.network(m.Targets)
 	weights, err := find(m.Weights, "", network)
@@ -42,10 +41,19 @@ func (b *Base) NewPredictor(ctx context.Context, d *device.Device, m *Model) (*P
 		err := graphs.Guard(func() { p.loaded = trainable.NewPredictor(p.run, network, weights) })
 		return p.loaded, err
 	})
-	if set := kernels.Best(); set != nil && (d.Name() == device.CPU || p.run.Optional) {
+	if set := kernelsFor(d); set != nil {
 		p.packed, err = b.pack(ctx, set, weights)
 	}
 	return p, err
+}
+
+// kernelsFor returns the processor's vector kernels where an encoder would embed on them: on cpu, and on an xla that
+// the user did not ask for. Elsewhere it returns nil.
+func kernelsFor(d *device.Device) *kernels.Set {
+	if d.Name() == device.CPU || graphs.Of(d).Optional {
+		return kernels.Best()
+	}
+	return nil
 }
 
 // Close frees the device's memory. It leaves the Base open.

@@ -11,79 +11,116 @@ import (
 	"time"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 )
 
-// The recipe. A stored Snapshot counts its steps by it.
+var saveInterval = 2 * time.Minute
+
+const timedSteps = 4
+
+// Products is the precision of the operands of the layers' large products. Their sums, the weights and all else are float32.
+type Products int
+
+// Fastest is BFloat16 on cuda, unless that was opened for f64, and otherwise Float32. The vector kernels have only Float32.
 const (
-	stepCells = 1024 // tokens in a step: some 35 rows of classroom talk
-	// Few examples get more epochs, since a network learns next to nothing in a few steps.
-	usualEpochs, mostEpochs, leastSteps = 2, 8, 200
-	warmUp                              = 0.1 // of the steps; the rate then falls to 0
-	// The rate is MiniLM-L6's, and falls as an encoder's layers times its width grows.
-	usualRate, usualSize, highestRate = 1.5e-4, 6 * 384, 3e-3
+	Fastest Products = iota
+	Float32
+	BFloat16
 )
 
-const (
-	saveInterval = 2 * time.Minute
-	timedSteps   = 4
-)
+func (p Products) halved(d *device.Device) bool {
+	return p == BFloat16 || p == Fastest && d.Name() == device.CUDA && d.Precision() != device.F64
+}
+
+// Where tells people what does the arithmetic of Train, given a device.
+func (o Options) Where(d *device.Device) string {
+	switch {
+	case kernelsFor(d) != nil:
+		return device.CPU
+	case o.Products.halved(d):
+		return d.Name() + ", with bfloat16 products"
+	}
+	return d.Name()
+}
+
+// IsPractical is false for cpu on a processor that runs none of the vector kernels.
+func IsPractical(d *device.Device) bool { return d.Name() != device.CPU || kernelsFor(d) != nil }
 
 // Options control Train. The zero value is the default, and any function may be nil.
 type Options struct {
 	Seed uint64
 	// Epochs replaces the recipe's number.
-	Epochs int
+	Epochs   int
+	Products Products
+	// Peers, if set, all call Train with the same examples and options, and all get the same model.
+	// Each has its own Save and Resume.
+	Peers cluster.Peers
 	// Estimate is told, after the first few steps, how long the rest will take.
-	Estimate func(left time.Duration)
+	Estimate func(left time.Duration, d Division)
 	Progress func(done, total int)
-	// Save is given a snapshot every two minutes, after the last step, and when the context ends.
+	// Save is given a snapshot every two minutes and after the last step. A process that is alone also saves when the
+	// context ends, but ranks save only as they meet.
 	Save func(*Snapshot) error
 	// Resume is a snapshot of a run with the same examples and options. The run then gives the same model.
 	Resume *Snapshot
 }
 
-// A Snapshot is a run after some steps.
+// A Snapshot is one rank's run after some steps.
 type Snapshot struct {
-	Done   int                  `json:"done"`
-	Total  int                  `json:"total"`
+	Done  int `json:"done"`
+	Total int `json:"total"`
+	// Division is zero in a checkpoint of version 2, for one rank and the least cells.
+	Division
 	Arrays map[string][]float32 `json:"-"`
 }
 
-// stateNames go with the parts of a tuner's State.
-var stateNames = []string{"weights/", "average/", "second_moment/", "first_moment/"}
+var stateNames = [...]string{
+	trainable.Current: "weights/", trainable.Average: "average/", trainable.SecondMoment: "second_moment/", trainable.FirstMoment: "first_moment/",
+}
 
 // A run is the steps of all the epochs.
 type run struct {
 	Options
-	base    *Base
-	network trainable.Network
-	pairs   []pair
-	steps   []batch
-	// weight is that of each example in a step's loss. It is the same however full the step is.
-	weight float64
-	done   int
+	Division
+	trainable.Tuning
+	base  *Base
+	pairs []pair // whose ids are rows of Words
+	steps []batch
+	// Each rank counts to total. It takes every so many of the steps.
+	done, total int
+	tuner       trainable.Tuner
 }
 
 // Train tunes the encoder on the examples, which must all have the same number of targets.
 func (b *Base) Train(ctx context.Context, d *device.Device, examples []Example, o Options) (model *Model, err error) {
+	runner := graphs.NewRunner(d)
+	defer runner.Close()
 	r, err := b.newRun(ctx, examples, o)
 	if err != nil {
 		return nil, err
 	}
-	runner := graphs.NewRunner(d)
-	defer runner.Close()
+	return r.train(ctx, d, runner)
+}
+
+func (r *run) train(ctx context.Context, d *device.Device, runner *graphs.Runner) (model *Model, err error) {
 	err = graphs.Try(func() error {
-		tuner, err := r.start(runner)
+		if r.learns() {
+			r.tuner = r.newTuner(d, runner)
+			defer r.tuner.Close()
+			if err := r.start(); err != nil {
+				return err
+			}
+		}
+		if err := r.learn(ctx); err != nil {
+			return err
+		}
+		average, err := r.mean(trainable.Average)
 		if err != nil {
 			return err
 		}
-		defer tuner.Close()
-		if err := r.learn(ctx, tuner); err != nil {
-			return err
-		}
-		model = &Model{Version, r.network.Head.Outputs(), name(map[string][]float32{}, "", tuner.Weights())}
+		model = &Model{Version, r.Head.Outputs(), name(map[string][]float32{}, "", r.Split(average))}
 		return nil
 	})
 	return model, err
@@ -98,37 +135,77 @@ func (b *Base) newRun(ctx context.Context, examples []Example, o Options) (*run,
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Options: o, base: b, network: b.network(len(examples[0].Targets)), pairs: pairs}
-	random, epochs := rand.New(rand.NewPCG(o.Seed, 1)), 0
-	for ; epochs < cmp.Or(o.Epochs, usualEpochs) || o.Epochs == 0 && epochs < mostEpochs && len(r.steps) < leastSteps; epochs++ {
-		steps := plan(pairs, random.Perm(len(pairs)), stepCells)
-		random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
-		r.steps = append(r.steps, steps...)
+	r := &run{Options: o, base: b, pairs: pairs}
+	r.Network, r.Peers = b.network(len(examples[0].Targets)), cmp.Or[cluster.Peers](o.Peers, cluster.Alone{})
+	if err := errors.Join(r.agreeOnStart(), r.readWords()); err != nil {
+		return nil, err
 	}
-	r.weight = float64(len(r.steps)) / float64(epochs*len(pairs))
+	tokens := 0
+	for _, p := range pairs {
+		tokens += len(p.ids)
+	}
+	r.Division = divide(tokens*cmp.Or(o.Epochs, usualEpochs), r.Peers.Size())
+	saved := r.Resume
+	if saved != nil {
+		r.done, r.Division = saved.Done, cmp.Or(saved.Division, Division{1, leastCells})
+		if r.Ranks < 1 || r.Ranks > r.Peers.Size() || r.Cells < leastCells || r.Cells > mostCells {
+			return nil, fmt.Errorf("the saved fine-tuning has steps of %d tokens on %d ranks, which a run on %d cannot take", r.Cells, r.Ranks, r.Peers.Size())
+		}
+	}
+	if r.planSteps(); saved != nil && (saved.Total != r.total || r.done < 0 || r.done > r.total) {
+		return nil, fmt.Errorf("the saved fine-tuning is at step %d of %d, but this run has %d steps", r.done, saved.Total, r.total)
+	}
 	return r, nil
 }
 
-func (r *run) start(runner *graphs.Runner) (*trainable.Tuner, error) {
+// readWords makes a table of only the words that are used, which can be a small part of a model's.
+func (r *run) readWords() error {
+	var used []int32
+	rows := make([]int32, r.base.model.BERT.Config.Vocabulary) // counting from 1
+	for _, p := range r.pairs {
+		for i, id := range p.ids {
+			if rows[id] == 0 {
+				used = append(used, id)
+				rows[id] = int32(len(used))
+			}
+			p.ids[i] = rows[id] - 1
+		}
+	}
+	r.Words = trainable.NewArray(len(used), r.Width())
+	for row, id := range used {
+		if err := r.base.model.BERT.Words.ReadAt(r.Words.Row(row), int(id)*r.Width()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) newTuner(d *device.Device, runner *graphs.Runner) trainable.Tuner {
+	if set := kernelsFor(d); set != nil {
+		return trainable.NewKernelTuner(set, r.Tuning)
+	}
+	return trainable.NewGraphTuner(runner, r.Tuning, r.Products.halved(d))
+}
+
+func (r *run) start() error {
 	if r.Resume == nil {
 		weights, err := r.firstWeights()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return trainable.NewTuner(runner, r.network, weights), nil
+		flat := weights.Flat()
+		r.tuner.Write(trainable.Current, flat)
+		r.tuner.Write(trainable.Average, flat)
+		return r.tuner.Compile(shapesOf(r.steps))
 	}
-	if r.done = r.Resume.Done; r.Resume.Total != len(r.steps) || r.done < 0 || r.done > len(r.steps) {
-		return nil, fmt.Errorf("the saved fine-tuning is at step %d of %d, but this run has %d steps", r.done, r.Resume.Total, len(r.steps))
-	}
-	var state []trainable.Weights
-	for _, prefix := range stateNames {
-		part, err := find(r.Resume.Arrays, prefix, r.network)
+	for kind, prefix := range stateNames {
+		part, err := find(r.Resume.Arrays, prefix, r.Network)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		state = append(state, part)
+		r.tuner.Write(trainable.Kind(kind), part.Flat())
 	}
-	return trainable.ResumeTuner(runner, r.network, state, r.done), nil
+	return r.tuner.Compile(shapesOf(r.steps))
 }
 
 // firstWeights starts each head at its target's share of the examples.
@@ -137,7 +214,7 @@ func (r *run) firstWeights() (trainable.Weights, error) {
 	if err != nil {
 		return nil, err
 	}
-	weights := r.network.Start(body, 0, rand.New(rand.NewPCG(r.Seed, 2)))
+	weights := r.Start(body, 0, rand.New(rand.NewPCG(r.Seed, 2)))
 	bias := weights[len(weights)-1][1].Data
 	for k := range bias {
 		counts := [2]float64{0.5, 0.5}
@@ -151,55 +228,81 @@ func (r *run) firstWeights() (trainable.Weights, error) {
 	return weights, nil
 }
 
-func (r *run) learn(ctx context.Context, tuner *trainable.Tuner) error {
-	if err := tuner.Compile(shapesOf(r.steps)); err != nil {
-		return err
-	}
-	first, lastSave := r.done, time.Now()
+func (r *run) learn(ctx context.Context) error {
+	first, lastSave, alone := r.done, time.Now(), r.Peers.Size() == 1
 	var times []time.Duration
-	for r.done < len(r.steps) {
-		if err := ctx.Err(); err != nil {
-			return cmp.Or(r.save(tuner), err) // callers take the context's error to mean that the steps were saved
-		}
-		started := time.Now()
-		sheet, err := r.base.sheet(r.pairs, r.steps[r.done])
-		if err != nil {
+	for r.done < r.total {
+		if err := ctx.Err(); err != nil && alone {
+			return cmp.Or(r.save(), err) // callers take the context's error to mean that the steps were saved
+		} else if err != nil {
 			return err
 		}
-		if loss := tuner.Step(sheet, r.rate(), r.weight); !finite(loss) {
-			return fmt.Errorf("fine-tuning gave a loss that is not a number at step %d; get a fresh copy of the encoder, or choose another", r.done+1)
+		started := time.Now()
+		if err := r.step(); err != nil {
+			return err
 		}
 		r.done, times = r.done+1, append(times, time.Since(started))
-		if r.Estimate != nil && r.done == min(first+timedSteps, len(r.steps)) {
+		if r.Estimate != nil && r.done == min(first+timedSteps, r.total) {
 			slices.Sort(times)
-			r.Estimate(times[(len(times)-1)/2] * time.Duration(len(r.steps)-r.done))
+			r.Estimate(times[(len(times)-1)/2]*time.Duration(r.total-r.done), r.Division)
 		}
 		if r.Progress != nil {
-			r.Progress(r.done, len(r.steps))
+			r.Progress(r.done, r.total)
 		}
-		if time.Since(lastSave) >= saveInterval || r.done == len(r.steps) {
-			if err := r.save(tuner); err != nil {
-				return err
-			}
-			lastSave = time.Now()
+		if !alone && r.done%stepsApart != 0 && r.done < r.total {
+			continue
+		}
+		due, err := r.meet(time.Since(lastSave) >= saveInterval || r.done == r.total)
+		if err == nil && due {
+			err, lastSave = r.save(), time.Now()
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) rate() float64 {
-	config, along := r.base.model.BERT.Config, (float64(r.done)+0.5)/float64(len(r.steps))
-	peak := min(usualRate*usualSize/float64(config.Layers*config.Hidden), highestRate)
-	return peak * min(along/warmUp, (1-along)/(1-warmUp))
+func (r *run) step() error {
+	own := r.done*r.Ranks + r.Peers.Rank()
+	if r.learns() && own < len(r.steps) && !finite(r.tuner.Step(r.sheet(r.steps[own]), r.rate(), r.done+1)) {
+		return fmt.Errorf("fine-tuning gave a loss that is not a number at step %d; get a fresh copy of the encoder, or choose another", r.done+1)
+	}
+	return nil
 }
 
-func (r *run) save(tuner *trainable.Tuner) error {
+// meet averages the ranks' weights, and says whether rank 0 finds that a snapshot is due.
+func (r *run) meet(due bool) (bool, error) {
+	if r.Ranks > 1 {
+		mean, err := r.mean(trainable.Current)
+		if err != nil {
+			return false, err
+		}
+		if r.learns() {
+			r.tuner.Write(trainable.Current, mean)
+		}
+	}
+	return r.firstRankSays(due)
+}
+
+func (r *run) sheet(of batch) trainable.Sheet {
+	s := trainable.Sheet{Rows: make([][]trainable.Text, len(of.rows)), Height: of.height, Columns: of.columns}
+	for row, pairs := range of.rows {
+		for _, i := range pairs {
+			p := r.pairs[i]
+			s.Rows[row] = append(s.Rows[row], trainable.Text{IDs: p.ids, Marks: p.marks, PooledFrom: p.turn, Targets: p.targets})
+		}
+	}
+	return s
+}
+
+func (r *run) save() error {
 	if r.Save == nil {
 		return nil
 	}
-	s := &Snapshot{r.done, len(r.steps), map[string][]float32{}}
-	for i, part := range tuner.State() {
-		name(s.Arrays, stateNames[i], part)
+	s := &Snapshot{r.done, r.total, r.Division, map[string][]float32{}}
+	for kind := 0; r.learns() && kind < len(stateNames); kind++ {
+		name(s.Arrays, stateNames[kind], r.Split(r.tuner.Read(trainable.Kind(kind))))
 	}
 	return r.Save(s)
 }

@@ -1,24 +1,31 @@
 package stage
 
-import "github.com/gomlx/gomlx/pkg/core/graph"
+import (
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+)
 
 // Product multiplies the matrices in the last two axes of a and b; the axes before those are a batch.
-func Product(a, b *graph.Node) *graph.Node { return product(a, b, false, nil) }
+func Product(a, b *graph.Node) *graph.Node { return product(a, b, false, false, nil) }
 
 // ProductTransposed is Product(a, b').
-func ProductTransposed(a, b *graph.Node) *graph.Node { return product(a, b, true, nil) }
+func ProductTransposed(a, b *graph.Node) *graph.Node { return product(a, b, true, false, nil) }
 
 // product is Product, with b transposed if asked. GoMLX differentiates a product by
 // broadcasting and summing, which for one layer fills gigabytes, so the gradients
 // are replaced by the products that they are. The ones it builds are never run.
 // Value, unless it is nil, is the result as an earlier pass found it.
-func product(a, b *graph.Node, transposed bool, value *graph.Node) *graph.Node {
+func product(a, b *graph.Node, transposed, halved bool, value *graph.Node) *graph.Node {
 	rows, columns := a.Rank()-2, a.Rank()-1
 	batch := make([]int, rows)
 	for i := range batch {
 		batch[i] = i
 	}
 	dot := func(x *graph.Node, xAxis int, y *graph.Node, yAxis int) *graph.Node {
+		if halved {
+			x, y = graph.ConvertDType(x, dtypes.BFloat16), graph.ConvertDType(y, dtypes.BFloat16)
+			return graph.Dot(x, y).WithOutputDType(dtypes.Float32).General([]int{xAxis}, batch, []int{yAxis}, batch)
+		}
 		return graph.DotGeneral(x, []int{xAxis}, batch, y, []int{yAxis}, batch)
 	}
 	inner, outer := rows, columns // b's axes

@@ -32,19 +32,31 @@ type Operands struct {
 	X       *graph.Node
 	Given   []*graph.Node
 
-	onGPU  bool
-	random *graph.Node   // the generator's state; nil for no dropout
-	known  []*graph.Node // the products that the forward pass kept
-	made   []*graph.Node
+	onGPU, halved bool
+	random        *graph.Node   // the generator's state; nil for no dropout
+	known         []*graph.Node // the products that the forward pass kept
+	made          []*graph.Node
 }
 
-// Product is [Product], whose value a taped pass keeps for the way back.
+// Inline builds stages into a graph of the caller's, with no dropout. That compiles more slowly than a Pass, and runs in one call.
+type Inline struct {
+	OnGPU bool
+	// Halved rounds the operands of each [Operands.Product] to bfloat16, on the way back too. The sums are float32.
+	Halved bool
+}
+
+// Apply returns the stage's result.
+func (i Inline) Apply(s Stage, weights []*graph.Node, x *graph.Node, given ...*graph.Node) *graph.Node {
+	return s.Graph(&Operands{Weights: weights, X: x, Given: given, onGPU: i.OnGPU, halved: i.Halved})
+}
+
+// Product is [Product] for a layer's large matrices. A taped pass keeps its value for the way back.
 func (o *Operands) Product(a, b *graph.Node) *graph.Node {
 	var value *graph.Node
 	if len(o.known) > 0 {
 		value = o.known[len(o.made)]
 	}
-	result := product(a, b, false, value)
+	result := product(a, b, false, o.halved, value)
 	o.made = append(o.made, result)
 	return result
 }

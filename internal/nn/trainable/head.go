@@ -45,6 +45,14 @@ func (Binary) loss(logits []float64, targets []float32) (total float64, slopes [
 	return total, slopes
 }
 
+// crossEntropy is Binary's loss on a device, summed over the texts.
+func crossEntropy(logits, targets *node) *node {
+	known := graph.MinScalar(graph.OnePlus(targets), 1)
+	larger := graph.StopGradient(graph.MaxScalar(logits, 0)) // so the slope is right at 0 too
+	softplus := graph.Add(larger, graph.Log(graph.Add(graph.Exp(graph.Neg(larger)), graph.Exp(graph.Sub(logits, larger)))))
+	return graph.ReduceAllSum(graph.Mul(known, graph.Sub(softplus, graph.Mul(targets, logits))))
+}
+
 // lossOf returns the sum of the slots' losses, each times weight, and its gradient for the outputs.
 func lossOf(run *graphs.Runner, head Head, outputs *tensor, targets [][]float32, weight float64) (loss float64, gradient *tensor) {
 	slopes := NewArray(outputs.Dims()...)

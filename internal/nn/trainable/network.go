@@ -1,7 +1,7 @@
 // Package trainable trains a network that maps a sequence of word vectors to a few numbers, applies it,
 // and shares its outputs out among the words. Any body takes any head.
 //
-// Everything is float32 on every backend. Failures are panics, to be caught by graphs.Guard.
+// Everything is float32 on every backend, unless a Tuner is asked otherwise. Failures are panics, to be caught by graphs.Guard.
 package trainable
 
 import (
@@ -26,12 +26,14 @@ type Array struct {
 }
 
 // NewArray returns an array of zeros.
-func NewArray(dims ...int) Array {
+func NewArray(dims ...int) Array { return Array{dims, make([]float32, sizeOf(dims))} }
+
+func sizeOf(dims []int) int {
 	size := 1
 	for _, dim := range dims {
 		size *= dim
 	}
-	return Array{dims, make([]float32, size)}
+	return size
 }
 
 // Row returns a row of a matrix, without copying.

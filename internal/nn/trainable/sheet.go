@@ -39,9 +39,10 @@ func (m Marked) forward(p *pass, weights [][]*tensor, x *tensor) (*tensor, stage
 
 // A Text is one input of a Marked network.
 type Text struct {
-	Words      [][]float32
-	Marks      []uint32 // for each token, a bit for each of its marks
-	PooledFrom int      // the features are the mean over this token and all later ones
+	Words      [][]float32 // for a Predictor
+	IDs        []int32     // for a Tuner: rows of its table
+	Marks      []uint32    // for each token, a bit for each of its marks
+	PooledFrom int         // the features are the mean over this token and all later ones
 	Targets    []float32
 }
 

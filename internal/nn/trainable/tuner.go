@@ -4,79 +4,108 @@ import (
 	"slices"
 
 	"github.com/mechtrace/mechtrace/internal/graphs"
-	"github.com/mechtrace/mechtrace/internal/nn/stage"
+	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 )
 
-// Tuner fits a Marked network by Adam, a Sheet at a time.
-type Tuner struct{ learner }
+// A Kind is one of the numbers that a Tuner keeps for each weight.
+type Kind int
 
-// NewTuner starts from the given weights, which it does not change.
-func NewTuner(run *graphs.Runner, network Network, weights Weights) *Tuner {
-	return &Tuner{newLearner(run, network, weights, Adam)}
+// Gradient is the sum since the last step, and cannot be written.
+const (
+	Current      Kind = kernels.Weights
+	Average      Kind = kernels.Average
+	SecondMoment Kind = kernels.SecondMoment
+	FirstMoment  Kind = kernels.FirstMoment
+	Gradient     Kind = kernels.Gradient
+)
+
+// A Tuning is what a Tuner is to fit: a Marked body with a Binary head. Its texts' words are rows of a table.
+type Tuning struct {
+	Network
+	Words Array
+	// Weight is that of each text in a step's loss.
+	Weight float64
 }
 
-// ResumeTuner goes on from the State that a tuner had after the given number of steps.
-func ResumeTuner(run *graphs.Runner, network Network, state []Weights, steps int) *Tuner {
-	t := &Tuner{learner{run: run, network: network, optimiser: Adam, step: steps}}
-	for _, part := range state {
-		t.state = append(t.state, upload(run, part))
-	}
-	return t
+// A Tuner fits a network by Adam, a Sheet at a time. All that it keeps starts at zero.
+type Tuner struct{ tuningEngine }
+
+type tuningEngine interface {
+	// Read returns the numbers of a kind, with the network's arrays end to end.
+	Read(Kind) []float32
+	// Write is the reverse of Read.
+	Write(Kind, []float32)
+	// Close frees the device's memory.
+	Close()
+
+	// pieceCells is the most that it takes at once.
+	pieceCells() int
+	compile([]Sheet) error
+	// learn adds a piece's gradients and returns its loss. With a schedule, it then updates the weights.
+	learn(piece Sheet, schedule []float32) float64
 }
 
-// State returns the weights, their moving average, and Adam's second and first moments.
-func (t *Tuner) State() (state []Weights) {
-	for _, part := range t.state {
-		state = append(state, download(t.run, part))
-	}
-	return state
+// NewGraphTuner tunes on a runner's device. With halved, the layers' large products round their operands to bfloat16.
+func NewGraphTuner(run *graphs.Runner, t Tuning, halved bool) Tuner {
+	return Tuner{newGraphTuner(run, t, halved)}
 }
 
-// Weights returns the moving average of the weights.
-func (t *Tuner) Weights() Weights { return download(t.run, t.state[1]) }
+// NewKernelTuner tunes on the processor's vector kernels.
+func NewKernelTuner(set *kernels.Set, t Tuning) Tuner { return Tuner{newKernelTuner(set, t)} }
 
 // Compile readies, side by side, the programs that steps on sheets of these shapes need.
-func (t *Tuner) Compile(sheets []Sheet) error {
-	return t.run.Rehearse(func(run *graphs.Runner) {
-		standIn := &Tuner{learner{run: run, network: t.network, optimiser: t.optimiser}}
-		for _, part := range t.state {
-			groups := make([][]*tensor, len(part))
-			for i, group := range part {
-				groups[i] = slices.Clone(group)
-			}
-			standIn.state = append(standIn.state, groups)
-		}
-		for _, s := range sheets {
-			standIn.Step(s, 0, 0)
-		}
-	})
-}
-
-// Step learns from one sheet, and returns its loss before the update: the sum of its texts', each times weight.
-func (t *Tuner) Step(s Sheet, rate, weight float64) float64 {
-	t.step++
-	schedule := graphs.Put(t.run, t.optimiser.schedule(rate, t.step), 3)
-	defer t.run.Free(schedule)
-	return t.gradients(s, weight, func(group int, gradients []*tensor) { t.update([]int{group}, gradients, schedule) })
-}
-
-// Gradients returns what Step would learn from, and changes nothing.
-func (t *Tuner) Gradients(s Sheet, weight float64) (loss float64, gradients Weights) {
-	groups := make([][]*tensor, len(t.state[0]))
-	defer free(t.run, groups)
-	loss = t.gradients(s, weight, func(group int, gradients []*tensor) { groups[group] = gradients })
-	return loss, download(t.run, groups)
-}
-
-func (t *Tuner) gradients(s Sheet, weight float64, learn func(int, []*tensor)) float64 {
-	b, x, texts := s.start(t.run, t.network.Body.(Marked))
-	defer b.free(t.run)
-	outputs, back := t.network.apply(newPass(b, stage.Pass{Run: t.run, Record: true, Learn: learn}), t.state[0], x)
-	targets := make([][]float32, len(texts))
-	for i, text := range texts {
-		targets[i] = text.Targets
+func (t Tuner) Compile(sheets []Sheet) error {
+	sheets = slices.Clone(sheets)
+	for i := range sheets {
+		sheets[i].Height = t.pieceHeight(sheets[i])
 	}
-	loss, slopes := lossOf(t.run, t.network.Head, outputs, targets, weight)
-	t.run.Free(back(slopes), x, outputs)
-	return loss
+	return t.compile(sheets)
+}
+
+func (t Tuner) pieceHeight(s Sheet) int { return min(s.Height, max(1, t.pieceCells()/s.Columns)) }
+
+// Step learns from one sheet, and returns its loss before the update. Steps count from 1.
+func (t Tuner) Step(s Sheet, rate float64, step int) float64 {
+	return t.inPieces(s, Adam.schedule(rate, step))
+}
+
+// Add adds a sheet's gradients to the Gradient, and changes nothing else.
+func (t Tuner) Add(s Sheet) { t.inPieces(s, nil) }
+
+func (t Tuner) inPieces(s Sheet, schedule []float32) (loss float64) {
+	height := t.pieceHeight(s)
+	for ; len(s.Rows) > height; s.Rows = s.Rows[height:] {
+		loss += t.learn(Sheet{s.Rows[:height], height, s.Columns}, nil)
+	}
+	return loss + t.learn(Sheet{s.Rows, height, s.Columns}, schedule)
+}
+
+// Size is the number of the network's weights.
+func (n Network) Size() (size int) {
+	for _, dims := range slices.Concat(n.Shapes()...) {
+		size += sizeOf(dims)
+	}
+	return size
+}
+
+// Split divides what a Tuner reads into the network's arrays, without copying.
+func (n Network) Split(flat []float32) (weights Weights) {
+	for _, group := range n.Shapes() {
+		var arrays []Array
+		for _, dims := range group {
+			size := sizeOf(dims)
+			arrays, flat = append(arrays, Array{dims, flat[:size:size]}), flat[size:]
+		}
+		weights = append(weights, arrays)
+	}
+	return weights
+}
+
+// Flat is the reverse of [Network.Split].
+func (w Weights) Flat() []float32 {
+	var all [][]float32
+	for _, array := range slices.Concat(w...) {
+		all = append(all, array.Data)
+	}
+	return slices.Concat(all...)
 }

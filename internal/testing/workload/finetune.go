@@ -19,7 +19,7 @@ func Examples(n int) []finetune.Example {
 	return examples
 }
 
-func fineTune(model string) func(context.Context, *device.Device) ([]float64, error) {
+func fineTune(model string, products finetune.Products) func(context.Context, *device.Device) ([]float64, error) {
 	return func(ctx context.Context, d *device.Device) ([]float64, error) {
 		base, err := finetune.Open(ctx, model, hub.Options{})
 		if err != nil {
@@ -27,7 +27,7 @@ func fineTune(model string) func(context.Context, *device.Device) ([]float64, er
 		}
 		defer base.Close()
 		examples := Examples(64)
-		tuned, err := base.Train(ctx, d, examples, finetune.Options{Epochs: 2})
+		tuned, err := base.Train(ctx, d, examples, finetune.Options{Epochs: 2, Products: products})
 		if err != nil {
 			return nil, err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/engine/cpu"
 	"github.com/mechtrace/mechtrace/engine/xla"
+	"github.com/mechtrace/mechtrace/internal/nn/finetune"
 	"github.com/mechtrace/mechtrace/scorer"
 )
 
@@ -36,8 +37,9 @@ func Jobs(folder, tiny string) ([]Job, error) {
 		{"bert encoder", 1e-4, embedWith(miniLM)},
 		{"gemma encoder", 1e-4, embedWith(gemma)},
 		{"mpnet encoder", 1e-4, embedWith(mpnet)},
-		{"fine-tuning", 2e-3, fineTune(small)},
-		{"mpnet fine-tuning", 2e-3, fineTune(mpnet)},
+		{"fine-tuning", 2e-3, fineTune(small, finetune.Float32)},
+		{"bfloat16 fine-tuning", 1e-2, fineTune(small, finetune.BFloat16)},
+		{"mpnet fine-tuning", 2e-3, fineTune(mpnet, finetune.Float32)},
 		{"rnn scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.RNN, Units: 32, Rates: []float64{1e-3}})},
 		{"transformer scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.Transformer, Encoder: small, Rates: []float64{1e-4}})},
 	}, errors.Join(MiniLM.Write(miniLM), BERT{Layers: 2, Hidden: 64, Heads: 2, Words: 1000}.Write(small))
