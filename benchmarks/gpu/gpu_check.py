@@ -2,10 +2,11 @@
 """Check and time mechtrace on a GPU, from the archive that `make gpu-check` writes.
 
 Run it in an environment with JAX for CUDA and sentence-transformers. It needs no Go and no network,
-writes one JSON file, and exits with 1 if a step fails.
+writes one JSON file, and exits with 1 if a step fails. The aims for speed are reported, and fail no step.
 """
 
 import argparse
+import csv
 import json
 import os
 import subprocess
@@ -20,7 +21,9 @@ from typing import Any
 import numpy as np
 
 KIT = Path(__file__).resolve().parent
-DEADLINE = time.monotonic() + 8 * 60
+PROGRAM = KIT / "bin/mechtrace"
+DEADLINE = time.monotonic() + 9 * 60
+TOLERANCE = 2e-3  # of a probability
 Result = dict[str, Any]
 
 
@@ -42,7 +45,7 @@ def output_of(*command: str | Path | int) -> str:
 def machine(backend: str, _: Path) -> Result:
     card = ("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader")
     return {
-        "backends": output_of(KIT / "bin/train", "--list-backends").splitlines(),
+        "backends": output_of(PROGRAM, "train", "--list-backends").splitlines(),
         "card": output_of(*card).strip() if backend == "cuda" else None,
         "cores": os.cpu_count(),
         "passed": True,
@@ -109,12 +112,63 @@ def fine_tuning(backend: str, folder: Path) -> Result:
     }
 
 
+def judge(backend: str, _: Path) -> Result:
+    ours = json.loads(output_of(KIT / "bin/gpu", backend, "learn"))
+    return {"mechtrace": ours, "passed": ours["held_out_recall"] > 0.6}
+
+
+def write_lessons(folder: Path, lessons: int) -> Path:
+    """Make up labelled talk in the words of the encoder with random weights."""
+    random = np.random.default_rng(0)
+    folder.mkdir()
+    for lesson in range(lessons):
+        with (folder / f"lesson-{lesson}.csv").open("w", newline="") as file:
+            table = csv.writer(file)
+            table.writerow(["speaker", "text", "label"])
+            for turn in range(100):
+                label = random.choice(8, p=[0.65] + [0.05] * 7)
+                words = [*random.integers(20, 999, random.integers(1, 20)), *[5 + label] * random.integers(3)]
+                table.writerow([f"Student {turn % 3}", " ".join(f"w{word}" for word in words), label])
+    return folder
+
+
+def probabilities(results: Path) -> np.ndarray:
+    with (results / "turns.csv").open(encoding="utf-8-sig", newline="") as file:
+        return np.array([[float(row[name] or 0) for name in ("p_evidence", "p_group")] for row in csv.DictReader(file)])
+
+
+def text_to_report(options: argparse.Namespace, more: list[str], backend: str, folder: Path) -> Result:
+    """Train and analyze as a user does, with no cache, and hold the analysis to cpu's."""
+    work = Path(tempfile.mkdtemp(dir=folder))
+    lessons = options.lessons or write_lessons(work / "lessons", 100 if backend == "cuda" else 4)
+    train = [PROGRAM, "train", lessons, "--backend", backend, "--no-cache", "--json", *more]
+    if options.encoder or not options.lessons:
+        train += ["--encoder", options.encoder or folder / "minilm"]
+    if options.codebook:
+        train += ["--codebook", options.codebook]
+    trained = json.loads(output_of(*train, "--out", work / "model.mt"))
+    result: Result = {"real_lessons": bool(options.lessons), "turns": trained["turns"], "train": trained["seconds"]}
+    for on in (backend, "cpu"):
+        start = time.monotonic()
+        analyze = [PROGRAM, "analyze", lessons, "--model", work / "model.mt", "--out", work / on]
+        output_of(*analyze, "--backend", on, "--encoder-precision", "f32", "--no-cache")
+        result[f"analyze_on_{on}"] = time.monotonic() - start
+    if not more:  # it fails if the backends differ
+        result["training_beside_cpu"] = json.loads(output_of(*train, "--compare-backends"))["backends"]
+    difference = float(np.abs(probabilities(work / backend) - probabilities(work / "cpu")).max())
+    reported = (work / backend / "report.html").stat().st_size > 0
+    return result | {"largest_difference_from_cpu": difference, "passed": reported and difference <= TOLERANCE}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "backend", nargs="?", choices=("cuda", "xla"), default="cuda", help="xla checks the CPU plugin"
     )
     parser.add_argument("--out", type=Path, default=Path("gpu-check.json"))
+    parser.add_argument("--lessons", type=Path, help="a folder of labelled lessons, in place of made-up ones")
+    parser.add_argument("--codebook", type=Path, help="theirs")
+    parser.add_argument("--encoder", help="a folder; with --lessons, the default encoder must otherwise be in the cache")
     options = parser.parse_args()
     steps: dict[str, Callable[[str, Path], Result]] = {
         "machine": machine,
@@ -122,7 +176,10 @@ def main() -> None:
         "agreement": agreement,
         "fit": partial(fit, 1_000_000 if options.backend == "cuda" else 20_000),
         "encoder": encoder,
+        "judge": judge,
         "fine_tuning": fine_tuning,
+        "default": partial(text_to_report, options, []),
+        "fine_tuned": partial(text_to_report, options, ["--fine-tune", "--fine-tune-epochs", "1"]),
     }
     report: Result = {"backend": options.backend, "passed": False}
     with tempfile.TemporaryDirectory() as folder:

@@ -2,6 +2,7 @@
 //
 //	gpu BACKEND agree FOLDER TINY     holds each job of the workload to cpu, and to its own second run
 //	gpu BACKEND embed FOLDER          times the encoder that agree left in FOLDER
+//	gpu BACKEND learn                 times the judge
 //	gpu BACKEND tune FOLDER           times an epoch of fine-tuning it
 package main
 
@@ -36,19 +37,20 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) (any, error) {
-	agreeing := len(args) == 4 && args[1] == "agree"
-	if !agreeing && (len(args) != 3 || args[1] != "embed" && args[1] != "tune") {
-		return nil, errors.New("give BACKEND agree FOLDER TINY, or BACKEND embed|tune FOLDER")
+	if len(args) < 2 || len(args) != map[string]int{"agree": 4, "embed": 3, "tune": 3, "learn": 2}[args[1]] {
+		return nil, errors.New("give BACKEND agree FOLDER TINY, BACKEND embed|tune FOLDER, or BACKEND learn")
 	}
 	d, err := device.Open(device.Options{Backend: args[0]})
 	if err != nil {
 		return nil, err
 	}
-	if agreeing {
+	switch args[1] {
+	case "agree":
 		return agree(ctx, d, args[2], args[3])
-	}
-	if args[1] == "tune" {
+	case "tune":
 		return timeFineTuning(ctx, d, args[2])
+	case "learn":
+		return timeJudge(ctx, d)
 	}
 	return timeEncoder(ctx, d, args[2])
 }
