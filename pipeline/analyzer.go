@@ -191,7 +191,10 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 		return err
 	}
 	err := data.each(ctx, func(c transcript.Conversation) error {
-		cost := workingBytes(len(c.Turns), len(c.Speakers), a.embedder.dim, data.Read.KeepRows)
+		cost := workingBytes(len(c.Turns), len(c.Speakers), a.model.content.Params.Structure)
+		if a.options.Memory > 0 && cost > a.options.Memory {
+			return tooLittleMemory(cost, "%s, which has %d turns and %d speakers", describe(c), len(c.Turns), len(c.Speakers))
+		}
 		if len(batch) > 0 && used+cost > budget {
 			if err := flush(); err != nil {
 				return err

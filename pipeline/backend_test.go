@@ -35,3 +35,14 @@ func TestOnlyAnOpenChoiceMovesTheFitToCPU(t *testing.T) {
 		}
 	}
 }
+
+func TestBackendsAreComparedOnTheJudgeToo(t *testing.T) {
+	devices := []*device.Device{devicetest.XLA(t, device.F32), devicetest.CPU(t)}
+	all := must(Compare(t.Context(), devices, madeUp(t, 600, 1), quickOptions(FeedbackClassifier)))(t)
+	if xla := all[0]; !xla.Agrees() || xla.Judge == 0 || all[1].Judge != 0 {
+		t.Errorf("got %+v", all)
+	}
+	if all[0].Judge = 2 * JudgeTolerance; all[0].Agrees() {
+		t.Error("another judge agrees")
+	}
+}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/mechtrace/mechtrace/device"
@@ -39,9 +40,9 @@ const (
 )
 
 // workingBytes is what a conversation costs while the engine holds it.
-func workingBytes(turns, members, dim int, keepRows bool) int64 {
-	vector := 4 * dim
-	if keepRows {
+func workingBytes(turns, members int, s engine.Structure) int64 {
+	vector := 4 * s.Dim
+	if s.KeepRows {
 		vector *= 2
 	}
 	return int64(turns) * int64(4*vector+64*members+128)
@@ -64,16 +65,19 @@ func newCorpus(outlines []outline, s engine.Structure, memory, spaceFactor int64
 		if c.cuts = c.cut(outlines, s, memory); c.cuts == nil {
 			enough := int64(1 << 20)
 			for enough < memory || c.cut(outlines, s, enough) == nil {
-				enough *= 2
+				enough += enough / 4
 			}
-			return nil, setting.Errorf("%v is too small for %d turns and their longest conversation; %dMiB is enough",
-				setting.Memory, c.turns(), enough>>20)
+			return nil, tooLittleMemory(enough, "%d turns and their longest conversation", c.turns())
 		}
 	}
 	if c.Shards() == 1 {
 		c.resident = make([]float32, c.turns()*c.dim)
 	}
 	return c, nil
+}
+
+func tooLittleMemory(enough int64, format string, args ...any) error {
+	return setting.Errorf("%v is too small for %s; %v is enough", setting.Memory, fmt.Sprintf(format, args...), setting.Bytes(enough))
 }
 
 // cut divides the conversations into shards that fit in memory, or returns nil if they cannot.
@@ -85,7 +89,7 @@ func (c *corpus) cut(outlines []outline, s engine.Structure, memory int64) []int
 	cuts := []int{0}
 	var whole, used int64
 	for i, o := range outlines {
-		cost, start := workingBytes(o.Turns, o.Members, s.Dim, s.KeepRows), cuts[len(cuts)-1]
+		cost, start := workingBytes(o.Turns, o.Members, s), cuts[len(cuts)-1]
 		if cost > room {
 			return nil
 		}

@@ -113,8 +113,8 @@ func (s Settings) engineOptions() engine.Options {
 
 // Runtime holds the options that change how a run goes, but not its results.
 type Runtime struct {
-	// Memory bounds, in bytes, the turns that are worked on at once, on the host and on the device.
-	// With 0, training holds the whole corpus.
+	// Memory bounds, in bytes, the turns that are worked on at once, on the host and on the device. Work that cannot keep to it
+	// is refused. Allow 320MiB more for the process. With 0, training holds the whole corpus.
 	Memory int64
 	// NoCache keeps a pretrained encoder's vectors off the disk. CacheDir replaces the usual folder for them.
 	NoCache  bool

@@ -3,11 +3,14 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/mechtrace/mechtrace/device"
@@ -15,6 +18,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
 	"github.com/mechtrace/mechtrace/internal/judge"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -51,7 +55,7 @@ func TestShardsKeepWithinTheMemory(t *testing.T) {
 	for i := range c.Shards() {
 		used := int64(c.turns()) * standingBytes
 		for _, o := range outlines[c.cuts[i]:c.cuts[i+1]] {
-			used += workingBytes(o.Turns, o.Members, 8, false)
+			used += workingBytes(o.Turns, o.Members, engine.Structure{Dim: 8})
 		}
 		if used > littleMemory {
 			t.Errorf("shard %d takes %d bytes", i, used)
@@ -63,7 +67,34 @@ func TestShardsKeepWithinTheMemory(t *testing.T) {
 	_, err := newCorpus(outlines, engine.Structure{Dim: 8}, 50_000, 1)
 	wantError(t, err, "--memory is too small")
 	_, err = newCorpus(slices.Repeat([]outline{{Turns: 400, Members: 4}}, 25_000), engine.Structure{Dim: 128}, 232<<20, 1)
-	wantError(t, err, "512MiB is enough")
+	wantError(t, err, "MiB is enough")
+}
+
+func TestWorkThatCannotKeepToTheMemoryIsRefusedWithWhatIsEnough(t *testing.T) {
+	enough := func(err error) int64 {
+		t.Helper()
+		found := regexp.MustCompile(`; (\d+)MiB is enough`).FindStringSubmatch(fmt.Sprint(err))
+		if found == nil {
+			t.Fatalf("got %v", err)
+		}
+		mib := must(strconv.ParseInt(found[1], 10, 64))(t)
+		wantError(t, err, fmt.Sprintf("%dMiB is enough", mib+setting.ProgramBytes>>20))
+		return mib << 20
+	}
+	data, o := madeUp(t, 300, 1), AnalyzeOptions{Runtime: Runtime{Memory: 1000}}
+	model := train(t, devicetest.CPU(t), data, quickOptions(FeedbackClassifier)).Model
+	analyzer := must(NewAnalyzer(t.Context(), devicetest.CPU(t), model, o))(t)
+	defer analyzer.Close()
+	o.Memory = enough(analyzer.Each(t.Context(), data, func(*Result) error { return nil }))
+	analyzeAll(t, devicetest.CPU(t), model, data, o)
+
+	large := &trainer{outlines: slices.Repeat([]outline{{Turns: 1000, Coded: true}}, 1000), codebook: model.Codebook(), corpus: &corpus{dim: 512, firstTurn: []int{0}}}
+	large.Memory = 1 << 20
+	_, err := large.site(large.lessons())
+	large.Memory = enough(err)
+	if site := must(large.site(large.lessons()))(t); site.AtOnce != 1 || site.Folder == "" {
+		t.Errorf("with just enough, the site is %+v", site)
+	}
 }
 
 func trainOnRanks(t *testing.T, ranks int, data Data, o TrainOptions) (result trained, err error) {

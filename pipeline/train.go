@@ -58,6 +58,8 @@ type trainer struct {
 	saved    *checkpoint.Folder
 	base     *finetune.Base // the encoder, if it is to be tuned
 	start    *judge.Model   // the starter's judge, if the labels are to revise that
+	// comparing says that backends are compared, so that the judge is fitted thoroughly, and more than once.
+	comparing bool
 	// sentences has the vector of each phenomenon and of each of the codebook's examples.
 	sentences map[string][]float32
 
@@ -133,7 +135,9 @@ func (t *trainer) prepare(ctx context.Context) (s engine.Structure, err error) {
 		s.SoftFeedback = s.SoftFeedback && m.KnowsRoles() // a checkpoint of version 1 goes on as it began
 		lap(&t.report.Seconds.Classifier)
 	}
-	t.reader = nil // lets go of the text
+	if !t.comparing {
+		t.reader = nil // lets go of the text
+	}
 	if t.Memory > 0 {
 		debug.FreeOSMemory() // XLA allocates outside Go's heap, so it cannot reuse what reading left there
 	}
@@ -178,13 +182,16 @@ func (t *trainer) open(ctx context.Context) (err error) {
 	return err
 }
 
-// forReading sends the reader's warnings and progress the same way as the rest, unless they have their own.
+// forReading gives the reader this runtime's warnings, progress and memory, unless it has its own.
 func (r Runtime) forReading(o transcript.Options) transcript.Options {
 	if o.Warn == nil {
 		o.Warn = r.Warn
 	}
 	if o.Progress == nil {
 		o.Progress = r.stage("reading")
+	}
+	if o.ReadAhead == 0 && r.Memory > 0 {
+		o.ReadAhead = 1 + r.Memory/64 // a file takes many times its size once it is read
 	}
 	return o
 }

@@ -43,9 +43,13 @@ func (t *trainer) classify(ctx context.Context) error {
 
 // teach fits a judge on d, and lends it to use.
 func (t *trainer) teach(ctx context.Context, d *device.Device, l lessons, use func(*judge.Fitted) error) error {
-	corpus, err := judge.NewCorpus(t.site(l), len(t.codebook.Classes()), judge.Options{
+	site, err := t.site(l)
+	if err != nil {
+		return err
+	}
+	corpus, err := judge.NewCorpus(site, len(t.codebook.Classes()), judge.Options{
 		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
-		Share:   t.ClassifierShare, Alone: t.Published, Start: t.start, MadeUp: t.madeUpShare(),
+		Share:   t.ClassifierShare, Alone: t.Published, Start: t.start, MadeUp: t.madeUpShare(), Thorough: t.comparing,
 		Codes: judge.CodesOf(t.codebook), Examples: embeddedExamples(t.codebook, t.sentences), Progress: t.stage("learning the codes"),
 	})
 	if err != nil {

@@ -58,6 +58,9 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 	if t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device)); err != nil {
 		return s, err
 	}
+	if _, err := t.site(t.lessons()); err != nil && t.judgeKind().learned { // now, and not after the long wait
+		return s, err
+	}
 	if err := t.claimCheckpoint(); err != nil {
 		return s, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/judge/parallel"
+	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript"
 )
 
@@ -47,15 +48,22 @@ func (t *trainer) turnsOf(numbers []int) []int {
 	return turns
 }
 
-func (t *trainer) site(l lessons) parallel.Site {
+// site has the judge's parts wait on disk under Runtime.Memory.
+func (t *trainer) site(l lessons) (parallel.Site, error) {
 	site := parallel.Site{Peers: t.peers}
 	if t.Memory == 0 {
-		return site
+		return site, nil
 	}
-	if site.Folder, site.AtOnce = os.TempDir(), 1; t.saved != nil {
+	if site.Folder = os.TempDir(); t.saved != nil {
 		site.Folder = t.saved.Path("")
 	}
-	return site
+	throughout, forEachPart := judge.Bytes(t.turnsOf(l.numbers), t.corpus.dim, judge.CodesOf(t.codebook))
+	// The encoder is closed by now, which frees about half of what is set aside.
+	throughout += int64(t.corpus.turns())*(standingBytes+softBytes) + 4*int64(len(t.corpus.resident)) - setting.ProgramBytes/2
+	if site.AtOnce = int((t.Memory - throughout) / forEachPart); site.AtOnce < 1 {
+		return site, tooLittleMemory(throughout+forEachPart, "the classifier")
+	}
+	return site, nil
 }
 
 // eachBatch reads some of this rank's conversations, and calls f with each run of them from one cut to the next.

@@ -163,7 +163,7 @@ func readInOrder(ctx context.Context, sources []source.File, names map[string]st
 	}()
 	next, bytes, most := 0, int64(0), min(2*runtime.GOMAXPROCS(0), aheadFiles)
 	for _, s := range sources {
-		for ; next < len(sources) && (len(running) == 0 || len(running) < most && bytes+sources[next].Size <= aheadBytes); next++ {
+		for ; next < len(sources) && (len(running) == 0 || len(running) < most && bytes+sources[next].Size <= cmp.Or(opt.ReadAhead, aheadBytes)); next++ {
 			ahead := sources[next]
 			j := &job{result: make(chan error, 1)}
 			go func() {

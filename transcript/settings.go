@@ -1,10 +1,11 @@
 package transcript
 
 import (
+	"strings"
+
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/transcript/internal/settings"
 	"github.com/mechtrace/mechtrace/transcript/internal/wording"
-	"strings"
 )
 
 // Speakers maps a name as files spell it, in any case, to the name to use. An empty value drops the speaker's

@@ -58,6 +58,8 @@ type Options struct {
 	// PartOf holds the paths given to List, when those to read are one process's share of its result. They are
 	// then read, and named, as they would be among the rest, and a share that holds no transcript is not an error.
 	PartOf []string
+	// ReadAhead bounds the bytes of the files that are read at once, though one always is. 0 means 128MiB.
+	ReadAhead int64
 
 	Warn     func(error)           // called from the caller's goroutine
 	Progress func(done, total int) // in files; likewise

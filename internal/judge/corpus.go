@@ -29,6 +29,20 @@ func Parts(turns []int) (cuts []int) {
 	return append(cuts, len(turns))
 }
 
+// Bytes estimates what Fit holds of conversations of the given lengths while its parts wait on disk: throughout, and for each part in use.
+func Bytes(turns []int, dim int, codes []Code) (throughout, forEachPart int64) {
+	const ofWeight, weightsForEachTurn = 110, 8 // in the optimiser; and the most that a turn's wording brings
+	largest, regressions := 1, 0
+	for cuts := Parts(turns); len(cuts) > 1; cuts = cuts[1:] {
+		largest = max(largest, sum(turns[cuts[0]:cuts[1]]))
+	}
+	for _, code := range codes {
+		regressions += int(indicator(code.Level == 0))
+	}
+	weights := min(max(regressions, 1), codesAtOnce) * (folds + 1) * min(weightsForEachTurn*sum(turns), 2*wordingBuckets)
+	return int64(max(ofWeight*weights, 4*dim*min(sum(turns), MostNetworkTurns))), int64(largest) * int64(16*dim+1500)
+}
+
 // A Corpus is conversations to learn from, as far as one rank has them. It holds no text.
 type Corpus struct {
 	parallel.Site

@@ -43,6 +43,8 @@ func ForCommand(err error) string {
 			switch arg := arg.(type) {
 			case Name:
 				args[i] = arg.inCommand
+			case Bytes:
+				args[i] = arg + ProgramBytes
 			case error:
 				args[i] = errors.New(ForCommand(arg))
 			}

@@ -30,8 +30,8 @@ labels, and the prevalence, and writes tables and a report. DATA are files or fo
 			"--embed X.npy --encoder NAME DATA...\twrite a pretrained encoder's vector for each turn\n" +
 			"--agreement A B [C...]\tcompare coders' labels of the same rows",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			c.paths = paths
-			return c.run(cmd.Context())
+			c.paths, c.options.Memory = paths, c.memory.ForTurns()
+			return c.memory.Keep(cmd.Context(), c.run)
 		},
 	}
 	c.addFlags(cmd.Flags())
@@ -58,6 +58,7 @@ type command struct {
 	by                          []string
 	cluster                     string
 	labelsAreRandom, excel      bool
+	memory                      cli.Memory
 	flags                       *pflag.FlagSet
 }
 
@@ -94,7 +95,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.NoCache, "no-cache", false, "neither read nor write the vectors that are kept on disk for later runs")
 	flags.StringVar(&c.embeddings, "embeddings", "", "vectors made elsewhere, in `FILE.npy`, with one for each data row. A model that was trained on such vectors needs them")
 	flags.StringVar(&c.silence, "silence", "", "the vector of silence, in `FILE.npy`; the model has it already, so it is only checked")
-	cli.AddMemoryFlag(flags, &o.Memory)
+	c.memory.AddFlag(flags)
 	c.device = cli.AddDeviceFlags(flags)
 	c.input = cli.AddInputFlags(flags)
 
@@ -164,7 +165,6 @@ func (c *command) run(ctx context.Context) error {
 	if data.Read, err = c.input.FindNames(ctx, c.console, data.Read, studies...); err != nil {
 		return err
 	}
-	cli.LimitGarbage(c.options.Memory)
 	switch {
 	case c.listNames:
 		return people.WriteCandidates(c.console.Out, data.Read.Names.Candidates)

@@ -100,13 +100,13 @@ func (c *command) printComparisons(comparisons []pipeline.Comparison) error {
 		for _, each := range comparisons {
 			rows = append(rows, map[string]any{
 				"backend": each.Device.Name(), "precision": each.Device.Precision(), "seconds": each.Seconds, "agrees": each.Agrees(),
-				"elbo": each.ELBO, "parameters": each.Parameters, "posteriors": each.Posteriors,
+				"elbo": each.ELBO, "parameters": each.Parameters, "posteriors": each.Posteriors, "judge": each.Judge,
 			})
 		}
 		return c.printJSON(map[string]any{"backends": rows})
 	}
 	table := tabwriter.NewWriter(c.console.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "backend\tfit (s)\tELBO\tparameters\tposteriors\ttolerances\tresult")
+	fmt.Fprintln(table, "backend\tfit (s)\tELBO\tparameters\tposteriors\tjudge\ttolerances\tresult")
 	for _, each := range comparisons {
 		fmt.Fprintf(table, "%s %s\t%.2f\t", each.Device.Name(), each.Device.Precision(), each.Seconds)
 		result := "DIFFERS"
@@ -114,9 +114,10 @@ func (c *command) printComparisons(comparisons []pipeline.Comparison) error {
 			result = "agrees"
 		}
 		if each.Device.Name() == device.CPU {
-			fmt.Fprintln(table, "\t\t\t\tthe reference")
+			fmt.Fprintln(table, "\t\t\t\t\tthe reference")
 		} else {
-			fmt.Fprintf(table, "%.1e\t%.1e\t%.1e\t%.0e, %.0e\t%s\n", each.ELBO, each.Parameters, each.Posteriors, each.ELBOTolerance, each.Tolerance, result)
+			fmt.Fprintf(table, "%.1e\t%.1e\t%.1e\t%.1e\t%.0e, %.0e, %.0e\t%s\n",
+				each.ELBO, each.Parameters, each.Posteriors, each.Judge, each.ELBOTolerance, each.Tolerance, pipeline.JudgeTolerance, result)
 		}
 	}
 	fmt.Fprintln(table, "\nThe figures are the largest differences from cpu: relative for the ELBO, absolute for the rest.")

@@ -43,6 +43,7 @@ the rest count as context. A codebook with examples can do without labels. DATA 
 
 // command is one run's flags.
 type command struct {
+	memory  cli.Memory
 	console *cli.Console
 	device  *cli.DeviceFlags
 	input   *cli.InputFlags
@@ -94,7 +95,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.ablations, "ablations", false, "train the published study's variants, measure each on --test, and write no model")
 	flags.StringVar(&c.results, "results", "", "the `DIR` for the files of --test, --folds and --ablations (default evaluation, beside the model)")
 
-	cli.AddMemoryFlag(flags, &o.Memory)
+	c.memory.AddFlag(flags)
 	flags.StringVar(&o.Checkpoint, "checkpoint", "", "save each finished step in `DIR`, so that the same command goes on from there after an interruption. It holds vectors and labels, but no text")
 	c.device = cli.AddDeviceFlags(flags)
 	flags.BoolVar(&c.listBackends, "list-backends", false, "only say which backends work here, and why the rest do not")

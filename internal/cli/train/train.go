@@ -38,6 +38,11 @@ func (c *command) runAsRank(ctx context.Context, job *cluster.Job) error {
 }
 
 func (c *command) run(ctx context.Context) error {
+	c.options.Memory = c.memory.ForTurns()
+	return c.memory.Keep(ctx, c.work)
+}
+
+func (c *command) work(ctx context.Context) error {
 	if c.options.Peers != nil && (c.compare || c.ablations || c.folds > 0) {
 		return cli.Usagef("--compare-backends, --ablations and --folds run in one process; start them without mpiexec or srun")
 	}
@@ -48,7 +53,6 @@ func (c *command) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cli.LimitGarbage(c.options.Memory)
 	if c.compare {
 		return c.compareBackends(ctx, data)
 	}

@@ -13,8 +13,8 @@ const (
 	mostPasses = 400
 	// A search ends after this many steps running that each gain less than a tolerance of the loss at the start.
 	smallSteps = 2
-	// Among many rows and weights, the last passes cost seconds and gain about 1 in log probability, where chance alone moves it by hundreds.
-	leastTolerance, toleranceByRow, mostTolerance = 1e-7, 5e-10, 5e-5
+	// Among many rows and weights, the last passes cost seconds and gain a few in log probability, where chance alone moves it by hundreds.
+	leastTolerance, toleranceByRow, mostTolerance = 1e-7, 1e-9, 1e-4
 )
 
 // A search is L-BFGS for one problem, turned inside out so that many can wait for the same pass. gonum's drives its own evaluations.

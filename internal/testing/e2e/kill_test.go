@@ -62,6 +62,9 @@ func (r *running) wantFailure(t *testing.T, message string) {
 // manyRounds leaves a run plenty to do after the step at which it is stopped.
 var manyRounds = []string{"--rounds", "100", "--keep", "last", "--backend", "cpu"}
 
+// littleMemory leaves the turns 1MiB.
+const littleMemory = "321MiB"
+
 // A round's file stays for two rounds only, so these match any from the tenth, or the fortieth, on.
 const (
 	roundTen   = "round-0000[1-9]?.mtc"
@@ -71,7 +74,7 @@ const (
 func TestAKilledRunGoesOnToTheSameModel(t *testing.T) {
 	slow(t)
 	t.Parallel()
-	args := slices.Concat(madeUp(t, 2000), manyRounds, []string{"--memory", "1MiB"})
+	args := slices.Concat(madeUp(t, 2000), manyRounds, []string{"--memory", littleMemory})
 	whole := filepath.Join(t.TempDir(), "whole.mt")
 	want := reportOf(t, command(t, "train", append(args, "--out", whole)...))
 	for _, c := range []struct {

@@ -39,7 +39,7 @@ func TestMPI(t *testing.T) {
 
 	for name, args := range map[string][]string{
 		"classifier feedback":           slices.Concat(many, []string{"--backend", "cpu"}),
-		"streamed on xla":               slices.Concat(many, onXLA, []string{"--memory", "1MiB"}),
+		"streamed on xla":               slices.Concat(many, onXLA, []string{"--memory", littleMemory}),
 		"in the GPU's geometry":         slices.Concat(many, onXLA),
 		"more ranks than conversations": append(madeUp(t, 100), "--out", model, "--backend", "cpu", "--feedback", "human"),
 	} {
