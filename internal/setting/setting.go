@@ -9,6 +9,7 @@
 package setting
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,7 +27,8 @@ type message struct {
 	args   []any
 }
 
-func (m *message) Unwrap() error { return m.error }
+// Unwrap passes over the text, which has lost the settings, to the one error that it wraps.
+func (m *message) Unwrap() error { return cmp.Or(errors.Unwrap(m.error), m.error) }
 
 // Errorf is fmt.Errorf for arguments among which are Names, or errors that carry some.
 func Errorf(format string, args ...any) error {

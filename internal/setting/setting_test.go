@@ -18,3 +18,10 @@ func TestEachReaderGetsItsOwnNamesAndTheUsersTextStays(t *testing.T) {
 		t.Errorf("a user reads %q, want %q", got, want)
 	}
 }
+
+func TestAnUnwrappedCauseKeepsItsSettings(t *testing.T) {
+	cause := errors.Unwrap(Errorf("%v cannot run: %w", Backend, Errorf("name one with %v", Plugin)))
+	if got := ForCommand(cause); got != "name one with --plugin" {
+		t.Errorf("a user reads %q", got)
+	}
+}
