@@ -8,13 +8,17 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/pprof"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/encoder"
@@ -41,6 +45,7 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	rows := flags.Int("rows", 180_000, "how many rows to train on")
 	backends := flags.StringSlice("backends", []string{device.CPU, device.XLA}, "the backends to time")
 	python := flags.String("python", "", "a Python that has the packages of requirements.txt; without one, the peer is left out")
+	closeness := flags.Bool("closeness", false, "also say how far each model is from one that is fitted to the end")
 	profile := flags.String("profile", "", "write a CPU profile to this file; its signals can crash XLA")
 	if err := cli.Parse(console, flags, introduction, args); err != nil {
 		return err
@@ -63,16 +68,22 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	for _, backend := range *backends {
-		started := time.Now()
-		d, err := device.Open(device.Options{Backend: backend})
-		if err == nil {
-			err = train(ctx, d, corpus, book)
+	var best []float64
+	if *closeness {
+		if _, best, err = train(ctx, device.CPU, corpus, lessons, book, true); err != nil {
+			return err
 		}
+	}
+	for _, backend := range *backends {
+		took, probabilities, err := train(ctx, backend, corpus, lessons, book, false)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(console.Out, "%s: %.1f s\n", backend, time.Since(started).Seconds())
+		fmt.Fprintf(console.Out, "%s: %.1f s\n", backend, took.Seconds())
+		if best != nil {
+			fmt.Fprintf(console.Out, "  probabilities differ from the optimum's by %.5f on average, and by %.3f at most\n",
+				floats.Distance(probabilities, best, 1)/float64(len(best)), floats.Distance(probabilities, best, math.Inf(1)))
+		}
 	}
 	if *python == "" {
 		return nil
@@ -84,13 +95,26 @@ func run(ctx context.Context, console *cli.Console, args []string) error {
 	return err
 }
 
-// train includes the feedback for the switching model.
-func train(ctx context.Context, d *device.Device, corpus []judge.Conversation, book *transcript.Codebook) error {
-	fitted, err := judge.Fit(ctx, d, corpus, len(book.Classes()), judge.Options{Codes: judge.CodesOf(book)})
+// train's time includes the feedback for the switching model. It also returns the model's probability of each code for the lessons' turns.
+func train(ctx context.Context, backend string, corpus, lessons []judge.Conversation, book *transcript.Codebook, thorough bool) (took time.Duration, probabilities []float64, err error) {
+	started := time.Now()
+	d, err := device.Open(device.Options{Backend: backend})
 	if err != nil {
-		return err
+		return 0, nil, err
 	}
-	return fitted.EachPrediction(func(int, judge.Prediction) {})
+	fitted, err := judge.Fit(ctx, d, corpus, len(book.Classes()), judge.Options{Codes: judge.CodesOf(book), Thorough: thorough})
+	if err == nil {
+		err = fitted.EachPrediction(func(int, judge.Prediction) {})
+	}
+	took = time.Since(started)
+	for i := 0; err == nil && i < len(lessons); i++ {
+		var p judge.Prediction
+		p, err = fitted.Model.Predict(&lessons[i])
+		for _, code := range p.Codes {
+			probabilities = append(probabilities, slices.DeleteFunc(code.Probability, math.IsNaN)...)
+		}
+	}
+	return took, probabilities, err
 }
 
 func load(ctx context.Context, folder string) (*transcript.Codebook, []judge.Conversation, error) {
