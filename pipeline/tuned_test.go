@@ -167,7 +167,7 @@ func TestFineTuningGivesOneModelIfStoppedOrOnRanks(t *testing.T) {
 		}
 		return err
 	}))(t)
-	if all := strings.Join(said, "\n"); !strings.Contains(all, "on cpu; it uses 1 of the 2 ranks") {
+	if all := strings.Join(said, "\n"); !strings.Contains(all, "; it uses 1 of the 2 ranks") {
 		t.Errorf("rank 0 said %q", all)
 	}
 	o.Checkpoint = t.TempDir()

@@ -46,6 +46,7 @@ type benchmark struct {
 	*cli.Console
 	python, folder string
 	device         *device.Device
+	products       finetune.Products
 	base           *finetune.Base
 }
 
@@ -55,9 +56,13 @@ func run(ctx context.Context, console *cli.Console, args []string) (err error) {
 	backend := flags.String("backend", device.Auto, "mechtrace's backend; PyTorch runs on the CPU")
 	turns := flags.Int("turns", 1200, "in the epoch; 0 compares only the gradients")
 	rounds := flags.Int("rounds", 3, "times that each side takes its turn; the medians count")
+	exact := flags.Bool("float32", false, "use products that are all float32, as PyTorch's are")
 	checked := flags.Int("gradient-turns", 24, "whose gradients are compared; 0 only times the epoch")
 	if err := cli.Parse(console, flags, "Usage, from the repository's root: go run ./benchmarks/finetune [flags]", args); err != nil {
 		return err
+	}
+	if *exact {
+		b.products = finetune.Float32
 	}
 	if b.device, err = device.Open(device.Options{Backend: *backend}); err != nil {
 		return err
@@ -147,7 +152,7 @@ func (b benchmark) timeEpoch(ctx context.Context, examples []finetune.Example, r
 	slices.Sort(theirs)
 	seconds, peerSeconds := ours[rounds/2], theirs[rounds/2]
 	fmt.Fprintf(b.Out, "an epoch of %d turns on %s: %.1f s, PyTorch %.1f s, ratio %.2f\npeak memory: %.2f GB, PyTorch %.2f GB\n",
-		len(examples), finetune.Options{}.Where(b.device), seconds, peerSeconds, seconds/peerSeconds, peakBytes(&usage)/1e9, peerBytes/1e9)
+		len(examples), finetune.Options{Products: b.products}.Where(b.device), seconds, peerSeconds, seconds/peerSeconds, peakBytes(&usage)/1e9, peerBytes/1e9)
 	if seconds > mostRatio*peerSeconds || peakBytes(&usage) > mostBytes {
 		return fmt.Errorf("the epoch takes over %g of PyTorch's time, or over 3 GB", mostRatio)
 	}
@@ -157,7 +162,7 @@ func (b benchmark) timeEpoch(ctx context.Context, examples []finetune.Example, r
 func (b benchmark) epoch(ctx context.Context, examples []finetune.Example) (seconds, before float64, err error) {
 	var ends []time.Time // of the steps
 	start := time.Now()
-	_, err = b.base.Train(ctx, b.device, examples, finetune.Options{Epochs: 1, Progress: func(int, int) { ends = append(ends, time.Now()) }})
+	_, err = b.base.Train(ctx, b.device, examples, finetune.Options{Epochs: 1, Products: b.products, Progress: func(int, int) { ends = append(ends, time.Now()) }})
 	if err != nil {
 		return 0, 0, err
 	}
@@ -185,7 +190,7 @@ func (b benchmark) compareGradients(ctx context.Context, examples []finetune.Exa
 	if err := errors.Join(err, failed); err != nil {
 		return err
 	}
-	got, err := b.base.Gradients(ctx, b.device, &finetune.Model{Targets: targets, Weights: start}, examples, finetune.Float32)
+	got, err := b.base.Gradients(ctx, b.device, &finetune.Model{Targets: targets, Weights: start}, examples, b.products)
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,8 @@ func (n learnedNorm) learn(x, dy *kernels.Tokens, u *kernels.Update) []func() {
 }
 
 // NewLearner returns a network whose Arrays are yet to be written. It has room for batches of so many tokens.
-func NewLearner(c Config, set *kernels.Set, tokens int) *Learner {
+// short is that of [kernels.Set.NewDense].
+func NewLearner(c Config, set *kernels.Set, tokens int, short bool) *Learner {
 	h, shapes := c.Hidden, c.Shapes()
 	newNorm := func() learnedNorm { return learnedNorm{set.NewVector(h), set.NewVector(h), float32(c.Epsilon)} }
 	newValues := func(last bool) *layerValues {
@@ -84,7 +85,8 @@ func NewLearner(c Config, set *kernels.Set, tokens int) *Learner {
 	x := set.NewTokens(h)
 	for i := range c.Layers {
 		layer := &learnedLayer{
-			queryKeyValue: set.NewDense(h, 3*h), attentionOut: set.NewDense(h, h), up: set.NewDense(h, c.Intermediate), down: set.NewDense(c.Intermediate, h),
+			queryKeyValue: set.NewDense(h, 3*h, short), attentionOut: set.NewDense(h, h, short),
+			up: set.NewDense(h, c.Intermediate, short), down: set.NewDense(c.Intermediate, h, short),
 			attentionNorm: newNorm(), outputNorm: newNorm(), x: x, values: newValues(i == c.Layers-1),
 		}
 		a := make([]kernels.Learned, len(shapes[1+i]))

@@ -135,7 +135,7 @@ func TestLearnsFromTheTurnItsContextAndItsSpeakers(t *testing.T) {
 		if testing.Short() {
 			t.Skip("compiling is slow")
 		}
-		learn(t, devicetest.GPUGeometry(t, device.F32), BFloat16)
+		learn(t, devicetest.GPUGeometry(t, device.F32), Halved)
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/graphs"
-	"github.com/mechtrace/mechtrace/internal/nn/kernels"
 	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/internal/nn/transformer"
 )
@@ -45,15 +44,6 @@ func (b *Base) NewPredictor(ctx context.Context, d *device.Device, m *Model) (*P
 		p.packed, err = b.pack(ctx, set, weights)
 	}
 	return p, err
-}
-
-// kernelsFor returns the processor's vector kernels where an encoder would embed on them: on cpu, and on an xla that
-// the user did not ask for. Elsewhere it returns nil.
-func kernelsFor(d *device.Device) *kernels.Set {
-	if d.Name() == device.CPU || graphs.Of(d).Optional {
-		return kernels.Best()
-	}
-	return nil
 }
 
 // Close frees the device's memory. It leaves the Base open.

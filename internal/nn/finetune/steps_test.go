@@ -113,18 +113,25 @@ func TestEveryBackendTakesTheSameLargeSteps(t *testing.T) {
 	})
 }
 
-func TestBFloat16IsNearAndOnlyWhereItIsMeant(t *testing.T) {
+func TestHalvedProductsAreNearAndOnlyWhereTheyAreMeant(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiling is slow")
 	}
 	b, cpu, d, examples := openOneLayer(t), devicetest.CPU(t), devicetest.GPUGeometry(t, device.F32), madeUp(100, 1)
 	model := must(b.Train(t.Context(), cpu, examples, Options{}))
-	off := distance(must(b.Gradients(t.Context(), d, model, examples, BFloat16)), must(b.Gradients(t.Context(), cpu, model, examples, Float32)))
+	off := distance(must(b.Gradients(t.Context(), d, model, examples, Halved)), must(b.Gradients(t.Context(), cpu, model, examples, Float32)))
 	if !(off > 1e-4 && off < 2e-2) {
 		t.Errorf("the gradient is off by %g of its length", off)
 	}
 	if where := (Options{}).Where(d); where != device.XLA {
 		t.Errorf("by default it runs on %s", where)
+	}
+	off = distance(must(b.Gradients(t.Context(), cpu, model, examples, Fastest)), must(b.Gradients(t.Context(), cpu, model, examples, Float32)))
+	if !(off < 1e-3) || (off > 0) != strings.Contains(Options{}.Where(cpu), "16-bit") {
+		t.Errorf("on %s, the gradient is off by %g of its length", Options{}.Where(cpu), off)
+	}
+	if exact := must(device.Open(device.Options{Precision: device.F64})); Fastest.halved(exact) {
+		t.Errorf("f64 runs on %s", Options{}.Where(exact))
 	}
 }
 

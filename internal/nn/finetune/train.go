@@ -20,34 +20,6 @@ var saveInterval = 2 * time.Minute
 
 const timedSteps = 4
 
-// Products is the precision of the operands of the layers' large products. Their sums, the weights and all else are float32.
-type Products int
-
-// Fastest is BFloat16 on cuda, unless that was opened for f64, and otherwise Float32. The vector kernels have only Float32.
-const (
-	Fastest Products = iota
-	Float32
-	BFloat16
-)
-
-func (p Products) halved(d *device.Device) bool {
-	return p == BFloat16 || p == Fastest && d.Name() == device.CUDA && d.Precision() != device.F64
-}
-
-// Where tells people what does the arithmetic of Train, given a device.
-func (o Options) Where(d *device.Device) string {
-	switch {
-	case kernelsFor(d) != nil:
-		return device.CPU
-	case o.Products.halved(d):
-		return d.Name() + ", with bfloat16 products"
-	}
-	return d.Name()
-}
-
-// IsPractical is false for cpu on a processor that runs none of the vector kernels.
-func IsPractical(d *device.Device) bool { return d.Name() != device.CPU || kernelsFor(d) != nil }
-
 // Options control Train. The zero value is the default, and any function may be nil.
 type Options struct {
 	Seed uint64
@@ -182,7 +154,7 @@ func (r *run) readWords() error {
 
 func (r *run) newTuner(d *device.Device, runner *graphs.Runner) trainable.Tuner {
 	if set := kernelsFor(d); set != nil {
-		return trainable.NewKernelTuner(set, r.Tuning)
+		return trainable.NewKernelTuner(set, r.Tuning, r.Products.halved(d))
 	}
 	return trainable.NewGraphTuner(runner, r.Tuning, r.Products.halved(d))
 }

@@ -9,27 +9,31 @@ var avx2 = Set{
 	attentionRows: 4,
 	signedBytes:   false,
 
-	linear:      linearAVX2,
-	linearInt8:  linearInt8AVX2,
-	scores:      scoresAVX2,
-	mix:         mixAVX2,
-	doubles:     doublesAVX2,
-	softmax:     softmaxAVX2,
-	gelu:        geluAVX2,
-	norm:        normAVX2,
-	butterfly:   butterflyAVX2,
-	quantize:    quantizeAVX2,
-	general:     generalAVX2,
-	transpose:   transposeAVX2,
-	accumulate:  accumulateAVX2,
-	softmaxBack: softmaxBackAVX2,
-	geluBack:    geluBackAVX2,
-	normBack:    normBackAVX2,
-	adam:        adamAVX2,
-	gather:      gatherAVX2,
-	scatter:     scatterAVX2,
-	residual:    residualAVX2,
-	linearPairs: linearPairsAVX2,
+	linear:        linearAVX2,
+	linearInt8:    linearInt8AVX2,
+	scores:        scoresAVX2,
+	mix:           mixAVX2,
+	doubles:       doublesAVX2,
+	softmax:       softmaxAVX2,
+	gelu:          geluAVX2,
+	norm:          normAVX2,
+	butterfly:     butterflyAVX2,
+	quantize:      quantizeAVX2,
+	general:       generalAVX2,
+	transpose:     transposeAVX2,
+	accumulate:    accumulateAVX2,
+	softmaxBack:   softmaxBackAVX2,
+	geluBack:      geluBackAVX2,
+	normBack:      normBackAVX2,
+	adam:          adamAVX2,
+	gather:        gatherAVX2,
+	scatter:       scatterAVX2,
+	residual:      residualAVX2,
+	linearPairs:   linearPairsAVX2,
+	generalShorts: generalShortsAVX2,
+	addSquares:    addSquaresAVX2,
+	toShorts:      toShortsAVX2,
+	fromShorts:    fromShortsAVX2,
 }
 
 func linearAVX2(c, a, b []float32, tiles, depth int, add bool)
@@ -73,3 +77,11 @@ func scatterAVX2(row, panel, entries []float32, n int)
 func residualAVX2(x, targets []float32, rows int)
 
 func linearPairsAVX2(c, a, b []float32, tiles, depth int, add bool)
+
+func generalShortsAVX2(c, start, a, b []float32, tiles, panels, stride int)
+
+func addSquaresAVX2(sums, x []float32, rows int)
+
+func toShortsAVX2(to, low, high, scales []float32, rows int)
+
+func fromShortsAVX2(x, rowSteps, laneSteps []float32, rows int)

@@ -50,14 +50,14 @@ func (t *Tokens) NormBack(d, x *Tokens, gain []float32, epsilon float32) {
 	}
 }
 
-// addSums adds the tokens' sum to sums, for the features from first on.
-func (t *Tokens) addSums(sums []float32, first int) {
+// sumInto adds to sums, for the features from first on, what a kernel adds up over the tokens.
+func (t *Tokens) sumInto(sums []float32, first int, add func(sums, x []float32, rows int)) {
 	n, width := len(sums), t.set.width
 	lanes := t.set.borrow(n, width)
 	defer lanes.giveBack()
 	clear(lanes.data)
 	for p := range t.panels {
-		t.set.accumulate(lanes.data, t.panel(p, first, n), n)
+		add(lanes.data, t.panel(p, first, n), n)
 	}
 	for i := range sums {
 		var sum float32
@@ -72,7 +72,7 @@ var nothing [blockRows * widestPanel]float32
 
 // multiply sets t to start + a b. As a matrix, a Tokens has a row for each feature and a column for each token.
 // The columns of a past the last feature of b must be zero. start may be nil, t, or one panel that serves for all.
-func (t *Tokens) multiply(start, a, b *Tokens) {
+func (t *Tokens) multiply(product generalProduct, start, a, b *Tokens) {
 	s, together := t.set, blockDepth/t.set.width
 	if a.features != t.features || a.panels != pieces(b.features, s.width) || b.panels != t.panels {
 		panic("kernels: the matrices do not fit each other")
@@ -88,7 +88,7 @@ func (t *Tokens) multiply(start, a, b *Tokens) {
 				} else if start != nil {
 					from = start.panel(min(p, start.panels-1), first, rows)
 				}
-				s.general(c, from, a.panel(at, first, rows), b.panel(p, at*s.width, panels*s.width), tiles, panels, 4*a.rows*s.width)
+				product(c, from, a.panel(at, first, rows), b.panel(p, at*s.width, panels*s.width), tiles, panels, 4*a.rows*s.width)
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func TestDenseLearns(t *testing.T) {
 	eachSet(t, func(t *testing.T, s *Set, r *rand.Rand) {
 		for _, size := range [][3]int{{1, 1, 1}, {5, 13, 17}, {33, 70, 200}, {197, 12, 33}, {16, 193, 15}} {
 			in, out, n, what := size[0], size[1], size[2], fmt.Sprint(size)
-			l, x, dy, plus := s.NewDense(in, out), random(r, n, in, 1), random(r, n, out, 0.1), random(r, n, in, 1)
+			l, x, dy, plus := s.NewDense(in, out, false), random(r, n, in, 1), random(r, n, out, 0.1), random(r, n, in, 1)
 			weights, bias := l.Arrays(0, out)
 			var state [kinds]matrix // the matrix's rows, and then the bias
 			for kind := range Gradient {
@@ -101,6 +101,36 @@ func TestDenseLearns(t *testing.T) {
 				}
 			}
 			checkBothWays()
+		}
+	})
+}
+
+func TestAGradientFromShortsIsNear(t *testing.T) {
+	eachSet(t, func(t *testing.T, s *Set, r *rand.Rand) {
+		for _, n := range []int{1, 17, 48, 1024} {
+			const in, out = 70, 67
+			x, dy := turned(random(r, n, in, 3)), turned(random(r, n, out, 1e-6))
+			// The extremes: nothing, one token with all the length, and the largest sums of both signs.
+			for token := range n {
+				x[0][token], x[1][token], x[2][token], dy[0][token], dy[1][token], dy[2][token] = 0, 0, 5, 0, 2, -2
+			}
+			x[1][0] = -1e4
+			l, got := s.NewDense(in, out, s.HasShorts()), make([]float32, in*out)
+			for _, task := range slices.Backward(l.Learn(tokensOf(s, turned(x)), tokensOf(s, turned(dy)), nil)) {
+				task()
+			}
+			weights, _ := l.Arrays(0, out)
+			weights.Read(Gradient, got)
+			for i, v := range got {
+				a, b := x[i/out], dy[i%out]
+				share := 6e-5
+				if i/out == 2 || i%out < 3 { // their roundings all err one way
+					share = 1e-3
+				}
+				if !(math.Abs(float64(v)-dot(a, b)) <= share*math.Sqrt(dot(a, a)*dot(b, b))) {
+					t.Fatalf("on %d tokens, the gradient of weight %d is %g, want %g", n, i, v, dot(a, b))
+				}
+			}
 		}
 	})
 }

@@ -12,6 +12,8 @@ import "sync"
 // A product sets tiles of rows of the panel c to a b, or adds that. b is a panel of depth rows.
 type product func(c, a, b []float32, tiles, depth int, add bool)
 
+type generalProduct func(c, start, a, b []float32, tiles, panels, stride int)
+
 // A Set is the kernels for one kind of processor. They check no bounds.
 type Set struct {
 	name                      string
@@ -46,7 +48,7 @@ type Set struct {
 
 	// general sets c to start + a b, where a is panels too, stride bytes apart. Their features give the rows of c, in tiles of
 	// linearRows, and their lanes the depth.
-	general    func(c, start, a, b []float32, tiles, panels, stride int)
+	general    generalProduct
 	transpose  func(to, square []float32) // as many rows as the panel is wide
 	accumulate func(sums, x []float32, rows int)
 	// These turn d, the gradient of a step's result, into that of its input. softmaxBack takes the result, and
@@ -56,6 +58,13 @@ type Set struct {
 	normBack    func(dx, d, x, gain []float32, rows int, count, epsilon float32)
 	// adam's rule is the fields of an Update, in order.
 	adam func(weights, average, second, first, gradient, rule []float32, rows int)
+
+	// generalShorts is general for words of two 16-bit numbers, with sums of 32 bits. toShorts makes such words, and fromShorts
+	// makes floats of the sums. These four are nil where that would be no faster.
+	generalShorts generalProduct
+	addSquares    func(sums, x []float32, rows int)
+	toShorts      func(to, low, high, scales []float32, rows int)
+	fromShorts    func(x, rowSteps, laneSteps []float32, rows int)
 
 	// Each of n entries is the offset in bytes of a row of the panel, and then a factor. gather adds those rows, times
 	// their factors, to row, and scatter adds row to them.

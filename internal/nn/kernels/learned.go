@@ -1,5 +1,7 @@
 package kernels
 
+import "sync"
+
 // An Update is one step of Adam, and of a moving average of the weights.
 type Update struct {
 	Rate       float32
@@ -55,7 +57,7 @@ func (v *Vector) Write(kind int, from []float32) { copy(v.Values(kind), from) }
 // Learn adds the sum of d's tokens to the gradient. Then, unless u is nil, it uses the gradient up. d may be nil too.
 func (v *Vector) Learn(d *Tokens, u *Update) {
 	if d != nil {
-		d.addSums(v.Values(Gradient), 0)
+		d.sumInto(v.Values(Gradient), 0, v.set.accumulate)
 	}
 	if u != nil {
 		v.set.update(u, v.values)
@@ -72,13 +74,18 @@ type Dense struct {
 	forward *Tokens // the weights as [out, in]
 	bias    *Vector
 	biases  *Tokens // a panel with the bias in every lane
+	rounded *shorts // the inputs; nil if they are not rounded
 }
 
-// NewDense returns a layer of zeros.
-func (s *Set) NewDense(in, out int) *Dense {
+// NewDense returns a layer of zeros. With short, which needs [Set.HasShorts], the product that gives the matrix's gradient
+// rounds its operands to 16 bits. Nothing else is computed from that gradient but the update.
+func (s *Set) NewDense(in, out int, short bool) *Dense {
 	l := &Dense{set: s, in: in, out: out, forward: s.zeros(out, in), bias: s.NewVector(out), biases: s.zeros(out, 1)}
 	for kind := range Gradient {
 		l.values[kind] = s.zeros(in, out)
+	}
+	if short {
+		l.rounded = new(s.newShorts(in))
 	}
 	return l
 }
@@ -90,10 +97,10 @@ func (s *Set) zeros(rows, columns int) *Tokens {
 }
 
 // Apply sets y to the layer's result.
-func (l *Dense) Apply(y, x *Tokens) { y.multiply(l.biases, l.forward, x) }
+func (l *Dense) Apply(y, x *Tokens) { y.multiply(l.set.general, l.biases, l.forward, x) }
 
 // Back sets dx to the gradient of the input, given that of the result, plus another unless that is nil.
-func (l *Dense) Back(dx, dy, plus *Tokens) { dx.multiply(plus, l.values[Weights], dy) }
+func (l *Dense) Back(dx, dy, plus *Tokens) { dx.multiply(l.set.general, plus, l.values[Weights], dy) }
 
 // taskOutputs is few enough that a task's gradients stay in the cache until the update has used them.
 const taskOutputs = 64
@@ -103,9 +110,21 @@ func (l *Dense) Learn(x, dy *Tokens, u *Update) (tasks []func()) {
 	if u == nil {
 		l.keepGradient()
 	}
+	if l.rounded != nil {
+		l.rounded.resize(pieces(x.panels, 2))
+		for first := 0; first < l.in; first += taskOutputs {
+			tasks = append(tasks, sync.OnceFunc(func() { l.rounded.round(first, x, first, min(taskOutputs, l.in-first)) }))
+		}
+	}
+	earlier := tasks
 	together, all := taskOutputs/l.set.width, l.values[Weights].panels
 	for from := 0; from < all; from += together {
-		tasks = append(tasks, func() { l.learn(Part{from, min(from+together, all)}, x, dy, u) })
+		tasks = append(tasks, func() {
+			for _, finish := range earlier {
+				finish()
+			}
+			l.learn(Part{from, min(from+together, all)}, x, dy, u)
+		})
 	}
 	return tasks
 }
@@ -123,23 +142,15 @@ func (l *Dense) learn(part Part, x, dy *Tokens, u *Update) {
 	for kind, values := range l.bias.values {
 		bias.values[kind] = values[first:end]
 	}
-	dy.addSums(bias.Values(Gradient), first)
-	turned := s.borrow(dy.panels*width, end-first)
-	defer turned.giveBack()
-	for tokens := range dy.panels {
-		for p := range turned.panels {
-			s.transpose(turned.panel(p, tokens*width, width), dy.panel(tokens, first+p*width, width))
-		}
+	dy.sumInto(bias.Values(Gradient), first, s.accumulate)
+	gradient := s.borrow(l.in, end-first)
+	defer gradient.giveBack()
+	l.findGradient(gradient, x, dy, first)
+	if l.values[Gradient] != nil {
+		kept := l.values[Gradient].Of(part)
+		kept.Add(gradient)
+		gradient = kept
 	}
-	var gradient, earlier *Tokens
-	if l.values[Gradient] == nil {
-		gradient = s.borrow(l.in, end-first)
-		defer gradient.giveBack()
-	} else {
-		gradient = l.values[Gradient].Of(part)
-		earlier = gradient
-	}
-	gradient.multiply(earlier, x, turned)
 	if bias.Learn(nil, u); u == nil {
 		return
 	}
@@ -153,6 +164,29 @@ func (l *Dense) learn(part Part, x, dy *Tokens, u *Update) {
 	}
 	if l.values[Gradient] != nil {
 		gradient.Clear()
+	}
+}
+
+// findGradient sets that of some panels of outputs, from the given output on.
+func (l *Dense) findGradient(gradient, x, dy *Tokens, first int) {
+	s, width, product := l.set, l.set.width, l.set.general
+	var steps []float32
+	if n := gradient.panels * width; l.rounded != nil {
+		rounded := shorts{s.borrow(n, l.rounded.panels*width), make([]float32, n)}
+		defer rounded.giveBack()
+		rounded.round(0, dy, first, n)
+		x, dy, first, steps, product = l.rounded.Tokens, rounded.Tokens, 0, rounded.steps, s.generalShorts
+	}
+	turned := s.borrow(dy.panels*width, gradient.panels*width)
+	defer turned.giveBack()
+	for tokens := range dy.panels {
+		for p := range turned.panels {
+			s.transpose(turned.panel(p, tokens*width, width), dy.panel(tokens, first+p*width, width))
+		}
+	}
+	gradient.multiply(product, nil, x, turned)
+	for p := 0; steps != nil && p < gradient.panels; p++ {
+		s.fromShorts(gradient.panel(p, 0, l.in), l.rounded.steps, steps[p*width:], l.in)
 	}
 }
 

@@ -50,8 +50,10 @@ func NewGraphTuner(run *graphs.Runner, t Tuning, halved bool) Tuner {
 	return Tuner{newGraphTuner(run, t, halved)}
 }
 
-// NewKernelTuner tunes on the processor's vector kernels.
-func NewKernelTuner(set *kernels.Set, t Tuning) Tuner { return Tuner{newKernelTuner(set, t)} }
+// NewKernelTuner tunes on the processor's vector kernels. short is that of [kernels.Set.NewDense].
+func NewKernelTuner(set *kernels.Set, t Tuning, short bool) Tuner {
+	return Tuner{newKernelTuner(set, t, short)}
+}
 
 // Compile readies, side by side, the programs that steps on sheets of these shapes need.
 func (t Tuner) Compile(sheets []Sheet) error {

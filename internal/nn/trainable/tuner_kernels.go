@@ -17,10 +17,10 @@ type kernelTuner struct {
 	arrays            []kernels.Learned
 }
 
-func newKernelTuner(set *kernels.Set, t Tuning) *kernelTuner {
+func newKernelTuner(set *kernels.Set, t Tuning, short bool) *kernelTuner {
 	body := t.Body.(Marked)
 	k := &kernelTuner{
-		Tuning: t, layers: bert.NewLearner(body.Config, set, cpuPieceCells),
+		Tuning: t, layers: bert.NewLearner(body.Config, set, cpuPieceCells, short),
 		marks: set.NewVector(body.Marks * t.Width()), head: set.NewVector(t.Width() * t.Head.Outputs()), bias: set.NewVector(t.Head.Outputs()),
 	}
 	k.arrays = append(slices.Concat(k.layers.Arrays...), k.marks, k.head, k.bias)

@@ -19,7 +19,7 @@ var kernels = []kernel{
 	{"norm", "x, gain, shift []float32, rows int, count, epsilon float32", norm},
 	{"butterfly", "to, x, gains []float32, n, stride int", butterfly},
 	{"quantize", "to, x []float32, runs int, weights bool", quantize},
-	{"general", "c, start, a, b []float32, tiles, panels, stride int", general},
+	{"general", generalSignature, general},
 	{"transpose", "to, square []float32", transpose},
 	{"accumulate", "sums, x []float32, rows int", accumulate},
 	{"softmaxBack", "d, weights []float32, rows int, scale float32", softmaxBack},

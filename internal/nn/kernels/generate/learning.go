@@ -2,8 +2,12 @@ package main
 
 const cacheLine = 16 // words
 
-func general(f *function) {
-	t := newTile(f, f.linearRows, f.width(), 1)
+const generalSignature = "c, start, a, b []float32, tiles, panels, stride int"
+
+func general(f *function) { newTile(f, f.linearRows, f.width(), 1).acrossPanels() }
+
+func (t *tile) acrossPanels() {
+	f := t.function
 	t.loop(func() {
 		start := f.arguments["start"]
 		t.each(func(sum vector, inC address) { f.load(sum, address{start, inC.words}) })

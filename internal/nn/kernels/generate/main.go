@@ -32,7 +32,7 @@ func (t target) width() int { return t.lanes * t.columns }
 
 var targets = []target{
 	{"AVX-512", "AVX512", "amd64", func(l *listing) machine { return x86{l, true} }, 16, 2, 12, 8, nil},
-	{"AVX2", "AVX2", "amd64", func(l *listing) machine { return x86{l, false} }, 8, 2, 6, 4, []kernel{{"linearPairs", productSignature, linearPairs}}},
+	{"AVX2", "AVX2", "amd64", func(l *listing) machine { return x86{l, false} }, 8, 2, 6, 4, append([]kernel{{"linearPairs", productSignature, linearPairs}}, shortKernels...)},
 	{"NEON", "NEON", "arm64", func(l *listing) machine { return neon{l} }, 4, 4, 6, 4, nil},
 }
 
