@@ -38,7 +38,7 @@ func Jobs(folder, tiny string) ([]Job, error) {
 		{"gemma encoder", 1e-4, embedWith(gemma)},
 		{"mpnet encoder", 1e-4, embedWith(mpnet)},
 		{"fine-tuning", 2e-3, fineTune(small, finetune.Float32)},
-		{"bfloat16 fine-tuning", 1e-2, fineTune(small, finetune.Halved)},
+		{"bfloat16 fine-tuning", 5e-3, fineTune(small, finetune.Halved)},
 		{"mpnet fine-tuning", 2e-3, fineTune(mpnet, finetune.Float32)},
 		{"rnn scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.RNN, Units: 32, Rates: []float64{1e-3}})},
 		{"transformer scorer", 2e-3, scoreWith(scorer.Settings{Kind: scorer.Transformer, Encoder: small, Rates: []float64{1e-4}})},
