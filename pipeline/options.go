@@ -43,7 +43,7 @@ type Settings struct {
 	Seed             uint64  `json:"seed"`
 	// Published leaves out mechtrace's additions to the method. Human feedback and none never have them.
 	Published bool `json:"published"`
-	// FineTune also trains the encoder, on xla or cuda, for FineTuneEpochs. With 0 that is two, or more if labels are few.
+	// FineTune also trains the encoder, for FineTuneEpochs. With 0 that is two, or more if labels are few.
 	FineTune       bool `json:"fine_tune,omitempty"`
 	FineTuneEpochs int  `json:"fine_tune_epochs,omitempty"`
 	// Dimensions is the length to which an encoder's vectors are reduced; 0 means 128, as published.

@@ -68,7 +68,7 @@ func (c *command) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.json, "json", false, "print the run's figures as one JSON object: the backend, the counts, the ELBO of each round, the seconds of each step, and the results of --test or --folds")
 
 	flags.StringVar(&o.Encoder, "encoder", o.Encoder, "the `NAME|DIR` of what turns text into vectors: a name on huggingface.co, a folder, or builtin, which needs no download and is the default of --example")
-	flags.BoolVar(&o.FineTune, "fine-tune", false, "also train the encoder on your labels. It is the most accurate with thousands of them, needs the xla or cuda backend, and is slow without a GPU")
+	flags.BoolVar(&o.FineTune, "fine-tune", false, "also train the encoder on your labels. It is the most accurate with thousands of them, and is slow without a GPU")
 	flags.IntVar(&o.FineTuneEpochs, "fine-tune-epochs", 0, "fine-tune for `N` passes over the labels (default 2, and up to 8 if they are few)")
 	flags.IntVar(&o.Dimensions, "dimensions", 0, "reduce the encoder's vectors to `N` numbers (default 128)")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "neither read nor write the vectors that are kept on disk for later runs")
