@@ -25,7 +25,7 @@ func (p *pretrained) takesInt8() bool {
 	if precision == device.Auto {
 		precision = p.options.Precision
 	}
-	return p.kernels.HasInt8() && (precision == device.Int8 || precision == device.Auto && p.model.SuitsInt8())
+	return p.kernels != nil && kernels.BestInt8() != nil && (precision == device.Int8 || precision == device.Auto && p.model.SuitsInt8())
 }
 
 func (p *pretrained) precision() string {
@@ -37,15 +37,14 @@ func (p *pretrained) precision() string {
 
 // kernelsFor returns the vector kernels that should embed, or nil to leave that to the device's graphs.
 func kernelsFor(d *device.Device, model *sentence.Model) (*kernels.Set, error) {
-	best := kernels.Best()
 	switch {
 	case demandsInt8(d) && !model.Packable():
 		return nil, setting.Errorf("%v int8 is only for a %s model; use %s", setting.EncoderPrecision, bert.Kinds, device.F32)
-	case demandsInt8(d) && !best.HasInt8():
-		return nil, setting.Errorf("%v int8 cannot run on this processor: it needs AVX2, AVX-512 with VNNI, or Arm's dot product; use f32",
+	case demandsInt8(d) && kernels.BestInt8() == nil:
+		return nil, setting.Errorf("%v int8 cannot run on this processor: it needs AVX2, or Arm's dot product; use f32",
 			setting.EncoderPrecision)
 	case model.Packable() && (demandsInt8(d) || d.Name() == device.CPU || graphs.Of(d).Optional):
-		return best, nil
+		return kernels.Best(), nil
 	}
 	return nil, nil
 }

@@ -72,7 +72,9 @@ func openPretrained(ctx context.Context, name string, options Options) (*pretrai
 	}
 	shelf := p.id
 	if p.int8 = p.takesInt8(); p.int8 {
-		shelf += "-int8-2" // an earlier release rounded otherwise
+		p.kernels, shelf = kernels.BestInt8(), shelf+"-int8-2" // an earlier release rounded otherwise
+	} else if options.Precision == device.Int8 && options.Device.EncoderPrecision() == device.Auto {
+		options.Warn(errors.New("embedding in f32: the model learned in int8, which this backend or processor lacks, so its results may differ a little"))
 	}
 	p.store = newStore(options, shelf, model.Network.Width)
 	return p, nil

@@ -117,9 +117,6 @@ func (a *Analyzer) openEncoder(ctx context.Context, d *device.Device) error {
 		return setting.Errorf("encoder %s is not the one that the model was trained with (%s): their fingerprints differ; "+
 			"name a copy of that one with %v, or train again", name, own, setting.AnalysisEncoder)
 	}
-	if d.EncoderPrecision() == device.Auto && e.Precision() != a.model.EncoderPrecision() {
-		a.options.inform("embedding in f32: the model learned in int8, which this backend or processor lacks, so its probabilities may differ a little")
-	}
 	a.embedder.encoder, a.embedder.fromExample = e, (a.model.content.FromExample || a.model.content.FromStarter) && own == encoder.Builtin
 	return nil
 }

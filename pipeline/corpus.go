@@ -56,18 +56,20 @@ func spaceFactor(d *device.Device) int64 {
 	return 1
 }
 
-func newCorpus(outlines []outline, s engine.Structure, memory, spaceFactor int64) (*corpus, error) {
+// newCorpus refuses a memory that is too small for it, or less than the least that other steps need.
+func newCorpus(outlines []outline, s engine.Structure, memory, least, spaceFactor int64) (*corpus, error) {
 	c := &corpus{dim: s.Dim, spaceFactor: spaceFactor, conversations: make([]engine.Conversation, len(outlines)), firstTurn: []int{0}, cuts: []int{0, len(outlines)}}
 	for i, o := range outlines {
 		c.firstTurn = append(c.firstTurn, c.firstTurn[i]+o.Turns)
 	}
 	if memory > 0 {
-		if c.cuts = c.cut(outlines, s, memory); c.cuts == nil {
-			enough := int64(1 << 20)
-			for enough < memory || c.cut(outlines, s, enough) == nil {
-				enough += enough / 4
+		if c.cuts = c.cut(outlines, s, memory); c.cuts == nil || memory < least {
+			const mib = 1 << 20
+			enough := (max(memory, least)/mib + 1) * mib
+			for c.cut(outlines, s, enough) == nil {
+				enough += (enough/mib/8 + 1) * mib
 			}
-			return nil, tooLittleMemory(enough, "%d turns and their longest conversation", c.turns())
+			return nil, tooLittleMemory(enough, "%d turns, their longest conversation and what is learned from them", c.turns())
 		}
 	}
 	if c.Shards() == 1 {

@@ -53,7 +53,7 @@ func TestANamedBackendSaysThatItLacksTheModelsInt8(t *testing.T) {
 	for d, want := range map[*device.Device]bool{devicetest.CPU(t): false, devicetest.XLA(t, device.F32): true} {
 		var o AnalyzeOptions
 		said := ""
-		o.Inform = func(message error) { said += message.Error() }
+		o.Warn = func(message error) { said += message.Error() }
 		must(NewAnalyzer(t.Context(), d, must(Starter())(t), o))(t).Close()
 		if strings.Contains(said, "embedding in f32") != want {
 			t.Errorf("%v said %q", d, said)

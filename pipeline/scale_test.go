@@ -48,7 +48,7 @@ func TestStreamingGivesTheResultsOfMemory(t *testing.T) {
 
 func TestShardsKeepWithinTheMemory(t *testing.T) {
 	outlines := slices.Repeat([]outline{{Turns: 50, Members: 2}, {Turns: 150, Members: 6}, {Turns: 100, Members: 4}}, 5)
-	c := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory, 1))(t)
+	c := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory, 0, 1))(t)
 	if c.Shards() < 3 || c.resident != nil {
 		t.Fatalf("%d shards, with %d values resident", c.Shards(), len(c.resident))
 	}
@@ -61,12 +61,12 @@ func TestShardsKeepWithinTheMemory(t *testing.T) {
 			t.Errorf("shard %d takes %d bytes", i, used)
 		}
 	}
-	if wide := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory, 4))(t); wide.Shards() <= c.Shards() {
+	if wide := must(newCorpus(outlines, engine.Structure{Dim: 8}, littleMemory, 0, 4))(t); wide.Shards() <= c.Shards() {
 		t.Errorf("a GPU gets %d shards, and a CPU %d", wide.Shards(), c.Shards())
 	}
-	_, err := newCorpus(outlines, engine.Structure{Dim: 8}, 50_000, 1)
+	_, err := newCorpus(outlines, engine.Structure{Dim: 8}, 50_000, 0, 1)
 	wantError(t, err, "--memory is too small")
-	_, err = newCorpus(slices.Repeat([]outline{{Turns: 400, Members: 4}}, 25_000), engine.Structure{Dim: 128}, 232<<20, 1)
+	_, err = newCorpus(slices.Repeat([]outline{{Turns: 400, Members: 4}}, 25_000), engine.Structure{Dim: 128}, 232<<20, 0, 1)
 	wantError(t, err, "MiB is enough")
 }
 
@@ -88,12 +88,16 @@ func TestWorkThatCannotKeepToTheMemoryIsRefusedWithWhatIsEnough(t *testing.T) {
 	o.Memory = enough(analyzer.Each(t.Context(), data, func(*Result) error { return nil }))
 	analyzeAll(t, devicetest.CPU(t), model, data, o)
 
-	large := &trainer{outlines: slices.Repeat([]outline{{Turns: 1000, Coded: true}}, 1000), codebook: model.Codebook(), corpus: &corpus{dim: 512, firstTurn: []int{0}}}
-	large.Memory = 1 << 20
-	_, err := large.site(large.lessons())
-	large.Memory = enough(err)
-	if site := must(large.site(large.lessons()))(t); site.AtOnce != 1 || site.Folder == "" {
-		t.Errorf("with just enough, the site is %+v", site)
+	for _, lessons := range []int{30, 300, 3000} {
+		large := &trainer{outlines: slices.Repeat([]outline{{Turns: 1000, Members: 4, Coded: true}}, lessons), end: lessons, codebook: model.Codebook()}
+		large.Settings, large.Memory = DefaultSettings(), 1<<20
+		s := engine.Structure{Dim: 256, SoftFeedback: true}
+		_, err := newCorpus(large.outlines, s, large.Memory, large.leastMemory(s.Dim), 1)
+		large.Memory = enough(err)
+		large.corpus = must(newCorpus(large.outlines, s, large.Memory, large.leastMemory(s.Dim), 1))(t)
+		if throughout, forEachPart := large.judgeBytes(s.Dim); throughout+forEachPart+4*int64(len(large.corpus.resident)) > large.Memory {
+			t.Errorf("with %d lessons, the judge does not fit in what is said to be enough", lessons)
+		}
 	}
 }
 

@@ -43,11 +43,7 @@ func (t *trainer) classify(ctx context.Context) error {
 
 // teach fits a judge on d, and lends it to use.
 func (t *trainer) teach(ctx context.Context, d *device.Device, l lessons, use func(*judge.Fitted) error) error {
-	site, err := t.site(l)
-	if err != nil {
-		return err
-	}
-	corpus, err := judge.NewCorpus(site, len(t.codebook.Classes()), judge.Options{
+	corpus, err := judge.NewCorpus(t.site(), len(t.codebook.Classes()), judge.Options{
 		Network: classifier.Options{Recipe: t.ClassifierRecipe, Seed: t.Seed, Progress: t.stage("training the classifier")},
 		Share:   t.ClassifierShare, Alone: t.Published, Start: t.start, MadeUp: t.madeUpShare(), Thorough: t.comparing,
 		Codes: judge.CodesOf(t.codebook), Examples: embeddedExamples(t.codebook, t.sentences), Progress: t.stage("learning the codes"),

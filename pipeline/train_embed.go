@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/mechtrace/mechtrace/engine"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/files/bundle"
+	"github.com/mechtrace/mechtrace/internal/judge/parallel"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/pipeline/internal/vectorfile"
 	"github.com/mechtrace/mechtrace/transcript"
@@ -40,7 +42,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 	}
 	e, batches := embedder{dim: s.Dim}, &batchProgress{}
 	if t.model.Chosen.Encoder = ""; s.Dim == 0 {
-		if e.encoder, err = openEncoder(ctx, t.device, t.Encoder, t.encoderPrecision(), t.Runtime, batches); err != nil {
+		if e.encoder, err = t.openEncoder(ctx, batches); err != nil {
 			return s, err
 		}
 		defer e.encoder.Close()
@@ -55,10 +57,7 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 		t.model.Chosen.Encoder, t.model.Fingerprint = findableAnywhere(t.Encoder), e.encoder.Fingerprint()
 		t.model.InInt8 = e.encoder.Precision() == device.Int8
 	}
-	if t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device)); err != nil {
-		return s, err
-	}
-	if _, err := t.site(t.lessons()); err != nil && t.judgeKind().learned { // now, and not after the long wait
+	if t.corpus, err = newCorpus(t.share(), s, t.Memory, t.leastMemory(s.Dim), spaceFactor(t.device)); err != nil {
 		return s, err
 	}
 	if err := t.claimCheckpoint(); err != nil {
@@ -92,13 +91,29 @@ func (t *trainer) embed(ctx context.Context, survey *survey) (s engine.Structure
 	return s, err
 }
 
+// openEncoder takes int8 only if every rank can.
+func (t *trainer) openEncoder(ctx context.Context, batches *batchProgress) (*encoder.Encoder, error) {
+	e, err := openEncoder(ctx, t.device, t.Encoder, t.encoderPrecision(), t.Runtime, batches)
+	if err != nil {
+		return nil, err
+	}
+	all, _, err := parallel.Gather(parallel.Site{Peers: t.peers}, []string{e.Precision()})
+	if err == nil && (e.Precision() == device.F32 || !slices.Contains(all, device.F32)) {
+		return e, nil
+	}
+	if err := errors.Join(err, e.Close()); err != nil {
+		return nil, err
+	}
+	return openEncoder(ctx, t.device, t.Encoder, device.F32, t.Runtime, batches)
+}
+
 // doWithoutVectors stands in for embed.
 func (t *trainer) doWithoutVectors() (s engine.Structure, err error) {
 	if t.Checkpoint != "" {
 		return s, setting.Errorf("%v cannot tell whether Data.Feedback has changed; leave it out", setting.Checkpoint)
 	}
 	s, t.model.Chosen.Encoder = t.structure(), ""
-	t.corpus, err = newCorpus(t.share(), s, t.Memory, spaceFactor(t.device))
+	t.corpus, err = newCorpus(t.share(), s, t.Memory, t.leastMemory(s.Dim), spaceFactor(t.device))
 	return s, err
 }
 

@@ -48,22 +48,36 @@ func (t *trainer) turnsOf(numbers []int) []int {
 	return turns
 }
 
+// judgeBytes is what the judge needs of Runtime.Memory: throughout, and for each part in use.
+func (t *trainer) judgeBytes(dim int) (throughout, forEachPart int64) {
+	turns, _ := totals(t.share())
+	throughout, forEachPart = judge.Bytes(t.turnsOf(t.lessons().numbers), dim, judge.CodesOf(t.codebook))
+	// The encoder is closed by then, which frees about half of what is set aside.
+	return throughout + int64(turns)*(standingBytes+softBytes) - setting.ProgramBytes/2, forEachPart
+}
+
+// leastMemory is the least in which the judge can learn. The vectors stay in memory only if they take at most a quarter of it.
+func (t *trainer) leastMemory(dim int) int64 {
+	if t.Memory == 0 || !t.judgeKind().learned {
+		return 0
+	}
+	turns, _ := totals(t.share())
+	throughout, forEachPart := t.judgeBytes(dim)
+	return throughout + forEachPart + min(4*int64(dim*turns), max(throughout+forEachPart, 0)/3)
+}
+
 // site has the judge's parts wait on disk under Runtime.Memory.
-func (t *trainer) site(l lessons) (parallel.Site, error) {
+func (t *trainer) site() parallel.Site {
 	site := parallel.Site{Peers: t.peers}
 	if t.Memory == 0 {
-		return site, nil
+		return site
 	}
 	if site.Folder = os.TempDir(); t.saved != nil {
 		site.Folder = t.saved.Path("")
 	}
-	throughout, forEachPart := judge.Bytes(t.turnsOf(l.numbers), t.corpus.dim, judge.CodesOf(t.codebook))
-	// The encoder is closed by now, which frees about half of what is set aside.
-	throughout += int64(t.corpus.turns())*(standingBytes+softBytes) + 4*int64(len(t.corpus.resident)) - setting.ProgramBytes/2
-	if site.AtOnce = int((t.Memory - throughout) / forEachPart); site.AtOnce < 1 {
-		return site, tooLittleMemory(throughout+forEachPart, "the classifier")
-	}
-	return site, nil
+	throughout, forEachPart := t.judgeBytes(t.corpus.dim)
+	site.AtOnce = max(int((t.Memory-throughout-4*int64(len(t.corpus.resident)))/forEachPart), 1)
+	return site
 }
 
 // eachBatch reads some of this rank's conversations, and calls f with each run of them from one cut to the next.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mechtrace/mechtrace/device"
+	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 )
 
@@ -58,6 +59,9 @@ func (c *Corpus) batches(d *device.Device) (batches [][]int, err error) {
 	codes, most := c.options.Codes, codesAtOnce
 	if graphs.Of(d).GPUGeometry && c.Folder == "" {
 		most = len(codes)
+	}
+	if most, err = cluster.Least(c.Ranks(), most); err != nil {
+		return nil, err
 	}
 	digests, err := c.total(len(codes), func(_ int, sheets []sheet, digests []float64) error {
 		for k, code := range codes {

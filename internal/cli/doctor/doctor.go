@@ -106,10 +106,10 @@ func vectorKernels() finding {
 
 func int8Kernels() finding {
 	const subject = "int8 embedding"
-	if kernels.Best().HasInt8() {
+	if kernels.BestInt8() != nil {
 		return finding{subject, works, "the starter uses it, as do models trained with the defaults"}
 	}
-	return finding{subject, missing, "it needs AVX2, AVX-512 with VNNI, or Arm's dot product"}
+	return finding{subject, missing, "it needs AVX2, or Arm's dot product"}
 }
 
 // defaultEncoder opens the cached copy, which checks its files against their checksums.

@@ -46,13 +46,15 @@ func (m moments) over(sums []float64) *moments {
 	return &m
 }
 
-func (m *moments) take(block func(i int) (*Block, error)) error {
+// take makes each block, and passes it on when it has no more use for it.
+func (m *moments) take(then func(i int, b *Block) error) error {
 	sums, err := m.Total(m.Blocks, 2+2*m.Problems+m.features()+m.joint*m.joint, func(i int, sums []float64) error {
-		b, err := block(i)
-		if err == nil && b.rows() > 0 {
-			m.over(sums).add(b)
+		b, err := m.Block(i)
+		if err != nil || b.rows() == 0 {
+			return err
 		}
-		return err
+		m.over(sums).add(b)
+		return then(i, b)
 	})
 	if err == nil {
 		*m = *m.over(sums)
@@ -113,7 +115,7 @@ func (m *moments) curvature(problem int) *curvature {
 	c, rate := &curvature{inverses: vector(m.features())}, m.rate(problem)
 	weight := m.rows[problem] * rate * (1 - rate) / 3
 	for j, square := range m.squares {
-		c.inverses[j] = float32(1 / (1 + weight*square/m.counts[0]))
+		c.inverses[j] = float32(1 / (1 + weight*square/max(m.counts[0], 1)))
 	}
 	if m.joint == 0 {
 		return c
@@ -122,7 +124,7 @@ func (m *moments) curvature(problem int) *curvature {
 		weight *= jointShare
 	}
 	var block mat.SymDense
-	block.ScaleSym(weight/m.counts[1], mat.NewSymDense(m.joint, m.products))
+	block.ScaleSym(weight/max(m.counts[1], 1), mat.NewSymDense(m.joint, m.products))
 	for j := range m.joint {
 		block.SetSym(j, j, 1+block.At(j, j))
 	}

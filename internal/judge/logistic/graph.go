@@ -3,15 +3,16 @@ package logistic
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
-	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/files/spill"
 	"github.com/mechtrace/mechtrace/internal/graphs"
 	"github.com/mechtrace/mechtrace/internal/judge/parallel"
+	"github.com/mechtrace/mechtrace/internal/setting"
 )
 
 // cpuLanes keeps a block's arrays in a CPU's caches.
@@ -96,14 +97,17 @@ func widened(sizes [][2]int, levels []level) [][2]int {
 	return sizes
 }
 
-func (m *graphMethod) ready(blocks []kept) ([]kept, error) {
+func (m *graphMethod) ready(blocks []kept, rows int) ([]kept, error) {
 	if m.joined && len(blocks) > 0 {
-		blocks = []kept{{packed: m.layOut(join(blocks))}}
+		whole := join(blocks)
+		if len(whole.Columns) > math.MaxInt32/2 {
+			return nil, setting.Errorf("%w: one rank has too many labelled turns to hold at once; give %v", graphs.ErrOutOfMemory, setting.Memory)
+		}
+		blocks = []kept{{packed: m.layOut(whole)}}
 	}
-	// How a product is summed depends on its shape.
-	most, err := cluster.Least(m.Ranks(), -m.size.rows)
-	if m.size.rows = -most; err != nil || m.Folder != "" {
-		return blocks, err
+	m.size.rows = max(m.size.rows, rows) // since how a product is summed depends on its shape
+	if m.Folder != "" {
+		return blocks, nil
 	}
 	return blocks, parallel.Try(len(blocks), func(i int) error { return graphs.Guard(blocks[i].packed.(*graphBlock).settle) })
 }

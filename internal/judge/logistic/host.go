@@ -11,9 +11,9 @@ import (
 // onHost is what the methods without a device share.
 type onHost struct{}
 
-func (onHost) ready(blocks []kept) ([]kept, error) { return blocks, nil }
-func (onHost) send(int, []float32) error           { return nil }
-func (onHost) close()                              {}
+func (onHost) ready(blocks []kept, _ int) ([]kept, error) { return blocks, nil }
+func (onHost) send(int, []float32) error                  { return nil }
+func (onHost) close()                                     {}
 
 // plainMethod is the reference, and serves processors that have no kernels.
 type plainMethod struct {

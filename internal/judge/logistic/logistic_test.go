@@ -127,6 +127,34 @@ func TestTheWeightsDependOnNeitherCoresNorRanksNorTheDisk(t *testing.T) {
 	t.Run("xla", func(t *testing.T) { check(t, devicetest.XLA(t, device.F32)) })
 }
 
+func TestRanksMayEachUseAnotherMethod(t *testing.T) {
+	task, xla := madeUp(4, 40, 5, 11, 200, 100, 150), devicetest.XLA(t, device.F32)
+	var weights [3][][]float32
+	err := clustertest.Run(3, func(peers cluster.Peers) (err error) {
+		mine, rank := task, peers.Rank()
+		mine.Peers, mine.Folder, mine.Blocks, mine.Device = peers, t.TempDir(), 1, []*device.Device{nil, nil, xla}[rank]
+		mine.Block = func(int) (*Block, error) { return task.Block(rank) }
+		m := fastestMethod(&mine)
+		if rank == 0 {
+			m = plainMethod{Task: &mine}
+		}
+		weights[rank], err = solve(t.Context(), &mine, m)
+		return err
+	})
+	if wantOptimum(t, task, must(weights[0], err)(t)); !reflect.DeepEqual(weights[0], weights[2]) {
+		t.Error("the ranks differ")
+	}
+}
+
+func TestThePlainMethodGivesTheSameWeightsFromTheDisk(t *testing.T) {
+	task := madeUp(4, 40, 5, 2, 200, 100)
+	want := must(solve(t.Context(), &task, plainMethod{Task: &task}))(t)
+	task.Folder = t.TempDir()
+	if got := must(solve(t.Context(), &task, plainMethod{Task: &task}))(t); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestAStepsTrafficDoesNotGrowWithTheRows(t *testing.T) {
 	traffic := func(rows ...int) [3]int64 {
 		task := madeUp(4, 20, 3, 40, rows...)

@@ -3,6 +3,8 @@ package logistic
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
+
 	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/files/spill"
@@ -16,8 +18,8 @@ type method interface {
 	lanes() int
 	// pack lays a block out. It is called for several at a time.
 	pack(*Block) packed
-	// ready is given all this rank's blocks, and returns those to use.
-	ready([]kept) ([]kept, error)
+	// ready is given all this rank's blocks, and returns those to use. No rank's block has more than so many rows.
+	ready(blocks []kept, rows int) ([]kept, error)
 	// send is given a panel's weights before each pass.
 	send(panel int, weights []float32) error
 	close()
@@ -71,16 +73,17 @@ func newPass(t *Task, m method) (p *pass, known *moments, err error) {
 	for size := t.features() * m.lanes(); len(p.panels)*m.lanes() < t.Problems; {
 		p.panels = append(p.panels, panel{make([]float32, size, size+kernels.Overrun*m.lanes()), parallel.NewSum(size)})
 	}
-	err = known.take(func(i int) (*Block, error) {
-		b, err := t.Block(i)
-		if err == nil && b.rows() > 0 {
-			p.blocks[i].packed = m.pack(b)
-			p.blocks[i].Kept, err = p.file.Keep(p.blocks[i].arrays()...)
-		}
-		return b, err
+	rows := make([]int, t.Blocks+1)
+	err = known.take(func(i int, b *Block) (err error) {
+		rows[i], p.blocks[i].packed = b.rows(), m.pack(b)
+		p.blocks[i].Kept, err = p.file.Keep(p.blocks[i].arrays()...)
+		return err
 	})
 	if err == nil {
-		p.blocks, err = m.ready(slices.DeleteFunc(p.blocks, func(b kept) bool { return b.packed == nil }))
+		rows, _, err = parallel.Gather(t.Site, []int{slices.Max(rows)})
+	}
+	if err == nil {
+		p.blocks, err = m.ready(slices.DeleteFunc(p.blocks, func(b kept) bool { return b.packed == nil }), slices.Max(rows))
 	}
 	if err != nil {
 		p.close()
@@ -115,8 +118,10 @@ func (p *pass) gradients(gradients, weights [][]float32) error {
 			})
 		})
 	})
-	for i := 0; err == nil && i < len(open); i++ {
-		err = cluster.Sum(p.Ranks(), p.panels[open[i]].sum.Values)
+	for k := 0; err == nil && p.Ranks().Size() > 1 && k < len(weights); k++ {
+		if weights[k] != nil {
+			err = p.sumOverRanks(p.panels[k/lanes].sum.Values[k%lanes:])
+		}
 	}
 	p.eachRun(open, weights, func(panel panel, k, first, end int) {
 		gradient := gradients[k][first:end]
@@ -125,6 +130,14 @@ func (p *pass) gradients(gradients, weights [][]float32) error {
 		}
 	})
 	return err
+}
+
+// sumOverRanks takes one lane, since other ranks may have other processors, and so other panels.
+func (p *pass) sumOverRanks(lane []float64) error {
+	inPanel, alone := blas64.Vector{N: p.features(), Inc: p.lanes(), Data: lane}, blas64.Vector{N: p.features(), Inc: 1, Data: make([]float64, p.features())}
+	blas64.Copy(inPanel, alone)
+	defer blas64.Copy(alone, inPanel)
+	return cluster.Sum(p.Ranks(), alone.Data)
 }
 
 // eachRun visits the open problems' features in runs, so that a panel's share of them stays in the first cache.

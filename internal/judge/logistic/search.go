@@ -14,8 +14,11 @@ const (
 	// A search ends after this many steps running that each gain less than a tolerance of the loss at the start.
 	smallSteps = 2
 	// Among many rows and weights, the last passes cost seconds and gain a few in log probability, where chance alone moves it by hundreds.
-	leastTolerance, toleranceByRow, mostTolerance = 1e-7, 1e-9, 1e-4
+	leastTolerance, toleranceByRow, mostTolerance = 1e-8, 1e-9, 1e-4
+	manyRows                                      = 1000
 )
+
+var errNotFinite = errors.New("the regression could not be fitted; scale the vectors to about unit length")
 
 // A search is L-BFGS for one problem, turned inside out so that many can wait for the same pass. gonum's drives its own evaluations.
 // It needs no value of the loss, which float32 would round too coarsely: the loss is convex, so slopes tell enough.
@@ -40,8 +43,8 @@ type change struct {
 func newSearch(m *moments, problem int) *search {
 	n, rate := m.features(), m.rate(problem)
 	tolerance := leastTolerance
-	if m.SparseWidth > 0 && !m.Thorough {
-		tolerance = min(max(toleranceByRow*m.rows[problem], leastTolerance), mostTolerance)
+	if m.SparseWidth > 0 && m.rows[problem] >= manyRows && !m.Thorough {
+		tolerance = min(toleranceByRow*m.rows[problem], mostTolerance)
 	}
 	return &search{
 		trial: vector(n), weights: vector(n), gradient: vector(n), direction: vector(n), guess: m.curvature(problem),
@@ -53,7 +56,7 @@ func newSearch(m *moments, problem int) *search {
 func (s *search) advance(gradient []float32) error {
 	axpy(1, s.trial, gradient) // the prior's
 	if size := dot(gradient, gradient); math.IsNaN(size) || math.IsInf(size, 0) {
-		return errors.New("the regression could not be fitted; scale the vectors to about unit length")
+		return errNotFinite
 	}
 	slope := dot(gradient, s.direction)
 	switch s.passes++; {
@@ -72,11 +75,14 @@ func (s *search) advance(gradient []float32) error {
 	}
 	copy(s.weights, s.trial)
 	copy(s.gradient, gradient)
-	if s.aim(); s.small == smallSteps || !(s.slope < 0) {
+	switch s.aim(); {
+	case math.IsNaN(s.slope):
+		return errNotFinite
+	case s.small == smallSteps || s.slope >= 0:
 		s.trial = nil
-		return nil
+	default:
+		s.try(1)
 	}
-	s.try(1)
 	return nil
 }
 
@@ -108,7 +114,7 @@ func (s *search) aim() {
 		last := s.history[len(s.history)-1]
 		copy(s.direction, last.gradient)
 		s.guess.divide(s.direction)
-		scale = last.curvature / dot(last.gradient, s.direction)
+		scale = last.curvature / max(dot(last.gradient, s.direction), 1e-30)
 	}
 	clear(s.direction)
 	axpy(-1, s.gradient, s.direction)

@@ -5,7 +5,10 @@
 // feature. So no forward step sums across lanes or transposes, and a token's result has the same bits whatever lies beside it.
 package kernels
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 //go:generate go run ./generate
 
@@ -80,6 +83,12 @@ var Best = sync.OnceValue(func() *Set {
 		return sets[0]
 	}
 	return nil
+})
+
+// BestInt8 is Best among those that multiply bytes, which AVX-512 without VNNI leaves to AVX2.
+var BestInt8 = sync.OnceValue(func() *Set {
+	sets := append(supported(), nil)
+	return sets[slices.IndexFunc(sets, func(s *Set) bool { return s == nil || s.HasInt8() })]
 })
 
 // String names the instruction set.

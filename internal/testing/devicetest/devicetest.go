@@ -73,7 +73,7 @@ func EachXLA(t *testing.T, precision string, f func(*testing.T, *device.Device))
 // NeedInt8 is for a test that needs the processor to embed in int8.
 func NeedInt8(t testing.TB) {
 	t.Helper()
-	if !kernels.Best().HasInt8() {
+	if kernels.BestInt8() == nil {
 		Missing(t, "this processor cannot embed in int8")
 	}
 }
