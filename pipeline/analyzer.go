@@ -153,6 +153,9 @@ func (a *Analyzer) Analyze(ctx context.Context, conversations []transcript.Conve
 // batchBytes bounds a batch whatever the memory: larger ones are no faster.
 const batchBytes = 256 << 20
 
+// fileBytes is the part of setting.ProgramBytes that is for the file at hand, so any usual lesson can be analysed.
+const fileBytes = 32 << 20
+
 // Each calls f with each conversation's result, in order, holding only a batch of them at a time.
 // An error can come after some calls, such as that of a bad file further on.
 func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) error {
@@ -189,8 +192,8 @@ func (a *Analyzer) Each(ctx context.Context, data Data, f func(*Result) error) e
 	}
 	err := data.each(ctx, func(c transcript.Conversation) error {
 		cost := workingBytes(len(c.Turns), len(c.Speakers), a.model.content.Params.Structure)
-		if a.options.Memory > 0 && cost > a.options.Memory {
-			return tooLittleMemory(cost, "%s, which has %d turns and %d speakers", describe(c), len(c.Turns), len(c.Speakers))
+		if a.options.Memory > 0 && cost > a.options.Memory+fileBytes {
+			return tooLittleMemory(cost-fileBytes, "%s, which has %d turns and %d speakers", describe(c), len(c.Turns), len(c.Speakers))
 		}
 		if len(batch) > 0 && used+cost > budget {
 			if err := flush(); err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/judge"
 	"github.com/mechtrace/mechtrace/internal/setting"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/transcript"
 )
 
 // littleMemory holds two or three of madeUp's conversations.
@@ -85,6 +86,9 @@ func TestWorkThatCannotKeepToTheMemoryIsRefusedWithWhatIsEnough(t *testing.T) {
 	model := train(t, devicetest.CPU(t), data, quickOptions(FeedbackClassifier)).Model
 	analyzer := must(NewAnalyzer(t.Context(), devicetest.CPU(t), model, o))(t)
 	defer analyzer.Close()
+	crowded := must(data.Load(t.Context()))(t)[0]
+	crowded.Speakers, crowded.Members = slices.Repeat(crowded.Speakers, 8000), slices.Repeat(crowded.Members, 8000)
+	data = Data{Conversations: []transcript.Conversation{crowded}}
 	o.Memory = enough(analyzer.Each(t.Context(), data, func(*Result) error { return nil }))
 	analyzeAll(t, devicetest.CPU(t), model, data, o)
 
