@@ -20,7 +20,7 @@ func int8Device() *device.Device {
 
 // A processor without the instructions is held to a clear refusal, which is all that it can show.
 func TestInt8RunsOrIsRefused(t *testing.T) {
-	if kernels.Best().HasInt8() {
+	if kernels.BestInt8() != nil {
 		t.Run("near sentence-transformers", int8StaysNear)
 		t.Run("cached apart", int8IsCachedApart)
 		return

@@ -99,7 +99,7 @@ func TestTheStartersAreWhatMakeStarterBuilds(t *testing.T) {
 		d, o, test := devicetest.CPU(t), DefaultTrainOptions(), fewOf(t)
 		o.Encoder = m.Settings().Encoder
 		again := train(t, d, data, o).Model
-		if again.EncoderPrecision() != m.EncoderPrecision() && kernels.Best().HasInt8() {
+		if again.EncoderPrecision() != m.EncoderPrecision() && kernels.BestInt8() != nil {
 			t.Fatalf("it learned in %s; run `make starter`", m.EncoderPrecision())
 		}
 		fresh := analyzeAll(t, d, again, test, AnalyzeOptions{})
