@@ -134,7 +134,9 @@ def write_lessons(folder: Path, lessons: int) -> Path:
 
 def probabilities(results: Path) -> np.ndarray:
     with (results / "turns.csv").open(encoding="utf-8-sig", newline="") as file:
-        return np.array([[float(row[name] or 0) for name in ("p_evidence", "p_group")] for row in csv.DictReader(file)])
+        return np.array(
+            [[float(row[name] or 0) for name in ("p_evidence", "p_group")] for row in csv.DictReader(file)]
+        )
 
 
 def text_to_report(options: argparse.Namespace, more: list[str], backend: str, folder: Path) -> Result:
@@ -147,7 +149,11 @@ def text_to_report(options: argparse.Namespace, more: list[str], backend: str, f
     if options.codebook:
         train += ["--codebook", options.codebook]
     trained = json.loads(output_of(*train, "--out", work / "model.mt"))
-    result: Result = {"real_lessons": bool(options.lessons), "turns": trained["turns"], "train": trained["seconds"]}
+    result: Result = {
+        "real_lessons": bool(options.lessons),
+        "turns": trained["turns"],
+        "train": trained["seconds"],
+    }
     for on in (backend, "cpu"):
         start = time.monotonic()
         analyze = [PROGRAM, "analyze", lessons, "--model", work / "model.mt", "--out", work / on]
@@ -157,7 +163,10 @@ def text_to_report(options: argparse.Namespace, more: list[str], backend: str, f
         result["training_beside_cpu"] = json.loads(output_of(*train, "--compare-backends"))["backends"]
     difference = float(np.abs(probabilities(work / backend) - probabilities(work / "cpu")).max())
     reported = (work / backend / "report.html").stat().st_size > 0
-    return result | {"largest_difference_from_cpu": difference, "passed": reported and difference <= TOLERANCE}
+    return result | {
+        "largest_difference_from_cpu": difference,
+        "passed": reported and difference <= TOLERANCE,
+    }
 
 
 def main() -> None:
@@ -168,7 +177,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("gpu-check.json"))
     parser.add_argument("--lessons", type=Path, help="a folder of labelled lessons, in place of made-up ones")
     parser.add_argument("--codebook", type=Path, help="theirs")
-    parser.add_argument("--encoder", help="a folder; with --lessons, the default encoder must otherwise be in the cache")
+    parser.add_argument(
+        "--encoder", help="a folder; with --lessons, the default encoder must otherwise be in the cache"
+    )
     options = parser.parse_args()
     steps: dict[str, Callable[[str, Path], Result]] = {
         "machine": machine,
