@@ -56,7 +56,10 @@ func holds(now, old any) bool {
 	case map[string]any:
 		fields, _ := now.(map[string]any)
 		for key, value := range old {
-			// The first release made its intervals another way, and they were too narrow.
+			// The first release made its intervals another way, and they were too narrow. Those with no width are gone.
+			if ends, _ := value.([]any); key == "interval" && ends[0] == ends[1] {
+				continue
+			}
 			if field, ok := fields[key]; !ok || key != "interval" && key != "resamples" && !holds(field, value) {
 				return false
 			}
@@ -88,10 +91,17 @@ func TestEveryIntervalHoldsItsFigure(t *testing.T) {
 	if auc := first.Classifier.AUC.Interval; auc[0] < 0 || auc[1] > 1 {
 		t.Errorf("the AUC's interval is %v", *auc)
 	}
+	var unmoved []float64
 	for i, f := range first.figures() {
-		if f.Defined() && (f.Interval == nil || f.Value < f.Interval[0] || f.Value > f.Interval[1]) {
+		if f.Defined() && f.Interval == nil {
+			unmoved = append(unmoved, f.Value)
+		} else if f.Defined() && (f.Value < f.Interval[0] || f.Value > f.Interval[1] || f.Interval[0] == f.Interval[1]) {
 			t.Errorf("figure %d is %v", i, f)
 		}
+	}
+	// The precision of a class that is never right, and a constant signal's AUC and rho.
+	if !slices.Equal(unmoved, []float64{0, 0.5, 0}) {
+		t.Errorf("these have no interval: %v", unmoved)
 	}
 }
 
@@ -104,6 +114,19 @@ func TestOneConversationGivesNoInterval(t *testing.T) {
 	r := accumulate(t, Options{Window: 5}, conversations[0], conversations[2]).Report()
 	if yield := r.Windows.Signal("signal").Yield; !yield.Defined() || yield.Interval != nil || r.H2.Gap.Interval == nil {
 		t.Errorf("yield %v, gap %v", yield, r.H2.Gap)
+	}
+}
+
+func TestAPerfectFigureIsNotCalledCertain(t *testing.T) {
+	conversations := loadReference(t).Conversations
+	for _, c := range conversations {
+		for turn, label := range c.Labels {
+			c.Evidence[turn] = float64(bit(label > 0))
+		}
+	}
+	r := accumulate(t, Options{Window: 5}, conversations...).Report()
+	if auc := r.Classifier.AUC; auc.Value != 1 || auc.Interval != nil || r.H2.Gap.Interval == nil {
+		t.Errorf("AUC %v, gap %v", auc, r.H2.Gap)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 // maxBlocks bounds the intervals' time and memory. Conversations past it join a random block, which is left out in their place.
 const maxBlocks = 1000
 
+const roundingError = 1e-9
+
 // Bootstrap says how a report's intervals were made.
 type Bootstrap struct {
 	// Resamples counts the blocks that were left out in turn, and Seed dealt conversations to them if there were very many.
@@ -74,7 +76,10 @@ func (b *blocks[Summary]) addIntervals(figures []*Figure, measure func(times []i
 		for i := range without {
 			without[i] = figure.Value + results[i][f].Value - results[n][f].Value // measure may be coarser than the figure itself
 		}
-		figure.Interval = new(stats.Jackknife(figure.Value, without))
+		// Nor has one that no conversation moves, such as a perfect AUC: the next conversation may, by any amount.
+		if ends := stats.Jackknife(figure.Value, without); ends[1]-ends[0] > roundingError {
+			figure.Interval = &ends
+		}
 	}
 	return method
 }
@@ -93,5 +98,5 @@ func intervalNote(conversations int) string {
 	if conversations < 2 {
 		return "There are no intervals: they need at least two labelled conversations."
 	}
-	return "Brackets hold 95% intervals, from leaving out one whole conversation at a time."
+	return "Brackets hold 95% intervals, from leaving out one whole conversation at a time.\nA figure has none if that never moves it, or leaves it undefined."
 }

@@ -88,7 +88,7 @@ export async function showAgreement(page, app, { params, signal }) {
   fill(page, header, el(".two-columns.even", null,
     el(".stack", null, coder.blind ? el("p.notice", null, "The figures are hidden while you code blind, since they move with each label that you give.")
       : answer.dimensions.map((figures) => figureTable(figures, answer.dimensions.length > 1)),
-      el("p.quiet", null, "Cohen's kappa compares two coders, and Krippendorff's alpha all of them: 0 is chance, and 1 is perfect. A 95% interval is given where there are enough conversations.")),
+      el("p.quiet", null, "Cohen's kappa compares two coders, and Krippendorff's alpha all of them: 0 is chance, and 1 is perfect. A 95% interval is given where there are enough conversations, and they differ.")),
     el("section.card", null, el("header", null, el("div", null, el("h2", null, settled ? "Settled disagreements" : "Disagreements to settle"), !coder.blind && tally),
       el("a", { href: settled ? "#/agreement" : "#/agreement?settled" }, settled ? "Show the open ones" : "Show the settled ones")), disputes)));
 }
