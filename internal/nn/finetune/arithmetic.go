@@ -13,7 +13,7 @@ const (
 	// Fastest is Halved where that is faster, unless XLA was opened for f64.
 	Fastest Products = iota
 	Float32
-	// Halved is bfloat16 in a graph. The kernels of AVX2 take whole numbers of 16 bits, and only for the matrices' gradients.
+	// Halved is bfloat16 in a graph. The kernels of x86 take whole numbers of 16 bits, and only for the matrices' gradients.
 	// Other kernels keep to float32.
 	Halved
 )

@@ -30,6 +30,7 @@ var avx2 = Set{
 	scatter:       scatterAVX2,
 	residual:      residualAVX2,
 	linearPairs:   linearPairsAVX2,
+	shortPairs:    shortPairsAVX2,
 	generalShorts: generalShortsAVX2,
 	addSquares:    addSquaresAVX2,
 	toShorts:      toShortsAVX2,
@@ -77,6 +78,8 @@ func scatterAVX2(row, panel, entries []float32, n int)
 func residualAVX2(x, targets []float32, rows int)
 
 func linearPairsAVX2(c, a, b []float32, tiles, depth int, add bool)
+
+func shortPairsAVX2(c, start, a, b []float32, tiles, panels, stride int)
 
 func generalShortsAVX2(c, start, a, b []float32, tiles, panels, stride int)
 

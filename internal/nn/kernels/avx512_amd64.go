@@ -9,26 +9,30 @@ var avx512 = Set{
 	attentionRows: 8,
 	signedBytes:   false,
 
-	linear:      linearAVX512,
-	linearInt8:  linearInt8AVX512,
-	scores:      scoresAVX512,
-	mix:         mixAVX512,
-	doubles:     doublesAVX512,
-	softmax:     softmaxAVX512,
-	gelu:        geluAVX512,
-	norm:        normAVX512,
-	butterfly:   butterflyAVX512,
-	quantize:    quantizeAVX512,
-	general:     generalAVX512,
-	transpose:   transposeAVX512,
-	accumulate:  accumulateAVX512,
-	softmaxBack: softmaxBackAVX512,
-	geluBack:    geluBackAVX512,
-	normBack:    normBackAVX512,
-	adam:        adamAVX512,
-	gather:      gatherAVX512,
-	scatter:     scatterAVX512,
-	residual:    residualAVX512,
+	linear:        linearAVX512,
+	linearInt8:    linearInt8AVX512,
+	scores:        scoresAVX512,
+	mix:           mixAVX512,
+	doubles:       doublesAVX512,
+	softmax:       softmaxAVX512,
+	gelu:          geluAVX512,
+	norm:          normAVX512,
+	butterfly:     butterflyAVX512,
+	quantize:      quantizeAVX512,
+	general:       generalAVX512,
+	transpose:     transposeAVX512,
+	accumulate:    accumulateAVX512,
+	softmaxBack:   softmaxBackAVX512,
+	geluBack:      geluBackAVX512,
+	normBack:      normBackAVX512,
+	adam:          adamAVX512,
+	gather:        gatherAVX512,
+	scatter:       scatterAVX512,
+	residual:      residualAVX512,
+	generalShorts: generalShortsAVX512,
+	addSquares:    addSquaresAVX512,
+	toShorts:      toShortsAVX512,
+	fromShorts:    fromShortsAVX512,
 }
 
 func linearAVX512(c, a, b []float32, tiles, depth int, add bool)
@@ -70,3 +74,11 @@ func gatherAVX512(row, panel, entries []float32, n int)
 func scatterAVX512(row, panel, entries []float32, n int)
 
 func residualAVX512(x, targets []float32, rows int)
+
+func generalShortsAVX512(c, start, a, b []float32, tiles, panels, stride int)
+
+func addSquaresAVX512(sums, x []float32, rows int)
+
+func toShortsAVX512(to, low, high, scales []float32, rows int)
+
+func fromShortsAVX512(x, rowSteps, laneSteps []float32, rows int)

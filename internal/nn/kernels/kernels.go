@@ -63,8 +63,9 @@ type Set struct {
 	adam func(weights, average, second, first, gradient, rule []float32, rows int)
 
 	// generalShorts is general for words of two 16-bit numbers, with sums of 32 bits. toShorts makes such words, and fromShorts
-	// makes floats of the sums. These four are nil where that would be no faster.
+	// makes floats of the sums. generalShorts is nil where it would be no faster. shortPairs is the same without VNNI.
 	generalShorts generalProduct
+	shortPairs    generalProduct
 	addSquares    func(sums, x []float32, rows int)
 	toShorts      func(to, low, high, scales []float32, rows int)
 	fromShorts    func(x, rowSteps, laneSteps []float32, rows int)
@@ -105,15 +106,15 @@ func (s *Set) Width() int { return s.width }
 // HasInt8 reports whether the linear layers can multiply bytes. Those of a nil Set cannot.
 func (s *Set) HasInt8() bool { return s != nil && s.linearInt8 != nil }
 
-func (s Set) withInt8(has bool) *Set {
+func (s Set) withDotProducts(has bool) *Set {
 	if !has {
-		s.linearInt8 = nil
+		s.linearInt8, s.generalShorts = nil, nil
 	}
 	return &s
 }
 
 func (s Set) inPairs() *Set {
-	s.linearInt8, s.paired = s.linearPairs, true
+	s.linearInt8, s.generalShorts, s.paired = s.linearPairs, s.shortPairs, true
 	return &s
 }
 

@@ -3,4 +3,4 @@ package kernels
 import "golang.org/x/sys/cpu"
 
 // Go itself needs NEON on arm64.
-func supported() []*Set { return []*Set{neon.withInt8(cpu.ARM64.HasASIMDDP)} }
+func supported() []*Set { return []*Set{neon.withDotProducts(cpu.ARM64.HasASIMDDP)} }

@@ -31,8 +31,8 @@ type target struct {
 func (t target) width() int { return t.lanes * t.columns }
 
 var targets = []target{
-	{"AVX-512", "AVX512", "amd64", func(l *listing) machine { return x86{l, true} }, 16, 2, 12, 8, nil},
-	{"AVX2", "AVX2", "amd64", func(l *listing) machine { return x86{l, false} }, 8, 2, 6, 4, append([]kernel{{"linearPairs", productSignature, linearPairs}}, shortKernels...)},
+	{"AVX-512", "AVX512", "amd64", func(l *listing) machine { return x86{l, true} }, 16, 2, 12, 8, shortKernels},
+	{"AVX2", "AVX2", "amd64", func(l *listing) machine { return x86{l, false} }, 8, 2, 6, 4, slices.Concat(pairKernels, shortKernels)},
 	{"NEON", "NEON", "arm64", func(l *listing) machine { return neon{l} }, 4, 4, 6, 4, nil},
 }
 

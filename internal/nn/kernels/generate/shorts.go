@@ -1,6 +1,6 @@
 package main
 
-// shortKernels multiply whole numbers of 16 bits, two to a word. Only on AVX2 is that faster than float32.
+// shortKernels multiply whole numbers of 16 bits, two to a word. Only on x86 is that faster than float32.
 var shortKernels = []kernel{
 	{"generalShorts", generalSignature, generalShorts},
 	{"addSquares", "sums, x []float32, rows int", addSquares},
@@ -8,7 +8,19 @@ var shortKernels = []kernel{
 	{"fromShorts", "x, rowSteps, laneSteps []float32, rows int", fromShorts},
 }
 
+// pairKernels stand in for those that need VNNI.
+var pairKernels = []kernel{
+	{"linearPairs", productSignature, linearPairs},
+	{"shortPairs", generalSignature, shortPairs},
+}
+
 func generalShorts(f *function) {
+	t := newTile(f, f.linearRows, f.width(), 1)
+	t.accumulate = f.machine.(x86).dotShorts
+	t.acrossPanels()
+}
+
+func shortPairs(f *function) {
 	t, m := newTile(f, f.linearRows, f.width(), 1), f.machine.(x86)
 	pairs := t.factors[1]
 	t.factors, t.accumulate = t.factors[:1], func(sum, a, factor vector) {

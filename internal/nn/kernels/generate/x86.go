@@ -72,15 +72,18 @@ func (m x86) apply(op operation, to, a, b vector) {
 	m.three(name, to, a, b)
 }
 
-func (m x86) dotFactor(sum, a, factor vector) {
+func (m x86) dotFactor(sum, a, factor vector) { m.vnni("VPDPBUSD", 0x50, sum, a, factor) }
+func (m x86) dotShorts(sum, a, factor vector) { m.vnni("VPDPWSSD", 0x52, sum, a, factor) }
+
+func (m x86) vnni(name string, opcode int, sum, a, factor vector) {
 	if m.wide {
-		m.three("VPDPBUSD", sum, a, factor)
+		m.three(name, sum, a, factor)
 		return
 	}
-	// Go's assembler knows only the form that needs AVX-512. This is VEX.256.66.0F38.W0 50 /r.
+	// Go's assembler knows only the form that needs AVX-512. This is VEX.256.66.0F38.W0 opcode /r.
 	registers := 0xE2 ^ sum>>3<<7 ^ factor>>3<<5
 	source := 0x7D ^ a<<3
-	m.line("LONG $0x50%02X%02XC4; BYTE $0x%02X // VPDPBUSD %s, %s, %s", source, registers, 0xC0|sum&7<<3|factor&7, m.v(factor), m.v(a), m.v(sum))
+	m.line("LONG $0x%02X%02X%02XC4; BYTE $0x%02X // %s %s, %s, %s", opcode, source, registers, 0xC0|sum&7<<3|factor&7, name, m.v(factor), m.v(a), m.v(sum))
 }
 
 // dotInPairs is dotFactor into two sums of 16 bits.
