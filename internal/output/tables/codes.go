@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/mechtrace/mechtrace/internal/output/csvout"
 	"github.com/mechtrace/mechtrace/pipeline"
@@ -18,18 +20,23 @@ type LabelledCode struct {
 	dimension, class int // -1 if it does not
 }
 
-// MatchCodes lists a model's codes as Result.Codes does. The labels' codebook has one if it has a dimension with the same classes, in any order.
+// MatchCodes lists a model's codes as Result.Codes does. The labels' codebook has one if it has a dimension with the same classes, in any order,
+// or else a class of that name in a dimension of that name and kind, as after another class was added or deleted.
 func MatchCodes(model, labels *transcript.Codebook) (codes []LabelledCode) {
 	names := func(d transcript.Dimension) []string { return transcript.NewPlainCodebook("", d.Classes...).Names() }
 	for _, d := range model.Dimensions {
 		theirs := labels.Dimensions
-		match := slices.IndexFunc(theirs, func(other transcript.Dimension) bool {
+		whole := slices.IndexFunc(theirs, func(other transcript.Dimension) bool {
 			return (other.Name == d.Name || len(theirs) == 1) && slices.Equal(slices.Sorted(slices.Values(names(d))), slices.Sorted(slices.Values(names(other))))
 		})
+		edited := slices.IndexFunc(theirs, func(other transcript.Dimension) bool { return other.Name == d.Name && other.Kind == d.Kind })
 		for _, class := range d.Classes[1:] {
-			code := LabelledCode{d, class.Name, match, -1}
-			if match >= 0 {
-				code.class = slices.Index(names(theirs[match]), class.Name)
+			code, match := LabelledCode{d, class.Name, -1, -1}, whole
+			if match < 0 && strings.ContainsFunc(class.Name, unicode.IsLetter) { // A bare number means something else on another scale.
+				match = edited
+			}
+			if match >= 0 && slices.Contains(names(theirs[match]), class.Name) {
+				code.dimension, code.class = match, slices.Index(names(theirs[match]), class.Name)
 			}
 			codes = append(codes, code)
 		}
