@@ -133,6 +133,9 @@ func TestTabsAndCodersNeverOverwriteEachOther(t *testing.T) {
 	if evaluate[bool](other, `document.body.textContent.includes("Ann")`) {
 		t.Error("the transcript shows a blind coder the other's label")
 	}
+	other.click("details.menu summary")
+	other.see(".menu-items", "stop coding blind")
+	other.until(`!document.querySelector(".menu-items a")`)
 	other.click("nav [data-page=agreement]")
 	other.click("#unblind")
 	other.see(".figures", "Ann, Bo")

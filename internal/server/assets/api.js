@@ -99,39 +99,3 @@ export function saveFile(blob, name) {
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
-
-export const DOCUMENTS = [
-  ["excerpts.docx", "Starred excerpts for Word", "numbered lines with speakers, times and your notes"],
-  ["project.qdpx", "Project for NVivo, MAXQDA or ATLAS.ti", "transcripts, codes and excerpts"],
-  ["elan.zip", "Files for ELAN", "times that a transcript lacks are estimated"],
-];
-
-const EXPORTS = [
-  ["report.html", "Report", "one page to keep or send; it holds the transcripts"],
-  ["turns.csv", "Turns", "each turn with its probabilities"],
-  ["moments.csv", "Moments", "the ranked stretches"],
-  ["episodes.csv", "Episodes", "where the group reasons, and who takes part"],
-  ["states.csv", "States", "each speaker's state at each turn"],
-  ["codes.csv", "Codes", "each code's probability at each turn"],
-  ["labels.csv", "Labels", "the transcripts with every coder's labels"],
-  ["codebook.json", "Codebook", "train needs it with the labels, as --codebook"],
-  ["memos.csv", "Memos", "the coders' notes"],
-  ...DOCUMENTS,
-];
-
-const downloadLink = ([file, name, about], query) =>
-  el("a", { download: "", href: file === "codebook.json" ? `${API}/codebook` : `${API}/export/${file}?${new URLSearchParams({ ...query, ...(file.endsWith(".csv") && { excel: true }) })}` },
-    el("strong", null, `${name} (${file.split(".")[1].toUpperCase()})`), el("span.quiet", null, about));
-
-export const downloadMenu = (files, query = {}) => el("details.menu", null, el("summary.button", null, "Export"), el(".menu-items", null, files.map((file) => downloadLink(file, query))));
-
-/** The menu of downloads, for all conversations, or for the one in `scope` with a figure of its open moment. */
-export function exportMenu(settings, scope, openMoment) {
-  const links = el(".menu-items");
-  const list = () => {
-    const moment = openMoment?.();
-    const figures = moment ? ["svg", "png", "pdf"].map((format) => [`figure.${format}`, `Figure of moment ${moment}`, format === "svg" && "open another moment to draw that one"]) : [];
-    fill(links, [...EXPORTS, ...figures].map((each) => downloadLink(each, { ...settings, ...scope, ...(each[0].startsWith("figure") && { moment }) })));
-  };
-  return el("details.menu", { ontoggle: list }, el("summary.button", null, "Export"), links);
-}

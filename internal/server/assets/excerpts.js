@@ -1,5 +1,6 @@
 import { button, counted, el, fill } from "../view/dom.js";
-import { call, confirmed, DOCUMENTS, downloadMenu, get, modal } from "./api.js";
+import { call, confirmed, get, modal } from "./api.js";
+import { DOCUMENTS, downloadMenu } from "./exports.js";
 import { flush, savedBoxes } from "./saving.js";
 
 /** @import {App, Quote, Visit} from "./types.js" */

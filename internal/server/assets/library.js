@@ -1,7 +1,8 @@
 import { button, counted, el, fill, remember } from "../view/dom.js";
 import { settingsFrom, topControl, windowControl } from "../view/moments.js";
 import { corpusSize, overviewPanels } from "../view/overview.js";
-import { call, confirmed, exportMenu, filePicker, get, pause, toast, whenAnswering } from "./api.js";
+import { call, confirmed, filePicker, get, pause, toast, whenAnswering } from "./api.js";
+import { exportMenu } from "./exports.js";
 import { addFiles, forgetUploads, uploads, whenAdded } from "./upload.js";
 
 const FORMATS = "Excel, CSV, Word, Zoom and Teams captions, subtitles, Otter, Whisper, ELAN, Praat, CHAT or plain text";

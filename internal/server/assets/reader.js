@@ -1,6 +1,7 @@
 import { showConversation } from "../view/conversation.js";
 import { bar, button, el, fill, percent, remember } from "../view/dom.js";
-import { call, choice, exportMenu, get, pause, problem } from "./api.js";
+import { call, choice, get, pause, problem } from "./api.js";
+import { exportMenu } from "./exports.js";
 import { codePicker } from "./codebook.js";
 import { blindQuery, codeNames, coder, coderName, labelLine, SETTLED } from "./coder.js";
 import { starsFor } from "./excerpts.js";

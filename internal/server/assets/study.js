@@ -1,8 +1,9 @@
 import { counted, el, fill, remember } from "../view/dom.js";
 import { findingPanels } from "../view/findings.js";
 import { studentPanels } from "../view/student.js";
-import { downloadMenu, get, pause } from "./api.js";
+import { get, pause } from "./api.js";
 import { attributeControls } from "./attributes.js";
+import { downloadMenu } from "./exports.js";
 import { sampleControls } from "./sample.js";
 
 /** @import {App, Visit} from "./types.js" */
