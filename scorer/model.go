@@ -138,6 +138,11 @@ func (m *Model) Rubric() (r Rubric) {
 // FindEncoder says where a model of the kind Meaning finds its encoder, if that has moved since. Call it before the model is used.
 func (m *Model) FindEncoder(name string) { m.reading.Encoder = name }
 
+// ReportTo says where a model of the kind Meaning tells of opening its encoder, as [Options] do. Call it before the model is used.
+func (m *Model) ReportTo(warn func(error), progress func(stage string, done, total int)) {
+	m.reading.Warn, m.reading.Progress = warn, progress
+}
+
 // Close frees what the model holds on the device. Using the model again takes it anew.
 func (m *Model) Close() error {
 	m.mutex.Lock()

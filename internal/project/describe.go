@@ -22,9 +22,12 @@ func (m *runner) notice() string {
 		notice = "This model learned partly from made-up conversations, model-written and model-labelled. Label more of your own turns to outweigh them."
 	}
 	if !sameClasses(m.scheme.Codebook, m.model.Codebook()) {
-		notice = strings.TrimSpace(notice + " The model's codebook is not that of this workspace's labels; retraining makes one that is.")
+		notice += " The model's codebook is not that of this workspace's labels; retraining makes one that is."
 	}
-	return notice
+	for _, caveat := range m.caveats.list() {
+		notice += " Note: " + caveat + "."
+	}
+	return strings.TrimSpace(notice)
 }
 
 func (m *runner) legend(labels scheme) report.Legend {

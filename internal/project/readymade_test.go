@@ -1,19 +1,25 @@
 package project
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 
+	"github.com/mechtrace/mechtrace/device"
 	"github.com/mechtrace/mechtrace/internal/project/projecttest"
 	"github.com/mechtrace/mechtrace/internal/project/workspace"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
+	"github.com/mechtrace/mechtrace/scorer"
 )
 
 // openAsShipped has the true starter.
 func openAsShipped(t *testing.T, w *workspace.Workspace, c Config) *fixture {
-	c.Workspace, c.Device = w, devicetest.CPU(t)
+	c.Workspace, c.Device = w, cmp.Or(c.Device, devicetest.CPU(t))
 	p := must(Open(t.Context(), c))
 	t.Cleanup(p.Close)
 	return &fixture{p, t}
@@ -82,6 +88,30 @@ func TestADownloadThatHangsDoesNotHoldUpAnotherChoice(t *testing.T) {
 		t.Error("it is not waiting")
 	}
 	a.ok(a.UseModel(t.Context(), reasonsID))
+}
+
+func TestTheAppSaysWhenAModelOrScorerCannotHaveItsOwnPrecision(t *testing.T) {
+	projecttest.Slow(t)
+	devicetest.NeedInt8(t)
+	var answers []scorer.Answer
+	for i := range 12 {
+		answers = append(answers, scorer.Answer{ID: fmt.Sprint(i), Text: fmt.Sprint([]string{"It is wet ", "The gas cools into drops "}[i%2], i), Score: new(float64(i % 2))})
+	}
+	for d, warned := range map[*device.Device]bool{devicetest.CPU(t): false, devicetest.XLA(t, device.F32): true} {
+		a := openAsShipped(t, newWorkspace(t), Config{Device: d})
+		if err := a.active.Load().preparing.wait(t.Context()); err != nil {
+			devicetest.Missing(t, err.Error())
+		}
+		fitted, file := must(scorer.Fit(t.Context(), answers, scorer.Options{Device: devicetest.CPU(t)})), new(bytes.Buffer)
+		a.ok(errors.Join(fitted.Encode(file), fitted.Close()))
+		added := must(a.AddScorer(File{Name: "scorer.mt", Data: file.Bytes()}))
+		scored := must(a.Score(t.Context(), added.ID, Submission{File: fileOf("new.csv", "id,text\n1,The gas cools.\n")}, ""))
+		for _, said := range []string{a.Notice(), strings.Join(scored.Warnings, "")} {
+			if strings.Contains(said, "learned in int8") != warned {
+				t.Errorf("on %s it says %q", d.Name(), said)
+			}
+		}
+	}
 }
 
 func TestTheTrueStarterSearchesByMeaningAndKeepsNoTypedSentence(t *testing.T) {

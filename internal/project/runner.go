@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mechtrace/mechtrace/internal/coders"
@@ -44,6 +45,7 @@ type applier struct {
 	project *Project
 
 	preparing *preparing // nil unless it was put in use
+	caveats   caveats
 	opening   sync.Mutex
 	analyzers [2]*pipeline.Analyzer // by use; opened when first needed
 	users     int
@@ -97,6 +99,13 @@ func (m *runner) borrow(ctx context.Context, u use, progress func(string, int, i
 		options := pipeline.AnalyzeOptions{Encoder: m.project.encoders[m.model.Settings().Encoder]}
 		if options.Progress, options.CacheDir = progress, m.project.store.VectorDir(); u == passing {
 			options.NoCache, options.Remember = true, rememberedVectors
+		}
+		var opened atomic.Bool // Later warnings are about one request's talk.
+		defer opened.Store(true)
+		options.Warn = func(warning error) {
+			if !opened.Load() {
+				m.caveats.add(warning)
+			}
 		}
 		if m.analyzers[u], err = pipeline.NewAnalyzer(ctx, m.project.config.Device, m.model, options); err != nil {
 			return nil, unusable(err)

@@ -21,11 +21,15 @@ type Scorer struct {
 	Kind   scorer.Kind   `json:"kind"`
 	Items  []scorer.Item `json:"items"`
 	Stored bool          `json:"stored"`
-	model  *scorer.Model
+
+	model   *scorer.Model
+	caveats *caveats
 }
 
 func newScorer(id, name string, stored bool, m *scorer.Model) Scorer {
-	return Scorer{id, name, m.Kind(), m.Items(), stored, m}
+	s := Scorer{id, name, m.Kind(), m.Items(), stored, m, new(caveats)}
+	m.ReportTo(s.caveats.add, nil)
+	return s
 }
 
 // scorerShelf holds the scorers ready to use, so that each compiles its graphs once.

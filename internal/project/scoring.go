@@ -139,5 +139,5 @@ func (p *Project) Score(ctx context.Context, id string, s Submission, method sco
 			return words[k].Start, words[k].End, Piece{Weight: &words[k].Weight, Seen: words[k].Seen, Rare: words[k].Rare, Unseen: words[k].Seen == 0}
 		})}
 	}
-	return Scored{scored, method, warnings}, nil
+	return Scored{scored, method, append(warnings, entry.caveats.list()...)}, nil
 }

@@ -57,6 +57,7 @@ func (f *modelFlags) open(ctx context.Context, console *cli.Console, outputs ...
 	if err := f.checkAgainst(model); err != nil {
 		return nil, nil, err
 	}
+	model.ReportTo(console.WarnOf, console.Progress)
 	if f.read.Rubric = model.Rubric(); f.encoder != "" {
 		model.FindEncoder(f.encoder)
 	}
