@@ -2,7 +2,10 @@ package finetune
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
+
+	"gonum.org/v1/gonum/blas/blas32"
 )
 
 // The recipe. A stored Snapshot counts its steps by it.
@@ -14,6 +17,8 @@ const (
 	warmUp                              = 0.1 // of the steps; the rate then falls to 0
 	// The rate is MiniLM-L6's, and falls as an encoder's layers times its width grows.
 	usualRate, usualSize, highestRate = 1.5e-4, 6 * 384, 3e-3
+	// The root mean square of MiniLM-L6's word vectors, beside which the marks learn fast enough at its rate.
+	usualWordSize = 0.056
 )
 
 // More ranks, and then larger steps, are taken only so far as each rank keeps this many steps.
@@ -46,8 +51,19 @@ func (r *run) planSteps() {
 	r.total = (len(r.steps) + r.Ranks - 1) / r.Ranks
 }
 
+func (r *run) peakRate() float64 {
+	config := r.base.model.BERT.Config
+	return min(usualRate*usualSize/float64(config.Layers*config.Hidden), highestRate)
+}
+
 func (r *run) rate() float64 {
-	config, along := r.base.model.BERT.Config, (float64(r.done)+0.5)/float64(r.total)
-	peak := min(usualRate*usualSize/float64(config.Layers*config.Hidden), highestRate)
-	return peak * min(along/warmUp, (1-along)/(1-warmUp))
+	along := (float64(r.done) + 0.5) / float64(r.total)
+	return r.peakRate() * min(along/warmUp, (1-along)/(1-warmUp))
+}
+
+// markPace makes the marks grow as fast beside any encoder's words as beside MiniLM's. At a large encoder's own rate they
+// stay too faint to say who spoke. It is a whole number, so that the words that happen to be used seldom change it.
+func markPace(words []float32, peakRate float64) float32 {
+	wordSize := math.Sqrt(blas32.Implementation().Dsdot(len(words), words, 1, words, 1) / float64(len(words)))
+	return float32(max(1, math.Round(wordSize/usualWordSize*usualRate/peakRate)))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/mechtrace/mechtrace/internal/cluster"
 	"github.com/mechtrace/mechtrace/internal/cluster/clustertest"
 	"github.com/mechtrace/mechtrace/internal/graphs"
+	"github.com/mechtrace/mechtrace/internal/nn/trainable"
 	"github.com/mechtrace/mechtrace/internal/testing/devicetest"
 )
 
@@ -53,6 +54,41 @@ func TestRanksComeFirstAndThenLargerSteps(t *testing.T) {
 			t.Errorf("%d tokens on %d ranks give %v, want %v", given[0], given[1], got, want)
 		}
 	}
+}
+
+func TestMarksKeepPaceWithTheWords(t *testing.T) {
+	for name, c := range map[string]struct {
+		size, want float32
+		rate       float64
+	}{"MiniLM": {0.056, 1, 1.5e-4}, "multilingual MiniLM": {0.021, 1, 7.5e-5}, "RoBERTa": {0.131, 9, 3.75e-5}} {
+		if got := markPace([]float32{c.size, -c.size, c.size}, c.rate); got != c.want {
+			t.Errorf("%s has a pace of %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestThePaceMovesTheMarksAndNothingElse(t *testing.T) {
+	b := openOneLayer(t)
+	devicetest.EachSlow(t, func(t *testing.T, d *device.Device) {
+		firstStep := func(pace float32) (moved map[string][]float32) {
+			r, runner := must(b.newRun(t.Context(), madeUp(20, 1), Options{Products: Float32})), graphs.NewRunner(d)
+			defer runner.Close()
+			r.MarkPace = pace
+			r.tuner = r.newTuner(d, runner)
+			defer r.tuner.Close()
+			before := must(r.firstWeights()).Flat()
+			r.tuner.Write(trainable.Current, slices.Clone(before))
+			r.tuner.Step(r.sheet(r.steps[0]), 0.01, 1)
+			after := r.tuner.Read(trainable.Current)
+			trainable.AddScaled(after, -1, before)
+			return name(map[string][]float32{}, "", r.Split(after))
+		}
+		got, want := firstStep(9), firstStep(1)
+		trainable.AddScaled(want["embeddings/marks"], 8, slices.Clone(want["embeddings/marks"]))
+		if off := distance(got, want); !(off < 1e-5) {
+			t.Errorf("the step is off by %g", off)
+		}
+	})
 }
 
 func TestAStepOnAGPUDoesNotGrowWithTheData(t *testing.T) {

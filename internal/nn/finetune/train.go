@@ -112,6 +112,7 @@ func (b *Base) newRun(ctx context.Context, examples []Example, o Options) (*run,
 	if err := errors.Join(r.agreeOnStart(), r.readWords()); err != nil {
 		return nil, err
 	}
+	r.MarkPace = markPace(r.Words.Data, r.peakRate())
 	tokens := 0
 	for _, p := range pairs {
 		tokens += len(p.ids)

@@ -49,12 +49,17 @@ func (o Optimiser) schedule(rate float64, step int) []float32 {
 // update returns the program that updates n arrays in place. Its inputs are n weights, n moving
 // averages, n of each moment, n gradients and the schedule.
 func (o Optimiser) update(n int) graphs.Program {
+	return o.pacedUpdate(n, func(rate *node) *node { return rate })
+}
+
+// pacedUpdate lets pace turn the schedule's rate into one for each weight.
+func (o Optimiser) pacedUpdate(n int, pace func(rate *node) *node) graphs.Program {
 	kept := n * (2 + o.moments())
 	rule := map[Optimiser]string{RMSProp: "rmsprop", Adam: "adam"}[o]
 	return graphs.Program{Name: "scorer_update", Variant: rule, InPlace: kept, Build: func(in []*node) []*node {
 		gradients := in[kept : kept+n]
 		scheduled := func(i int) *node { return graph.Reshape(graph.Slice(in[kept+n], graph.AxisElem(i))) }
-		rate, correction, share := scheduled(0), scheduled(1), scheduled(2)
+		rate, correction, share := pace(scheduled(0)), scheduled(1), scheduled(2)
 		if o == RMSProp {
 			gradients = clip(gradients)
 		}

@@ -25,6 +25,8 @@ type Tuning struct {
 	Words Array
 	// Weight is that of each text in a step's loss.
 	Weight float64
+	// MarkPace is the marks' rate of learning, as a multiple of the other weights'.
+	MarkPace float32
 }
 
 // A Tuner fits a network by Adam, a Sheet at a time. All that it keeps starts at zero.

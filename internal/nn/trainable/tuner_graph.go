@@ -82,11 +82,20 @@ func (t *graphTuner) learn(piece Sheet, schedule []float32) float64 {
 	}
 	if schedule != nil {
 		scheduled := graphs.Put(run, schedule, len(schedule))
-		updated := run.Run(Adam.update(1), append(t.state[:], scheduled)...)
+		updated := run.Run(Adam.pacedUpdate(1, t.pace), append(t.state[:], scheduled)...)
 		run.Free(t.state[Gradient], scheduled)
 		copy(t.state[:], append(updated, nil))
 	}
 	return float64(graphs.Get[float32](run, loss)[0])
+}
+
+// pace gives each weight its rate. The marks lie just before the head.
+func (t *graphTuner) pace(rate *node) *node {
+	end := t.Size() - (t.Width()+1)*t.Head.Outputs()
+	g, start := rate.Graph(), end-t.Body.(Marked).Marks*t.Width()
+	at := graph.Iota(g, shapes.Make(dtypes.Int32, t.Size()), 0)
+	isMark := graph.LogicalAnd(graph.GreaterOrEqual(at, graph.Const(g, int32(start))), graph.LessThan(at, graph.Const(g, int32(end))))
+	return graph.Where(isMark, graph.MulScalar(rate, t.MarkPace), rate)
 }
 
 // A row of a sheet on the device has these numbers for its cells, one field after another, and then its texts' targets.

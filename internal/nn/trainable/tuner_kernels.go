@@ -83,9 +83,12 @@ func (k *kernelTuner) learn(piece Sheet, schedule []float32) (loss float64) {
 		loss, rest = loss+k.throughHead(rest[:size], text.Targets), rest[size:]
 	}
 	eachMark(k.layers.Back(vectors, u), kernels.Gradient, func(token, mark []float32) { AddScaled(mark, MarkGain, token) })
-	for _, v := range []*kernels.Vector{k.marks, k.head, k.bias} {
-		v.Learn(nil, u)
+	k.head.Learn(nil, u)
+	k.bias.Learn(nil, u)
+	if u != nil {
+		u.Rate *= k.MarkPace
 	}
+	k.marks.Learn(nil, u)
 	return loss
 }
 
