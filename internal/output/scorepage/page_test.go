@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -42,15 +43,26 @@ func browser(t *testing.T) (open func(write func(io.Writer) error), text func(ex
 		}
 	}
 	path := filepath.Join(t.TempDir(), "page.html")
-	open = func(write func(io.Writer) error) {
-		check(atomicfile.Write(path, write))
-		check(chromedp.Do(ctx, chromedp.Navigate("file://"+path)))
-	}
-	return open, func(expression string) string {
-		result, err := chromedp.Run(ctx, chromedp.Evaluate[string](expression))
+	textIn := func(tab context.Context, expression string) string {
+		result, err := chromedp.Run(tab, chromedp.Evaluate[string](expression))
 		check(err)
 		return result
 	}
+	// Chromium stores a page's writes some time later, so a page is left only when another tab can see them.
+	const stored = `JSON.stringify(Object.entries(localStorage).sort())`
+	var witness context.Context
+	open = func(write func(io.Writer) error) {
+		for witness != nil && textIn(witness, stored) != textIn(ctx, stored) {
+			time.Sleep(10 * time.Millisecond)
+		}
+		check(atomicfile.Write(path, write))
+		check(chromedp.Do(ctx, chromedp.Navigate("file://"+path)))
+		if witness == nil {
+			witness = chromium.Beside(t, ctx)
+			check(chromedp.Do(witness, chromedp.Navigate("file://"+path)))
+		}
+	}
+	return open, func(expression string) string { return textIn(ctx, expression) }
 }
 
 func TestPagesInABrowser(t *testing.T) {
