@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // A line stands between a browser and serve, and loses the changes that it is told to.
@@ -26,6 +27,7 @@ const (
 	sound        = ""
 	losesRequest = "request"
 	losesAnswer  = "answer"
+	readsLate    = "late"
 )
 
 func (l *line) set(fault string, p process) {
@@ -39,7 +41,10 @@ func (l *line) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fault, proxy := l.fault, httputil.NewSingleHostReverseProxy(l.to)
 	l.mu.Unlock()
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
-	if r.Method == http.MethodGet || fault == sound {
+	if r.Method == http.MethodGet && fault == readsLate {
+		time.Sleep(300 * time.Millisecond)
+	}
+	if r.Method == http.MethodGet || fault == sound || fault == readsLate {
 		proxy.ServeHTTP(w, r)
 		return
 	}
@@ -166,14 +171,15 @@ func TestNoEditIsLostOrShownWrongly(t *testing.T) {
 			visit(b, fmt.Sprintf(`(history.replaceState(null, "", "#/%s"), dispatchEvent(new Event("hashchange")))`, k.page))
 		}
 
-		// A request is dropped, and the page is reloaded before it gets through.
+		// A request is dropped, and the page is reloaded before it gets through. The next edit
+		// comes before the page can have read that back.
 		enter(first)
 		l.set(losesRequest, p)
 		k.change(first, 1)
 		unsaved(first)
 		visit(first, "location.reload()")
 		unsaved(first)
-		l.set(sound, p)
+		l.set(readsLate, p)
 		settled(first, 1)
 
 		// It arrives, but its answer does not.

@@ -101,7 +101,6 @@ function codebookForm(app, dimensions, onsaved, kept) {
   if (draft) dimensions = structuredClone(draft.change.dimensions);
   const target = (discard = false) => ({ ...CODEBOOK, which: kept ? undefined : "from a file", fixed: { version, discard_labels: discard } });
   const keep = () => kept && hold(target(), seen, structuredClone({ dimensions }), state);
-  if (draft?.held) setTimeout(keep); // once the form is in the page
   const draw = () => void fill(cards, dimensions.map((dimension) => dimensionCard(dimensions, dimension, redraw)));
   const redraw = () => (keep(), draw());
   cards.addEventListener("input", () => (clearTimeout(typing), (typing = setTimeout(keep))), true); // after the box's own listener
@@ -123,6 +122,8 @@ function codebookForm(app, dimensions, onsaved, kept) {
     }
   }
   draw();
+  if (draft?.held) setTimeout(keep); // once the form is in the page
+  else if (draft) submit(); // Save was pressed before a reload. This form must hear how that ends, or it would go on from the old codebook.
   return el("form.stack.editor", { onsubmit: (/** @type {Event} */ event) => (event.preventDefault(), submit()) }, cards,
     el("p.quiet", null, "The first class means “none of these”. Classes marked as reasoning are what the model looks for; retraining needs at least one. ",
       "Give such a class a few examples, and you can train under Models before anything is labelled. ",

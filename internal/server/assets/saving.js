@@ -161,7 +161,8 @@ function fail(key, edit, error, present, change) {
 /** @param {Target} target @param {Values} was @param {Values} change */
 function put(target, was, change) {
   const key = keyOf(target, change);
-  const edit = Object.assign(edits.get(key) ?? { was: pick(change, was), sent: [] }, target, { change });
+  const edit = Object.assign(edits.get(key) ?? { was: pick(change, was), change, sent: [] }, target);
+  if (JSON.stringify(edit.change) !== JSON.stringify(change)) edit.change = change; // A repeat of what is on its way is not sent again.
   edits.set(key, edit);
   return /** @type {[string, Edit]} */ ([key, edit]);
 }
