@@ -50,8 +50,13 @@ func watch(t *testing.T, ctx context.Context) *browser {
 	if err := chromedp.Listen(ctx, b.note); err != nil {
 		t.Fatal(err)
 	}
+	devTools(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: noteLeaving})
 	return b
 }
+
+// A screen stays for a moment after the address has changed, and may hold just what a test awaits on the next one.
+const noteLeaving = `navigation.addEventListener("navigate", (event) => (window.leaving ||= event.hashChange));
+	addEventListener("hashchange", () => (window.leaving = false));`
 
 func (b *browser) note(event any) {
 	if b.t.Context().Err() != nil {
@@ -112,12 +117,12 @@ func evaluate[T any](b *browser, expression string) T {
 
 func quoted(text string) []byte { return must(json.Marshal(text)) }
 
-// until waits for a condition. It polls from here, since the pages' policy forbids evaluating strings there.
+// until waits for a condition on the screen that the address names. It polls from here, since the pages' policy forbids evaluating strings there.
 // An error means not yet: the page may be loading, or an element that the condition reads may be still to come.
 func (b *browser) until(condition string) {
 	b.t.Helper()
 	for deadline := time.Now().Add(chromium.Patience); ; time.Sleep(25 * time.Millisecond) {
-		met, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		met, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("!window.leaving && Boolean("+condition+")"))
 		if err == nil && met {
 			return
 		}
