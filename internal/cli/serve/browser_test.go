@@ -117,6 +117,7 @@ func TestWrittenAnswersInTheBrowser(t *testing.T) {
 	b.see("#results h2", "1 answer in odd.csv")
 	b.fill("#question", "pump")
 	b.see("#results .card + .card .answer", "item pump")
+	b.see("#results h2", "3 answers in both.csv") // Either file may be scored again first.
 	b.run(`HTMLAnchorElement.prototype.click = function () { window.saved = this.download }, URL.createObjectURL = (blob) => (blob.text().then((text) => (window.table = text)), "#")`)
 	b.click("#results header button")
 	b.until(`window.saved === "both-scores.csv" && window.table?.trim().split("\n").length === 4`)
