@@ -58,7 +58,7 @@ func TestAPagesStateIsInItsAddress(t *testing.T) {
 func TestThePageOutlivesItsServer(t *testing.T) {
 	b, dir := openChromium(t), t.TempDir()
 	p := startServe(t, dir)
-	p.post(t, "conversations", writeLesson(t, 3000, 3))
+	p.post(t, "conversations", writeLesson(t, 60_000, 3)) // Training must still be under way when the server is killed.
 	for turn := range 16 {
 		url := fmt.Sprintf("%s/api/v1/conversations/1/turns/%d/label", p.url, turn+1)
 		must(http.DefaultClient.Do(must(http.NewRequest(http.MethodPut, url, strings.NewReader(fmt.Sprintf(`{"label": %d}`, turn%2)))))).Body.Close()
