@@ -68,10 +68,15 @@ revert.addEventListener("click", () => {
   keep();
 });
 
-withStorage((storage) => {
+function restore(storage) {
   const draft = JSON.parse(storage.getItem(ownKey));
   if (draft?.ticks.length === allBoxes.length) downloadKey = draft.downloadKey;
   allBoxes.forEach((box, i) => (box.checked = draft?.ticks.length === allBoxes.length ? draft.ticks[i] === "1" : box.defaultChecked));
+}
+
+// A file that asks Chromium for its storage too soon may get an empty one that is never saved. So the browser answers something else first.
+const ready = Promise.allSettled([navigator.storage?.persisted()]).then(() => {
+  withStorage(restore);
+  for (const map of maps) map.addEventListener("change", keep);
+  tally();
 });
-for (const map of maps) map.addEventListener("change", keep);
-tally();

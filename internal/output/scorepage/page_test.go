@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -43,26 +42,17 @@ func browser(t *testing.T) (open func(write func(io.Writer) error), text func(ex
 		}
 	}
 	path := filepath.Join(t.TempDir(), "page.html")
-	textIn := func(tab context.Context, expression string) string {
-		result, err := chromedp.Run(tab, chromedp.Evaluate[string](expression))
+	text = func(expression string) string {
+		result, err := chromedp.Run(ctx, chromedp.Evaluate[string](expression, chromedp.EvalAwaitPromise))
 		check(err)
 		return result
 	}
-	// Chromium stores a page's writes some time later, so a page is left only when another tab can see them.
-	const stored = `JSON.stringify(Object.entries(localStorage).sort())`
-	var witness context.Context
 	open = func(write func(io.Writer) error) {
-		for witness != nil && textIn(witness, stored) != textIn(ctx, stored) {
-			time.Sleep(10 * time.Millisecond)
-		}
 		check(atomicfile.Write(path, write))
 		check(chromedp.Do(ctx, chromedp.Navigate("file://"+path)))
-		if witness == nil {
-			witness = chromium.Beside(t, ctx)
-			check(chromedp.Do(witness, chromedp.Navigate("file://"+path)))
-		}
+		text(`typeof ready === "undefined" ? "" : ready.then(() => "")`)
 	}
-	return open, func(expression string) string { return textIn(ctx, expression) }
+	return open, text
 }
 
 func TestPagesInABrowser(t *testing.T) {
